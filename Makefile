@@ -1,0 +1,42 @@
+# `make` builds the library and the tool. tests/tests.mk and tools/tools.mk hold the other targets.
+
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Wconversion -Werror
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE -I.
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+
+sources = $(sort $(shell find $(1) -name '*.[cS]'))
+objects = $(patsubst %,build/$(1)/%.o,$(basename $(call sources,$(2))))
+
+TAGGER := $(call objects,objects,tagger)
+PRELOAD := $(call objects,objects,preload)
+REPORT := $(call objects,objects,report)
+REPORT_LIBS := -ldw -lelf -ljansson -liberty -lm
+
+.PHONY: all clean
+all: build/libheaptag.so build/heaptag
+
+# Code that runs inside the program: nothing exported by accident, and no lazy allocation of TLS.
+$(TAGGER) $(PRELOAD): INSIDE := -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-plt \
+	-fasynchronous-unwind-tables -ffunction-sections -U_FORTIFY_SOURCE
+
+build/objects/%.o: %.c
+	@mkdir -p $(@D)
+	$(COMPILE) $(INSIDE) -c $< -o $@
+
+build/objects/%.o: %.S
+	@mkdir -p $(@D)
+	$(COMPILE) -c $< -o $@
+
+build/libheaptag.so: $(PRELOAD) $(TAGGER)
+	$(CC) -shared $(LDFLAGS) -Wl,-z,now,-z,defs,-z,nodelete,--gc-sections,--exclude-libs,ALL \
+		$^ -liberty -o $@
+
+build/heaptag: $(REPORT) $(TAGGER)
+	$(CC) $(LDFLAGS) $^ $(REPORT_LIBS) -o $@
+
+clean:
+	rm -rf build
+
+include tests/tests.mk tools/tools.mk
+-include $(shell find build -name '*.d' -type f -not -path 'build/packages/*' 2>/dev/null)

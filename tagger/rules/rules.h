@@ -1,0 +1,65 @@
+/* The rules language: parsing, and which tag a function, library or thread earns.
+ * Nothing here allocates or locks, so it is safe in a signal handler and across fork. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum { RULES_MAX = 1024, RULE_WORD_MAX = 255, RULES_FILE_MAX = 1 << 20 };
+
+enum rule_kind {
+    RULE_TAG_FUNCTION,
+    RULE_TAG_LIBRARY,
+    RULE_TAG_THREAD,
+    RULE_WRAPPER,
+    RULE_HOSTCALL,
+    RULE_ENDPOINT,
+    RULE_TIMER,
+    RULE_SPAN,
+    RULE_PHASE,
+    RULE_FRAME,
+    RULE_REQUEST,
+};
+
+struct rule {
+    enum rule_kind kind;
+    char tag[RULE_WORD_MAX + 1]; /* empty but for the tag kinds */
+    char glob[RULE_WORD_MAX + 1];
+};
+
+/* Half a megabyte: not for the stack. Starts zeroed. */
+struct rules {
+    unsigned count;
+    struct rule rows[RULES_MAX];
+};
+
+struct rules_error {
+    unsigned line; /* from 1; 0 when the fault is the whole text's */
+    char text[200];
+};
+
+/* Adds the rules of a file's text. A wrong line is skipped; the result is then false, and `error`
+ * describes the first one. */
+bool rules_parse(struct rules *rules, const char *text, size_t length, struct rules_error *error);
+
+/* The rule as a line of a rules file. */
+void rule_describe(const struct rule *rule, char *buffer, size_t size);
+
+bool rules_have(const struct rules *rules, enum rule_kind kind);
+
+/* The ways that a rule may spell a symbol: as it is; without a suffix that the compiler added, such
+ * as ".part.0"; and demangled, with and without its parameters. */
+struct spellings {
+    unsigned count;
+    char rows[3][1024];
+};
+
+/* Demangling may take 256 KiB of stack. */
+void spellings_of_symbol(struct spellings *spellings, const char *symbol);
+/* A module's file name ("libz.so.1") and its name ("libz"). */
+void spellings_of_module(struct spellings *spellings, const char *path, const char *name);
+void spellings_of_name(struct spellings *spellings, const char *name);
+
+/* The index of the first rule of this kind, at or after `from`, that matches; or -1. */
+int rules_find(const struct rules *rules, enum rule_kind kind, const struct spellings *spellings,
+               int from);

@@ -1,0 +1,34 @@
+/* The HEAPTAG_* settings: one table, from which the preload reads its environment and `heaptag run`
+ * makes its flags. Nothing here allocates or locks. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum stacks_mode { STACKS_FULL, STACKS_CALLER, STACKS_SAMPLED };
+
+/* Strings point into the values that were parsed. */
+struct settings {
+    const char *out;
+    const char *rules;      /* a file's path, or NULL */
+    const char *rule_lines; /* more rules, a line each, or NULL */
+    const char *only;       /* a glob, or NULL */
+    int signal;             /* 0 for none */
+    enum stacks_mode stacks;
+    bool check_stacks;
+};
+
+struct setting {
+    const char *variable; /* "HEAPTAG_OUT" */
+    const char *flag;     /* "out"; NULL where `heaptag run` has no plain flag for it */
+    const char *argument; /* "DIR", for --help */
+    const char *help;
+    const char *takes; /* completes "HEAPTAG_OUT takes ..." */
+    /* False, with nothing changed, for a bad value. */
+    bool (*parse)(struct settings *settings, const char *value);
+};
+
+extern const struct setting setting_table[];
+extern const size_t setting_count;
+extern const struct settings default_settings;
