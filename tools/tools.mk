@@ -12,3 +12,31 @@ check-packages:
 	@[ "$(CHECK_PACKAGES)" = no ] || tools/deps.sh --check build
 
 $(TAGGER) $(PRELOAD) $(REPORT): | check-packages
+
+.PHONY: demo bench lint test-cpython
+
+demo:
+	@tools/deps.sh build demo
+	@$(MAKE) $(PARALLEL) -s all
+	@tools/demo.sh
+
+WORKLOADS := $(patsubst tools/%.c,build/%,$(wildcard tools/workloads/*.c))
+build/workloads/%: tools/workloads/%.c
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) -O2 -MMD -MP -pthread $< -o $@
+
+# PARTS picks from tools/bench/parts/, ONLY picks workloads, and RUNS sets the number of rounds.
+bench:
+	@tools/deps.sh build bench
+	@$(MAKE) $(PARALLEL) -s all $(WORKLOADS)
+	@RUNS='$(RUNS)' ONLY='$(ONLY)' tools/bench/bench.sh $(PARTS)
+
+# FILES picks files or folders.
+lint:
+	@tools/deps.sh build test lint
+	@tools/lint.sh $(FILES)
+
+test-cpython:
+	@tools/deps.sh build cpython
+	@$(MAKE) $(PARALLEL) -s all
+	@tools/cpython-tests.sh

@@ -1,0 +1,35 @@
+#!/bin/sh
+# Runs CPython's tests of threads, processes and signals natively and preloaded, and fails if any
+# test's result differs.
+#
+#   tools/cpython-tests.sh [TEST_MODULE]...
+set -eu
+cd "$(dirname "$0")/.."
+[ $# -gt 0 ] || set -- test_threading test_subprocess test_os test_fork1 test_mmap test_signal test_posix
+results=$PWD/build/cpython
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+rm -rf "$results"
+mkdir -p "$results"
+# Some tests become another user, who must be able to load the library too.
+chmod 755 "$work"
+cp build/libheaptag.so "$work"
+
+# run_tests NAME SETTING MODULE...: leaves a line for each test in NAME.txt
+run_tests() {
+    name=$1 setting=$2
+    shift 2
+    echo "Running $name; the log is build/cpython/$name.log"
+    (cd "$work" && env HEAPTAG_OUT="$work/traces" "$setting" /usr/bin/python3 -m test -v -j"$(nproc)" \
+        --timeout 600 --junit-xml "$results/$name.xml" "$@") >"$results/$name.log" 2>&1 || true
+    sed 's/<testcase/\n&/g' "$results/$name.xml" | awk -F'"' '/^<testcase name=/ {
+        print $2, /<(failure|error)/ ? "failed" : /<skipped/ ? "skipped" : "passed" }' |
+        sort >"$results/$name.txt"
+}
+
+run_tests native LD_PRELOAD= "$@"
+run_tests preloaded LD_PRELOAD="$work/libheaptag.so" "$@"
+grep -q passed "$results/native.txt" || { echo "No test passed natively" >&2 && exit 1; }
+[ -d "$work/traces" ] || { echo "The library was not loaded" >&2 && exit 1; }
+diff "$results/native.txt" "$results/preloaded.txt"
+echo "$(wc -l <"$results/native.txt") tests gave the same result preloaded as natively"

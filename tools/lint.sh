@@ -1,0 +1,40 @@
+#!/bin/sh
+# Checks layering, formatting, shell scripts and C. It runs every check, then fails if any did.
+#
+#   tools/lint.sh [FILE or FOLDER]...      by default, the whole project
+set -u
+cd "$(dirname "$0")/.." || exit
+[ $# -gt 0 ] || set -- preload tagger report tests tools .ci
+files=$(find "$@" -type f) || exit
+status=0
+
+named() {
+    echo "$files" | grep -E "$1"
+}
+
+# forbid_includes FOLDER 'OTHER|OTHER'
+forbid_includes() {
+    if grep -rnE "^ *# *include +[\"<](\.\./|($2)/)" "$1"; then
+        echo "$1/ must include from the root, and nothing from $2" >&2
+        status=1
+    fi
+}
+
+# tidy PATTERN FLAG...
+tidy() {
+    pattern=$1
+    shift
+    findings=$(named "$pattern" | xargs -r -P "$(nproc)" -I{} \
+        clang-tidy --quiet {} -- -D_GNU_SOURCE -I. "$@" 2>&1) || status=1
+    echo "$findings" | grep -vE '^([0-9]+ warnings? generated\.)?$'
+}
+
+forbid_includes tagger 'preload|report|tests|tools'
+forbid_includes preload 'report|tests|tools'
+forbid_includes report 'preload|tests|tools'
+named '\.(c|h|cpp)$' | xargs -r clang-format --dry-run --Werror || status=1
+named '\.(sh|bash)$|^\.ci/run$' | xargs -r shellcheck --external-sources || status=1
+tidy '\.c$' -std=gnu11
+tidy '\.cpp$' -std=gnu++17 -fsized-deallocation
+[ $status != 0 ] || echo "lint: clean"
+exit $status
