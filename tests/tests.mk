@@ -8,7 +8,7 @@
 #   tests/fixtures/  a program to a .c or .cpp file, in build/fixtures/; lib*.c gives a plugin, lib*.so
 #
 # A fixture takes flags of its own from a line "// flags: ...". A line "// variants: no-pie static"
-# also builds NAME-no-pie and NAME-static.
+# also builds NAME-no-pie and NAME-static. A plugin that links another says "// needs: libNAME.so".
 
 TEST_KINDS := unit report e2e stress
 ASAN := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
@@ -52,7 +52,7 @@ VARIANT_stripped := -s
 # $(1) is the source, $(2) what to build from it and $(3) more flags.
 define fixture_rule
 FIXTURES += $(2)
-$(2): $(1)
+$(2): $(1) $(if $(filter %.so,$(2)),$(addprefix $(dir $(2)),$(shell sed -n 's|^// needs:||p' $(1))))
 	@mkdir -p $$(@D)
 	$(if $(filter %.c,$(1)),$(CC) -std=gnu11,$(CXX) -std=gnu++17) $(FIXTURE_FLAGS) -MF $$@.d $(3) $$< \
 		-L$$(@D) $$(shell sed -n 's|^// flags:||p' $$<) -o $$@

@@ -21,7 +21,7 @@ metered() {
 
 with_native() { metered "$@"; }
 with_heaptag() { metered HEAPTAG_OUT="$traces" LD_PRELOAD="$library" "$@"; }
-with_heaptrack() { metered heaptrack --record-only -o "$traces/heaptrack" "$@"; }
+with_heaptrack() { metered -u DISPLAY -u WAYLAND_DISPLAY heaptrack -o "$traces/heaptrack" "$@"; }
 
 # run_once VARIANT COMMAND...: adds "SECONDS PEAK_KB" to the variant's samples; leaves its $traces.
 run_once() {
