@@ -15,4 +15,5 @@
 #include "tests/support/files.h"
 #include "tests/support/needs.h"
 #include "tests/support/process.h"
+#include "tests/support/scenario.h"
 #include "tests/support/trace.h"

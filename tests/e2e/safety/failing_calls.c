@@ -1,0 +1,45 @@
+/* Fails each of heaptag's own system calls in turn, with strace. A call is heaptag's if the library
+ * is on its stack. */
+#include <string.h>
+
+#include "tests/support/harness.h"
+
+static struct outcome tour_under_strace(const char *option) {
+    write_file("my.rules", "tag work function work");
+    return run(needs_program("strace"), option, "-o", "strace.log", "-E", "HEAPTAG_RULES=my.rules", "-E",
+               text("LD_PRELOAD=%s", project_path("build/libheaptag.so")), fixture("hazards/observer"), "tour");
+}
+
+/* These have no way to report a failure, or are the program's own request passed on. */
+static bool can_fail(const char *name) {
+    return !contains(" brk exit_group rt_sigreturn ", text(" %s ", name));
+}
+
+static void assert_harmless_to_fail(const char *name, json_int_t occurrence) {
+    const char *error = contains(name, "map") || contains(name, "madvise") ? "ENOMEM" : "EIO";
+    const char *option = text("--inject=%s:error=%s:when=%lld", name, error, occurrence);
+    struct outcome outcome = tour_under_strace(option);
+    cr_expect(outcome.status == 0 && strcmp(outcome.out, "ok\n") == 0, "%s: status %d: %s%s", option,
+              outcome.status, outcome.out, outcome.err);
+}
+
+Test(failing_calls, none_harms_the_program) {
+    needs(run(needs_program("strace"), "-k", "true").status == 0, "strace with stacks, and ptrace");
+    assert_succeeded(tour_under_strace("-k"));
+    json_t *occurrences = keep_for_test(json_object());
+    const char *name = NULL; /* the call whose stack is being read, until it has been tried */
+    int tried = 0;
+    char *log = (char *)read_file("strace.log");
+    for (char *line; (line = strsep(&log, "\n"));) {
+        if (line[0] != ' ') {
+            name = strchr(line, '(') ? strsep(&line, "(") : NULL;
+            if (name) json_object_set_new(occurrences, name,
+                                json_integer(json_integer_value(json_object_get(occurrences, name)) + 1));
+        } else if (name && contains(line, "libheaptag.so") && can_fail(name)) {
+            assert_harmless_to_fail(name, number_at(occurrences, name));
+            name = NULL;
+            tried++;
+        }
+    }
+    cr_assert_gt(tried, 30, "only %d calls were heaptag's", tried);
+}

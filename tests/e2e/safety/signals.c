@@ -1,0 +1,52 @@
+/* Sharing the snapshot signal with the program. */
+#include "tests/support/harness.h"
+
+Test(signals, a_program_with_a_handler_gets_the_snapshot_and_then_its_signal) {
+    assert_number(final_snapshot("hazards/signals", "own_handler"), "seq", 3);
+    json_t *trace = load_only_trace();
+    assert_tag_unused(snapshot_numbered(trace, 1), "handler");
+    assert_tag_holds(snapshot_numbered(trace, 2), "handler", 1, 10);
+}
+
+Test(signals, a_handler_keeps_its_information_mask_and_flags) {
+    assert_number(final_snapshot("hazards/signals", "informed_one_shot_handler"), "seq", 2);
+}
+
+Test(signals, a_program_that_ignores_the_signal_still_gets_a_snapshot) {
+    assert_number(final_snapshot("hazards/signals", "ignoring"), "seq", 2);
+}
+
+Test(signals, the_signal_stays_ignored_across_exec) {
+    behaves_natively("hazards/signals", "ignoring_across_exec");
+}
+
+Test(signals, sigwait_and_signalfd_get_a_blocked_signal) {
+    assert_tag_allocated(final_snapshot("hazards/signals", "waiting"), "churn", 10, 640);
+}
+
+Test(signals, a_handler_without_restart_still_interrupts_a_read) {
+    final_snapshot("hazards/signals", "interrupted_read");
+}
+
+Test(signals, a_snapshot_alone_does_not_interrupt_a_read) {
+    struct outcome outcome = run_preloaded(fixture("hazards/signals"), "undisturbed_read");
+    assert_succeeded(outcome);
+    assert_between(finished_snapshot(outcome.pid), "seq", 2, 21);
+}
+
+Test(signals, a_storm_during_two_allocating_threads_gives_whole_consistent_lines) {
+    struct outcome outcome = run_with(.argv = LIST(fixture("hazards/signals"), "storm"), .preload = true, .seconds = 180);
+    assert_succeeded(outcome);
+    json_t *trace = load_only_trace(), *snapshots = lines_of_kind(trace, "snapshot");
+    cr_assert_eq(json_array_size(snapshots), 1 + 10000 + 1, "%zu snapshots", json_array_size(snapshots));
+    for (size_t i = 0; i < json_array_size(snapshots); i++) {
+        json_t *snapshot = json_array_get(snapshots, i);
+        assert_number(snapshot, "seq", i);
+        assert_rows_sum_to_totals(snapshot);
+    }
+    assert_tag_holds(last_snapshot(trace), "churn", 0, 0);
+}
+
+Test(signals, a_signal_during_exit_adds_nothing_after_the_end) {
+    for (int i = 0; i < 10; i++) final_snapshot("hazards/signals", "during_exit");
+}

@@ -1,0 +1,43 @@
+/* Programs that allocate before heaptag is ready, or that bring another malloc. */
+#include "tests/support/harness.h"
+
+Test(startup, a_librarys_constructor_and_destructor_are_counted_with_or_without_pie) {
+    for (const char *const *name = LIST("startup/early", "startup/early-no-pie"); *name; name++) {
+        json_t *last = final_snapshot(*name, "through_pointer");
+        assert_tag_allocated(last, "libearly", 2, 1200);
+        assert_tag_holds(last, "libearly", 1, 1000);
+        assert_tag_holds(last, "pointer", 1, 30);
+        assert_no_limit(last, "own_allocator");
+    }
+}
+
+Test(startup, an_allocator_in_the_executable_is_reported) {
+    behaves_natively("startup/own_malloc", "allocate");
+    assert_limit(last_snapshot(load_only_trace()), "own_allocator");
+}
+
+static struct outcome run_behind(const char *library) {
+    const char *preloads = text("LD_PRELOAD=%s:%s", library, project_path("build/libheaptag.so"));
+    struct outcome outcome =
+        run_with(.argv = LIST(fixture("heap/counting"), "temporaries"), .settings = LIST(preloads));
+    assert_succeeded(outcome);
+    return outcome;
+}
+
+Test(startup, another_interposer_works_in_either_order) {
+    const char *interposer = fixture("startup/libinterposer.so");
+    json_t *ahead = final_snapshot("heap/counting", "temporaries",
+                                   .settings = LIST(text("LD_PRELOAD=%s", interposer)));
+    assert_tag_allocated(ahead, "churn", 100, 6400);
+
+    struct outcome behind = run_behind(interposer);
+    cr_assert_str_eq(behind.out, "the interposer saw the marker\nok\n");
+    assert_tag_allocated(finished_snapshot(behind.pid), "churn", 100, 6400);
+    assert_no_limit(finished_snapshot(behind.pid), "own_allocator");
+}
+
+Test(startup, an_allocator_preloaded_ahead_of_heaptag_is_reported) {
+    struct outcome outcome = run_behind(needs_library("libjemalloc.so.2"));
+    cr_assert_str_eq(outcome.out, "ok\n");
+    assert_limit(last_snapshot(load_only_trace()), "own_allocator");
+}

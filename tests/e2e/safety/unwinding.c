@@ -1,0 +1,53 @@
+/* Awkward stacks. A rule on an outer function shows that a walk got through to it. */
+#include "tests/support/harness.h"
+
+static json_t *assert_reaches(const char *scenario, const char *function, int blocks) {
+    json_t *last = final_snapshot("hazards/unwinding", scenario, .rules = text("tag reached function %s", function));
+    assert_tag_holds(last, "reached", blocks, blocks * 100);
+    return last;
+}
+
+Test(unwinding, code_with_no_unwind_info_ends_the_stack) {
+    assert_limit(assert_reaches("junk_frame_pointers", "leaf", 4), "stack_unknown");
+}
+
+Test(unwinding, unwind_info_that_points_at_junk_is_harmless) {
+    assert_reaches("false_unwind_info", "leaf", 4);
+}
+
+Test(unwinding, jit_frames_registered_or_not) {
+    assert_limit(assert_reaches("jit", "leaf", 1), "stack_unknown");
+    assert_reaches("registered_jit", "leaf", 1);
+}
+
+Test(unwinding, coroutines_on_one_page_stacks_that_vanish) {
+    assert_reaches("coroutines", "leaf", 10);
+}
+
+Test(unwinding, through_a_signal_frame) {
+    assert_reaches("signal_frame", "outer_raise", 1);
+}
+
+Test(unwinding, from_an_alternate_stack) {
+    assert_reaches("alternate_stack", "outer_raise", 1);
+}
+
+Test(unwinding, through_400_calls) {
+    assert_no_limit(assert_reaches("outer_recursion", "outer_recursion", 1), "stack_cut");
+}
+
+Test(unwinding, ten_thousand_calls_are_cut_and_reported) {
+    assert_limit(assert_reaches("bottomless_recursion", "leaf", 1), "stack_cut");
+}
+
+Test(unwinding, through_realigned_frames_of_varying_size) {
+    assert_reaches("outer_variable_frames", "outer_variable_frames", 10);
+}
+
+Test(unwinding, twin_stacks_stay_apart_after_longjmp) {
+    assert_reaches("long_jumps", "outer_jumper", 10);
+}
+
+Test(unwinding, destructors_allocate_while_an_exception_passes) {
+    assert_tag_holds(final_snapshot("heap/operators", "exceptions"), "destructor", 500, 5000);
+}
