@@ -9,14 +9,17 @@ enum { STATUS_CANNOT_RUN = 77, MAX_SETTINGS = 16 };
 struct outcome play_both_ways(struct scenario scenario) {
     const char *settings[MAX_SETTINGS] = {NULL};
     size_t count = 0;
-    for (; scenario.settings && scenario.settings[count]; count++) settings[count] = scenario.settings[count];
-    if (scenario.rules) settings[count] = text("HEAPTAG_RULES=%s", write_file("test.rules", scenario.rules));
+    for (; scenario.settings && scenario.settings[count]; count++)
+        settings[count] = scenario.settings[count];
+    if (scenario.rules)
+        settings[count] = text("HEAPTAG_RULES=%s", write_file("test.rules", scenario.rules));
 
     const char *program = fixture(scenario.fixture);
     const char *const *plain = LIST(program, scenario.name);
     struct command command = {.argv = plain, .settings = settings};
     /* The shell itself is never preloaded. */
-    const char *script = text("%s\nLD_PRELOAD=$0 exec \"$@\"", scenario.shell ? scenario.shell : "");
+    const char *script =
+        text("%s\nLD_PRELOAD=$0 exec \"$@\"", scenario.shell ? scenario.shell : "");
     const char *in_shell[] = {"/bin/sh", "-c", script, "", program, scenario.name, NULL};
     if (scenario.shell) command.argv = in_shell;
 
@@ -32,7 +35,8 @@ struct outcome play_both_ways(struct scenario scenario) {
     assert_status(preloaded, native.status);
     cr_assert_str_eq(preloaded.out, native.out, "%s printed\n%s\nbut natively\n%s", scenario.name,
                      preloaded.out, native.out);
-    cr_assert_str_eq(preloaded.err, native.err, "%s printed to stderr: %s", scenario.name, preloaded.err);
+    cr_assert_str_eq(preloaded.err, native.err, "%s printed to stderr: %s", scenario.name,
+                     preloaded.err);
     return preloaded;
 }
 

@@ -4,7 +4,8 @@
 enum { MIB = 1 << 20 };
 
 Test(counting, nothing_of_heaptags_own_is_counted) {
-    json_t *last = final_snapshot("heap/counting", "only_the_marker", .rules = "tag none function x*");
+    json_t *last =
+        final_snapshot("heap/counting", "only_the_marker", .rules = "tag none function x*");
     assert_number(last, "allocs", 1);
     assert_number(last, "alloc_bytes", MARKER_BYTES);
     assert_number(last, "peak_bytes", MARKER_BYTES);

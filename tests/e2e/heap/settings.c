@@ -35,14 +35,16 @@ Test(preload_settings, a_wrong_rule_is_named_by_its_line_and_the_others_hold) {
 
 Test(preload_settings, the_output_folder_is_made_with_its_parents) {
     behaves_natively("heap/counting", "peak", .settings = LIST("HEAPTAG_OUT=new folder/inner"));
-    assert_number(last_snapshot(load_trace(only_path("new folder/inner/*"))), "live_bytes", MARKER_BYTES);
+    assert_number(last_snapshot(load_trace(only_path("new folder/inner/*"))), "live_bytes",
+                  MARKER_BYTES);
 }
 
 Test(preload_settings, children_keep_the_folder_rules_and_run_after_a_change_of_directory) {
     write_file("my.rules", "tag images function load_image\n");
-    assert_succeeded(run_with(.argv = LIST("/bin/sh", "-c", "mkdir in && cd in && \"$0\" layers; true",
-                                           fixture("tags/subsystems")),
-                              .preload = true, .settings = LIST("HEAPTAG_RULES=my.rules")));
+    assert_succeeded(
+        run_with(.argv = LIST("/bin/sh", "-c", "mkdir in && cd in && \"$0\" layers; true",
+                              fixture("tags/subsystems")),
+                 .preload = true, .settings = LIST("HEAPTAG_RULES=my.rules")));
     json_t *child = load_trace(only_path("heaptag.out/subsystems.*.jsonl"));
     json_t *shell = load_trace(only_path("heaptag.out/sh.*.jsonl"));
     assert_tag_holds(last_snapshot(child), "images", 2, 320);

@@ -32,7 +32,8 @@ Test(snapshots, a_trace_runs_from_its_header_to_its_diff_from_the_start) {
     assert_string(header, "program", "counting");
     assert_number(header, "pid", pid);
     assert_number(header, "ppid", getpid());
-    assert_between(header, "start_unix_us", (time(NULL) - 120) * 1000000, (time(NULL) + 2) * 1000000);
+    assert_between(header, "start_unix_us", (time(NULL) - 120) * 1000000,
+                   (time(NULL) + 2) * 1000000);
     assert_string(snapshot_numbered(trace, 0), "reason", "start");
     assert_number(snapshot_numbered(trace, 0), "allocs", 0);
 

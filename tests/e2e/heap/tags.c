@@ -19,7 +19,8 @@ Test(tags, the_header_does_nothing_in_a_static_program) {
 
 Test(tags, cxx_has_pushes_and_rules_on_demangled_names) {
     for (const char *const *name = LIST("tags/push_cxx", "tags/push_cxx-no-pie"); *name; name++) {
-        json_t *last = final_snapshot(*name, "containers", .rules = "tag world function game::World::*");
+        json_t *last =
+            final_snapshot(*name, "containers", .rules = "tag world function game::World::*");
         assert_tag_holds(last, "vector", 2, 3 * sizeof(void *) + 250 * sizeof(int));
         assert_tag_holds(last, "world", 1, 400);
     }
@@ -69,7 +70,8 @@ static const char function_rules[] = "tag images function load_*\n"
                                      "tag pixels function decode_pixels\n";
 
 Test(tags, the_innermost_matching_function_wins_but_not_over_a_push) {
-    for (const char *const *name = LIST("tags/subsystems", "tags/subsystems-no-pie"); *name; name++) {
+    for (const char *const *name = LIST("tags/subsystems", "tags/subsystems-no-pie"); *name;
+         name++) {
         json_t *last = final_snapshot(*name, "layers", .rules = function_rules);
         assert_tag_holds(last, "images", 1, 300);
         assert_tag_holds(last, "pixels", 1, 20);
@@ -95,10 +97,11 @@ Test(tags, function_rules_come_before_library_rules_and_those_before_thread_rule
 }
 
 Test(tags, a_rules_file_works_as_people_save_it) {
-    json_t *last = final_snapshot("tags/subsystems", "layers",
-                                  .rules = "\xef\xbb\xbfTAG\t\"my images\"\tFunction\tload_*  # why\r\n"
-                                           "\r\n"
-                                           "tag pixels function decode_pixels");
+    json_t *last =
+        final_snapshot("tags/subsystems", "layers",
+                       .rules = "\xef\xbb\xbfTAG\t\"my images\"\tFunction\tload_*  # why\r\n"
+                                "\r\n"
+                                "tag pixels function decode_pixels");
     assert_tag_holds(last, "my images", 1, 300);
     assert_tag_holds(last, "pixels", 1, 20);
     assert_no_limit(last, "bad_rule");

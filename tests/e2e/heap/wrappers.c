@@ -39,7 +39,8 @@ Test(wrappers, usable_sizes_stay_native) {
 }
 
 Test(wrappers, blocks_eight_bytes_apart_are_told_apart) {
-    json_t *last = final_snapshot("heap/wrappers", "tiny_neighbours", .settings = LIST(with_jemalloc()));
+    json_t *last =
+        final_snapshot("heap/wrappers", "tiny_neighbours", .settings = LIST(with_jemalloc()));
     assert_tag_holds(last, "odd", 500, 500 * 3);
     assert_tag_holds(last, "even", 250, 250 * 8);
 }

@@ -7,7 +7,8 @@ static const char sql[] =
     "  INSERT INTO t SELECT i, printf('name-%d', i * 7919 % 1009) FROM n;"
     "CREATE INDEX by_name ON t(name);"
     "SELECT count(DISTINCT upper(name)) FROM t;";
-static const char jq[] = "[range(3000) | {key: \"k\\(. % 50)\", v: [.]}] | group_by(.key) | tojson | length";
+static const char jq[] =
+    "[range(3000) | {key: \"k\\(. % 50)\", v: [.]}] | group_by(.key) | tojson | length";
 
 static json_t *profile(const char *const *argv, const char *const *settings) {
     struct outcome native = run_with(.argv = argv, .settings = settings);
@@ -52,12 +53,17 @@ Test(oracles, stacks_agree_with_libunwind_in_sqlite_and_jq) {
 }
 
 Test(oracles, stacks_agree_with_libunwind_in_python_and_lua) {
-    assert_stacks_agree(LIST(needs_program("python3"), "-c", "import ast, json; print(json.dumps(ast.dump(ast.parse('1+2'))))"));
-    assert_stacks_agree(LIST(needs_program("lua5.4"), "-e", "for i = 1, 2000 do pcall(error, {tostring(i):gsub('.', string.upper)}) end"));
+    assert_stacks_agree(LIST(needs_program("python3"), "-c",
+                             "import ast, json; print(json.dumps(ast.dump(ast.parse('1+2'))))"));
+    assert_stacks_agree(
+        LIST(needs_program("lua5.4"), "-e",
+             "for i = 1, 2000 do pcall(error, {tostring(i):gsub('.', string.upper)}) end"));
 }
 
 Test(oracles, stacks_agree_with_libunwind_on_awkward_frames) {
-    for (const char *const *name = LIST("outer_variable_frames", "long_jumps", "signal_frame", "alternate_stack"); *name; name++)
+    for (const char *const *name =
+             LIST("outer_variable_frames", "long_jumps", "signal_frame", "alternate_stack");
+         *name; name++)
         assert_stacks_agree(LIST(fixture("hazards/unwinding"), *name));
     assert_stacks_agree(LIST(fixture("hazards/threads"), "handing_over"));
 }

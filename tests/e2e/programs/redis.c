@@ -11,9 +11,11 @@ enum { MEMBERS = 50000 };
 static struct process start_redis(void) {
     write_file("redis.rules", "tag sorted-sets function zadd*\n");
     /* Without its thread cache, jemalloc's count holds no freed block. */
-    struct process server = start_with(
-        .argv = LIST(needs_program("redis-server"), "--port", "0", "--unixsocket", "redis.sock", "--save", ""),
-        .preload = true, .settings = LIST("HEAPTAG_RULES=redis.rules", "MALLOC_CONF=tcache:false"));
+    struct process server =
+        start_with(.argv = LIST(needs_program("redis-server"), "--port", "0", "--unixsocket",
+                                "redis.sock", "--save", ""),
+                   .preload = true,
+                   .settings = LIST("HEAPTAG_RULES=redis.rules", "MALLOC_CONF=tcache:false"));
     wait_until(socket_is_listening("redis.sock"));
     return server;
 }
@@ -26,10 +28,12 @@ static void load_sorted_sets(void) {
     char *commands = NULL;
     size_t size = 0;
     FILE *stream = open_memstream(&commands, &size);
-    for (int i = 0; i < MEMBERS; i++) fprintf(stream, "ZADD board:%d %d player:%07d\r\n", i % 5, i * 7919 % 10007, i);
+    for (int i = 0; i < MEMBERS; i++)
+        fprintf(stream, "ZADD board:%d %d player:%07d\r\n", i % 5, i * 7919 % 10007, i);
     fclose(stream);
-    struct outcome loaded = run_with(.argv = LIST(needs_program("redis-cli"), "-s", "redis.sock", "--pipe"),
-                                     .input = keep_for_test(commands));
+    struct outcome loaded =
+        run_with(.argv = LIST(needs_program("redis-cli"), "-s", "redis.sock", "--pipe"),
+                 .input = keep_for_test(commands));
     assert_contains(loaded.out, text("errors: 0, replies: %d", MEMBERS));
 }
 
@@ -57,7 +61,8 @@ Test(redis, growth_between_two_signals_is_under_the_rules_tag_and_agrees_with_je
     json_int_t growth = number_at(after, "live_bytes") - number_at(before, "live_bytes");
     assert_between(row(after, "tags", "sorted-sets"), "live_bytes", growth * 9 / 10, growth);
     /* A member is a string, a dictionary entry and a skip-list node. */
-    assert_between(row(after, "tags", "sorted-sets"), "live_blocks", 3 * MEMBERS, 3 * MEMBERS + 100);
+    assert_between(row(after, "tags", "sorted-sets"), "live_blocks", 3 * MEMBERS,
+                   3 * MEMBERS + 100);
 
     /* Each of those is a multiple of 8 bytes or one short of it, and is rounded up to one of 16. */
     json_int_t blocks = number_at(after, "live_blocks") - number_at(before, "live_blocks");
@@ -74,7 +79,8 @@ Test(redis, a_background_save_inherits_the_data_and_writes_a_good_file) {
     load_sorted_sets();
     assert_contains(ask_redis("BGSAVE"), "Background saving started");
     wait_for_output(server, "Background saving terminated with success");
-    json_int_t data = number_at(row(signal_snapshot(server, 1), "tags", "sorted-sets"), "live_bytes");
+    json_int_t data =
+        number_at(row(signal_snapshot(server, 1), "tags", "sorted-sets"), "live_bytes");
     assert_succeeded(stop(server, SIGTERM));
     assert_contains(run(needs_program("redis-check-rdb"), "dump.rdb").out, "5 keys read");
 
@@ -83,5 +89,6 @@ Test(redis, a_background_save_inherits_the_data_and_writes_a_good_file) {
     assert_string(child, "reason", "exit");
     assert_tag_unused(child, "sorted-sets");
     /* The parent may since have finished resizing a table. */
-    assert_between(row(member(child, "inherited"), "tags", "sorted-sets"), "bytes", data, data + data / 10);
+    assert_between(row(member(child, "inherited"), "tags", "sorted-sets"), "bytes", data,
+                   data + data / 10);
 }

@@ -16,15 +16,17 @@ static json_t *snapshot_by_command(pid_t pid) {
 }
 
 Test(servers, memcached_is_snapshotted_without_a_signal) {
-    struct process server = start_with(
-        .argv = LIST(needs_program("memcached"), "-s", "cache.sock", "-t", "2", "-u", "root"), .preload = true);
+    struct process server = start_with(.argv = LIST(needs_program("memcached"), "-s", "cache.sock",
+                                                    "-t", "2", "-u", "root"),
+                                       .preload = true);
     wait_until(socket_is_listening("cache.sock"));
     assert_contains(ask_socket("cache.sock", "version\r\nquit\r\n"), "VERSION");
     json_int_t before = number_at(snapshot_by_command(server.pid), "live_bytes");
 
     /* Its first item takes a slab page of 1 MiB. */
     assert_contains(ask_socket("cache.sock", "set key 0 0 5\r\nhello\r\nquit\r\n"), "STORED");
-    assert_between(snapshot_by_command(server.pid), "live_bytes", before + (1 << 20), before + (3 << 19));
+    assert_between(snapshot_by_command(server.pid), "live_bytes", before + (1 << 20),
+                   before + (3 << 19));
     assert_contains(ask_socket("cache.sock", "get key\r\nquit\r\n"), "hello");
 
     assert_succeeded(stop(server, SIGUSR1));
@@ -32,21 +34,24 @@ Test(servers, memcached_is_snapshotted_without_a_signal) {
 }
 
 static struct process start_nginx(void) {
-    write_file("nginx.conf",
-               text("%s daemon off; worker_processes 2; pid nginx.pid; error_log stderr; events {}\n"
-                    "http { access_log access.log; client_body_temp_path t; proxy_temp_path t;\n"
-                    "  fastcgi_temp_path t; uwsgi_temp_path t; scgi_temp_path t;\n"
-                    "  server { listen unix:web.sock; return 200 'hello'; } }\n",
-                    geteuid() == 0 ? "user root;" : ""));
-    struct process master = start_with(.argv = LIST(needs_program("nginx"), "-p", scratch(), "-c", "nginx.conf"),
-                                       .preload = true);
+    write_file(
+        "nginx.conf",
+        text("%s daemon off; worker_processes 2; pid nginx.pid; error_log stderr; events {}\n"
+             "http { access_log access.log; client_body_temp_path t; proxy_temp_path t;\n"
+             "  fastcgi_temp_path t; uwsgi_temp_path t; scgi_temp_path t;\n"
+             "  server { listen unix:web.sock; return 200 'hello'; } }\n",
+             geteuid() == 0 ? "user root;" : ""));
+    struct process master =
+        start_with(.argv = LIST(needs_program("nginx"), "-p", scratch(), "-c", "nginx.conf"),
+                   .preload = true);
     wait_until(socket_is_listening("web.sock") && find_paths("heaptag.out/*.live").count == 3);
     return master;
 }
 
 Test(servers, nginx_has_a_trace_for_each_worker_and_keeps_its_signal) {
     struct process master = start_nginx();
-    for (int i = 0; i < 20; i++) assert_contains(ask_socket("web.sock", "GET / HTTP/1.0\r\n\r\n"), "hello");
+    for (int i = 0; i < 20; i++)
+        assert_contains(ask_socket("web.sock", "GET / HTTP/1.0\r\n\r\n"), "hello");
 
     char *children = (char *)read_file(text("/proc/%d/task/%d/children", master.pid, master.pid));
     for (int i = 0; i < 2; i++) {
@@ -74,7 +79,8 @@ Test(servers, nginx_has_a_trace_for_each_worker_and_keeps_its_signal) {
 }
 
 Test(trees, a_parallel_make_gives_one_run_with_a_trace_for_each_job) {
-    write_file("Makefile", text("all: 1 2 3 4 5 6 7 8\n1 2 3 4 5 6 7 8:\n\t@'%s' peak >$@\n", fixture("heap/counting")));
+    write_file("Makefile", text("all: 1 2 3 4 5 6 7 8\n1 2 3 4 5 6 7 8:\n\t@'%s' peak >$@\n",
+                                fixture("heap/counting")));
     struct outcome make = run_preloaded(needs_program("make"), "-j4");
     assert_succeeded(make);
     const char *run_id = string_at(trace_header(load_trace(trace_path_of(make.pid))), "run");
@@ -90,7 +96,8 @@ Test(trees, a_parallel_make_gives_one_run_with_a_trace_for_each_job) {
 }
 
 Test(trees, a_dash_script_keeps_its_status_and_finishes_its_trace) {
-    struct outcome dash = run_preloaded(needs_program("dash"), "-c", "echo $(echo one | tr a-z A-Z); exit 7");
+    struct outcome dash =
+        run_preloaded(needs_program("dash"), "-c", "echo $(echo one | tr a-z A-Z); exit 7");
     assert_status(dash, 7);
     cr_assert_str_eq(dash.out, "ONE\n");
     assert_string(last_snapshot(load_trace(trace_path_of(dash.pid))), "reason", "exit");

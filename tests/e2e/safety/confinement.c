@@ -33,7 +33,8 @@ Test(confinement, an_inherited_filter_changes_nothing) {
     pid_t pid = behaves_natively(PROGRAM, "inherited_filter").pid;
     json_t *last = last_snapshot(load_trace(only_path(text("heaptag.out/*.%d.*.jsonl", pid))));
     assert_string(assert_exact(last), "reason", "exit");
-    cr_assert_eq(json_array_size(member(last, "limits")), 0, "%s", json_text(member(last, "limits")));
+    cr_assert_eq(json_array_size(member(last, "limits")), 0, "%s",
+                 json_text(member(last, "limits")));
 }
 
 Test(confinement, dropping_root) {
@@ -80,7 +81,8 @@ Test(confinement, starting_with_a_limit_on_file_size) {
     assert_exact(final_snapshot(PROGRAM, "work", .shell = "ulimit -f 40000"));
     behaves_natively(PROGRAM, "work", .shell = "ulimit -f 8");
     json_t *report = heaptag_json("report", "heaptag.out");
-    cr_assert(find_row(report, "limits", "ledger_private") || find_row(report, "limits", "ledger_full"),
+    cr_assert(find_row(report, "limits", "ledger_private") ||
+                  find_row(report, "limits", "ledger_full"),
               "%s", json_text(member(report, "limits")));
 }
 
@@ -88,7 +90,8 @@ Test(confinement, starting_with_a_limit_on_file_size) {
 Test(confinement, a_setuid_program_ignores_the_settings) {
     needs_root();
     assert_succeeded(run("cp", project_path("build/libheaptag.so"), "."));
-    write_file("secure.c", "#include <sys/auxv.h>\nint main(void) { return !!getauxval(AT_SECURE); }\n");
+    write_file("secure.c",
+               "#include <sys/auxv.h>\nint main(void) { return !!getauxval(AT_SECURE); }\n");
     assert_succeeded(run(needs_program("gcc"), "secure.c", "-o", "secure", "-Wl,--no-as-needed",
                          text("%s/libheaptag.so", scratch())));
     cr_assert(mkdir("chosen", 0) == 0 && chmod("chosen", 0777) == 0);

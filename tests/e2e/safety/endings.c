@@ -2,7 +2,9 @@
 #include "tests/support/harness.h"
 
 Test(endings, every_kind_of_exit_finishes_the_trace) {
-    for (const char *const *way = LIST("by_exit", "by_posix_exit", "by_c_exit", "by_quick_exit", "by_pthread_exit"); *way; way++)
+    for (const char *const *way =
+             LIST("by_exit", "by_posix_exit", "by_c_exit", "by_quick_exit", "by_pthread_exit");
+         *way; way++)
         final_snapshot("hazards/endings", *way);
 }
 
@@ -16,8 +18,10 @@ Test(endings, a_signal_handler_may_exit_from_inside_malloc) {
 }
 
 Test(endings, every_kind_of_exec_finishes_the_trace) {
-    for (const char *const *way = LIST("by_execl", "by_execle", "by_execlp", "by_execv", "by_execve", "by_execvp",
-                                       "by_execvpe", "by_execveat", "by_fexecve"); *way; way++) {
+    for (const char *const *way =
+             LIST("by_execl", "by_execle", "by_execlp", "by_execv", "by_execve", "by_execvp",
+                  "by_execvpe", "by_execveat", "by_fexecve");
+         *way; way++) {
         assert_contains(behaves_natively("hazards/endings", *way).out, "one two\n");
         json_t *last = last_snapshot(load_trace(only_path("heaptag.out/endings.*")));
         assert_string(last, "reason", "exec");
@@ -45,7 +49,9 @@ static void assert_exact_after_death(const char *way) {
 }
 
 Test(endings, the_ledger_is_exact_after_any_death) {
-    for (const char *const *way = LIST("by_kill", "by_crash", "by_abort", "by_termination", "by_system_call"); *way; way++)
+    for (const char *const *way =
+             LIST("by_kill", "by_crash", "by_abort", "by_termination", "by_system_call");
+         *way; way++)
         assert_exact_after_death(*way);
 }
 

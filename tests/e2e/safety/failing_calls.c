@@ -6,8 +6,9 @@
 
 static struct outcome tour_under_strace(const char *option) {
     write_file("my.rules", "tag work function work");
-    return run(needs_program("strace"), option, "-o", "strace.log", "-E", "HEAPTAG_RULES=my.rules", "-E",
-               text("LD_PRELOAD=%s", project_path("build/libheaptag.so")), fixture("hazards/observer"), "tour");
+    return run(needs_program("strace"), option, "-o", "strace.log", "-E", "HEAPTAG_RULES=my.rules",
+               "-E", text("LD_PRELOAD=%s", project_path("build/libheaptag.so")),
+               fixture("hazards/observer"), "tour");
 }
 
 /* These have no way to report a failure, or are the program's own request passed on. */
@@ -19,8 +20,8 @@ static void assert_harmless_to_fail(const char *name, json_int_t occurrence) {
     const char *error = contains(name, "map") || contains(name, "madvise") ? "ENOMEM" : "EIO";
     const char *option = text("--inject=%s:error=%s:when=%lld", name, error, occurrence);
     struct outcome outcome = tour_under_strace(option);
-    cr_expect(outcome.status == 0 && strcmp(outcome.out, "ok\n") == 0, "%s: status %d: %s%s", option,
-              outcome.status, outcome.out, outcome.err);
+    cr_expect(outcome.status == 0 && strcmp(outcome.out, "ok\n") == 0, "%s: status %d: %s%s",
+              option, outcome.status, outcome.out, outcome.err);
 }
 
 Test(failing_calls, none_harms_the_program) {
@@ -33,8 +34,10 @@ Test(failing_calls, none_harms_the_program) {
     for (char *line; (line = strsep(&log, "\n"));) {
         if (line[0] != ' ') {
             name = strchr(line, '(') ? strsep(&line, "(") : NULL;
-            if (name) json_object_set_new(occurrences, name,
-                                json_integer(json_integer_value(json_object_get(occurrences, name)) + 1));
+            if (name)
+                json_object_set_new(
+                    occurrences, name,
+                    json_integer(json_integer_value(json_object_get(occurrences, name)) + 1));
         } else if (name && contains(line, "libheaptag.so") && can_fail(name)) {
             assert_harmless_to_fail(name, number_at(occurrences, name));
             name = NULL;

@@ -58,7 +58,8 @@ Test(forks, fifty_forks_while_two_threads_allocate) {
     assert_tag_holds(finished_snapshot(pid), "churn", 0, 0);
     json_t *children = traces_but(pid);
     cr_assert_eq(json_array_size(children), 50);
-    for (size_t i = 0; i < 50; i++) assert_number(last_snapshot(json_array_get(children, i)), "alloc_bytes", 30);
+    for (size_t i = 0; i < 50; i++)
+        assert_number(last_snapshot(json_array_get(children, i)), "alloc_bytes", 30);
 }
 
 static void assert_only_true_leaves_a_trace(const char *scenario) {

@@ -5,11 +5,13 @@ static const char rules[] = "tag first function first_inner\n"
                             "tag other function other_inner\n";
 
 Test(loader, a_local_plugin_is_found_by_runpath_and_tagged_by_its_symbols) {
-    assert_tag_holds(final_snapshot("loader/host", "local_scope", .rules = rules), "first", 1, 1000);
+    assert_tag_holds(final_snapshot("loader/host", "local_scope", .rules = rules), "first", 1,
+                     1000);
 }
 
 Test(loader, origin_and_rtld_next_mean_the_caller) {
-    assert_tag_holds(final_snapshot("loader/host", "origin_and_next", .rules = rules), "first", 1, 1000);
+    assert_tag_holds(final_snapshot("loader/host", "origin_and_next", .rules = rules), "first", 1,
+                     1000);
 }
 
 Test(loader, blocks_may_cross_to_and_from_a_deep_bound_plugin) {
@@ -25,14 +27,15 @@ Test(loader, a_plugin_at_an_unloaded_ones_address_has_its_own_names) {
 }
 
 Test(loader, a_plugin_at_an_unloaded_ones_address_has_its_own_frames) {
-    json_t *last = final_snapshot("loader/host", "same_address",
-                                  .rules = "tag through function allocate_in");
+    json_t *last =
+        final_snapshot("loader/host", "same_address", .rules = "tag through function allocate_in");
     /* Each load also allocates the plugin's one pointer of TLS. */
     assert_tag_allocated(last, "through", 20, 5 * 1000 + 5 * 3000 + 10 * sizeof(void *));
 }
 
 Test(loader, a_hundred_plugins_with_tls) {
-    assert_tag_holds(final_snapshot("loader/host", "many_with_tls", .rules = rules), "first", 100, 100 * 1000);
+    assert_tag_holds(final_snapshot("loader/host", "many_with_tls", .rules = rules), "first", 100,
+                     100 * 1000);
 }
 
 Test(loader, pthread_exit_in_a_plugin_runs_its_cleanups) {
@@ -40,5 +43,6 @@ Test(loader, pthread_exit_in_a_plugin_runs_its_cleanups) {
 }
 
 Test(loader, allocation_snapshot_and_fork_pass_a_held_loader_lock) {
-    assert_tag_holds(final_snapshot("loader/host", "loader_lock_held", .rules = rules), "first", 1, 1000);
+    assert_tag_holds(final_snapshot("loader/host", "loader_lock_held", .rules = rules), "first", 1,
+                     1000);
 }

@@ -5,8 +5,9 @@
 
 Test(output_folder, one_that_cannot_be_made_is_reported_on_stderr) {
     write_file("plain-file", "");
-    struct outcome outcome = run_with(.argv = LIST(fixture("hazards/confinement"), "work"), .preload = true,
-                                      .settings = LIST("HEAPTAG_OUT=plain-file/out"));
+    struct outcome outcome =
+        run_with(.argv = LIST(fixture("hazards/confinement"), "work"), .preload = true,
+                 .settings = LIST("HEAPTAG_OUT=plain-file/out"));
     assert_succeeded(outcome);
     cr_assert_str_eq(outcome.out, "ok\n");
     assert_contains(outcome.err, "plain-file/out");
@@ -22,19 +23,25 @@ Test(output_folder, one_deleted_while_running_is_made_again_or_reported) {
     struct outcome outcome = finish(stepper);
     assert_succeeded(outcome);
     cr_assert_str_eq(outcome.out, "ready\nchanged\nok\n");
-    if (file_exists("heaptag.out")) marked_report(outcome.pid);
-    else assert_contains(outcome.err, "heaptag.out");
+    if (file_exists("heaptag.out"))
+        marked_report(outcome.pid);
+    else
+        assert_contains(outcome.err, "heaptag.out");
 }
 
 /* Runs on a small file system that only this test can see, and copies out what was written. */
 static struct outcome run_on_disk_of(int kilobytes) {
     const char *unshare = needs_program("unshare");
-    needs(run(unshare, "-rm", "mount", "-t", "tmpfs", "none", scratch()).status == 0, "mount namespaces");
-    const char *script = text("rm -rf heaptag.out; mkdir -p disk && mount -t tmpfs -o size=%dk none disk || exit\n"
-                              "HEAPTAG_OUT=disk LD_PRELOAD=$0 \"$1\" work || exit\n"
-                              "cp -r --sparse=always disk heaptag.out", kilobytes);
-    struct outcome outcome = run(unshare, "-rm", "sh", "-c", script, project_path("build/libheaptag.so"),
-                                 fixture("hazards/confinement"));
+    needs(run(unshare, "-rm", "mount", "-t", "tmpfs", "none", scratch()).status == 0,
+          "mount namespaces");
+    const char *script =
+        text("rm -rf heaptag.out; mkdir -p disk && mount -t tmpfs -o size=%dk none disk || exit\n"
+             "HEAPTAG_OUT=disk LD_PRELOAD=$0 \"$1\" work || exit\n"
+             "cp -r --sparse=always disk heaptag.out",
+             kilobytes);
+    struct outcome outcome =
+        run(unshare, "-rm", "sh", "-c", script, project_path("build/libheaptag.so"),
+            fixture("hazards/confinement"));
     assert_succeeded(outcome);
     cr_assert_str_eq(outcome.out, "ok\n");
     return outcome;
@@ -51,7 +58,8 @@ Test(output_folder, a_disk_that_fills_at_any_point_gives_exact_totals_or_says_wh
         }
         json_t *answer = parse_json(report.out);
         bool is_exact = number_at(member(answer, "heap"), "live_bytes") == 50000 + MARKER_BYTES;
-        bool is_reported = find_row(answer, "limits", "ledger_private") || find_row(answer, "limits", "ledger_full") ||
+        bool is_reported = find_row(answer, "limits", "ledger_private") ||
+                           find_row(answer, "limits", "ledger_full") ||
                            find_row(answer, "limits", "trace_unwritable");
         cr_assert(is_exact || is_reported, "on %d KB: %s", kilobytes, json_text(answer));
         troubled += is_reported;
@@ -66,7 +74,8 @@ Test(output_folder, files_and_links_already_there_are_left_alone) {
                                           "ln -s ../precious $stem.jsonl\n"
                                           "ln -s ../absent $stem.1.jsonl\n"
                                           "ln -s ../precious $stem.2.live\n"
-                                          "ln precious $stem.3.jsonl").pid;
+                                          "ln precious $stem.3.jsonl")
+                    .pid;
     cr_assert_str_eq(read_file("precious"), "untouched");
     cr_assert_not(file_exists("absent"));
     json_t *trace = load_trace(text("heaptag.out/counting.%d.4.jsonl", pid));

@@ -35,10 +35,12 @@ Test(signals, a_snapshot_alone_does_not_interrupt_a_read) {
 }
 
 Test(signals, a_storm_during_two_allocating_threads_gives_whole_consistent_lines) {
-    struct outcome outcome = run_with(.argv = LIST(fixture("hazards/signals"), "storm"), .preload = true, .seconds = 180);
+    struct outcome outcome = run_with(.argv = LIST(fixture("hazards/signals"), "storm"),
+                                      .preload = true, .seconds = 180);
     assert_succeeded(outcome);
     json_t *trace = load_only_trace(), *snapshots = lines_of_kind(trace, "snapshot");
-    cr_assert_eq(json_array_size(snapshots), 1 + 10000 + 1, "%zu snapshots", json_array_size(snapshots));
+    cr_assert_eq(json_array_size(snapshots), 1 + 10000 + 1, "%zu snapshots",
+                 json_array_size(snapshots));
     for (size_t i = 0; i < json_array_size(snapshots); i++) {
         json_t *snapshot = json_array_get(snapshots, i);
         assert_number(snapshot, "seq", i);

@@ -8,7 +8,8 @@ Test(threads, a_block_stays_with_the_thread_that_allocated_it) {
     assert_number(producer, "live_bytes", 40 * 1000);
     cr_assert(json_is_true(member(producer, "finished")));
     assert_number(row(last, "threads", "consumer"), "live_bytes", 5);
-    assert_number(row(last, "threads", "threads"), "tid", number_at(trace_header(load_only_trace()), "pid"));
+    assert_number(row(last, "threads", "threads"), "tid",
+                  number_at(trace_header(load_only_trace()), "pid"));
 }
 
 static void assert_recycling_is_exact(const char *const *settings) {
@@ -41,7 +42,8 @@ Test(threads, finished_threads_fold_by_name) {
 
 Test(threads, heaptag_is_no_cancellation_point) {
     assert_tag_holds(final_snapshot("hazards/threads", "pending_cancellation",
-                                    .rules = "tag read-symbols function none"), "cancelled", 1, 100);
+                                    .rules = "tag read-symbols function none"),
+                     "cancelled", 1, 100);
 }
 
 Test(threads, tls_destructors_may_allocate_in_every_round) {

@@ -29,7 +29,8 @@ Test(unchanged, environment_but_for_heaptags_own_variables) {
 }
 
 Test(unchanged, error_number) {
-    assert_number(row(final_snapshot("hazards/observer", "error_number"), "tags", "errno"), "allocs", 11);
+    assert_number(row(final_snapshot("hazards/observer", "error_number"), "tags", "errno"),
+                  "allocs", 11);
 }
 
 Test(unchanged, wrappers_take_under_a_kilobyte_of_the_callers_stack) {

@@ -2,7 +2,8 @@
 #include "tests/support/harness.h"
 
 static json_t *assert_reaches(const char *scenario, const char *function, int blocks) {
-    json_t *last = final_snapshot("hazards/unwinding", scenario, .rules = text("tag reached function %s", function));
+    json_t *last = final_snapshot("hazards/unwinding", scenario,
+                                  .rules = text("tag reached function %s", function));
     assert_tag_holds(last, "reached", blocks, blocks * 100);
     return last;
 }
