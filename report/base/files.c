@@ -1,0 +1,51 @@
+#include "report/base/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+int open_regular(const char *path, int flags, struct failure *failure) {
+    /* Looked at before it is opened, since opening a device can itself do something. */
+    struct stat status;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
+        fail(failure, "%s: not a regular file", path);
+        errno = EINVAL;
+        return -1;
+    }
+    int descriptor = open(path, flags | O_CLOEXEC | O_NONBLOCK | O_NOCTTY, 0600);
+    if (descriptor < 0) {
+        int cause = errno;
+        bool link = cause == ELOOP && (flags & O_NOFOLLOW);
+        fail(failure, "%s: %s", path, link ? "a symbolic link, so not written" : strerror(cause));
+        errno = cause;
+    }
+    return descriptor;
+}
+
+bool mapping_open(struct mapping *mapping, int descriptor, int protection) {
+    *mapping = (struct mapping){0};
+    struct stat status;
+    if (fstat(descriptor, &status) != 0) return false;
+    if (status.st_size == 0) return true;
+    void *bytes = mmap(NULL, (size_t)status.st_size, protection, MAP_SHARED, descriptor, 0);
+    if (bytes == MAP_FAILED) return false;
+    *mapping = (struct mapping){bytes, (size_t)status.st_size};
+    return true;
+}
+
+void mapping_close(struct mapping *mapping) {
+    if (mapping->bytes) munmap(mapping->bytes, mapping->size);
+    *mapping = (struct mapping){0};
+}
+
+bool ends_with(const char *text, const char *suffix) {
+    size_t length = strlen(text);
+    return length >= strlen(suffix) && strcmp(text + length - strlen(suffix), suffix) == 0;
+}
+
+bool starts_with(const char *text, const char *prefix) {
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}

@@ -1,0 +1,21 @@
+/* Opening files that somebody else named. */
+#pragma once
+
+#include <stddef.h>
+
+#include "report/base/failure.h"
+
+/* A descriptor, or -1 with errno set. Refuses a pipe or device, which could block for ever. */
+int open_regular(const char *path, int flags, struct failure *failure);
+
+struct mapping {
+    char *bytes; /* NULL for an empty file */
+    size_t size;
+};
+
+/* Maps the whole file, shared. */
+bool mapping_open(struct mapping *mapping, int descriptor, int protection);
+void mapping_close(struct mapping *mapping);
+
+bool ends_with(const char *text, const char *suffix);
+bool starts_with(const char *text, const char *prefix);

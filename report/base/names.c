@@ -1,0 +1,37 @@
+#include "report/base/names.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+#include "report/base/array.h"
+
+/* This one needs size_t from those above. */
+#include <libiberty/hashtab.h>
+
+static htab_t names;
+
+static int same_text(const void *a, const void *b) {
+    return strcmp(a, b) == 0;
+}
+
+const char *name_of(const char *text) {
+    if (!names) names = htab_create(1024, htab_hash_string, same_text, free);
+    void **slot = htab_find_slot(names, text, INSERT);
+    if (!*slot) *slot = xstrdup(text);
+    return *slot;
+}
+
+const char *name_printf(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = xvasprintf(format, arguments);
+    va_end(arguments);
+    const char *name = name_of(text);
+    free(text);
+    return name;
+}
+
+void names_forget(void) {
+    if (names) htab_delete(names);
+    names = NULL;
+}

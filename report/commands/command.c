@@ -1,0 +1,74 @@
+#include "report/commands/command.h"
+
+#include "report/base/array.h"
+#include "report/render/text.h"
+
+enum { FLAGS_MAX = 64, FIRST_FLAG_CODE = 256, FLAG_WIDTH = 22 };
+
+static const struct flag *flag_at(const struct command *command, size_t index) {
+    return command->flag && index < FLAGS_MAX ? command->flag(index) : NULL;
+}
+
+int command_help(const struct command *command) {
+    printf("Usage: heaptag %s [options] %s\n\n%s\n%s\nOptions:\n", command->name, command->operands,
+           command->summary, command->details);
+    const struct flag *flag;
+    for (size_t i = 0; (flag = flag_at(command, i)); i++)
+        printf("  %-*s %s\n", FLAG_WIDTH,
+               name_printf("--%s %s", flag->name, flag->argument ? flag->argument : ""),
+               flag->help);
+    printf("  %-*s %s\n\nExamples:\n%s", FLAG_WIDTH, "-h, --help", "print this help",
+           command->examples);
+    return EXIT_SUCCESS;
+}
+
+int command_failed(const struct failure *failure) {
+    complain("%s", failure->text);
+    return EXIT_USAGE;
+}
+
+static char **misused(const struct command *command, const char *what, int *status) {
+    complain("%s; see `heaptag %s --help`", what, command->name);
+    *status = EXIT_USAGE;
+    return NULL;
+}
+
+static const char *describe_mistake(int code, const char *argument) {
+    if (code == ':') return name_printf("%s needs a value", argument);
+    if (optopt >= FIRST_FLAG_CODE) return name_printf("%s: that option takes no value", argument);
+    return optopt ? name_printf("no option -%c", optopt) : name_printf("no option %s", argument);
+}
+
+char **command_parse(const struct command *command, int count, char **arguments, void *options,
+                     int *status) {
+    struct option table[FLAGS_MAX + 2] = {{.name = "help", .val = 'h'}};
+    const struct flag *flag;
+    for (size_t i = 0; (flag = flag_at(command, i)); i++)
+        table[i + 1] = (struct option){.name = flag->name,
+                                       .has_arg = flag->argument ? required_argument : no_argument,
+                                       .val = FIRST_FLAG_CODE + (int)i};
+
+    const char *letters = command->flags_first ? "+:h" : ":h";
+    for (int code; (code = getopt_long(count, arguments, letters, table, NULL)) != -1;) {
+        if (code == 'h') {
+            *status = command_help(command);
+            return NULL;
+        }
+        flag = code < FIRST_FLAG_CODE ? NULL : flag_at(command, (size_t)(code - FIRST_FLAG_CODE));
+        if (!flag) return misused(command, describe_mistake(code, arguments[optind - 1]), status);
+        struct failure failure;
+        if (!flag->take(options, flag, optarg, &failure)) {
+            *status = command_failed(&failure);
+            return NULL;
+        }
+    }
+    if (count - optind < command->operands_min)
+        return misused(command, name_printf("%s needs %s", command->name, command->operands),
+                       status);
+    if (count - optind > command->operands_max)
+        return misused(
+            command,
+            name_printf("one argument too many: %s", arguments[optind + command->operands_max]),
+            status);
+    return arguments + optind;
+}

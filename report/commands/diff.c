@@ -1,0 +1,77 @@
+#include "report/base/progress.h"
+#include "report/commands/inquiry.h"
+
+extern const struct command diff_command;
+
+static const struct flag *flag_at(size_t index) {
+    static const struct flag flags[] = {
+        {"from", "SEQ", "the snapshot to start from (0; with two traces, the last)", take_from},
+        {"to", "SEQ", "the snapshot to end at (the last)", take_to},
+        {"at", "peak", "compare what was held at the peak", take_at},
+        {"by", "WHAT", "one table: tag, thread, site or stack", take_by},
+        {"rules", "FILE", "tag afresh with these rules", take_rules},
+        {"pid", "PID", "the process of a folder to compare", take_pid},
+        {"top", "N|all", "rows in each table", take_top},
+        {"json", NULL, "print one JSON object with every row", take_json},
+    };
+    return index < COUNT_OF(flags) ? &flags[index] : NULL;
+}
+
+static bool print(const struct inquiry *inquiry, const struct subject *from,
+                  const struct subject *to, struct failure *failure) {
+    struct difference difference;
+    if (!difference_make(&difference, from->profile, to->profile, &inquiry->question, failure))
+        return false;
+    progress_clear();
+    if (inquiry->json) {
+        write_difference_json(stdout, &difference, inquiry->question.wanted[BY_STACK]);
+    } else {
+        struct output output = output_to(stdout);
+        print_difference(&output, &difference, from, to, &inquiry->view);
+    }
+    difference_free(&difference);
+    return true;
+}
+
+static bool compare(struct inquiry *inquiry, char **targets, struct failure *failure) {
+    if (inquiry->view.processes)
+        return fail(failure, "diff compares one process: --by takes tag, thread, site or stack");
+    if (targets[1] && inquiry->selection.pid)
+        return fail(failure, "--pid can't pick in two runs; name each process's .jsonl file");
+    inquiry_choose_tables(inquiry);
+
+    struct subject subjects[2] = {0};
+    size_t count = targets[1] ? 2 : 1;
+    bool good = true;
+    for (size_t i = 0; good && i < count; i++) {
+        inquiry->selection.target = targets[i];
+        good = subject_open(&subjects[i], &inquiry->selection, failure);
+    }
+    good = good && print(inquiry, &subjects[0], &subjects[count - 1], failure);
+    for (size_t i = 0; i < count; i++) subject_free(&subjects[i]);
+    return good;
+}
+
+static int run(int count, char **arguments) {
+    struct inquiry inquiry = inquiry_default();
+    int status;
+    char **operands = command_parse(&diff_command, count, arguments, &inquiry, &status);
+    if (!operands) return status;
+    struct failure failure;
+    return compare(&inquiry, operands, &failure) ? EXIT_SUCCESS : command_failed(&failure);
+}
+
+const struct command diff_command = {
+    .name = "diff",
+    .operands = "TRACE [TRACE2]",
+    .summary = "Shows what grew or shrank between two snapshots, or two runs.",
+    .details =
+        "\n" TRACE_HELP "Two runs are matched by the names of tags, threads and functions.\n",
+    .examples = "  heaptag diff heaptag.out --from 1 --to 2\n"
+                "  heaptag diff $(pidof redis-server) --from 1 --by stack\n"
+                "  heaptag diff before.out after.out --at peak\n",
+    .flag = flag_at,
+    .operands_min = 1,
+    .operands_max = 2,
+    .run = run,
+};

@@ -1,0 +1,63 @@
+#include "report/base/progress.h"
+#include "report/commands/inquiry.h"
+
+extern const struct command report_command;
+
+static const struct flag *flag_at(size_t index) {
+    static const struct flag flags[] = {
+        {"by", "WHAT", "one table: tag, thread, site, stack or process", take_by},
+        {"at", "peak|SEQ", "rank by bytes at the peak, or describe snapshot SEQ", take_at},
+        {"rules", "FILE", "tag afresh with these rules", take_rules},
+        {"pid", "PID", "the process of a folder to describe", take_pid},
+        {"top", "N|all", "rows in each table", take_top},
+        {"json", NULL, "print one JSON object with every row", take_json},
+    };
+    return index < COUNT_OF(flags) ? &flags[index] : NULL;
+}
+
+bool report_print(FILE *stream, struct inquiry *inquiry, struct failure *failure) {
+    inquiry_choose_tables(inquiry);
+    struct subject subject;
+    struct summary summary;
+    bool good = subject_open(&subject, &inquiry->selection, failure);
+    if (good && inquiry->view.processes && !subject.members.count)
+        good = fail(failure, "%s is one process; --by process takes a folder",
+                    inquiry->selection.target);
+    good = good && summary_make(&summary, &subject, &inquiry->question, failure);
+    progress_clear();
+    if (good) {
+        struct output output = output_to(stream);
+        if (inquiry->json)
+            write_summary_json(stream, &summary, inquiry->question.wanted[BY_STACK]);
+        else
+            print_summary(&output, &summary, &inquiry->view);
+        summary_free(&summary);
+    }
+    subject_free(&subject);
+    return good;
+}
+
+static int run(int count, char **arguments) {
+    struct inquiry inquiry = inquiry_default();
+    int status;
+    char **operands = command_parse(&report_command, count, arguments, &inquiry, &status);
+    if (!operands) return status;
+    inquiry.selection.target = operands[0];
+    struct failure failure;
+    return report_print(stdout, &inquiry, &failure) ? EXIT_SUCCESS : command_failed(&failure);
+}
+
+const struct command report_command = {
+    .name = "report",
+    .operands = "TRACE",
+    .summary = "Shows what holds the heap, by tag, thread and call site.",
+    .details = "\n" TRACE_HELP,
+    .examples = "  heaptag report heaptag.out\n"
+                "  heaptag report heaptag.out --at peak --by stack\n"
+                "  heaptag report heaptag.out --rules redis.rules\n"
+                "  heaptag report $(pidof redis-server) --json\n",
+    .flag = flag_at,
+    .operands_min = 1,
+    .operands_max = 1,
+    .run = run,
+};

@@ -1,0 +1,88 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "report/launch/launch.h"
+
+/* As shells have them. */
+enum { STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127, STATUS_SIGNALLED = 128 };
+
+/* All but those that suspend a job: we must stop with the program for the shell to notice. */
+static sigset_t passed_signals(void) {
+    sigset_t signals;
+    sigfillset(&signals);
+    sigdelset(&signals, SIGTSTP);
+    sigdelset(&signals, SIGTTIN);
+    sigdelset(&signals, SIGTTOU);
+    return signals;
+}
+
+/* The program starts with the signal mask and dispositions that we were given, which posix_spawn
+ * can't promise. Returns 0 or an errno. */
+static int start(char **arguments, const sigset_t *mask, pid_t *pid) {
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0) return errno;
+    struct sigaction given;
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &given);
+    *pid = fork();
+    int error = *pid < 0 ? errno : 0;
+    if (*pid == 0) {
+        sigaction(SIGCHLD, &given, NULL);
+        sigprocmask(SIG_SETMASK, mask, NULL);
+        execvp(arguments[0], arguments);
+        error = errno;
+        _exit(write(ends[1], &error, sizeof error) < 0 ? STATUS_CANNOT_RUN : STATUS_NOT_FOUND);
+    }
+    close(ends[1]);
+    if (*pid > 0 && read(ends[0], &error, sizeof error) > 0) waitpid(*pid, NULL, 0);
+    close(ends[0]);
+    return error;
+}
+
+/* A terminal signals the whole job, so the program has those already. Its hang-up is the exception:
+ * that goes to the session's leader alone. */
+static bool is_for_program(const siginfo_t *signal, pid_t child) {
+    if (signal->si_signo == SIGCHLD) return false;
+    if (signal->si_code == SI_KERNEL) return signal->si_signo == SIGHUP && getsid(0) == getpid();
+    return signal->si_pid != child;
+}
+
+bool child_run(char **arguments, struct ending *ending, struct failure *failure) {
+    *ending = (struct ending){0};
+    sigset_t passed = passed_signals();
+    sigset_t given;
+    sigprocmask(SIG_BLOCK, &passed, &given);
+    int error = start(arguments, &given, &ending->pid);
+    if (error) {
+        ending->status = error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
+        return fail(failure, "can't run %s: %s", arguments[0], strerror(error));
+    }
+
+    int status = 0;
+    while (waitpid(ending->pid, &status, WNOHANG) == 0) {
+        siginfo_t signal;
+        if (sigwaitinfo(&passed, &signal) > 0 && is_for_program(&signal, ending->pid))
+            kill(ending->pid, signal.si_signo);
+    }
+    ending->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    ending->status = ending->signal ? STATUS_SIGNALLED + ending->signal : WEXITSTATUS(status);
+    return true;
+}
+
+void child_release_signals(void) {
+    sigset_t interrupts;
+    sigemptyset(&interrupts);
+    sigaddset(&interrupts, SIGINT);
+    sigaddset(&interrupts, SIGTERM);
+    /* Any that are waiting were meant for the program. */
+    while (sigtimedwait(&interrupts, NULL, &(struct timespec){0}) > 0) continue;
+    sigprocmask(SIG_UNBLOCK, &interrupts, NULL);
+}
+
+int child_pass_on(const struct ending *ending) {
+    if (ending->signal == SIGINT) raise(SIGINT);
+    return ending->status;
+}

@@ -1,0 +1,44 @@
+/* The steps of `heaptag run`, in the order that it takes them. */
+#pragma once
+
+#include <stddef.h>
+#include <sys/types.h>
+
+#include "report/base/failure.h"
+
+/* program.c. False, with the reason, if the loader will not preload into the program. One that
+ * can't be found or read passes: starting it will tell. */
+bool program_can_be_profiled(const char *name, struct failure *failure);
+
+/* preload.c. The library to preload for --allocator: NULL for the program's own. */
+bool allocator_find(const char *name, const char **library, struct failure *failure);
+/* Puts heaptag's library, then the allocator if any, at the front of LD_PRELOAD. */
+bool preload_arrange(const char *allocator, struct failure *failure);
+
+struct out_folder {
+    const char *path;
+    bool made;
+};
+
+struct ending {
+    pid_t pid;
+    int status; /* as a shell would give it */
+    int signal; /* that ended the program, or 0 */
+};
+
+/* out_folder.c. Makes the folder `chosen`, or a fresh one if that is NULL. */
+bool out_folder_make(struct out_folder *folder, const char *chosen, struct failure *failure);
+/* Folds the ledgers that the run's dead processes left, and records the signal. What it can't do,
+ * it says on stderr. Returns how many traces the run has. */
+size_t out_folder_finish(const struct out_folder *folder, const char *run,
+                         const struct ending *ending);
+/* Removes it, if it was made for this run and is empty. */
+void out_folder_abandon(const struct out_folder *folder);
+
+/* child.c. Runs the program to its end, passing on the signals that we are sent. False, with a
+ * status, if it could not be started. Signals stay blocked, so that the trace can be finished. */
+bool child_run(char **arguments, struct ending *ending, struct failure *failure);
+/* Lets the user interrupt us again. */
+void child_release_signals(void);
+/* Our exit status. After SIGINT it does not return, as a calling shell needs to stop its script. */
+int child_pass_on(const struct ending *ending);

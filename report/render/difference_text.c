@@ -1,0 +1,76 @@
+#include "report/render/render.h"
+#include "report/render/tables.h"
+
+enum { CHANGES_NAMED = 3, TAG_WIDTH = 60, LIMITS_SHOWN = 8 };
+
+static const char *describe_span(const struct difference *difference) {
+    const struct moment *from = &difference->from;
+    const struct moment *to = &difference->to;
+    const char *when = difference->measure == MEASURE_AT_PEAK ? " at the peak" : "";
+    if (from->profile == to->profile)
+        return name_printf("%s from snapshot %lld to %lld", when, (long long)from->snapshot->seq,
+                           (long long)to->snapshot->seq);
+    return name_printf("%s from %s to %s", when, printable(lbasename(from->profile->trace.path)),
+                       printable(lbasename(to->profile->trace.path)));
+}
+
+void print_change_headline(const struct output *output, const struct difference *difference) {
+    int64_t change = measured(&difference->change, difference->measure);
+    if (change)
+        print_styled(output, STYLE_BOLD, "heap %s %s", change > 0 ? "grew" : "shrank",
+                     format_bytes(change, false) + (change < 0));
+    else
+        print_styled(output, STYLE_BOLD, "heap held its size");
+    fputs(describe_span(difference), output->stream);
+
+    const struct table *tags = &difference->tables[BY_TAG];
+    for (size_t i = 0; i < tags->count && i < CHANGES_NAMED; i++) {
+        int64_t bytes = measured(&tags->rows[i].tally.counts, difference->measure);
+        if (bytes)
+            fprintf(output->stream, "%s %s %s", i ? "," : ":",
+                    printable_within(tags->rows[i].tally.name, TAG_WIDTH),
+                    format_bytes(bytes, true));
+    }
+    fputc('\n', output->stream);
+}
+
+void print_breakdowns(const struct output *output, const struct table *tables, enum measure measure,
+                      bool changes, const struct view *view) {
+    static const struct {
+        const char *title;
+        size_t top_on_a_screen, top_alone;
+    } forms[GROUPING_COUNT] = {[BY_TAG] = {"tag", 5, 40},
+                               [BY_THREAD] = {"thread", 3, 40},
+                               [BY_SITE] = {"call site", 5, 40},
+                               [BY_STACK] = {"stack", 0, 10}};
+    for (enum grouping grouping = 0; grouping < GROUPING_COUNT; grouping++) {
+        if (view->only ? grouping != view->grouping : !forms[grouping].top_on_a_screen) continue;
+        size_t top = view->only ? forms[grouping].top_alone : forms[grouping].top_on_a_screen;
+        struct layout layout = {.title = forms[grouping].title,
+                                .grouping = grouping,
+                                .measure = measure,
+                                .top = view->top ? view->top : top,
+                                .changes = changes};
+        print_table(output, &tables[grouping], &layout);
+    }
+}
+
+void print_difference(const struct output *output, const struct difference *difference,
+                      const struct subject *from_subject, const struct subject *to_subject,
+                      const struct view *view) {
+    const struct counts *from = &difference->from.heap;
+    const struct counts *to = &difference->to.heap;
+    print_change_headline(output, difference);
+    fprintf(output->stream, "live %s to %s, peak %s to %s, allocations %s\n",
+            format_bytes(from->live_bytes, false), format_bytes(to->live_bytes, false),
+            format_bytes(from->at_peak_bytes, false), format_bytes(to->at_peak_bytes, false),
+            format_count(difference->change.allocs, true));
+    print_choice(output, from_subject);
+    if (to_subject != from_subject) print_choice(output, to_subject);
+    print_breakdowns(output, difference->tables, difference->measure, true, view);
+    fputc('\n', output->stream);
+    print_limits(output, &difference->limits, LIMITS_SHOWN);
+    if (difference->from.profile != difference->to.profile)
+        fprintf(output->stream, "trace: %s\n", printable(difference->from.profile->trace.path));
+    fprintf(output->stream, "trace: %s\n", printable(difference->to.profile->trace.path));
+}

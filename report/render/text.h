@@ -1,0 +1,36 @@
+/* Text for people. Everything that came from a program or a file must go through `printable`. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+struct output {
+    FILE *stream;
+    bool terminal, colour;
+    size_t width; /* in columns, that table rows are cut to; 0 for any */
+};
+
+enum style { STYLE_BOLD, STYLE_DIM, STYLE_BAR, STYLE_GREW, STYLE_SHRANK, STYLE_WARNING };
+
+/* Looks at whether the stream is a terminal, and at NO_COLOR and TERM. */
+struct output output_to(FILE *stream);
+void print_styled(const struct output *output, enum style style, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* The rest return names (base/names.h). */
+
+/* With control characters and invalid UTF-8 spelled as \xNN. */
+const char *printable(const char *text);
+/* The same, and with its end replaced by "..." if it is wider than `columns`. */
+const char *printable_within(const char *text, size_t columns);
+
+/* "512 B", "6.4 MB"; with `sign`, "+6.4 MB". 1 KB is 1,024 B. */
+const char *format_bytes(int64_t bytes, bool sign);
+/* "1,234,567" */
+const char *format_count(int64_t count, bool sign);
+/* "1 block", "2 blocks" */
+const char *format_counted(int64_t count, const char *noun);
+
+/* "heaptag: " and a line on stderr, made printable. */
+void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));

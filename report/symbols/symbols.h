@@ -1,0 +1,29 @@
+/* Names for the calls of one trace. Each file is opened, and each call looked up, only when first
+ * asked for. Results last until symbols_close; their strings are names (base/names.h). */
+#pragma once
+
+#include "report/symbols/symbol_table.h"
+#include "report/trace/stacks.h"
+
+/* A function and, where it is known, the line in it. */
+struct place {
+    const char *function; /* readable; "module+0xSTART" if it has no name */
+    const char *symbol;   /* as the file spells it; NULL if it has no name */
+    const char *module;
+    const char *file; /* NULL if unknown */
+    int line;
+    bool inlined; /* if so, the next place in memory is the function that it was inlined into */
+};
+
+struct symbols;
+
+/* Files that can't be used are recorded in `limits`. Both arguments must outlive the result. */
+struct symbols *symbols_open(const struct stacks *stacks, const char *root, struct limits *limits);
+void symbols_close(struct symbols *symbols);
+
+/* The function that made a call, by its symbol alone. This never loads DWARF. */
+const struct place *symbols_function(struct symbols *symbols, uint32_t call);
+/* The places of a call, innermost first; the last is the one that is not inlined. */
+const struct place *symbols_places(struct symbols *symbols, uint32_t call);
+
+const struct symbol_table *symbols_of_module(struct symbols *symbols, uint32_t module);

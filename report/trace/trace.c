@@ -1,0 +1,118 @@
+#include "report/trace/trace.h"
+
+#include <string.h>
+
+int64_t integer_at(const json_t *object, const char *key) {
+    return json_integer_value(json_object_get(object, key));
+}
+
+const char *name_at(const json_t *object, const char *key) {
+    const char *text = json_string_value(json_object_get(object, key));
+    return name_of(text ? text : "");
+}
+
+const char *signal_name(int signal) {
+    const char *short_name = sigabbrev_np(signal);
+    return short_name ? name_printf("SIG%s", short_name) : name_printf("signal %d", signal);
+}
+
+bool snapshot_is(const struct snapshot *snapshot, const char *reason) {
+    return strcmp(snapshot->reason, reason) == 0;
+}
+
+static int by_seq(const void *a, const void *b) {
+    return ORDER(((const struct snapshot *)a)->seq, ((const struct snapshot *)b)->seq);
+}
+
+/* Of two with one number, a reader's comes after the process's own, which is the one to keep. */
+static int by_seq_and_source(const void *a, const void *b) {
+    int order = by_seq(a, b);
+    return order ? order : ORDER(snapshot_is(a, "ledger"), snapshot_is(b, "ledger"));
+}
+
+const struct snapshot *trace_snapshot(const struct trace *trace, int64_t seq) {
+    struct snapshot wanted = {.seq = seq};
+    return bsearch(&wanted, trace->snapshots.rows, trace->snapshots.count, sizeof wanted, by_seq);
+}
+
+const struct snapshot *trace_last(const struct trace *trace) {
+    return &trace->snapshots.rows[trace->snapshots.count - 1];
+}
+
+const struct snapshot *trace_peak(const struct trace *trace, const struct snapshot *until) {
+    const struct snapshot *highest = until;
+    for (const struct snapshot *earlier = trace->snapshots.rows; earlier < until; earlier++)
+        if (earlier->heap.at_peak_bytes > highest->heap.at_peak_bytes) highest = earlier;
+    return highest;
+}
+
+/* Drops repeats, and what readers took from the ledger of a process that had already ended. */
+static void order_snapshots(struct trace *trace) {
+    bool has_start = false;
+    array_each (snapshot, &trace->snapshots) has_start |= snapshot->seq == 0;
+    if (!has_start)
+        *array_add(&trace->snapshots) = (struct snapshot){.base = -1, .reason = name_of("start")};
+    array_sort(&trace->snapshots, by_seq_and_source);
+
+    size_t kept = 1;
+    for (size_t i = 1; i < trace->snapshots.count; i++) {
+        struct snapshot *snapshot = &trace->snapshots.rows[i];
+        const struct snapshot *before = &trace->snapshots.rows[kept - 1];
+        bool ended = snapshot_is(before, "exit") || snapshot_is(before, "exec");
+        bool by_reader = snapshot_is(snapshot, "ledger") || snapshot_is(snapshot, "command");
+        if (snapshot->seq == before->seq || (ended && by_reader))
+            snapshot_free(snapshot);
+        else
+            trace->snapshots.rows[kept++] = *snapshot;
+    }
+    trace->snapshots.count = kept;
+}
+
+static enum fate fate_of(const struct trace *trace, bool running) {
+    const struct snapshot *last = trace_last(trace);
+    if (snapshot_is(last, "exit")) return FATE_EXITED;
+    if (snapshot_is(last, "exec")) return FATE_EXECED;
+    if (running) return FATE_RUNNING;
+    return snapshot_is(last, "ledger") || trace->signal ? FATE_DIED : FATE_UNKNOWN;
+}
+
+void trace_settle(struct trace *trace, bool running) {
+    order_snapshots(trace);
+    trace->fate = fate_of(trace, running);
+    const struct snapshot *last = trace_last(trace);
+    if (trace->fate == FATE_DIED)
+        limits_add(&trace->limits, "abnormal_exit", "the process did not exit normally (%s)%s",
+                   trace->signal ? name_printf("ended by %s", signal_name(trace->signal))
+                                 : "killed or crashed",
+                   snapshot_is(last, "ledger") ? "; counts run to its last finished allocation"
+                                               : "");
+    if (trace->fate == FATE_UNKNOWN || (trace->fate == FATE_DIED && !snapshot_is(last, "ledger")))
+        limits_add(&trace->limits, "trace_unfinished",
+                   "the trace has no ending and no ledger (.live file) beside it, so nothing after "
+                   "snapshot %lld is known",
+                   (long long)last->seq);
+}
+
+void snapshot_free(struct snapshot *snapshot) {
+    free(snapshot->tags.rows);
+    free(snapshot->threads.rows);
+    free(snapshot->cells.rows);
+    json_decref(snapshot->line);
+}
+
+void trace_free(struct trace *trace) {
+    array_each (snapshot, &trace->snapshots) snapshot_free(snapshot);
+    free(trace->snapshots.rows);
+    array_each (lines, &trace->waiting) free(lines->rows);
+    free(trace->waiting.rows);
+    map_free(&trace->waiting_by_seq);
+    free(trace->modules.rows);
+    free(trace->tag_names.rows);
+    free(trace->rules.rows);
+    free(trace->calls.rows);
+    free(trace->nodes.rows);
+    free(trace->limits.rows);
+    free(trace->recovered);
+    mapping_close(&trace->file);
+    *trace = (struct trace){0};
+}
