@@ -15,7 +15,7 @@ static bool take_snapshot(const char *operand, struct failure *failure) {
     bool good = ledger_file_snapshot(&ledger, &seq, failure);
     if (good)
         printf("snapshot %lld added to %s\n", (long long)seq,
-               printable(trace_path_of(ledger.path)));
+               printable(trace_path_beside(ledger.path)));
     ledger_file_close(&ledger);
     return good;
 }

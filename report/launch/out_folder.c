@@ -42,7 +42,7 @@ void out_folder_abandon(const struct out_folder *folder) {
 static void fold_if_dead(const struct folder_entry *entry, bool seen_to_end) {
     struct failure failure;
     struct ledger_file ledger;
-    if (!ledger_file_open(&ledger, ledger_path_of(entry->path), false, &failure)) return;
+    if (!ledger_file_open(&ledger, ledger_path_beside(entry->path), false, &failure)) return;
     if ((seen_to_end || !ledger.running) && !ledger_file_fold(&ledger, &failure))
         complain("%s; the profile stays in %s", failure.text, ledger.path);
     ledger_file_close(&ledger);
@@ -59,7 +59,7 @@ size_t out_folder_finish(const struct out_folder *folder, const char *run,
         if (strcmp(entry->header.run, run) != 0) continue;
         count++;
         bool is_child = entry->header.pid == ending->pid;
-        if (is_child) last_image = trace_path_of(entry->path);
+        if (is_child) last_image = trace_path_beside(entry->path);
         fold_if_dead(entry, is_child);
     }
     if (ending->signal && last_image && !trace_append_ending(last_image, ending->signal, &failure))

@@ -16,7 +16,7 @@ static int by_start(const void *left, const void *right) {
 }
 
 static void add_file(struct folder *folder, const char *path) {
-    const char *trace_path = trace_path_of(path);
+    const char *trace_path = trace_path_beside(path);
     if (!trace_path || (trace_path != path && access(trace_path, F_OK) == 0)) return;
     struct folder_entry entry = {.path = path};
     struct failure failure;

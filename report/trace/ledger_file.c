@@ -19,11 +19,11 @@ static const char *with_suffix(const char *path, const char *suffix) {
     return name_printf("%.*s%s", (int)(strrchr(path, '.') - path), path, suffix);
 }
 
-const char *ledger_path_of(const char *path) {
+const char *ledger_path_beside(const char *path) {
     return with_suffix(path, ".live");
 }
 
-const char *trace_path_of(const char *path) {
+const char *trace_path_beside(const char *path) {
     return with_suffix(path, ".jsonl");
 }
 

@@ -21,8 +21,8 @@ struct ledger_file {
 };
 
 /* The two files of a process image, given the path of either. NULL if it is named as neither. */
-const char *ledger_path_of(const char *path);
-const char *trace_path_of(const char *path);
+const char *ledger_path_beside(const char *path);
+const char *trace_path_beside(const char *path);
 
 bool ledger_file_open(struct ledger_file *ledger, const char *path, bool writable,
                       struct failure *failure);

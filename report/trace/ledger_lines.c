@@ -87,7 +87,7 @@ static bool is_cut_off(const struct appender *appender) {
 
 bool ledger_file_snapshot(const struct ledger_file *ledger, int64_t *seq, struct failure *failure) {
     struct appender appender;
-    if (!appender_open(&appender, trace_path_of(ledger->path), 0, failure)) return false;
+    if (!appender_open(&appender, trace_path_beside(ledger->path), 0, failure)) return false;
     if (!appender.whole_size || appender.owner != ledger->owner) {
         appender_close(&appender, failure);
         return fail(failure, "%s: %s; `heaptag report` can still read the ledger", appender.path,
@@ -106,7 +106,7 @@ static bool drop_partial_line(const struct appender *appender) {
 
 bool ledger_file_fold(const struct ledger_file *ledger, struct failure *failure) {
     struct appender appender;
-    if (!appender_open(&appender, trace_path_of(ledger->path), O_CREAT, failure)) return false;
+    if (!appender_open(&appender, trace_path_beside(ledger->path), O_CREAT, failure)) return false;
     if (!drop_partial_line(&appender)) {
         appender.error = errno;
     } else if (!recover_rest(ledger->view, appender.whole_size == 0, (struct recover_facts){0},

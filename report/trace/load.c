@@ -43,7 +43,7 @@ static bool recover(struct trace *trace, const char *path, struct recovery *reco
     struct ledger_file ledger;
     if (!ledger_file_open(&ledger, path, false, failure)) return false;
     ledger.residence = recovery->residence;
-    bool lost = is_lost(trace_path_of(path));
+    bool lost = is_lost(trace_path_beside(path));
     size_t length = 0;
     bool good = ledger_file_rest(&ledger, lost, &trace->recovered, &length, failure);
     if (good)
@@ -57,9 +57,9 @@ static bool recover(struct trace *trace, const char *path, struct recovery *reco
  * have neither an ending nor a ledger. */
 bool trace_load_process(struct trace *trace, const char *path, struct residence residence,
                         struct failure *failure) {
-    const char *ledger_path = ledger_path_of(path);
+    const char *ledger_path = ledger_path_beside(path);
     bool ledger_named = ends_with(path, ".live");
-    *trace = (struct trace){.path = ledger_named ? trace_path_of(path) : name_of(path)};
+    *trace = (struct trace){.path = ledger_named ? trace_path_beside(path) : name_of(path)};
 
     struct recovery recovery = {.residence = residence};
     if (ledger_path && !recover(trace, ledger_path, &recovery, failure)) {

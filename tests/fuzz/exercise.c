@@ -1,0 +1,74 @@
+#include "tests/fuzz/exercise.h"
+
+#include "report/render/render.h"
+
+static void require(bool condition) {
+    if (!condition) abort();
+}
+
+struct capture {
+    struct output output;
+    char *text;
+    size_t length;
+};
+
+static void capture_begin(struct capture *capture) {
+    capture->output = (struct output){.stream = open_memstream(&capture->text, &capture->length)};
+}
+
+static void capture_end(struct capture *capture, bool is_json) {
+    fclose(capture->output.stream);
+    for (size_t i = 0; i < capture->length; i++)
+        require((unsigned char)capture->text[i] >= ' ' || capture->text[i] == '\n');
+    json_t *parsed = is_json ? json_loadb(capture->text, capture->length, 0, NULL) : NULL;
+    require(parsed || !is_json);
+    json_decref(parsed);
+    free(capture->text);
+}
+
+static void exercise_subject(struct subject *subject) {
+    const struct question question = {SEQ_DEFAULT, SEQ_DEFAULT, .wanted = {true, true, true, true}};
+    struct failure failure;
+    struct summary summary;
+    struct difference change;
+    require(summary_make(&summary, subject, &question, &failure));
+    require(difference_make(&change, subject->profile, subject->profile, &question, &failure));
+    for (size_t i = 0; i < GROUPING_COUNT; i++) {
+        require(table_sum(&summary.tables[i], 0).live_bytes == summary.moment.heap.live_bytes);
+        require(table_sum(&change.tables[i], 0).live_bytes == change.change.live_bytes);
+    }
+
+    struct capture capture;
+    capture_begin(&capture);
+    write_summary_json(capture.output.stream, &summary, true);
+    capture_end(&capture, true);
+    capture_begin(&capture);
+    write_difference_json(capture.output.stream, &change, true);
+    capture_end(&capture, true);
+
+    capture_begin(&capture);
+    print_summary(&capture.output, &summary, &(struct view){0});
+    capture.output.terminal = true;
+    capture.output.width = 60;
+    print_summary(&capture.output, &summary, &(struct view){.only = true, .grouping = BY_STACK});
+    print_difference(&capture.output, &change, subject, subject, &(struct view){0});
+    capture_end(&capture, false);
+    summary_free(&summary);
+    difference_free(&change);
+}
+
+void exercise_trace(const char *text, size_t length, const struct rules *rules) {
+    struct trace trace = {.path = "input"};
+    struct failure failure;
+    if (trace_parse(&trace, text, length, &failure)) {
+        trace_settle(&trace, false);
+        /* A path that the fuzzer made up is never opened. */
+        array_each (module, &trace.modules)
+            if (module->path) module->path = name_of(lbasename(module->path));
+        struct subject subject = {.profile = profile_of(&trace, rules)};
+        exercise_subject(&subject);
+        subject_free(&subject);
+    }
+    trace_free(&trace);
+    names_forget();
+}

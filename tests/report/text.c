@@ -1,0 +1,62 @@
+#include "report/render/tables.h"
+#include "report/symbols/symbol_table.h"
+#include "tests/report/sample.h"
+
+TestSuite(wording, .timeout = 60);
+
+Test(wording, sizes_round_to_a_tenth_of_a_binary_unit) {
+    cr_assert_str_eq(format_bytes(0, true), "0 B");
+    cr_assert_str_eq(format_bytes(1023, false), "1023 B");
+    cr_assert_str_eq(format_bytes(1024 + 256, true), "+1.3 KB");
+    cr_assert_str_eq(format_bytes((1 << 20) - 1, false), "1.0 MB");
+    cr_assert_str_eq(format_bytes(-(INT64_C(8) << 30), false), "-8.0 GB");
+    cr_assert_str_eq(format_bytes(INT64_MIN, false), "-8.0 EB");
+    cr_assert_str_eq(format_count(1234567, true), "+1,234,567");
+    cr_assert_str_eq(format_count(INT64_MIN, false), "-9,223,372,036,854,775,808");
+}
+
+Test(wording, control_characters_are_spelled_out_and_letters_are_not) {
+    cr_assert_str_eq(printable("a\033[2J\n\x7f"), "a\\x1b[2J\\x0a\\x7f");
+    cr_assert_str_eq(printable("\xc2\x9b \xff"), "\\xc2\\x9b \\xff");
+    cr_assert_str_eq(printable("größe 画像"), "größe 画像");
+    cr_assert_str_eq(printable_within("画像画像", 8), "画像画像");
+    cr_assert_str_eq(printable_within("画像画像", 7), "画像...");
+}
+
+Test(wording, symbols_are_demangled_and_lose_the_compilers_suffixes) {
+    cr_assert_str_eq(symbol_readable("grow.part.0"), "grow");
+    cr_assert_str_eq(symbol_readable("_ZN4shop4Cart3addEi.cold"), "shop::Cart::add(int)");
+    cr_assert_str_eq(symbol_readable("_ZN4shop4cart3add17h0123456789abcdefE"), "shop::cart::add");
+    cr_assert_str_eq(symbol_readable("_RNvNtCs1234_4shop4cart3add"), "shop::cart::add");
+    cr_assert_str_eq(symbol_readable("main.serve"), "main.serve");
+}
+
+static const char *five_rows_cut_to_two(struct output output) {
+    struct table table = {0};
+    for (int i = 1; i <= 5; i++)
+        table_add_named(&table, name_printf("tag%d", i), &(struct counts){.live_bytes = i});
+    table_sort(&table, MEASURE_LIVE);
+    char *printed;
+    size_t length;
+    output.stream = open_memstream(&printed, &length);
+    print_table(&output, &table, &(struct layout){.title = "tag", .top = 2});
+    fclose(output.stream);
+    table_free(&table);
+    return keep_for_test(printed);
+}
+
+Test(wording, a_cut_table_ends_with_the_sum_of_the_rest) {
+    cr_assert_str_eq(five_rows_cut_to_two((struct output){0}),
+                     "\n      live     at peak  allocations  tag\n"
+                     "       5 B         0 B            0  tag5\n"
+                     "       4 B         0 B            0  tag4\n"
+                     "       6 B         0 B            0  other  3 more\n");
+}
+
+Test(wording, a_terminal_gets_bars_and_may_get_colour) {
+    const char *plain = five_rows_cut_to_two((struct output){.terminal = true});
+    assert_contains(plain, "██▋      tag5"); /* 5 of 15 is 21 of 64 eighths */
+    cr_assert_not(contains(plain, "\033"));
+    assert_contains(five_rows_cut_to_two((struct output){.terminal = true, .colour = true}),
+                    "\033[");
+}
