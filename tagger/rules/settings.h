@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 enum stacks_mode { STACKS_FULL, STACKS_CALLER, STACKS_SAMPLED };
+extern const char *const stacks_mode_names[]; /* ends with NULL */
 
 /* Strings point into the values that were parsed. */
 struct settings {

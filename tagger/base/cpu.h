@@ -1,0 +1,69 @@
+/* All that the tagger knows of the processor. A port adds its own branch here. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#ifndef __x86_64__
+#error "heaptag runs on x86-64 only"
+#endif
+
+enum { PAGE_BYTES = 4096, CACHE_LINE = 64, ADDRESS_BITS = 47 };
+
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+/* Marks a variable that other files use, so that they reach it without the offset table. */
+#define INTERNAL __attribute__((visibility("hidden")))
+
+/* The kernel's result: a negative errno on failure. */
+ALWAYS_INLINE long cpu_system_call(long number, long a, long b, long c, long d, long e, long f) {
+    register long fourth __asm__("r10") = d;
+    register long fifth __asm__("r8") = e;
+    register long sixth __asm__("r9") = f;
+    __asm__ volatile("syscall"
+                     : "+a"(number)
+                     : "D"(a), "S"(b), "d"(c), "r"(fourth), "r"(fifth), "r"(sixth)
+                     : "rcx", "r11", "memory");
+    return number;
+}
+
+/* A count of blocks and their bytes. It is loaded and stored by one instruction, so neither a
+ * reader nor SIGKILL can come between the halves. C has no such atomic, which is why the accessors
+ * are hidden from the race detector. */
+typedef int64_t amount __attribute__((vector_size(16)));
+enum { BLOCKS, BYTES };
+
+#define WHOLE_ACCESS static inline __attribute__((no_sanitize("thread")))
+
+WHOLE_ACCESS amount amount_load(const amount *from) {
+    return *(const volatile amount *)from;
+}
+
+/* Wraps around, since the figures of a damaged ledger may be anything. */
+ALWAYS_INLINE amount amount_sum(amount left, amount right) {
+    typedef uint64_t wrapping __attribute__((vector_size(16)));
+    return (amount)((wrapping)left + (wrapping)right);
+}
+
+ALWAYS_INLINE amount amount_less(amount left, amount right) {
+    return amount_sum(amount_sum(left, ~right), (amount){1, 1});
+}
+
+/* For a counter with one writer. */
+WHOLE_ACCESS void amount_add(amount *to, amount change) {
+    *(volatile amount *)to = *to + change;
+}
+
+/* For a counter with many writers. */
+WHOLE_ACCESS void amount_add_shared(amount *to, amount change) {
+    amount seen = amount_load(to);
+    int64_t blocks = seen[BLOCKS];
+    int64_t bytes = seen[BYTES];
+    bool swapped;
+    do {
+        __asm__ volatile("lock cmpxchg16b %1"
+                         : "=@ccz"(swapped), "+m"(*to), "+a"(blocks), "+d"(bytes)
+                         : "b"(blocks + change[BLOCKS]), "c"(bytes + change[BYTES]));
+    } while (!swapped);
+}

@@ -1,0 +1,122 @@
+#include "tagger/base/region.h"
+
+#include "tagger/base/os.h"
+
+#include <sys/mman.h>
+
+enum { REGIONS_LISTED = 128, LARGEST_STEP = 4 << 20 };
+
+static struct region *_Atomic listed[REGIONS_LISTED];
+static _Atomic uint64_t area_used;
+
+static size_t whole_pages(size_t size) {
+    return (size + PAGE_BYTES - 1) & ~(size_t)(PAGE_BYTES - 1);
+}
+
+static void relist(struct region *from, struct region *to) {
+    for (unsigned i = 0; i < REGIONS_LISTED; i++) {
+        struct region *expected = from;
+        if (LOAD_RELAXED(listed[i]) == from &&
+            atomic_compare_exchange_strong(&listed[i], &expected, to))
+            return;
+    }
+}
+
+static uintptr_t next_place(size_t capacity) {
+    /* Our own load address lends the area its randomness. */
+    uint64_t shift = ((uintptr_t)&area_used >> 12 & 0xffff) << 24;
+    uint64_t used = atomic_fetch_add(&area_used, whole_pages(capacity) + PAGE_BYTES);
+    return REGION_AREA_START + (shift + used) % (REGION_AREA_SIZE - whole_pages(capacity));
+}
+
+static long map_first(struct region *region, int flags, int descriptor, uint64_t offset) {
+    int access = PROT_READ | PROT_WRITE;
+    uintptr_t place = next_place(region->capacity);
+    size_t size = PAGE_BYTES;
+    long start = OS_CALL(SYS_mmap, place, size, access, flags, descriptor, offset);
+    if (start >= 0 && (uintptr_t)start != place) {
+        /* Among other mappings there is no room to grow: take as much as can be had at once. */
+        os_unmap((void *)start, size);
+        size = whole_pages(region->capacity);
+        while ((start = OS_CALL(SYS_mmap, 0, size, access, flags, descriptor, offset)) < 0 &&
+               size > PAGE_BYTES)
+            size = whole_pages(size / 4);
+    }
+    if (start < 0) return start;
+    region->start = (char *)start;
+    region->mapped = size;
+    relist(NULL, region);
+    return 0;
+}
+
+long region_open_file(struct region *region, int descriptor, uint64_t offset) {
+    long result = map_first(region, MAP_SHARED, descriptor, offset);
+    if (result < 0) return result;
+    region->in_file = true;
+    /* Read-ahead would fill the page cache with the file's holes. */
+    OS_CALL(SYS_madvise, region->start, region->mapped, MADV_RANDOM);
+    return 0;
+}
+
+void region_close(struct region *region) {
+    if (region->start) {
+        relist(region, NULL);
+        os_unmap(region->start, region->mapped);
+    }
+    *region = REGION(region->capacity);
+}
+
+static bool extend(struct region *region, size_t size) {
+    if (!region->start && map_first(region, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0) < 0)
+        return false;
+    if (size > region->mapped) {
+        /* Naming only the last page lets it work where the mapping has been split. */
+        char *last_page = region->start + region->mapped - PAGE_BYTES;
+        if (OS_CALL(SYS_mremap, last_page, PAGE_BYTES, PAGE_BYTES + size - region->mapped, 0) < 0)
+            return false;
+        region->mapped = size;
+    }
+    size_t ready = LOAD_RELAXED(region->ready);
+    /* On a full disk this fails, where a store would raise SIGBUS. */
+    if (region->in_file &&
+        OS_CALL(SYS_madvise, region->start + ready, size - ready, MADV_POPULATE_WRITE) < 0)
+        return false;
+    STORE_RELEASE(region->ready, size);
+    return true;
+}
+
+bool region_grow(struct region *region, size_t size) {
+    if (size > region->capacity) return false;
+    lock_take(&region->lock);
+    bool reached = size <= LOAD_RELAXED(region->ready);
+    if (!reached) {
+        size_t step = region->in_file ? size / 8 : size;
+        size_t ample = size + (step < LARGEST_STEP ? step : LARGEST_STEP);
+        reached = extend(region, whole_pages(ample < region->capacity ? ample : region->capacity));
+    }
+    lock_release(&region->lock);
+    return reached;
+}
+
+uint64_t regions_resident_bytes(void) {
+    unsigned char pages[8192] = {0};
+    uint64_t resident = 0;
+    for (unsigned i = 0; i < REGIONS_LISTED; i++) {
+        struct region *region = LOAD_ACQUIRE(listed[i]);
+        size_t count = region ? LOAD_ACQUIRE(region->ready) / PAGE_BYTES : 0;
+        for (size_t first = 0; first < count; first += sizeof pages) {
+            size_t batch = count - first < sizeof pages ? count - first : sizeof pages;
+            if (OS_CALL(SYS_mincore, region->start + first * PAGE_BYTES, batch * PAGE_BYTES, pages))
+                return 0;
+            for (size_t page = 0; page < batch; page++) resident += pages[page] & 1U;
+        }
+    }
+    return resident * PAGE_BYTES;
+}
+
+void regions_after_fork(void) {
+    for (unsigned i = 0; i < REGIONS_LISTED; i++) {
+        struct region *region = LOAD_RELAXED(listed[i]);
+        if (region) region->lock = (struct lock){0};
+    }
+}

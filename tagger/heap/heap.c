@@ -1,0 +1,122 @@
+#include "tagger/heap/heap.h"
+
+#include "tagger/heap/stacks.h"
+
+static void record_rules(struct heap *heap) {
+    struct ledger *ledger = &heap->ledger;
+    if (ledger_next(ledger, SECTION_RULES, heap->rules->count) < 0) return;
+    for (unsigned i = 0; i < heap->rules->count; i++) {
+        const struct rule *rule = &heap->rules->rows[i];
+        struct rule_record *record = &ledger->view.rules[i];
+        record->kind = rule->kind;
+        rule_describe(rule, record->text, sizeof record->text);
+        if (rule->tag[0]) ledger_tag(ledger, rule->tag);
+    }
+    ledger_commit(ledger, SECTION_RULES, heap->rules->count);
+}
+
+bool heap_open(struct heap *heap, const struct rules *rules) {
+    heap->rules = rules;
+    heap->lock = (struct lock){0};
+    heap->threads_in_use = 0;
+    heap->published = 0;
+    heap->peak = 0;
+    record_rules(heap);
+    return stacks_open(heap);
+}
+
+void heap_publish(struct heap *heap, struct account *account) {
+    int64_t net = account->net;
+    int64_t change = net - account->published_net;
+    int64_t total = atomic_fetch_add(&heap->published, change) + change;
+    int64_t peak = LOAD_RELAXED(heap->peak);
+    while (total > peak) {
+        if (!atomic_compare_exchange_weak(&heap->peak, &peak, total)) continue;
+        atomic_fetch_add(&heap->ledger.view.header->peak_number, 1);
+        peak = total;
+    }
+    /* Alone, a thread comes back for every new peak, which makes it exact. In company it comes back
+     * once a batch, or the threads would fight over these words. */
+    bool alone = total - change == account->total_seen;
+    int64_t headroom = peak - total;
+    if (!alone && headroom < BALANCE_BATCH) headroom = BALANCE_BATCH;
+
+    if (net > account->high_water) account->high_water = net;
+    account->ceiling = net + headroom < account->high_water ? net + headroom : account->high_water;
+    account->batch_top = net + BALANCE_BATCH;
+    account->batch_bottom = net - BALANCE_BATCH;
+    account->published_net = net;
+    account->total_seen = total;
+}
+
+int64_t heap_high_water(struct account *account) {
+    int64_t net = account->net;
+    int64_t high = account->high_water > net ? account->high_water : net;
+    account->high_water = net;
+    if (account->ceiling > net) account->ceiling = net;
+    return high == INT64_MAX ? net : high;
+}
+
+static void note_loss(struct heap *heap) {
+    ledger_limit(&heap->ledger, "uncounted", NULL,
+                 "heaptag ran out of memory of its own, and missed some allocations or frees");
+}
+
+struct settling {
+    struct heap *heap;
+    struct account *account;
+};
+
+static void settle_missed_free(void *context, struct block block) {
+    struct settling *settling = context;
+    heap_count_free(settling->heap, settling->account, UINTPTR_MAX, block);
+    ledger_limit(&settling->heap->ledger, "missed_free", NULL,
+                 "some blocks were freed unseen, and counted as live until their address was "
+                 "reused");
+}
+
+bool heap_enter_block(struct heap *heap, struct account *account, uintptr_t address,
+                      struct block block) {
+    struct settling settling = {heap, account};
+    if (blockmap_put(&heap->blocks, address, block, settle_missed_free, &settling)) return true;
+    note_loss(heap);
+    return false;
+}
+
+static struct remote_record *remote_of(struct heap *heap, uint32_t cell) {
+    struct cell_links *links = heap_cell_links(heap, cell);
+    uint32_t id = LOAD_ACQUIRE(links->remote);
+    if (UNLIKELY(!id)) {
+        lock_take(&heap->lock);
+        id = LOAD_RELAXED(links->remote);
+        if (!id) id = ledger_claim(&heap->ledger, SECTION_REMOTES);
+        if (id) STORE_RELEASE(heap->ledger.view.remotes[id].cell, cell);
+        STORE_RELEASE(links->remote, id);
+        lock_release(&heap->lock);
+    }
+    return id ? &heap->ledger.view.remotes[id] : NULL;
+}
+
+void heap_count_foreign_free(struct heap *heap, struct account *account, struct block block) {
+    amount one = {1, (int64_t)block.size};
+    if (block.cell <= heap->inherited_cells) {
+        if (view_count(&heap->ledger.view, SECTION_INHERITED)) {
+            uint16_t tag = ((const uint16_t *)heap->inherited_tags.start)[block.cell];
+            amount_add_shared(&heap->ledger.view.inherited[tag].freed, one);
+        }
+        return;
+    }
+    struct remote_record *remote = remote_of(heap, block.cell - heap->inherited_cells);
+    if (!remote) {
+        note_loss(heap);
+        return;
+    }
+    uint32_t peak_number = LOAD_RELAXED(heap->ledger.view.header->peak_number);
+    if (LOAD_RELAXED(remote->peak_number) != peak_number) {
+        STORE_RELAXED(remote->at_peak_bytes, amount_load(&remote->freed)[BYTES]);
+        STORE_RELEASE(remote->peak_number, peak_number);
+    }
+    amount_add_shared(&remote->freed, one);
+    account->net -= (int64_t)block.size;
+    if (account->net < account->batch_bottom) heap_publish(heap, account);
+}

@@ -1,0 +1,122 @@
+/* The accounts of one process's heap: counting an allocation and a free.
+ *
+ * Each thread counts through an account of its own, with plain stores and no lock. Nothing here
+ * calls malloc. A signal handler may read the ledger at any point, but must not use the account of
+ * the thread that it interrupted. A forked child starts afresh, by way of inherit.h. */
+#pragma once
+
+#include "tagger/base/tree.h"
+#include "tagger/heap/blockmap.h"
+#include "tagger/ledger/ledger.h"
+#include "tagger/rules/rules.h"
+
+/* What other threads need of a cell, kept out of the cache line that its own thread writes. */
+struct cell_links {
+    tree_link branches[2];
+    _Atomic uint32_t remote;
+    uint16_t thread;
+};
+
+struct heap {
+    /* The block map's cell numbers run on from the parent's after a fork. Up to this one they are
+     * inherited; the ledger's own start after it. */
+    uint32_t inherited_cells;
+    struct region cell_links;
+    struct ledger ledger;
+    struct blockmap blocks;
+
+    const struct rules *rules;
+    struct region inherited_tags; /* a uint16_t for each inherited cell */
+    struct region call_links;
+    struct region node_links;
+    tree_link first_call;
+
+    struct lock lock; /* for adding modules and calls, and for the threads' records */
+    uint32_t threads_in_use;
+
+    _Alignas(CACHE_LINE) _Atomic int64_t published; /* live bytes, short of the open batches */
+    _Atomic int64_t peak;
+};
+
+struct account {
+    amount allocated;  /* by this thread, in all */
+    int64_t net;       /* bytes that it allocated, less those that it freed */
+    int64_t ceiling;   /* a free that finds `net` above this may be ending a peak */
+    int64_t batch_top; /* `net` is published when it leaves this range */
+    int64_t batch_bottom;
+    uintptr_t last_block;
+    struct thread_record *record;
+    uint16_t thread;
+    int64_t published_net;
+    int64_t total_seen;
+    int64_t high_water; /* see heap_high_water */
+};
+
+/* Once the ledger and block map are open. `rules` must outlive the heap. False without memory. */
+bool heap_open(struct heap *heap, const struct rules *rules);
+
+/* Adds the account's open batch to the total, and marks a peak if that is one. */
+void heap_publish(struct heap *heap, struct account *account);
+
+/* The highest that the account's `net` has been since the last call, which starts the next span.
+ * The first call only starts one. */
+int64_t heap_high_water(struct account *account);
+
+/* The rare halves of the functions below. */
+bool heap_enter_block(struct heap *heap, struct account *account, uintptr_t address,
+                      struct block block);
+void heap_count_foreign_free(struct heap *heap, struct account *account, struct block block);
+
+ALWAYS_INLINE struct cell_links *heap_cell_links(const struct heap *heap, uint32_t cell) {
+    return (struct cell_links *)heap->cell_links.start + cell;
+}
+
+/* A cell that is first touched after a peak saves what it held then. */
+ALWAYS_INLINE void cell_save_peak(const struct heap *heap, struct cell_record *cell) {
+    uint32_t peak_number = LOAD_RELAXED(heap->ledger.view.header->peak_number);
+    if (UNLIKELY(LOAD_RELAXED(cell->peak_number) != peak_number)) {
+        STORE_RELAXED(cell->at_peak_bytes, cell->live[BYTES]);
+        STORE_RELEASE(cell->peak_number, peak_number);
+    }
+}
+
+ALWAYS_INLINE unsigned size_class(size_t size) {
+    return 63U ^ (unsigned)__builtin_clzl(size << 1 | 1);
+}
+
+/* Counts a block that the allocator has just given. `id` is a cell of the account's thread. */
+ALWAYS_INLINE void heap_count_allocation(struct heap *heap, struct account *account, uint32_t id,
+                                         uintptr_t address, size_t size) {
+    struct block block = {heap->inherited_cells + id, size};
+    if (!blockmap_put_quickly(&heap->blocks, address, block) &&
+        !heap_enter_block(heap, account, address, block))
+        return;
+    struct cell_record *cell = &heap->ledger.view.cells[id];
+    amount one = {1, (int64_t)size};
+    cell_save_peak(heap, cell);
+    amount_add(&cell->allocated, one);
+    amount_add(&cell->live, one);
+    BUMP(account->record->sizes[size_class(size)], 1);
+    account->allocated += one;
+    account->last_block = address;
+    account->net += (int64_t)size;
+    if (UNLIKELY(account->net > account->batch_top)) heap_publish(heap, account);
+}
+
+/* Counts the free of a block that has been taken from the block map. */
+ALWAYS_INLINE void heap_count_free(struct heap *heap, struct account *account, uintptr_t address,
+                                   struct block block) {
+    /* A peak ends with a free, so growth itself never pays for marking one. */
+    if (UNLIKELY(account->net > account->ceiling)) heap_publish(heap, account);
+    uint32_t id = block.cell - heap->inherited_cells;
+    if (UNLIKELY((int32_t)id <= 0 || heap_cell_links(heap, id)->thread != account->thread)) {
+        heap_count_foreign_free(heap, account, block);
+        return;
+    }
+    struct cell_record *cell = &heap->ledger.view.cells[id];
+    cell_save_peak(heap, cell);
+    amount_add(&cell->live, -(amount){1, (int64_t)block.size});
+    BUMP(cell->temporary, address == account->last_block);
+    account->net -= (int64_t)block.size;
+    if (UNLIKELY(account->net < account->batch_bottom)) heap_publish(heap, account);
+}

@@ -1,0 +1,237 @@
+#include "tagger/heap/stacks.h"
+
+#include <string.h>
+
+struct call_links {
+    tree_link branches[2];
+};
+
+struct node_links {
+    tree_link branches[2]; /* among the children of its parent */
+    tree_link first_child;
+    tree_link first_cell;
+};
+
+enum { MODULE_KEY_SHIFT = 48 };
+
+static struct node_links *node_links(const struct heap *heap, uint32_t node) {
+    return (struct node_links *)heap->node_links.start + node;
+}
+
+static void reopen(struct region *region, size_t capacity) {
+    region_close(region);
+    *region = REGION(capacity);
+}
+
+bool stacks_open(struct heap *heap) {
+    reopen(&heap->call_links, CALLS_MAX * sizeof(struct call_links));
+    reopen(&heap->node_links, NODES_MAX * sizeof(struct node_links));
+    reopen(&heap->cell_links, CELLS_MAX * sizeof(struct cell_links));
+    heap->first_call = 0;
+    return region_reach(&heap->node_links, 1) && region_reach(&heap->cell_links, 1);
+}
+
+uint16_t stacks_rule_tag(struct heap *heap, enum rule_kind kind,
+                         const struct spellings *spellings) {
+    struct ledger *ledger = &heap->ledger;
+    int first = rules_find(heap->rules, kind, spellings, 0);
+    for (int i = first; i >= 0; i = rules_find(heap->rules, kind, spellings, i + 1))
+        if ((uint32_t)i < view_count(&ledger->view, SECTION_RULES))
+            STORE_RELAXED(ledger->view.rules[i].matched, 1);
+    return first < 0 ? TAG_NONE : ledger_tag(ledger, heap->rules->rows[first].tag);
+}
+
+/* Modules */
+
+static bool same_file(const struct module_record *left, const struct module_record *right) {
+    return strcmp(left->path, right->path) == 0 &&
+           memcmp(left->build_id, right->build_id, sizeof left->build_id) == 0;
+}
+
+static uint16_t add_module(struct heap *heap, const struct module_record *facts) {
+    struct ledger *ledger = &heap->ledger;
+    size_t count = view_count(&ledger->view, SECTION_MODULES) ? 1 : 2; /* id 0 stays empty */
+    int64_t next = ledger_next(ledger, SECTION_MODULES, count);
+    if (next < 0) return 0;
+    uint16_t id = (uint16_t)((size_t)next + count - 1);
+    struct module_record *module = &ledger->view.modules[id];
+    struct spellings spellings;
+    spellings_of_module(&spellings, facts->path, facts->name);
+    *module = *facts;
+    module->name_tag = ledger_tag(ledger, facts->name);
+    module->rule_tag = stacks_rule_tag(heap, RULE_TAG_LIBRARY, &spellings);
+    ledger_commit(ledger, SECTION_MODULES, count);
+    return id;
+}
+
+uint16_t stacks_module(struct heap *heap, const struct module_record *facts) {
+    lock_take(&heap->lock);
+    uint32_t count = view_count(&heap->ledger.view, SECTION_MODULES);
+    uint16_t id = 1;
+    while (id < count && !same_file(&heap->ledger.view.modules[id], facts)) id++;
+    if (id >= count) id = add_module(heap, facts);
+    lock_release(&heap->lock);
+    return id;
+}
+
+/* Calls */
+
+struct call_search {
+    struct heap *heap;
+    struct call_record call;
+};
+
+static uint64_t key_of_call(struct call_record call) {
+    return (uint64_t)call.module << MODULE_KEY_SHIFT ^ call.address;
+}
+
+static uint64_t call_key(void *context, uint32_t id) {
+    return key_of_call(((struct call_search *)context)->heap->ledger.view.calls[id]);
+}
+
+static tree_link *call_branches(void *context, uint32_t id) {
+    struct heap *heap = ((struct call_search *)context)->heap;
+    return ((struct call_links *)heap->call_links.start)[id].branches;
+}
+
+static uint32_t make_call(void *context, uint64_t key __attribute__((unused))) {
+    struct call_search *search = context;
+    struct ledger *ledger = &search->heap->ledger;
+    size_t count = view_count(&ledger->view, SECTION_CALLS) ? 1 : 2; /* id 0 stays empty */
+    int64_t next = ledger_next(ledger, SECTION_CALLS, count);
+    size_t end = (size_t)next + count;
+    if (next < 0 || !region_reach(&search->heap->call_links, end * sizeof(struct call_links)))
+        return 0;
+    ledger->view.calls[end - 1] = search->call;
+    ledger_commit(ledger, SECTION_CALLS, count);
+    return (uint32_t)end - 1;
+}
+
+uint32_t stacks_call(struct heap *heap, struct call_record call) {
+    struct call_search search = {heap, call};
+    lock_take(&heap->lock);
+    uint32_t id = tree_intern(&heap->first_call, key_of_call(call),
+                              (struct tree_records){call_key, call_branches, make_call}, &search);
+    lock_release(&heap->lock);
+    return id;
+}
+
+/* Nodes: a node's record is its key. */
+
+static uint64_t node_key(void *heap, uint32_t id) {
+    return LOAD_RELAXED(((struct heap *)heap)->ledger.view.nodes[id]);
+}
+
+static tree_link *node_branches(void *heap, uint32_t id) {
+    return node_links(heap, id)->branches;
+}
+
+static uint32_t make_node(void *context, uint64_t key) {
+    struct heap *heap = context;
+    uint32_t id = ledger_claim(&heap->ledger, SECTION_NODES);
+    if (!id || !region_reach(&heap->node_links, (id + 1) * sizeof(struct node_links))) return 0;
+    STORE_RELEASE(heap->ledger.view.nodes[id], key);
+    return id;
+}
+
+uint32_t stacks_node(struct heap *heap, uint32_t parent, uint32_t call) {
+    if (parent == NO_NODE || !call) return NO_NODE;
+    uint32_t id = tree_intern(&node_links(heap, parent)->first_child, (uint64_t)call << 32 | parent,
+                              (struct tree_records){node_key, node_branches, make_node}, heap);
+    return id ? id : NO_NODE;
+}
+
+/* Cells */
+
+/* The innermost function rule, library rule, or module that is not the runtime, in that order. */
+static uint16_t tag_of_stack(const struct heap *heap, uint32_t node) {
+    const struct ledger_view *view = &heap->ledger.view;
+    uint16_t library = TAG_NONE;
+    uint16_t asker = TAG_NONE;
+    uint16_t innermost = TAG_NONE;
+    while (node && (!asker || heap->rules->count)) {
+        uint64_t record = LOAD_RELAXED(view->nodes[node]);
+        const struct call_record *call = &view->calls[record >> 32];
+        node = (uint32_t)record;
+        if (call->rule_tag) return call->rule_tag | TAG_BY_RULE;
+        if (!call->module) continue;
+        const struct module_record *module = &view->modules[call->module];
+        if (!library) library = module->rule_tag;
+        if (!innermost) innermost = module->name_tag;
+        if (!asker && !module->runtime) asker = module->name_tag;
+    }
+    if (library) return library | TAG_BY_RULE;
+    if (asker) return asker;
+    return innermost ? innermost : TAG_UNKNOWN;
+}
+
+static uint32_t add_cell(struct heap *heap, uint16_t thread, uint32_t node, union context context,
+                         uint16_t stack_tag) {
+    struct ledger *ledger = &heap->ledger;
+    /* The block map must have a number for the cell. With threads about, the room to count their
+     * frees of it is set aside now, while a failure can still be borne. */
+    size_t count = view_count(&ledger->view, SECTION_CELLS) + 1;
+    if (heap->inherited_cells + count + THREADS_MAX > CELLS_MAX && stack_tag != TAG_OVERFLOW) {
+        ledger_limit(ledger, "stacks_full", NULL,
+                     "there is room for 8 million stacks; later ones are counted as (overflow)");
+        return 0;
+    }
+    if (LOAD_RELAXED(ledger->view.header->most_threads) > 1 &&
+        !ledger_reach(ledger, SECTION_REMOTES, count + 1))
+        return 0;
+    uint32_t id = ledger_claim(ledger, SECTION_CELLS);
+    if (!id || heap->inherited_cells + id >= CELLS_MAX ||
+        !region_reach(&heap->cell_links, (id + 1) * sizeof(struct cell_links)))
+        return 0;
+    struct cell_record *cell = &ledger->view.cells[id];
+    cell->node = node;
+    cell->pushed_tag = context.pushed_tag;
+    cell->scope = context.scope;
+    cell->stack_tag = stack_tag;
+    heap_cell_links(heap, id)->thread = thread;
+    STORE_RELEASE(cell->thread, thread);
+    return id;
+}
+
+struct cell_search {
+    struct heap *heap;
+    uint32_t node;
+    union context context;
+    uint16_t thread;
+};
+
+static uint64_t key_of_cell(uint16_t thread, uint16_t pushed_tag, uint16_t scope) {
+    return (uint64_t)scope << 32 | (uint64_t)pushed_tag << 16 | thread;
+}
+
+static uint64_t cell_key(void *context, uint32_t id) {
+    const struct cell_search *search = context;
+    uint16_t thread = heap_cell_links(search->heap, id)->thread;
+    if (thread != search->thread) return thread; /* no need to pull in another thread's line */
+    const struct cell_record *cell = &search->heap->ledger.view.cells[id];
+    return key_of_cell(thread, cell->pushed_tag, cell->scope);
+}
+
+static tree_link *cell_branches(void *context, uint32_t id) {
+    return heap_cell_links(((struct cell_search *)context)->heap, id)->branches;
+}
+
+static uint32_t make_cell(void *context, uint64_t key __attribute__((unused))) {
+    const struct cell_search *search = context;
+    return add_cell(search->heap, search->thread, search->node, search->context,
+                    tag_of_stack(search->heap, search->node));
+}
+
+uint32_t stacks_cell(struct heap *heap, const struct account *account, uint32_t node,
+                     union context context) {
+    if (node == NO_NODE) return account->record->overflow_cell;
+    struct cell_search search = {heap, node, context, account->thread};
+    uint32_t id = tree_intern(&node_links(heap, node)->first_cell,
+                              key_of_cell(account->thread, context.pushed_tag, context.scope),
+                              (struct tree_records){cell_key, cell_branches, make_cell}, &search);
+    return id ? id : account->record->overflow_cell;
+}
+
+uint32_t stacks_overflow_cell(struct heap *heap, uint16_t thread) {
+    return add_cell(heap, thread, 0, (union context){.pushed_tag = TAG_OVERFLOW}, TAG_OVERFLOW);
+}

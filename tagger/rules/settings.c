@@ -1,0 +1,119 @@
+#include "tagger/rules/settings.h"
+
+#include "tagger/base/text.h"
+
+#include <limits.h>
+#include <signal.h>
+#include <strings.h>
+
+const struct settings default_settings = {.out = "heaptag.out", .signal = SIGUSR1};
+
+static bool parse_number(const char *value, uint64_t most, uint64_t *number) {
+    size_t length = strspn(value, "0123456789");
+    if (!length || length > 18 || value[length]) return false;
+    uint64_t result = 0;
+    while (*value) result = result * 10 + (uint64_t)(*value++ - '0');
+    if (result > most) return false;
+    *number = result;
+    return true;
+}
+
+/* The index of the value among the words, or -1. */
+static int parse_choice(const char *value, const char *const words[]) {
+    for (int i = 0; words[i]; i++)
+        if (strcasecmp(value, words[i]) == 0) return i;
+    return -1;
+}
+
+static bool parse_switch(const char *value, bool *on) {
+    int choice = parse_choice(value, (const char *const[]){"0", "1", NULL});
+    if (choice >= 0) *on = choice;
+    return choice >= 0;
+}
+
+static bool parse_path(const char *value, const char **path) {
+    if (!*value || strlen(value) >= PATH_MAX) return false;
+    *path = value;
+    return true;
+}
+
+static bool parse_out(struct settings *settings, const char *value) {
+    return parse_path(value, &settings->out);
+}
+
+static bool parse_rules(struct settings *settings, const char *value) {
+    return parse_path(value, &settings->rules);
+}
+
+static bool parse_rule_lines(struct settings *settings, const char *value) {
+    settings->rule_lines = value;
+    return true;
+}
+
+static bool parse_only(struct settings *settings, const char *value) {
+    if (*value) settings->only = value;
+    return *value != '\0';
+}
+
+static int signal_named(const char *name) {
+    uint64_t number = 0;
+    if (parse_number(name, (uint64_t)SIGRTMAX, &number)) return (int)number;
+    if (strncasecmp(name, "SIG", 3) == 0) name += 3;
+    uint64_t span = (uint64_t)(SIGRTMAX - SIGRTMIN);
+    if (strncasecmp(name, "RTMIN", 5) == 0 &&
+        (!name[5] || (name[5] == '+' && parse_number(name + 6, span, &number))))
+        return SIGRTMIN + (int)number;
+    if (strncasecmp(name, "RTMAX", 5) == 0 &&
+        (!name[5] || (name[5] == '-' && parse_number(name + 6, span, &number))))
+        return SIGRTMAX - (int)number;
+    for (int signal = 1; signal <= SIGSYS; signal++)
+        if (sigabbrev_np(signal) && strcasecmp(name, sigabbrev_np(signal)) == 0) return signal;
+    return 0;
+}
+
+/* Some can't be caught, some are libc's own, and swallowing the rest would change the program. */
+static bool can_borrow(int signal) {
+    static const int taken[] = {SIGKILL, SIGSTOP, SIGSEGV, SIGBUS,  SIGILL, SIGFPE,
+                                SIGTRAP, SIGSYS,  SIGABRT, SIGCHLD, SIGPIPE};
+    for (size_t i = 0; i < sizeof taken / sizeof *taken; i++)
+        if (signal == taken[i]) return false;
+    return signal > 0 && (signal <= SIGSYS || signal >= SIGRTMIN);
+}
+
+static bool parse_signal(struct settings *settings, const char *value) {
+    bool none = strcasecmp(value, "none") == 0;
+    int signal = none ? 0 : signal_named(value);
+    if (!none && !can_borrow(signal)) return false;
+    settings->signal = signal;
+    return true;
+}
+
+static bool parse_stacks(struct settings *settings, const char *value) {
+    int choice = parse_choice(value, stacks_mode_names);
+    if (choice >= 0) settings->stacks = (enum stacks_mode)choice;
+    return choice >= 0;
+}
+
+static bool parse_check_stacks(struct settings *settings, const char *value) {
+    return parse_switch(value, &settings->check_stacks);
+}
+
+const char *const stacks_mode_names[] = {"full", NULL};
+
+const struct setting setting_table[] = {
+    {"HEAPTAG_OUT", "out", "DIR", "the output folder, made if missing", "a folder's path",
+     parse_out},
+    {"HEAPTAG_RULES", "rules", "FILE", "a rules file", "a file's path", parse_rules},
+    {"HEAPTAG_RULE_LINES", NULL, "LINES", "more rules, a line each", "rules", parse_rule_lines},
+    {"HEAPTAG_SIGNAL", "signal", "SIGNAL", "the snapshot signal (USR1), or none",
+     "none, or the name or number of a signal that is free to borrow, such as USR2 or RTMIN+3",
+     parse_signal},
+    {"HEAPTAG_STACKS", "stacks", "MODE", "how much of each stack to keep (full)", "full",
+     parse_stacks},
+    {"HEAPTAG_ONLY", "only", "GLOB", "profile only the programs whose name matches", "a glob",
+     parse_only},
+    {"HEAPTAG_CHECK_STACKS", NULL, "0|1", "compare every stack with libunwind's own walk", "0 or 1",
+     parse_check_stacks},
+};
+
+const size_t setting_count = sizeof setting_table / sizeof *setting_table;

@@ -1,0 +1,102 @@
+#include "tagger/trace/definitions.h"
+
+#include "tagger/rules/settings.h"
+
+enum { TRACE_FORMAT = 1 };
+
+static const char *stacks_mode_name(unsigned mode) {
+    for (unsigned i = 0; stacks_mode_names[i]; i++)
+        if (i == mode) return stacks_mode_names[i];
+    return "unknown";
+}
+
+void definitions_write_header(struct lines *lines, const struct ledger_view *view) {
+    const struct identity *identity = &view->header->identity;
+    line_begin(lines, "header");
+    json_number(lines, "format", TRACE_FORMAT);
+    JSON_FIELD(lines, "program", identity->program);
+    json_number(lines, "pid", view->header->pid);
+    json_number(lines, "ppid", identity->ppid);
+    JSON_FIELD(lines, "run", identity->run);
+    json_number(lines, "start_unix_us", identity->start_unix_us);
+    json_boolean(lines, "forked", identity->forked);
+    JSON_STRING(lines, "stacks", stacks_mode_name(identity->stacks_mode));
+    JSON_FIELD(lines, "allocator", identity->allocator);
+    line_end(lines);
+
+    uint32_t rule_count = view_count(view, SECTION_RULES);
+    if (!rule_count) return;
+    line_begin(lines, "rules");
+    json_begin_array(lines, "rows");
+    for (uint32_t i = 0; i < rule_count; i++) JSON_FIELD(lines, NULL, view->rules[i].text);
+    json_end_array(lines);
+    line_end(lines);
+}
+
+static void write_names(struct lines *lines, const struct ledger_view *view, uint32_t *next,
+                        uint32_t count) {
+    struct table table = {lines, "names", "first", false};
+    for (; *next < count; ++*next) {
+        table_next(&table, *next);
+        JSON_FIELD(lines, NULL, view->tags[*next].name);
+    }
+    table_end(&table);
+}
+
+static void write_modules(struct lines *lines, const struct ledger_view *view, uint32_t *next,
+                          uint32_t count) {
+    for (; *next < count; ++*next) {
+        if (!*next) continue;
+        const struct module_record *module = &view->modules[*next];
+        char build_id[2 * sizeof module->build_id + 1];
+        struct text hex = TEXT_IN(build_id);
+        if (module->build_id_length <= sizeof module->build_id)
+            text_hex(&hex, module->build_id, module->build_id_length);
+        line_begin(lines, "module");
+        json_number(lines, "id", *next);
+        JSON_FIELD(lines, "name", module->name);
+        JSON_FIELD(lines, "path", module->path);
+        JSON_STRING(lines, "build_id", build_id);
+        json_boolean(lines, "runtime", module->runtime);
+        line_end(lines);
+    }
+}
+
+static void write_calls(struct lines *lines, const struct ledger_view *view, uint32_t *next,
+                        uint32_t count) {
+    struct table table = {lines, "calls", "first", false};
+    for (; *next < count; ++*next) {
+        const struct call_record *call = &view->calls[*next];
+        table_row(&table, *next,
+                  (int64_t[]){call->module, (int64_t)call->address, (int64_t)call->function}, 3);
+    }
+    table_end(&table);
+}
+
+/* A node that another thread is still making is a gap, and the next snapshot starts again there. */
+static void write_nodes(struct lines *lines, const struct ledger_view *view, uint32_t *next,
+                        uint32_t count) {
+    struct table table = {lines, "nodes", "first", false};
+    uint32_t first_gap = count;
+    for (uint32_t id = *next; id < count; id++) {
+        uint64_t node = LOAD_ACQUIRE(view->nodes[id]);
+        if (node >> 32 >= view_count(view, SECTION_CALLS)) node = 0;
+        if (!node && id && id < first_gap) first_gap = id;
+        table_row(&table, id, (int64_t[]){(uint32_t)node, (int64_t)(node >> 32)}, 2);
+    }
+    table_end(&table);
+    *next = first_gap;
+}
+
+void definitions_write(struct lines *lines, const struct ledger_view *view,
+                       struct definitions *definitions) {
+    /* Counted in this order, each table covers all that the ones before it refer to. */
+    uint32_t nodes = view_count(view, SECTION_NODES);
+    uint32_t calls = view_count(view, SECTION_CALLS);
+    uint32_t modules = view_count(view, SECTION_MODULES);
+    uint32_t names = view_count(view, SECTION_TAGS);
+    write_names(lines, view, &definitions->written[SECTION_TAGS], names);
+    write_modules(lines, view, &definitions->written[SECTION_MODULES], modules);
+    write_calls(lines, view, &definitions->written[SECTION_CALLS], calls);
+    write_nodes(lines, view, &definitions->written[SECTION_NODES], nodes);
+}

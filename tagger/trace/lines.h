@@ -1,0 +1,52 @@
+/* Writing JSON lines with no malloc and no stdio, so that a signal handler can. Commas are
+ * supplied. Lines gather in a buffer, and reach the sink whole. */
+#pragma once
+
+#include "tagger/base/text.h"
+
+struct line_sink {
+    bool (*write)(void *context, const char *lines, size_t length);
+    void *context;
+};
+
+struct lines {
+    struct line_sink sink;
+    struct region memory;
+    struct text text;
+    size_t line_start;
+    bool failed;
+};
+
+void lines_open(struct lines *lines, struct line_sink sink);
+void lines_close(struct lines *lines);
+
+/* Passes on the buffered lines. False if any line was lost since the last flush. */
+bool lines_flush(struct lines *lines);
+
+void line_begin(struct lines *lines, const char *kind);
+void line_end(struct lines *lines);
+
+/* `key` is NULL inside an array. A string ends at its terminator or after `most` bytes. */
+void json_number(struct lines *lines, const char *key, int64_t number);
+void json_boolean(struct lines *lines, const char *key, bool value);
+void json_text(struct lines *lines, const char *key, const char *string, size_t most);
+void json_begin_object(struct lines *lines, const char *key);
+void json_end_object(struct lines *lines);
+void json_begin_array(struct lines *lines, const char *key);
+void json_end_array(struct lines *lines);
+
+#define JSON_STRING(lines, key, string) json_text(lines, key, string, SIZE_MAX)
+#define JSON_FIELD(lines, key, array) json_text(lines, key, array, sizeof(array))
+
+/* A table of `rows` that goes on over as many lines as it needs. Each line carries one number. */
+struct table {
+    struct lines *lines;
+    const char *kind;
+    const char *key;
+    bool open;
+};
+
+/* Makes ready for a row. If that starts a line, `number` is its number. */
+void table_next(struct table *table, int64_t number);
+void table_row(struct table *table, int64_t number, const int64_t *columns, size_t count);
+void table_end(struct table *table);

@@ -1,0 +1,240 @@
+#include "tagger/trace/summary.h"
+
+#include "tagger/rules/rules.h"
+
+struct ranked {
+    int64_t bytes;
+    uint32_t tag;
+};
+
+static uint64_t magnitude(int64_t bytes) {
+    return bytes < 0 ? -(uint64_t)bytes : (uint64_t)bytes;
+}
+
+static bool ranks_before(struct ranked left, struct ranked right) {
+    if (magnitude(left.bytes) == magnitude(right.bytes)) return left.tag < right.tag;
+    return magnitude(left.bytes) > magnitude(right.bytes);
+}
+
+/* A Shell sort, largest first: qsort allocates. */
+static void rank(struct ranked *rows, uint32_t count) {
+    static const uint32_t gaps[] = {701, 301, 132, 57, 23, 10, 4, 1};
+    for (size_t round = 0; round < sizeof gaps / sizeof *gaps; round++) {
+        uint32_t gap = gaps[round];
+        for (uint32_t i = gap; i < count; i++) {
+            struct ranked row = rows[i];
+            uint32_t at = i;
+            for (; at >= gap && ranks_before(row, rows[at - gap]); at -= gap)
+                rows[at] = rows[at - gap];
+            rows[at] = row;
+        }
+    }
+}
+
+static void write_figures(struct lines *lines, const struct figures *figures, const char *peak) {
+    json_number(lines, "live_bytes", figures->live[BYTES]);
+    json_number(lines, "live_blocks", figures->live[BLOCKS]);
+    json_number(lines, peak, figures->at_peak_bytes);
+    json_number(lines, "allocs", figures->allocated[BLOCKS]);
+    json_number(lines, "alloc_bytes", figures->allocated[BYTES]);
+    json_number(lines, "temporary", figures->temporary);
+}
+
+static void write_tags(struct lines *lines, const struct ledger_view *view,
+                       const struct census *census) {
+    struct ranked rows[census->tag_count + 1];
+    uint32_t count = 0;
+    for (uint32_t tag = 0; tag < census->tag_count; tag++)
+        if (census->tags[tag].allocated[BLOCKS])
+            rows[count++] = (struct ranked){census->tags[tag].live[BYTES], tag};
+    rank(rows, count);
+    json_begin_array(lines, "tags");
+    for (uint32_t i = 0; i < count; i++) {
+        json_begin_object(lines, NULL);
+        JSON_FIELD(lines, "name", view->tags[rows[i].tag].name);
+        write_figures(lines, &census->tags[rows[i].tag], "at_peak_bytes");
+        json_end_object(lines);
+    }
+    json_end_array(lines);
+}
+
+static void write_threads(struct lines *lines, const struct ledger_view *view,
+                          const struct census *census) {
+    json_begin_array(lines, "threads");
+    for (uint32_t id = 0; id < census->thread_count; id++) {
+        if (!census->threads[id].allocated[BLOCKS]) continue;
+        const struct thread_record *thread = &view->threads[id];
+        char name[THREAD_NAME_BYTES];
+        view_thread_name(thread, name);
+        json_begin_object(lines, NULL);
+        JSON_STRING(lines, "name", name);
+        json_number(lines, "id", id);
+        json_number(lines, "tid", LOAD_RELAXED(thread->tid));
+        json_boolean(lines, "finished", LOAD_RELAXED(thread->finished));
+        json_number(lines, "count", LOAD_RELAXED(thread->count));
+        write_figures(lines, &census->threads[id], "at_peak_bytes");
+        json_end_object(lines);
+    }
+    json_end_array(lines);
+}
+
+static void write_sizes(struct lines *lines, const struct ledger_view *view,
+                        const struct census *census) {
+    uint64_t allocs[SIZE_CLASSES] = {0};
+    for (uint32_t id = 0; id < census->thread_count; id++)
+        for (unsigned bits = 0; bits < SIZE_CLASSES; bits++)
+            allocs[bits] += LOAD_RELAXED(view->threads[id].sizes[bits]);
+    json_begin_array(lines, "sizes");
+    for (unsigned bits = 0; bits < SIZE_CLASSES; bits++) {
+        if (!allocs[bits]) continue;
+        json_begin_object(lines, NULL);
+        json_number(lines, "up_to_bytes", (INT64_C(1) << bits) - 1);
+        json_number(lines, "allocs", (int64_t)allocs[bits]);
+        json_end_object(lines);
+    }
+    json_end_array(lines);
+}
+
+static void write_inheritance(struct lines *lines, amount at_fork, amount live) {
+    json_number(lines, "bytes", at_fork[BYTES]);
+    json_number(lines, "blocks", at_fork[BLOCKS]);
+    json_number(lines, "live_bytes", live[BYTES]);
+    json_number(lines, "live_blocks", live[BLOCKS]);
+}
+
+static void write_inherited(struct lines *lines, const struct ledger_view *view) {
+    uint32_t count = view_count(view, SECTION_INHERITED);
+    if (!count || count > view_count(view, SECTION_TAGS)) return;
+    amount all_at_fork = {0};
+    amount all_live = {0};
+    json_begin_object(lines, "inherited");
+    json_begin_array(lines, "tags");
+    for (uint32_t tag = 0; tag < count; tag++) {
+        amount at_fork = view->inherited[tag].at_fork;
+        amount live = amount_less(at_fork, amount_load(&view->inherited[tag].freed));
+        if (!at_fork[BLOCKS]) continue;
+        all_at_fork = amount_sum(all_at_fork, at_fork);
+        all_live = amount_sum(all_live, live);
+        json_begin_object(lines, NULL);
+        JSON_FIELD(lines, "name", view->tags[tag].name);
+        write_inheritance(lines, at_fork, live);
+        json_end_object(lines);
+    }
+    json_end_array(lines);
+    write_inheritance(lines, all_at_fork, all_live);
+    json_end_object(lines);
+}
+
+static void write_limit(struct lines *lines, const struct limit_record *limit) {
+    json_begin_object(lines, NULL);
+    JSON_FIELD(lines, "code", limit->code);
+    JSON_FIELD(lines, "text", limit->text);
+    json_end_object(lines);
+}
+
+static void write_unmatched_rule(struct lines *lines, const struct rule_record *rule) {
+    if (rule->kind == RULE_WRAPPER || LOAD_RELAXED(rule->matched)) return;
+    struct limit_record limit = {.code = "rule_unmatched"};
+    struct text text = TEXT_IN(limit.text);
+    text_add(&text, "this rule matched nothing: ");
+    text_bytes(&text, rule->text, strnlen(rule->text, sizeof rule->text));
+    write_limit(lines, &limit);
+}
+
+static void write_limits(struct lines *lines, const struct ledger_view *view, int64_t seq) {
+    json_begin_array(lines, "limits");
+    for (uint32_t i = 0; i < view_count(view, SECTION_LIMITS); i++)
+        write_limit(lines, &view->limits[i]);
+    for (uint32_t i = 0; seq && i < view_count(view, SECTION_RULES); i++)
+        write_unmatched_rule(lines, &view->rules[i]);
+    json_end_array(lines);
+}
+
+static void write_known(struct lines *lines, const char *key, uint64_t number) {
+    if (number) json_number(lines, key, (int64_t)number);
+}
+
+static void write_occasion(struct lines *lines, const struct occasion *occasion) {
+    write_known(lines, "rss_bytes", occasion->rss_bytes);
+    write_known(lines, "own_bytes", occasion->own_bytes);
+    if (occasion->allocator_held_bytes) {
+        json_begin_object(lines, "allocator");
+        json_number(lines, "allocated_bytes", (int64_t)occasion->allocator_allocated_bytes);
+        json_number(lines, "held_bytes", (int64_t)occasion->allocator_held_bytes);
+        json_end_object(lines);
+    }
+    if (occasion->stacks_checked) {
+        json_begin_object(lines, "stack_check");
+        json_number(lines, "stacks", (int64_t)occasion->stacks_checked);
+        json_number(lines, "differences", (int64_t)occasion->stacks_different);
+        json_end_object(lines);
+    }
+}
+
+void summary_write_snapshot(struct lines *lines, const struct ledger_view *view,
+                            const struct census *census, const struct occasion *occasion,
+                            int64_t seq, int64_t base) {
+    /* Each thread's open batch can hide a peak, and can also feign one. */
+    int64_t threads = seq ? LOAD_RELAXED(view->header->most_threads) : 0;
+    line_begin(lines, "snapshot");
+    json_number(lines, "seq", seq);
+    JSON_STRING(lines, "reason", occasion->reason);
+    if (occasion->label) json_text(lines, "label", occasion->label, NAME_MAX_BYTES);
+    if (occasion->time_us > 0 || !seq) json_number(lines, "time_us", occasion->time_us);
+    write_figures(lines, &census->total, "peak_bytes");
+    json_number(lines, "peak_error_bytes", threads > 1 ? 2 * threads * BALANCE_BATCH : 0);
+    json_boolean(lines, "peak_is_now", census->peak_is_now);
+    write_known(lines, "base", (uint64_t)base);
+    write_occasion(lines, occasion);
+    write_tags(lines, view, census);
+    write_threads(lines, view, census);
+    write_sizes(lines, view, census);
+    write_inherited(lines, view);
+    write_limits(lines, view, seq);
+    line_end(lines);
+}
+
+/* The tags that differ from snapshot `from`; or -1 if its marks are not, or no longer, there. */
+static int64_t find_changes(const struct ledger_view *view, const struct census *census,
+                            int64_t from, struct ranked *rows) {
+    if (from && atomic_load(&view->header->marked_seq[from & 1]) != from) return -1;
+    int64_t count = 0;
+    for (uint32_t tag = 0; tag < census->tag_count; tag++) {
+        amount before = {0, from ? atomic_load(&view->tags[tag].marks[from & 1]) : 0};
+        int64_t change = amount_less(census->tags[tag].live, before)[BYTES];
+        if (change) rows[count++] = (struct ranked){change, tag};
+    }
+    return from && atomic_load(&view->header->marked_seq[from & 1]) != from ? -1 : count;
+}
+
+void summary_write_diff(struct lines *lines, const struct ledger_view *view,
+                        const struct census *census, const struct occasion *occasion, int64_t seq) {
+    struct ranked rows[census->tag_count + 1];
+    int64_t from = occasion->closing ? 0 : seq - 1;
+    int64_t count = find_changes(view, census, from, rows);
+    if (count < 0) count = find_changes(view, census, from = 0, rows);
+    rank(rows, (uint32_t)count);
+    uint64_t total = 0;
+    for (int64_t i = 0; i < count; i++) total += (uint64_t)rows[i].bytes;
+
+    line_begin(lines, "diff");
+    json_number(lines, "from", from);
+    json_number(lines, "to", seq);
+    json_number(lines, "live_bytes", (int64_t)total);
+    json_begin_array(lines, "tags");
+    for (int64_t i = 0; i < count; i++) {
+        json_begin_object(lines, NULL);
+        JSON_FIELD(lines, "name", view->tags[rows[i].tag].name);
+        json_number(lines, "live_bytes", rows[i].bytes);
+        json_end_object(lines);
+    }
+    json_end_array(lines);
+    line_end(lines);
+}
+
+void summary_mark(const struct ledger_view *view, const struct census *census, int64_t seq) {
+    atomic_store(&view->header->marked_seq[seq & 1], 0);
+    for (uint32_t tag = 0; tag < census->tag_count; tag++)
+        STORE_RELEASE(view->tags[tag].marks[seq & 1], census->tags[tag].live[BYTES]);
+    atomic_store(&view->header->marked_seq[seq & 1], seq);
+}

@@ -1,0 +1,96 @@
+#include "tagger/trace/writer.h"
+
+#include "tagger/base/tree.h"
+
+void writer_open(struct writer *writer, const struct ledger_view *view, struct line_sink sink) {
+    *writer = (struct writer){.view = view, .fingerprints = REGION(CELLS_MAX * sizeof(uint64_t))};
+    lines_open(&writer->lines, sink);
+    census_open(&writer->census);
+}
+
+void writer_close(struct writer *writer) {
+    lines_close(&writer->lines);
+    census_close(&writer->census);
+    region_close(&writer->fingerprints);
+}
+
+static void forget(struct writer *writer) {
+    writer->definitions = (struct definitions){0};
+    writer->base = 0;
+}
+
+bool writer_start(struct writer *writer, const struct occasion *occasion) {
+    forget(writer);
+    definitions_write_header(&writer->lines, writer->view);
+    summary_write_snapshot(&writer->lines, writer->view, &(struct census){0}, occasion, 0, 0);
+    return lines_flush(&writer->lines);
+}
+
+static uint64_t fingerprint(uint16_t tag, const struct figures *figures) {
+    const int64_t parts[] = {figures->allocated[BLOCKS], figures->live[BLOCKS],
+                             figures->live[BYTES], figures->at_peak_bytes, figures->temporary};
+    uint64_t print = hash_word(tag);
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
+        print = hash_word(print ^ print >> 32 ^ (uint64_t)parts[i]);
+    return print;
+}
+
+struct cell_rows {
+    struct writer *writer;
+    struct table table;
+    int64_t seq;
+};
+
+static void write_cell(void *context, uint32_t id, uint16_t tag, const struct figures *figures) {
+    struct cell_rows *rows = context;
+    const struct ledger_view *view = rows->writer->view;
+    uint64_t *written = (uint64_t *)rows->writer->fingerprints.start + id;
+    uint64_t print = fingerprint(tag, figures);
+    if (rows->writer->base && *written == print) return;
+    *written = print;
+    const struct cell_record *cell = &view->cells[id];
+    const int64_t columns[] = {
+        id,
+        cell->node,
+        LOAD_RELAXED(cell->thread),
+        tag,
+        cell->pushed_tag,
+        view_scope_tag(view, cell),
+        figures->allocated[BLOCKS],
+        figures->allocated[BYTES],
+        figures->live[BLOCKS],
+        figures->live[BYTES],
+        figures->at_peak_bytes,
+        figures->temporary,
+    };
+    table_row(&rows->table, rows->seq, columns, sizeof columns / sizeof *columns);
+}
+
+bool writer_peek(struct writer *writer, const struct occasion *occasion, int64_t seq) {
+    const struct ledger_view *view = writer->view;
+    struct lines *lines = &writer->lines;
+    struct census *census = &writer->census;
+    census_begin(census, view);
+    definitions_write(lines, view, &writer->definitions);
+    struct cell_rows rows = {writer, {lines, "cells", "seq", false}, seq};
+    bool counted = region_reach(&writer->fingerprints, census->cell_count * sizeof(uint64_t)) &&
+                   census_take(census, view, write_cell, &rows);
+    table_end(&rows.table);
+    if (counted) {
+        summary_write_snapshot(lines, view, census, occasion, seq, writer->base);
+        summary_write_diff(lines, view, census, occasion, seq);
+    }
+    if (!lines_flush(lines) || !counted) {
+        forget(writer);
+        return false;
+    }
+    writer->base = seq;
+    return true;
+}
+
+int64_t writer_snapshot(struct writer *writer, const struct occasion *occasion) {
+    int64_t seq = atomic_fetch_add(&writer->view->header->next_seq, 1);
+    if (seq < 1 || !writer_peek(writer, occasion, seq)) return -1;
+    summary_mark(writer->view, &writer->census, seq);
+    return seq;
+}
