@@ -29,7 +29,7 @@ build/objects/%.o: %.S
 	$(COMPILE) -c $< -o $@
 
 build/libheaptag.so: $(PRELOAD) $(TAGGER)
-	$(CC) -shared $(LDFLAGS) -Wl,-z,now,-z,defs,-z,nodelete,--gc-sections,--exclude-libs,ALL \
+	$(CC) -shared $(LDFLAGS) -Wl,-z,now,-z,defs,-z,nodelete,-z,separate-code,--gc-sections,--exclude-libs,ALL \
 		$^ -liberty -o $@
 
 build/heaptag: $(REPORT) $(TAGGER)

@@ -31,13 +31,17 @@ bool stacks_open(struct heap *heap) {
     return region_reach(&heap->node_links, 1) && region_reach(&heap->cell_links, 1);
 }
 
+void stacks_mark_rule(struct heap *heap, int rule) {
+    if ((uint32_t)rule < view_count(&heap->ledger.view, SECTION_RULES))
+        STORE_RELAXED(heap->ledger.view.rules[rule].matched, 1);
+}
+
 uint16_t stacks_rule_tag(struct heap *heap, enum rule_kind kind,
                          const struct spellings *spellings) {
     struct ledger *ledger = &heap->ledger;
     int first = rules_find(heap->rules, kind, spellings, 0);
     for (int i = first; i >= 0; i = rules_find(heap->rules, kind, spellings, i + 1))
-        if ((uint32_t)i < view_count(&ledger->view, SECTION_RULES))
-            STORE_RELAXED(ledger->view.rules[i].matched, 1);
+        stacks_mark_rule(heap, i);
     return first < 0 ? TAG_NONE : ledger_tag(ledger, heap->rules->rows[first].tag);
 }
 

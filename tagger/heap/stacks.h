@@ -17,6 +17,9 @@ uint16_t stacks_module(struct heap *heap, const struct module_record *facts);
 /* The id of a call; 0 without room. `rule_tag` is what function rules gave it. */
 uint32_t stacks_call(struct heap *heap, struct call_record call);
 
+/* Notes that a rule, by its index, has matched something. */
+void stacks_mark_rule(struct heap *heap, int rule);
+
 /* The tag of the first rule of this kind that matches, or TAG_NONE. All that match are marked. */
 uint16_t stacks_rule_tag(struct heap *heap, enum rule_kind kind, const struct spellings *spellings);
 

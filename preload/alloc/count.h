@@ -1,0 +1,79 @@
+/* What the allocator's wrappers do around the real call. Each runs between gate_enter and
+ * gate_leave, leaves errno alone, and uses under a kilobyte of stack. */
+#pragma once
+
+#include "preload/alloc/next.h"
+#include "preload/core/gate.h"
+
+/* The rare halves of the functions below. */
+uint32_t count_walk(struct worker *worker, const struct wrapper_frame *frame, uintptr_t where,
+                    uintptr_t value);
+void count_by_detour(struct worker *worker, const struct wrapper_frame *frame, void *block,
+                     size_t size);
+struct block count_take_slowly(void *block);
+
+ALWAYS_INLINE uint32_t count_cell(struct worker *worker, const struct wrapper_frame *frame) {
+    struct memo_key key = {(uintptr_t)frame, frame->return_address, self.context.word};
+    uint32_t cell = memos_find(&worker->memos, &key);
+    return LIKELY(cell) ? cell : count_walk(worker, frame, key.where, key.value);
+}
+
+ALWAYS_INLINE void count_allocation(struct worker *worker, const struct wrapper_frame *frame,
+                                    void *block, size_t size) {
+    if (UNLIKELY(worker->detours))
+        count_by_detour(worker, frame, block, size);
+    else
+        heap_count_allocation(&profiler.heap, &worker->account, count_cell(worker, frame),
+                              (uintptr_t)block, size);
+}
+
+/* Must come before the real free or realloc: afterwards another thread may own the address. */
+ALWAYS_INLINE struct block count_take(void *block) {
+    struct block taken;
+    if (LIKELY(blockmap_take_quickly(&profiler.heap.blocks, (uintptr_t)block, &taken)))
+        return taken;
+    return count_take_slowly(block);
+}
+
+ALWAYS_INLINE void count_free(struct worker *worker, void *block, struct block taken) {
+    if (LIKELY(taken.cell))
+        heap_count_free(&profiler.heap, &worker->account, (uintptr_t)block, taken);
+}
+
+/* Ends a wrapper that allocates: counts the block, if there are both it and a worker, and leaves
+ * the gate. For all but the commonest wrappers, which do the same in line. */
+void *count_and_leave(struct worker *worker, const struct wrapper_frame *frame, void *block,
+                      size_t size);
+
+/* Begins a wrapper that frees. After the real call it must leave the gate, if it has a worker. */
+struct worker *count_enter_and_free(const struct wrapper_frame *frame, void *block);
+
+/* Ends a wrapper that resizes `old`, which was `taken`. `block` is NULL if that failed, and then
+ * the old one stands, unless it was `freed` all the same. */
+struct resizing {
+    void *old;
+    struct block taken;
+    void *block;
+    size_t size;
+    bool freed;
+};
+
+void count_resizing(struct worker *worker, const struct wrapper_frame *frame,
+                    const struct resizing *resizing);
+
+/* The body of a wrapper whose real `call` gives a block of `size` bytes. The result passes through
+ * a volatile so that the count is no tail call, which would give up the wrapper's frame. */
+#define RETURN_COUNTED(call, size)                                                     \
+    do {                                                                               \
+        struct worker *worker = gate_enter(WRAPPER_FRAME());                           \
+        void *volatile counted = count_and_leave(worker, WRAPPER_FRAME(), call, size); \
+        return counted;                                                                \
+    } while (0)
+
+/* The body of a wrapper whose real `call` frees `block`. */
+#define COUNT_FREE(call, block)                                               \
+    do {                                                                      \
+        struct worker *worker = count_enter_and_free(WRAPPER_FRAME(), block); \
+        (call);                                                               \
+        if (worker) gate_leave(worker);                                       \
+    } while (0)

@@ -1,0 +1,26 @@
+#include "preload/core/cold.h"
+
+#include "preload/cpu/x86_64.h"
+#include "tagger/base/lock.h"
+
+struct cold_stack {
+    _Alignas(16) char bytes[512 << 10]; /* the demangler is the greediest user */
+    struct lock lock;
+};
+
+struct cold_stack cold_stack;
+struct cold_stack snapshot_stack;
+
+void cold_run(struct cold_stack *stack, void (*work)(void *), void *argument) {
+    int saved_errno = errno;
+    lock_take(&stack->lock);
+    cpu_call_on_stack(argument, work, stack->bytes + sizeof stack->bytes);
+    lock_release(&stack->lock);
+    errno = saved_errno;
+}
+
+bool cold_after_fork(void) {
+    bool in_use = cold_stack.lock.state != 0;
+    cold_stack.lock = snapshot_stack.lock = (struct lock){0};
+    return in_use;
+}

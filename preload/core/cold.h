@@ -1,0 +1,16 @@
+/* Running rare, stack-hungry work on a stack of our own, one thread at a time and with signals
+ * blocked, so that a wrapper needs little of its caller's. Not re-entrant. */
+#pragma once
+
+#include "tagger/base/cpu.h"
+
+struct cold_stack;
+
+/* Snapshots have their own, so that a long one doesn't hold up a thread that meets a new call. */
+extern INTERNAL struct cold_stack cold_stack;
+extern INTERNAL struct cold_stack snapshot_stack;
+
+void cold_run(struct cold_stack *stack, void (*work)(void *), void *argument);
+
+/* In a forked child: frees both. Tells whether a thread was on the cold stack at the fork. */
+bool cold_after_fork(void);

@@ -1,0 +1,185 @@
+#include "preload/core/environment.h"
+
+#include "preload/core/profiler.h"
+#include "tagger/base/os.h"
+#include "tagger/base/text.h"
+
+#include <limits.h>
+#include <poll.h>
+#include <sys/auxv.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { FAULTS_MAX = 16, VARIABLE_MAX = PATH_MAX + 32 };
+enum { HANDED_OUT, HANDED_RULES, HANDED_RUN, HANDED_COUNT };
+
+extern void *__libc_stack_end; /* NOLINT(bugprone-reserved-identifier): the loader's */
+
+/* Each is a whole "NAME=value". Settings point into these, as programs overwrite their `environ`.
+ */
+static char handed[HANDED_COUNT][VARIABLE_MAX];
+static bool first_of_run;
+
+static struct fault {
+    const char *code;
+    char subject[NAME_MAX_BYTES + 1];
+    char text[256];
+} faults[FAULTS_MAX];
+static unsigned fault_count;
+
+/* Before libc's constructor, `environ` is unset and the variables follow argc and argv. */
+static char **variables(void) {
+    if (environ) return environ;
+    char **arguments = (char **)__libc_stack_end + 1;
+    return arguments + *(long *)__libc_stack_end + 1;
+}
+
+static char **find(char **list, const char *name, size_t length) {
+    while (*list && !(strncmp(*list, name, length) == 0 && (*list)[length] == '=')) list++;
+    return list;
+}
+
+/* An empty value counts as none. getenv is no use: shells define their own. */
+static const char *value_of(const char *name) {
+    const char *found = *find(variables(), name, strlen(name));
+    return found && found[strlen(name) + 1] ? found + strlen(name) + 1 : NULL;
+}
+
+void environment_complain(const char *subject, const char *text) {
+    char buffer[640];
+    struct text line = TEXT_IN(buffer);
+    const char *const parts[] = {"heaptag: ", subject, ": ", text};
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) text_add(&line, parts[i]);
+    for (size_t i = 0; i < line.length; i++)
+        if ((unsigned char)buffer[i] < ' ' || buffer[i] == 0x7f) buffer[i] = '?';
+    buffer[line.length] = '\n';
+    /* A broken pipe would raise SIGPIPE, and a full one would hold the program up. */
+    struct pollfd error = {.fd = STDERR_FILENO, .events = POLLOUT};
+    if (first_of_run && !profiler.forks && OS_CALL(SYS_poll, &error, 1, 0) == 1 &&
+        error.revents == POLLOUT)
+        OS_CALL(SYS_write, STDERR_FILENO, buffer, line.length + 1);
+}
+
+static void fault(const char *code, const char *subject, const char *const parts[]) {
+    if (fault_count == FAULTS_MAX) return;
+    struct fault *fault = &faults[fault_count++];
+    struct text text = TEXT_IN(fault->text);
+    fault->code = code;
+    text_copy(fault->subject, sizeof fault->subject, subject);
+    while (*parts) text_add(&text, *parts++);
+    environment_complain(fault->subject, fault->text);
+}
+
+void environment_record_faults(void) {
+    for (unsigned i = 0; i < fault_count; i++)
+        profiler_limit(faults[i].code, faults[i].subject, faults[i].text);
+}
+
+static void read_settings(void) {
+    profiler.settings = default_settings;
+    for (size_t i = 0; i < setting_count; i++) {
+        const struct setting *setting = &setting_table[i];
+        const char *value = value_of(setting->variable);
+        if (value && !setting->parse(&profiler.settings, value))
+            fault("bad_setting", setting->variable,
+                  (const char *[]){"takes ", setting->takes, "; the default is used", NULL});
+    }
+}
+
+static const char *hand_path(char *variable, const char *prefix, const char *path) {
+    struct text text = text_in(variable, VARIABLE_MAX);
+    text_add(&text, prefix);
+    char *value = variable + text.length;
+    long length = *path == '/' ? 0 : OS_CALL(SYS_getcwd, value, PATH_MAX);
+    if (length > 0 && *value == '/') {
+        text.length += (size_t)length - 1;
+        if (length > 2) text_add(&text, "/");
+    }
+    text_add(&text, path);
+    return value;
+}
+
+static void name_run(void) {
+    const char *given = value_of("HEAPTAG_RUN");
+    struct text run = TEXT_IN(profiler.identity.run);
+    if (given) {
+        text_add(&run, given);
+    } else {
+        uint64_t id = hash_word((uint64_t)profiler_clock_us(CLOCK_REALTIME) ^
+                                (uint64_t)OS_CALL(SYS_getpid) << 40);
+        text_hex(&run, (const unsigned char *)&id, sizeof id);
+    }
+    struct text variable = TEXT_IN(handed[HANDED_RUN]);
+    text_add(&variable, "HEAPTAG_RUN=");
+    text_add(&variable, run.start);
+}
+
+static void add_rules(const char *source, const char *text, size_t length) {
+    struct rules_error error;
+    if (rules_parse(&profiler.rules, text, length, &error)) return;
+    char line[NUMBER_MAX_DIGITS + 1] = "";
+    digits_of(line, error.line);
+    if (error.line)
+        fault("bad_rule", source,
+              (const char *[]){"line ", line, ": ", error.text, "; the line is skipped", NULL});
+    else
+        fault("bad_rule", source, (const char *[]){error.text, "; it is not used", NULL});
+}
+
+static void read_rules(void) {
+    const struct settings *settings = &profiler.settings;
+    if (settings->rules) {
+        struct mapped_file file;
+        long result = os_map_file(settings->rules, &file);
+        if (result < 0)
+            fault("bad_setting", "HEAPTAG_RULES",
+                  (const char *[]){"takes a rules file, and this one can't be read: ",
+                                   os_error_text(result), NULL});
+        add_rules(base_name(settings->rules), file.bytes, file.size);
+        os_unmap_file(file);
+    }
+    if (settings->rule_lines)
+        add_rules("HEAPTAG_RULE_LINES", settings->rule_lines, strlen(settings->rule_lines));
+}
+
+bool environment_read(void) {
+    /* Whoever set the variables is less trusted than this process. */
+    if (getauxval(AT_SECURE)) return false;
+    struct settings *settings = &profiler.settings;
+    const char *started_by = (const char *)getauxval(AT_EXECFN);
+    text_copy(profiler.identity.program, sizeof profiler.identity.program,
+              started_by ? base_name(started_by) : "unknown");
+    first_of_run = !value_of("HEAPTAG_RUN");
+    name_run();
+    read_settings();
+    profiler.identity.stacks_mode = (uint16_t)settings->stacks;
+    settings->out = hand_path(handed[HANDED_OUT], "HEAPTAG_OUT=", settings->out);
+    if (settings->rules)
+        settings->rules = hand_path(handed[HANDED_RULES], "HEAPTAG_RULES=", settings->rules);
+    if (settings->only && !glob_matches(settings->only, profiler.identity.program)) return false;
+    read_rules();
+    return true;
+}
+
+/* setenv would allocate from the program's heap, and may be the program's own. */
+void environment_hand_down(void) {
+    char **old = variables();
+    char **list = old;
+    size_t count = 0;
+    while (list[count]) count++;
+    size_t list_size = (count + HANDED_COUNT + 1) * sizeof *list;
+    char(*copies)[VARIABLE_MAX] = NULL;
+    for (unsigned i = 0; i < HANDED_COUNT; i++) {
+        size_t name_length = strcspn(handed[i], "=");
+        const char *present = *find(list, handed[i], name_length);
+        if (!name_length || (present && strcmp(present, handed[i]) == 0)) continue;
+        if (!copies) {
+            copies = os_map(sizeof handed + list_size);
+            if (!copies) return;
+            list = memcpy(copies + HANDED_COUNT, old, count * sizeof *list);
+        }
+        text_copy(copies[i], VARIABLE_MAX, handed[i]);
+        *find(list, handed[i], name_length) = copies[i];
+    }
+    environ = list;
+}

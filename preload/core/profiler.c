@@ -1,0 +1,175 @@
+#include "preload/core/profiler.h"
+
+#include "preload/alloc/next.h"
+#include "preload/core/cold.h"
+#include "preload/core/environment.h"
+#include "preload/core/gate.h"
+#include "preload/loader/modules.h"
+#include "preload/loader/own.h"
+#include "preload/loader/symbols.h"
+#include "preload/process/endings.h"
+#include "preload/process/files.h"
+#include "preload/process/signals.h"
+#include "preload/process/snapshots.h"
+#include "preload/unwind/check.h"
+#include "preload/unwind/decode.h"
+#include "preload/unwind/muzzle.h"
+#include "preload/unwind/steps.h"
+#include "tagger/base/os.h"
+#include "tagger/base/text.h"
+#include "tagger/heap/inherit.h"
+
+#include <pthread.h>
+#include <sys/mman.h>
+#include <time.h>
+
+struct profiler profiler;
+struct fork_page fork_page;
+_Thread_local struct self self = {.gate = GATE_UNUSED};
+
+void profiler_next_generation(void) {
+    STORE_RELEASE(fork_page.generation, 2 * atomic_fetch_add(&profiler.generations, 1) + 1);
+}
+
+bool profiler_in_own_process(void) {
+    long pid = OS_CALL(SYS_getpid);
+    return pid > 0 && (pid == fork_page.pid || (!fork_page.pid && !fork_page.generation));
+}
+
+void profiler_limit(const char *code, const char *subject, const char *text) {
+    if (profiler.heap.ledger.view.header) ledger_limit(&profiler.heap.ledger, code, subject, text);
+}
+
+int64_t profiler_clock_us(int clock) {
+    /* Not through the vDSO, which may fall back on the kernel or on a forbidden instruction. */
+    struct timespec now = {0};
+    OS_CALL(SYS_clock_gettime, clock, &now);
+    return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+static bool open_ledger(void) {
+    long parent = OS_CALL(SYS_getppid);
+    long pid = fork_page.pid ? fork_page.pid : OS_CALL(SYS_getpid);
+    fork_page.pid = pid > 0 ? (uint32_t)pid : 0;
+    profiler.identity.ppid = parent > 0 ? (uint32_t)parent : 0;
+    profiler.identity.start_unix_us = profiler_clock_us(CLOCK_REALTIME);
+    profiler.identity.start_monotonic_us = profiler_clock_us(CLOCK_MONOTONIC);
+    return files_open();
+}
+
+static bool open_accounts(void) {
+    return heap_open(&profiler.heap, &profiler.rules) && workers_open() && steps_open();
+}
+
+static bool open_first(void) {
+    if (!environment_read()) return false;
+    /* Without this a child could write to its parent's ledger, so files_open keeps it private. */
+    profiler.forks_seen = OS_CALL(SYS_madvise, &fork_page, sizeof fork_page, MADV_WIPEONFORK) == 0;
+    struct module_record allocator;
+    symbols_identify(next.module, &allocator);
+    text_copy(profiler.identity.allocator, sizeof profiler.identity.allocator, allocator.name);
+    blockmap_open(&profiler.heap.blocks, next.is_glibc ? 0 : 17);
+    if (!open_ledger() || !open_accounts()) return false;
+    environment_record_faults();
+    snapshots_open();
+    return true;
+}
+
+static void start(const void *caller) {
+    int saved_errno = errno;
+    uintptr_t gate = gate_shut();
+    profiler.state = PROFILER_STARTING;
+    bool opened = open_first();
+    if (opened) {
+        if (own_may_load(caller)) decode_open();
+        signals_open();
+        profiler_next_generation();
+    }
+    profiler.state = opened ? PROFILER_ON : PROFILER_OFF;
+    gate_restore(gate);
+    errno = saved_errno;
+}
+
+/* The locks and tables that other threads were using at the fork are all made anew. */
+static void open_in_child(void *unused __attribute__((unused))) {
+    uint32_t parent = profiler.heap.ledger.view.header->pid;
+    struct inheritance inheritance;
+    inherit_begin(&profiler.heap, &inheritance);
+    profiler.forks++;
+    profiler.identity.forked = true;
+    bool opened = open_ledger();
+    if (opened) {
+        /* The parent may be gone by now, as a daemon's is. */
+        profiler.heap.ledger.view.header->identity.ppid = parent;
+        inherit_finish(&profiler.heap, &inheritance);
+        modules_after_fork();
+        opened = open_accounts();
+    }
+    if (opened) {
+        snapshots_open();
+        profiler_next_generation();
+    } else {
+        profiler.state = PROFILER_OFF;
+    }
+}
+
+static void adopt_child(void) {
+    lock_take(&fork_page.adoption_lock);
+    if (!LOAD_RELAXED(fork_page.generation) && profiler.state == PROFILER_ON) {
+        fork_page.forked_bare = !fork_page.pid;
+        regions_after_fork();
+        if (cold_after_fork()) muzzle_ignore_locks();
+        cold_run(&cold_stack, open_in_child, NULL);
+    }
+    lock_release(&fork_page.adoption_lock);
+}
+
+bool profiler_prepare(const void *caller) {
+    /* The start comes before the second thread, since making a thread allocates. */
+    if (profiler.state == PROFILER_UNSTARTED)
+        start(caller);
+    else if (profiler.state == PROFILER_ON)
+        adopt_child();
+    return LOAD_ACQUIRE(fork_page.generation) != 0;
+}
+
+static void after_libc_fork(void) {
+    if (!profiler.forks_seen && fork_page.generation) memset(&fork_page, 0, sizeof fork_page);
+    long pid = OS_CALL(SYS_getpid);
+    if (pid > 0) fork_page.pid = (uint32_t)pid;
+    fork_page.forked_bare = false;
+}
+
+static void forget_early_steps(void *unused __attribute__((unused))) {
+    steps_forget(0, UINTPTR_MAX);
+}
+
+static void open_unwinder(void) {
+    bool late = !decode_works();
+    decode_open();
+    if (profiler.settings.check_stacks) check_open();
+    if (!decode_works()) {
+        profiler_limit("no_unwinder", UNWIND_LIBRARY,
+                       "it could not be loaded, so each stack is only its innermost call");
+    } else if (late) {
+        cold_run(&cold_stack, forget_early_steps, NULL);
+        profiler_next_generation();
+    }
+}
+
+/* What can't be done from inside the first malloc, which may come before this. */
+__attribute__((constructor)) static void finish_starting(void) {
+    int saved_errno = errno;
+    bool on = profiler_ready(NULL);
+    uintptr_t gate = gate_shut();
+    environment_hand_down();
+    if (on) {
+        open_unwinder();
+        modules_read_ahead();
+        pthread_atfork(NULL, NULL, after_libc_fork);
+        endings_open();
+        next_note_bypass();
+    }
+    gate_restore(gate);
+    errno = saved_errno;
+}

@@ -1,0 +1,152 @@
+#include "preload/loader/dynamic.h"
+
+#include "preload/cpu/x86_64.h"
+#include "tagger/base/os.h"
+
+#include <dlfcn.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+
+struct link_map *dynamic_module_at(const void *address) {
+    struct dl_find_object found;
+    return _dl_find_object((void *)address, &found) == 0 ? found.dlfo_link_map : NULL;
+}
+
+struct link_map *dynamic_own_module(void) {
+    return dynamic_module_at(_DYNAMIC);
+}
+
+struct link_map *dynamic_executable(void) {
+    struct link_map *module = dynamic_own_module();
+    while (module->l_prev) module = module->l_prev;
+    return module;
+}
+
+struct segments dynamic_segments(const struct link_map *module) {
+    if (module == dynamic_executable())
+        return (struct segments){(const Elf64_Phdr *)getauxval(AT_PHDR), getauxval(AT_PHNUM)};
+    /* A library that is still being loaded can't be found yet; nearly all start at address 0. */
+    struct dl_find_object found;
+    bool known = _dl_find_object(module->l_ld, &found) == 0;
+    const Elf64_Ehdr *header = known ? found.dlfo_map_start : (void *)module->l_addr;
+    if (!header || memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
+        header->e_phoff + header->e_phnum * sizeof(Elf64_Phdr) > PAGE_BYTES)
+        return (struct segments){0};
+    return (struct segments){(const Elf64_Phdr *)((const char *)header + header->e_phoff),
+                             header->e_phnum};
+}
+
+static uint64_t entry(const struct link_map *module, int64_t tag) {
+    for (const Elf64_Dyn *row = module->l_ld; row && row->d_tag != DT_NULL; row++)
+        if (row->d_tag == tag) return row->d_un.d_val;
+    return 0;
+}
+
+/* The loader adds the load address to these, except where they are read-only. */
+static void *table(const struct link_map *module, int64_t tag) {
+    uint64_t value = entry(module, tag);
+    return (void *)(value && value < module->l_addr ? value + module->l_addr : value);
+}
+
+static Elf64_Sym *defines(const struct link_map *module, uint32_t index, const char *name) {
+    enum { VERSION_HIDDEN = 0x8000 };
+    Elf64_Sym *symbol = (Elf64_Sym *)table(module, DT_SYMTAB) + index;
+    const uint16_t *versions = table(module, DT_VERSYM);
+    if (symbol->st_shndx == SHN_UNDEF || !symbol->st_value ||
+        ELF64_ST_BIND(symbol->st_info) == STB_LOCAL ||
+        (versions && versions[index] & VERSION_HIDDEN))
+        return NULL;
+    const char *names = table(module, DT_STRTAB);
+    return strcmp(names + symbol->st_name, name) == 0 ? symbol : NULL;
+}
+
+struct gnu_hash_table {
+    uint32_t bucket_count;
+    uint32_t first_symbol;
+    uint32_t filter_words;
+    uint32_t filter_shift;
+    uint64_t filter[]; /* then the buckets, then a hash for each symbol */
+};
+
+Elf64_Sym *dynamic_symbol(const struct link_map *module, const char *name) {
+    const struct gnu_hash_table *gnu = table(module, DT_GNU_HASH);
+    Elf64_Sym *symbol = NULL;
+    if (!gnu) {
+        const uint32_t *old = table(module, DT_HASH); /* its second word counts the symbols */
+        for (uint32_t i = 1; old && i < old[1] && !symbol; i++) symbol = defines(module, i, name);
+        return symbol;
+    }
+    uint32_t hash = 5381;
+    for (const char *at = name; *at; at++) hash = hash * 33 + (unsigned char)*at;
+    const uint32_t *buckets = (const uint32_t *)(gnu->filter + gnu->filter_words);
+    uint32_t index = gnu->bucket_count ? buckets[hash % gnu->bucket_count] : 0;
+    for (bool last = !index; !last && !symbol; index++) {
+        uint32_t link = buckets[gnu->bucket_count + index - gnu->first_symbol];
+        if ((link | 1) == (hash | 1)) symbol = defines(module, index, name);
+        last = link & 1;
+    }
+    return symbol;
+}
+
+void *dynamic_address(const struct link_map *module, const char *name) {
+    const Elf64_Sym *symbol = dynamic_symbol(module, name);
+    if (!symbol) return NULL;
+    void *address = (void *)(module->l_addr + symbol->st_value);
+    return ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC ? ((void *(*)(void))address)() : address;
+}
+
+void *dynamic_next(const char *name) {
+    void *address = NULL;
+    for (struct link_map *module = dynamic_own_module()->l_next; module && !address;
+         module = module->l_next)
+        address = dynamic_address(module, name);
+    return address;
+}
+
+void dynamic_each_import(const struct link_map *module,
+                         void (*visit)(void *context, struct import import), void *context) {
+    const Elf64_Sym *symbols = table(module, DT_SYMTAB);
+    const char *names = table(module, DT_STRTAB);
+    const struct {
+        const Elf64_Rela *rows;
+        size_t first; /* those before it name no symbol */
+        size_t bytes;
+    } lists[] = {
+        {table(module, DT_RELA), entry(module, DT_RELACOUNT), entry(module, DT_RELASZ)},
+        {table(module, DT_JMPREL), 0, entry(module, DT_PLTRELSZ)},
+    };
+    for (size_t list = 0; list < sizeof lists / sizeof *lists; list++) {
+        for (size_t i = lists[list].first; i < lists[list].bytes / sizeof(Elf64_Rela); i++) {
+            const Elf64_Rela *row = &lists[list].rows[i];
+            if (!cpu_is_import(ELF64_R_TYPE(row->r_info)) || row->r_addend) continue;
+            const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(row->r_info)];
+            visit(context, (struct import){module, names + symbol->st_name, symbol,
+                                           (void **)(module->l_addr + row->r_offset)});
+        }
+    }
+}
+
+static uintptr_t page_of(uintptr_t address) {
+    return address & ~(uintptr_t)(PAGE_BYTES - 1);
+}
+
+bool dynamic_patch(const struct link_map *module, void *word, uintptr_t value) {
+    uintptr_t address = (uintptr_t)word;
+    uint32_t flags = 0;
+    bool sealed = false;
+    struct segments segments = dynamic_segments(module);
+    for (const Elf64_Phdr *row = segments.rows; row < segments.rows + segments.count; row++) {
+        uintptr_t start = module->l_addr + row->p_vaddr;
+        uintptr_t end = start + row->p_memsz;
+        if (row->p_type == PT_LOAD && start <= address && address < end) flags = row->p_flags;
+        if (row->p_type == PT_GNU_RELRO) sealed = start <= address && address < page_of(end);
+    }
+    if (!flags || flags & PF_X) return false;
+    bool writable = flags & PF_W && !sealed;
+    if (!writable && OS_CALL(SYS_mprotect, page_of(address), PAGE_BYTES, PROT_READ | PROT_WRITE))
+        return false;
+    __atomic_store_n((uintptr_t *)word, value, __ATOMIC_RELEASE);
+    if (!writable) OS_CALL(SYS_mprotect, page_of(address), PAGE_BYTES, PROT_READ);
+    return true;
+}

@@ -1,0 +1,58 @@
+/* Reading the loader's own tables of a loaded module. Unlike dlsym, this takes no lock, never
+ * allocates and leaves dlerror alone, so it works in a signal handler and before any constructor.
+ */
+#pragma once
+
+#include "tagger/base/atomic.h"
+
+#include <link.h>
+#include <stdbool.h>
+
+/* The module that holds this address, or NULL. */
+struct link_map *dynamic_module_at(const void *address);
+
+struct link_map *dynamic_own_module(void);
+struct link_map *dynamic_executable(void);
+
+struct segments {
+    const Elf64_Phdr *rows;
+    size_t count;
+};
+
+struct segments dynamic_segments(const struct link_map *module);
+
+/* The module's definition of a name, in its default version; or NULL. */
+Elf64_Sym *dynamic_symbol(const struct link_map *module, const char *name);
+
+/* The same as an address. */
+void *dynamic_address(const struct link_map *module, const char *name);
+
+/* The definition that the program would use were heaptag not loaded; or NULL. Only for names that
+ * the program's first libraries define: the search would race with dlclose on reaching later ones.
+ */
+void *dynamic_next(const char *name);
+
+/* NEXT(open)(path, flags) calls the next definition, found on first use. */
+#define NEXT(function)                             \
+    __extension__({                                \
+        static void *_Atomic next_found;           \
+        void *next_now = LOAD_RELAXED(next_found); \
+        if (__builtin_expect(!next_now, 0)) {      \
+            next_now = dynamic_next(#function);    \
+            STORE_RELAXED(next_found, next_now);   \
+        }                                          \
+        (__typeof__(&(function)))next_now;         \
+    })
+
+struct import {
+    const struct link_map *module;
+    const char *name;
+    const Elf64_Sym *symbol;
+    void **slot;
+};
+
+void dynamic_each_import(const struct link_map *module,
+                         void (*visit)(void *context, struct import import), void *context);
+
+/* Stores a word in a module's data, though the loader may have made it read-only. */
+bool dynamic_patch(const struct link_map *module, void *word, uintptr_t value);

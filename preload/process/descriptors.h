@@ -1,0 +1,26 @@
+/* Files that heaptag keeps open inside the program. Their numbers lie above those that the program
+ * uses, and each is checked before use, since the program may close or replace any of them.
+ * Safe in a signal handler; one thread at a time. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/stat.h>
+
+struct kept_file {
+    bool open;
+    bool borrowed; /* it has a low number, for this one use */
+    int number;
+    dev_t device;
+    ino_t inode;
+};
+
+/* Takes over a descriptor that was just opened, or gives back a negative errno. */
+long descriptor_keep(struct kept_file *file, long opened);
+
+/* Whether it is still open on the same file. */
+bool descriptor_holds(struct kept_file *file, struct stat *status);
+
+/* After each use: closes it if no high number was to be had. */
+void descriptor_rest(struct kept_file *file);
+
+void descriptor_close(struct kept_file *file);

@@ -1,0 +1,92 @@
+#include "preload/unwind/steps.h"
+
+#include "preload/core/cold.h"
+#include "preload/core/profiler.h"
+#include "preload/loader/dynamic.h"
+#include "preload/loader/modules.h"
+
+enum { FIRST_BITS = 9 };
+
+struct step_table *_Atomic step_table;
+
+/* Outgrown tables stay, since other threads may be reading them. */
+static struct region memory = {.capacity =
+                                   4 * (size_t)CALLS_MAX * sizeof(struct step) + PAGE_BYTES};
+static size_t memory_used;
+
+static struct step_table *new_table(unsigned bits) {
+    size_t size = sizeof(struct step_table) + (sizeof(struct step) << bits);
+    if (!region_reach(&memory, memory_used + size)) return NULL;
+    struct step_table *table = (struct step_table *)(memory.start + memory_used);
+    memory_used += size;
+    table->shift = 64 - bits;
+    table->mask = ((size_t)1 << bits) - 1;
+    return table;
+}
+
+bool steps_open(void) {
+    region_close(&memory);
+    memory_used = 0;
+    step_table = new_table(FIRST_BITS);
+    return step_table != NULL;
+}
+
+static struct step *enter(struct step_table *table, uintptr_t address, uint32_t call,
+                          struct frame_rule rule) {
+    struct step *step = steps_row(table, address);
+    table->used += !LOAD_RELAXED(step->address);
+    step->rule = rule;
+    STORE_RELAXED(step->address, address);
+    STORE_RELEASE(step->call, call);
+    return step;
+}
+
+static struct step_table *table_with_room(void) {
+    struct step_table *old = LOAD_RELAXED(step_table);
+    if (old->used <= old->mask / 2) return old;
+    struct step_table *table = new_table(64 - old->shift + 1);
+    for (size_t i = 0; table && i <= old->mask; i++) {
+        const struct step *step = &old->rows[i];
+        if (step->call) enter(table, step->address, step->call, step->rule);
+    }
+    if (table) STORE_RELEASE(step_table, table);
+    return table;
+}
+
+struct question {
+    uintptr_t address;
+    const struct step *answer;
+};
+
+static void answer(void *argument) {
+    static const struct step no_room = {
+        .call = CALL_UNRECORDED,
+        .rule = {.caller_base = BASE_NONE, .return_base = BASE_NONE},
+    };
+    struct question *question = argument;
+    uintptr_t address = question->address;
+    struct step_table *table = table_with_room();
+    question->answer = table ? steps_row(table, address) : &no_room;
+    if (question->answer->call) return;
+
+    const struct link_map *module = dynamic_module_at((void *)address);
+    uintptr_t function;
+    struct frame_rule rule = decode_rule(address, &function);
+    uint32_t call = CALL_OWN;
+    if (module != dynamic_own_module())
+        call = stacks_call(&profiler.heap, modules_describe_call(module, address, function));
+    enter(table, address, call ? call : CALL_UNRECORDED, rule);
+}
+
+const struct step *steps_learn(uintptr_t address) {
+    struct question question = {.address = address};
+    cold_run(&cold_stack, answer, &question);
+    return question.answer;
+}
+
+void steps_forget(uintptr_t start, uintptr_t end) {
+    struct step_table *table = LOAD_RELAXED(step_table);
+    for (size_t i = 0; i <= table->mask; i++)
+        if (table->rows[i].address >= start && table->rows[i].address < end)
+            STORE_RELAXED(table->rows[i].call, 0);
+}

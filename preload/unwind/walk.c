@@ -1,0 +1,156 @@
+#include "preload/unwind/walk.h"
+
+#include "preload/core/profiler.h"
+#include "preload/unwind/steps.h"
+#include "tagger/base/os.h"
+
+#include <linux/futex.h>
+#include <pthread.h>
+
+extern void *__libc_stack_end; /* NOLINT(bugprone-reserved-identifier): the loader's */
+
+/* Further than this below the top, a stack pointer is taken to be on some other stack. */
+enum { OWN_STACK_MAX = 64 << 20 };
+
+static uintptr_t page_of(uintptr_t address) {
+    return address & ~(uintptr_t)(PAGE_BYTES - 1);
+}
+
+void walker_open(struct walker *walker) {
+    walker->stack_top = walker->stack_low = 0;
+    walker->stack_low_is_final = false;
+    walker->last_depth = 0;
+}
+
+/* Waiting on a futex reads it, or fails cleanly, and is a call that every allocator makes. */
+static __attribute__((noinline)) bool is_readable(uintptr_t page) {
+    enum { UNLIKELY_WORD = 0x6b1d5a37 };
+    long result =
+        OS_CALL(SYS_futex, page, FUTEX_WAIT_PRIVATE, UNLIKELY_WORD, &(struct timespec){0});
+    return result == -EAGAIN || result == -ETIMEDOUT;
+}
+
+/* libc puts a thread's descriptor at the top of its stack. Asking pthread_getattr_np instead would
+ * allocate, and deadlock if that is the function that is allocating. */
+static void extend_own_stack(struct walker *walker, uintptr_t pointer) {
+    if (!walker->stack_top) {
+        uintptr_t top = pthread_self();
+        if (top - pointer > OWN_STACK_MAX) top = (uintptr_t)__libc_stack_end;
+        if (top - pointer > OWN_STACK_MAX) return;
+        walker->stack_low = page_of(top);
+        walker->stack_top = page_of(top) + PAGE_BYTES;
+    }
+    if (walker->stack_top - pointer > OWN_STACK_MAX) return;
+    while (pointer < walker->stack_low && !walker->stack_low_is_final) {
+        if (is_readable(walker->stack_low - PAGE_BYTES))
+            walker->stack_low -= PAGE_BYTES;
+        else
+            walker->stack_low_is_final = true;
+    }
+}
+
+ALWAYS_INLINE bool read_word(struct walker *walker, uintptr_t address, uintptr_t *value) {
+    if (UNLIKELY(address % sizeof *value)) return false;
+    if (UNLIKELY(address - walker->stack_low >= walker->stack_top - walker->stack_low) &&
+        page_of(address) != walker->readable_page) {
+        if (!is_readable(page_of(address))) return false;
+        walker->readable_page = page_of(address);
+    }
+    *value = *(const uintptr_t *)address;
+    walker->readings[walker->reading_count++] = (struct reading){(uintptr_t *)address, *value};
+    return true;
+}
+
+struct position {
+    uintptr_t address; /* inside the call */
+    uintptr_t stack;
+    uintptr_t frame;
+    uintptr_t frame_saved_at; /* if set, `frame` is still to be read from there */
+};
+
+/* The frame pointer is read only when a rule uses it: elsewhere it is just another register, and
+ * depending on it would make every stack look new. */
+static bool load_frame(struct walker *walker, struct position *at) {
+    uintptr_t saved_at = at->frame_saved_at;
+    at->frame_saved_at = 0;
+    return !saved_at || read_word(walker, saved_at, &at->frame);
+}
+
+static bool step_out(struct walker *walker, struct position *at, struct frame_rule rule) {
+    if ((rule.caller_base == BASE_FRAME || rule.return_base == BASE_FRAME ||
+         rule.saved_frame_base == BASE_FRAME) &&
+        !load_frame(walker, at))
+        return false;
+    uintptr_t bases[] = {[BASE_STACK] = at->stack, [BASE_FRAME] = at->frame, [BASE_CALLER] = 0};
+    uintptr_t caller = bases[rule.caller_base] + (uintptr_t)rule.caller_offset;
+    if (rule.caller_is_loaded && !read_word(walker, caller, &caller)) return false;
+    /* Only a signal frame keeps both in itself. It may lead to another stack, and to an instruction
+     * that was interrupted, not to one after a call. */
+    bool signal = rule.caller_is_loaded && rule.return_base == BASE_STACK;
+    if (caller <= at->stack && !signal) return false;
+    bases[BASE_CALLER] = caller;
+    if (!read_word(walker, bases[rule.return_base] + (uintptr_t)rule.return_offset, &at->address))
+        return false;
+    at->address -= !signal;
+    at->stack = caller;
+    if (rule.saved_frame_base != BASE_NONE)
+        at->frame_saved_at = bases[rule.saved_frame_base] + (uintptr_t)rule.saved_frame_offset;
+    return true;
+}
+
+static __attribute__((noinline)) void note_early_end(bool too_deep) {
+    if (too_deep)
+        profiler_limit("stack_cut", NULL, "some stacks were cut to their innermost 512 calls");
+    else
+        profiler_limit("stack_unknown", NULL,
+                       "some stacks end early, at code with no unwind information, such as a "
+                       "JIT's or the start of a coroutine");
+}
+
+static unsigned gather_calls(struct walker *walker, const struct wrapper_frame *frame) {
+    struct position at = {
+        .address = frame->return_address - 1,
+        .stack = (uintptr_t)(frame + 1),
+        .frame_saved_at = (uintptr_t)&frame->frame_pointer,
+    };
+    unsigned depth = 0;
+    /* Some runtimes end a stack with a return address of zero. */
+    while (at.address + 1 > 1) {
+        if (depth == STACK_MAX_CALLS || walker->reading_count + 3 > READINGS_MAX) {
+            note_early_end(true);
+            break;
+        }
+        const struct step *step = steps_find(at.address);
+        uint32_t call = LOAD_RELAXED(step->call);
+        if (call != CALL_OWN) walker->calls[depth++] = call == CALL_UNRECORDED ? 0 : call;
+        if (step->rule.caller_base == BASE_NONE && step->rule.return_base != BASE_NONE) break;
+        if (step->rule.caller_base == BASE_NONE || !step_out(walker, &at, step->rule)) {
+            note_early_end(false);
+            break;
+        }
+    }
+    return depth;
+}
+
+uint32_t walk(struct walker *walker, const struct wrapper_frame *frame) {
+    if ((uintptr_t)frame < walker->stack_low || !walker->stack_top)
+        extend_own_stack(walker, (uintptr_t)frame);
+    walker->readable_page = page_of((uintptr_t)frame);
+    walker->reading_count = 0;
+    unsigned depth = gather_calls(walker, frame);
+
+    /* The outer calls are mostly those of the last stack, whose nodes are known. */
+    unsigned same = 0;
+    while (same < depth && same < walker->last_depth &&
+           walker->last[same].call == walker->calls[depth - 1 - same])
+        same++;
+    uint32_t node = same ? walker->last[same - 1].node : 0;
+    for (walker->last_depth = same; same < depth; same++) {
+        uint32_t call = walker->calls[depth - 1 - same];
+        node = stacks_node(&profiler.heap, node, call);
+        walker->last[same].call = call;
+        walker->last[same].node = node;
+    }
+    walker->last_depth = depth;
+    return node;
+}

@@ -1,0 +1,38 @@
+/* Walking the calling thread's stack by the cached rules, to its node in the ledger. The walk reads
+ * only words that are known to be readable, never guesses, and writes nothing to the stack. It uses
+ * little stack itself, and takes a lock only for a call that is new to the process. */
+#pragma once
+
+#include "preload/cpu/x86_64.h"
+#include "tagger/ledger/format.h"
+
+/* A word of the stack that the walk depended on. */
+struct reading {
+    const uintptr_t *where;
+    uintptr_t value;
+};
+
+enum { READINGS_MAX = 3 * STACK_MAX_CALLS };
+
+struct walker {
+    /* The part of the thread's own stack that is known to be readable. */
+    uintptr_t stack_low;
+    uintptr_t stack_top;
+    bool stack_low_is_final;
+    uintptr_t readable_page; /* of another stack, during one walk */
+
+    unsigned reading_count;
+    unsigned last_depth;
+    struct {
+        uint32_t call;
+        uint32_t node;
+    } last[STACK_MAX_CALLS]; /* the stack walked before, outermost first */
+    uint32_t calls[STACK_MAX_CALLS];
+    struct reading readings[READINGS_MAX]; /* in the order that the walk made them */
+};
+
+/* By the thread that will use it. */
+void walker_open(struct walker *walker);
+
+/* The node of the stack that called the wrapper, or NO_NODE. */
+uint32_t walk(struct walker *walker, const struct wrapper_frame *frame);
