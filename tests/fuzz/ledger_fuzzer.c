@@ -25,12 +25,12 @@ static void make_sound_ledger(char *bytes) {
 
     struct ledger_view view;
     if (ledger_view_open(&view, bytes, LEDGER_BYTES)) abort();
-    for (uint16_t id = 1; id < RECORDS; id++) {
+    for (uint16_t id = 1; id < (uint16_t)RECORDS; id++) {
         view.tags[id].name[0] = view.modules[id].name[0] = (char)('a' + id);
         view.calls[id] = (struct call_record){.address = id, .module = id};
         view.nodes[id] = (uint64_t)id << 32 | (id - 1U);
         view.cells[id].thread = view.cells[id].stack_tag = view.cells[id].scope = id;
-        view.cells[id].node = view.remotes[id].cell = id;
+        view.remotes[id].cell = view.cells[id].node = id;
         view.cells[id].allocated = view.cells[id].live = (amount){1, 100};
         view.inherited[id].at_fork = (amount){1, 10};
     }
