@@ -115,7 +115,8 @@ bool ledger_file_fold(const struct ledger_file *ledger, struct failure *failure)
         drop_partial_line(&appender);
     }
     if (!appender_close(&appender, failure)) return false;
-    return unlink(ledger->path) == 0 || fail(failure, "%s: %s", ledger->path, strerror(errno));
+    return unlink(ledger->path) == 0 || errno == ENOENT ||
+           fail(failure, "%s: %s", ledger->path, strerror(errno));
 }
 
 bool trace_append_ending(const char *path, int signal, struct failure *failure) {

@@ -27,7 +27,7 @@ fuzz fuzz-short:
 	@set -e; for name in $(FUZZERS); do \
 		corpus=build/fuzz/$@/$$name; \
 		mkdir -p $$corpus; \
-		build/fuzz/$$name $(FUZZ_FLAGS) -timeout=20 -artifact_prefix=build/fuzz/$$name- $$corpus \
+		build/fuzz/$$name $(FUZZ_FLAGS) -timeout=20 -len_control=0 -artifact_prefix=build/fuzz/$$name- $$corpus \
 			$$(find tests/fuzz/seeds -name $$name) >$$corpus.log 2>&1 || { tail -60 $$corpus.log; exit 1; }; \
 		echo "fuzz $$name: $$(tail -1 $$corpus.log)"; \
 	done
