@@ -31,6 +31,7 @@ Test(tool_commands, each_has_help_with_examples) {
 }
 
 Test(tool_commands, unreadable_input_is_named_with_its_cause) {
+    scratch();
     cr_assert(mkdir("folder", 0700) == 0 && mkfifo("pipe.jsonl", 0600) == 0);
     assert_unable(run_heaptag("report", "absent.jsonl"), "absent.jsonl: No such file");
     assert_unable(run_heaptag("report", "folder"), "folder: no trace");

@@ -118,7 +118,8 @@ Test(tool_sites, cxx_is_demangled_and_its_containers_are_looked_through) {
                            "__attribute__((noipa)) void Cart::add(int n) { v.resize(n); } }\n"
                            "int main() { (new shop::Cart)->add(7000); }\n");
     for (int level = 0; level <= 2; level += 2) {
-        assert_succeeded(run("c++", "-g", text("-O%d", level), "shop.cpp", "-o", "shop"));
+        assert_succeeded(run("c++", "-g", "-fno-optimize-sibling-calls", text("-O%d", level),
+                             "shop.cpp", "-o", "shop"));
         assert_site(profile_shop(), "shop::Cart::add(int)", 3, 7000);
     }
 }
