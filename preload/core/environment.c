@@ -133,8 +133,8 @@ static void read_rules(void) {
         long result = os_map_file(settings->rules, &file);
         if (result < 0)
             fault("bad_setting", "HEAPTAG_RULES",
-                  (const char *[]){"takes a rules file, and this one can't be read: ",
-                                   os_error_text(result), NULL});
+                  (const char *[]){"takes a rules file, and ", base_name(settings->rules),
+                                   " can't be read: ", os_error_text(result), NULL});
         add_rules(base_name(settings->rules), file.bytes, file.size);
         os_unmap_file(file);
     }
