@@ -43,6 +43,11 @@ HEAPTAG_OUT=$out HEAPTAG_RULES=tools/rules/redis.rules LD_PRELOAD=$private/libhe
 server=$!
 wait_until redis ping
 
+# Some data of each other type is there already, and has been saved.
+printf '%s\n' 'HSET user name ann' 'RPUSH queue job' 'SADD seen ann' 'XADD log * event start' |
+    redis >/dev/null
+redis save >/dev/null
+
 snapshot 1
 printf '\nLoading 60,000 sorted-set members and 3,000 strings.\n'
 awk 'BEGIN {
