@@ -32,7 +32,8 @@ Test(tags, a_push_belongs_to_its_thread) {
 
 Test(tags, stray_pops_and_deep_pushes_keep_their_balance) {
     json_t *last = final_snapshot("tags/push", "unbalanced");
-    assert_tag_holds(last, "deep", 1, 10);
+    assert_limit(last, "tags_deep");
+    assert_tag_holds(last, "(overflow)", 1, 10);
     assert_tag_holds(last, "bottom", 1, 20);
 }
 

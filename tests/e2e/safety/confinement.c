@@ -16,7 +16,7 @@ static json_t *assert_exact_with_its_snapshot(const char *scenario) {
     json_t *report = assert_exact(final_report(PROGRAM, scenario));
     json_t *confined = assert_exact(heaptag_json("report", "heaptag.out", "--at", "1"));
     assert_tag_unused(confined, "marker");
-    cr_assert_not(contains(json_text(member(report, "limits")), "did not exit normally"));
+    assert_no_limit(report, "abnormal_exit");
     return report;
 }
 
@@ -27,6 +27,18 @@ Test(confinement, the_programs_own_filter_is_obeyed_and_reported) {
 
 Test(confinement, rules_read_no_file_under_a_filter) {
     assert_exact(final_report(PROGRAM, "filter_by_prctl", .rules = "tag none function x*"));
+}
+
+Test(confinement, threads_children_and_signals_under_a_filter) {
+    json_t *report = assert_exact(final_report(PROGRAM, "busy_under_filter"));
+    assert_tag_holds(report, "thread", 1, 100);
+    assert_tag_unused(report, "child");
+}
+
+Test(confinement, strict_mode_allows_no_system_call_at_all) {
+    json_t *report = marked_report(behaves_natively(PROGRAM, "strict_mode").pid);
+    assert_limit(report, "seccomp");
+    assert_tag_holds(report, "spread", 100, 1000);
 }
 
 Test(confinement, an_inherited_filter_changes_nothing) {
@@ -79,11 +91,15 @@ Test(confinement, starting_with_a_small_address_space) {
 
 Test(confinement, starting_with_a_limit_on_file_size) {
     assert_exact(final_snapshot(PROGRAM, "work", .shell = "ulimit -f 40000"));
-    behaves_natively(PROGRAM, "work", .shell = "ulimit -f 8");
-    json_t *report = heaptag_json("report", "heaptag.out");
-    cr_assert(find_row(report, "limits", "ledger_private") ||
-                  find_row(report, "limits", "ledger_full"),
-              "%s", json_text(member(report, "limits")));
+}
+
+Test(confinement, a_limit_on_file_size_that_leaves_no_room_is_reported_on_stderr) {
+    struct outcome outcome = run("/bin/sh", "-c", "ulimit -f 8; LD_PRELOAD=$0 exec \"$1\" work",
+                                 project_path("build/libheaptag.so"), fixture(PROGRAM));
+    assert_succeeded(outcome);
+    cr_assert_str_eq(outcome.out, "ok\n");
+    assert_contains(outcome.err, "could not be written");
+    assert_limit(heaptag_json("report", "heaptag.out"), "ledger_private");
 }
 
 /* The loader ignores LD_PRELOAD there, so the program links the library. It becomes nobody. */

@@ -45,7 +45,7 @@ Test(endings, a_failed_exec_carries_on_counting) {
 static void assert_exact_after_death(const char *way) {
     json_t *report = final_report("hazards/endings", way);
     assert_number(member(report, "heap"), "live_bytes", MARKER_BYTES);
-    assert_contains(json_text(member(report, "limits")), "did not exit normally");
+    assert_limit(report, "abnormal_exit");
 }
 
 Test(endings, the_ledger_is_exact_after_any_death) {

@@ -4,10 +4,11 @@
 
 #include "tests/support/harness.h"
 
-static struct outcome tour_under_strace(const char *option) {
-    write_file("my.rules", "tag work function work");
-    return run(needs_program("strace"), option, "-o", "strace.log", "-E", "HEAPTAG_RULES=my.rules",
-               "-E", text("LD_PRELOAD=%s", project_path("build/libheaptag.so")),
+/* Its filter spares strace from stopping at the calls that it doesn't trace. */
+static struct outcome tour_under_strace(const char *calls, const char *option) {
+    return run(needs_program("strace"), "--seccomp-bpf", "-f", "-e", calls, option, "-o",
+               "strace.log", "-E", "HEAPTAG_RULES=my.rules", "-E",
+               text("LD_PRELOAD=%s", project_path("build/libheaptag.so")),
                fixture("hazards/observer"), "tour");
 }
 
@@ -19,20 +20,26 @@ static bool can_fail(const char *name) {
 static void assert_harmless_to_fail(const char *name, json_int_t occurrence) {
     const char *error = contains(name, "map") || contains(name, "madvise") ? "ENOMEM" : "EIO";
     const char *option = text("--inject=%s:error=%s:when=%lld", name, error, occurrence);
-    struct outcome outcome = tour_under_strace(option);
-    cr_expect(outcome.status == 0 && strcmp(outcome.out, "ok\n") == 0, "%s: status %d: %s%s",
-              option, outcome.status, outcome.out, outcome.err);
+    struct outcome outcome = tour_under_strace(name, option);
+    /* strace skips the call that it fails, but a real close frees its descriptor whatever it says.
+     */
+    bool same_output = strcmp(name, "close") == 0 ? contains(outcome.out, "ok\n")
+                                                  : strcmp(outcome.out, "ok\n") == 0;
+    cr_expect(outcome.status == 0 && same_output, "%s: status %d: %s%s", option, outcome.status,
+              outcome.out, outcome.err);
 }
 
 Test(failing_calls, none_harms_the_program) {
     needs(run(needs_program("strace"), "-k", "true").status == 0, "strace with stacks, and ptrace");
-    assert_succeeded(tour_under_strace("-k"));
+    write_file("my.rules", "tag work function work");
+    assert_succeeded(tour_under_strace("all", "-k"));
     json_t *occurrences = keep_for_test(json_object());
     const char *name = NULL; /* the call whose stack is being read, until it has been tried */
     int tried = 0;
     char *log = (char *)read_file("strace.log");
     for (char *line; (line = strsep(&log, "\n"));) {
         if (line[0] != ' ') {
+            line += strspn(line, "0123456789 "); /* the pid */
             name = strchr(line, '(') ? strsep(&line, "(") : NULL;
             if (name)
                 json_object_set_new(
