@@ -6,11 +6,11 @@
 #include "report/base/map.h"
 #include "report/base/progress.h"
 
-/* What a stack offers, each the innermost of its kind. Rules and the module are their index plus
- * one, or 0 for none. */
+/* What a stack offers, each the innermost of its kind. Rules are their index plus one, and 0
+ * is none. */
 struct offer {
     uint16_t function_rule, library_rule;
-    uint32_t module; /* past the runtime */
+    uint32_t module, module_past_runtime;
 };
 
 struct retagger {
@@ -54,7 +54,8 @@ static struct offer offer_of_call(struct retagger *retagger, const struct call *
     struct spellings spellings;
     spellings_of_module(&spellings, module->path, module->name);
     offer.library_rule = match(retagger, RULE_TAG_LIBRARY, &spellings);
-    offer.module = module->runtime ? 0 : call->module + 1;
+    offer.module = call->module;
+    offer.module_past_runtime = module->runtime ? 0 : call->module;
     return offer;
 }
 
@@ -72,6 +73,7 @@ static void match_stacks(struct retagger *retagger) {
         if (!offer.function_rule) offer.function_rule = outer.function_rule;
         if (!offer.library_rule) offer.library_rule = outer.library_rule;
         if (!offer.module) offer.module = outer.module;
+        if (!offer.module_past_runtime) offer.module_past_runtime = outer.module_past_runtime;
         retagger->by_node[i] = offer;
     }
     free(by_call);
@@ -143,9 +145,8 @@ const char *retagger_tag(struct retagger *retagger, const struct cell *cell) {
 
     const char *scope = trace_tag_name(trace, cell->scope_tag);
     if (scope) return scope;
-    if (offer.module) return stacks->modules.rows[offer.module - 1].name;
-    uint32_t innermost = stacks->calls.rows[stacks->nodes.rows[cell->node].call].module;
-    return cell->node && innermost ? stacks->modules.rows[innermost].name : name_of("(unknown)");
+    uint32_t module = offer.module_past_runtime ? offer.module_past_runtime : offer.module;
+    return module ? stacks->modules.rows[module].name : name_of("(unknown)");
 }
 
 bool rules_add_text(struct rules *rules, const char *source, const char *text, size_t length,

@@ -30,7 +30,8 @@ static const char built_in_wrappers[] =
 
 static const char *const standard_namespaces[] = {
     "std::", "__gnu_cxx::", "alloc::", "core::", "hashbrown::", "<alloc::", "<core::", "<std::"};
-static const char *const standard_folders[] = {"/include/c++/", "/rustc/"};
+static const char *const standard_folders[] = {"/include/c++/", "/rustc/", "library/alloc/src/",
+                                               "library/core/src/", "library/std/src/"};
 
 /* How many functions with no name a wrapper is taken to have inside it, and how far a stack with no
  * site is searched for a function to stand in. */

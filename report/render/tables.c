@@ -58,8 +58,8 @@ static const char *thread_note(const struct tally *thread) {
     if (thread->count > 1)
         return name_printf("%s%s", format_counted(thread->count, "thread"),
                            thread->finished ? ", finished" : "");
-    if (thread->finished) return tid ? name_printf("%lld, finished", tid) : "finished";
-    return tid ? name_printf("%lld", tid) : NULL;
+    if (thread->finished) return tid ? name_printf("tid %lld, finished", tid) : "finished";
+    return tid ? name_printf("tid %lld", tid) : NULL;
 }
 
 static void print_name(const struct output *output, const char *name, const char *note,

@@ -18,6 +18,13 @@ Test(answers, fresh_tags_follow_the_order_of_the_rules_language) {
     cr_assert_str_eq(tag_of_images("tag mine library shop\ntag png library libpng.so*"), "png");
 }
 
+Test(answers, a_stack_with_only_the_runtime_known_is_tagged_by_it) {
+    const char *trace =
+        replaced(shop_trace, "[[1,20,16],[2,40,32],[3,70,64]]", "[[0,0,0],[3,40,32],[0,0,0]]");
+    struct table tags = table_from(profile_from(trace, ""), BY_TAG);
+    cr_assert_eq(counts_named(&tags, "libc")->live_bytes, 300);
+}
+
 Test(answers, fresh_rules_bring_their_own_unmatched_limits) {
     struct profile *matched = profile_from(shop_trace, "tag png library libpng");
     table_from(matched, BY_TAG);
