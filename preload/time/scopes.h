@@ -1,0 +1,72 @@
+/* Timing from inside the program: entries, scopes, frames and requests.
+ *
+ * Every function here may be called at any time: with profiling off, before the constructor, in a
+ * signal handler or inside heaptag's own work. It then does nothing, and gives 0; and 0 is harmless
+ * wherever a token or request is taken. None calls malloc, changes errno or needs a kilobyte of
+ * stack. They use vector registers as any C function may. In a forked child, the tokens and
+ * requests of the parent mean nothing, and whatever begins something gives the child its ledger. */
+#pragma once
+
+#include "tagger/time/kinds.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef uint16_t entry_id;
+typedef uint64_t scope_token;
+typedef uint64_t request_id;
+
+/* The id of an entry, made if need be. It takes no lock once known, works with the gate shut and
+ * holds in forked children. Past 16,384 entries it is that of "(overflow)". The name is copied.
+ * `class` is CLASS_NONE for all but hostcalls. A client's entry is named for its operation
+ * ("query"); the same name in another class is another entry. */
+entry_id scopes_entry(enum entry_kind kind, const char *name, enum hostcall_class class);
+
+/* Opens a scope. `stack` is an address in the caller's stack frame, which must last until the
+ * leave. Open scopes whose address is at or below it were abandoned, and are dropped. So the second
+ * rule on one function passes `stack - 1`, the third `stack - 2`; they leave in reverse.
+ *
+ * Only the outermost of nested hostcalls is in the totals by class. Client calls, module loads and
+ * other hostcalls each have their own room in a record (64, 32 and 64). A client call inside
+ * another is not listed, nor is any other hostcall inside one. */
+scope_token scopes_enter(entry_id entry, uintptr_t stack);
+
+/* Closes it, and drops what is still open inside it. `outcome` may be NULL. */
+void scopes_leave(scope_token token, const struct outcome *outcome);
+
+/* Counts a call that is over, as a scope inside the innermost open one. With `wall_ns` 0 it is only
+ * counted. */
+void scopes_count(entry_id entry, uint64_t wall_ns, const struct outcome *outcome);
+
+/* Whether a hostcall of this class is open in the calling thread. */
+bool scopes_inside(enum hostcall_class class);
+
+/* CLOCK_MONOTONIC in nanoseconds, as scopes read it. */
+uint64_t scopes_now(void);
+
+/* Ends the calling thread's frame, and starts its next. */
+void frames_end(void);
+
+/* Begins a request, running on this thread. `name` is an ENTRY_LABEL, or 0.
+ *
+ * With a `stack`, as for scopes_enter, it is one call of a function: inside a running request it
+ * gives 0, and if the call is abandoned so is the request. With `stack` 0 it lasts until it is
+ * ended, and a running request is suspended. `start_ns` is 0 for now, or an earlier scopes_now(),
+ * since when it counts as having run. */
+request_id requests_begin(entry_id name, uintptr_t stack, uint64_t start_ns);
+void requests_suspend(request_id request);
+/* On any thread. The request that was running there is suspended. */
+void requests_resume(request_id request);
+/* Writes its record. It must be running on this thread, or suspended. */
+void requests_end(request_id request);
+/* The same, but leaves no record. */
+void requests_discard(request_id request);
+
+/* The one running on this thread, or 0. No two requests of a process have the same id. */
+request_id requests_running(void);
+
+/* Adds to one of its phases, an ENTRY_PHASE. It must be running on this thread, or suspended. */
+void requests_add_phase(request_id request, entry_id phase, uint64_t wall_ns, uint64_t cpu_ns);
+
+/* The thread's CPU time in nanoseconds, as requests read it. */
+uint64_t requests_cpu_now(void);

@@ -1,0 +1,39 @@
+/* Watching libc's hostcalls go by. With no watcher it costs a wrapper one test.
+ *
+ * A watcher runs in the calling thread, perhaps in a signal handler or a forked child without a
+ * ledger, but never for heaptag's own calls. It runs outside the hostcall's scope, and errno is put
+ * back after it. It runs whether or not hostcalls are timed. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/uio.h>
+
+enum watched {
+    WATCHED_READ,       /* after read, readv, recv, recvfrom or recvmsg; not for MSG_PEEK */
+    WATCHED_WRITE,      /* after write, writev, send, sendto or sendmsg */
+    WATCHED_ACCEPT,     /* after accept or accept4; `result` is the new descriptor */
+    WATCHED_CLOSE,      /* after close */
+    WATCHED_POLL_BEGIN, /* before poll, ppoll, select, pselect or an epoll_wait */
+    WATCHED_POLL_END,   /* after it */
+};
+
+struct watched_call {
+    enum watched what;
+    int descriptor;
+    long result; /* the call's own: for a read or write, how many bytes of `pieces` moved */
+    const struct iovec *pieces; /* not to be read unless `result` is positive */
+    size_t piece_count;
+    uintptr_t stack; /* the wrapper's frame */
+};
+
+typedef void watcher(const struct watched_call *call);
+
+/* Adds one for good. There is room for four. For the start only. */
+void watch_hostcalls(watcher *watch);
+
+/* Has `tick` called when a timed thread sets its clock: at its first hostcall or scope after some
+ * milliseconds. It is given CLOCK_MONOTONIC, and runs with the gate open, perhaps in a signal
+ * handler. There is room for one. */
+void watch_clock(void (*tick)(uint64_t now_ns));
