@@ -60,10 +60,10 @@ WHOLE_ACCESS void amount_add_shared(amount *to, amount change) {
     amount seen = amount_load(to);
     int64_t blocks = seen[BLOCKS];
     int64_t bytes = seen[BYTES];
-    bool swapped;
+    bool swapped = false;
     do {
         __asm__ volatile("lock cmpxchg16b %1"
                          : "=@ccz"(swapped), "+m"(*to), "+a"(blocks), "+d"(bytes)
                          : "b"(blocks + change[BLOCKS]), "c"(bytes + change[BYTES]));
-    } while (!swapped);
+    } while (!swapped); /* NOLINT(bugprone-infinite-loop): the instruction sets it */
 }

@@ -91,26 +91,26 @@ json_t *wait_for_snapshot(const char *path, json_int_t seq) {
     return load_so_far(path);
 }
 
-const char *json_text(json_t *value) {
+const char *shown_json(json_t *value) {
     if (!value) return "nothing";
     return text("%.1500s", (char *)keep_for_test(json_dumps(value, JSON_ENCODE_ANY)));
 }
 
 json_t *member(json_t *object, const char *key) {
     json_t *value = json_object_get(object, key);
-    if (!value) cr_assert_fail("no %s in %s", key, json_text(object));
+    if (!value) cr_assert_fail("no %s in %s", key, shown_json(object));
     return value;
 }
 
 json_int_t number_at(json_t *object, const char *key) {
     json_t *value = member(object, key);
-    if (!json_is_integer(value)) cr_assert_fail("%s is no integer in %s", key, json_text(object));
+    if (!json_is_integer(value)) cr_assert_fail("%s is no integer in %s", key, shown_json(object));
     return json_integer_value(value);
 }
 
 const char *string_at(json_t *object, const char *key) {
     json_t *value = member(object, key);
-    if (!json_is_string(value)) cr_assert_fail("%s is no string in %s", key, json_text(object));
+    if (!json_is_string(value)) cr_assert_fail("%s is no string in %s", key, shown_json(object));
     return json_string_value(value);
 }
 
@@ -130,7 +130,7 @@ json_t *find_row(json_t *object, const char *table, const char *name) {
 json_t *row(json_t *object, const char *table, const char *name) {
     json_t *found = find_row(object, table, name);
     if (!found)
-        cr_assert_fail("no %s among the %s: %s", name, table, json_text(member(object, table)));
+        cr_assert_fail("no %s among the %s: %s", name, table, shown_json(member(object, table)));
     return found;
 }
 

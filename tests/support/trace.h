@@ -35,7 +35,7 @@ json_t *find_where(json_t *rows, const char *key, const char *value);
 json_t *row(json_t *object, const char *table, const char *name);
 json_t *find_row(json_t *object, const char *table, const char *name);
 json_int_t column_sum(json_t *object, const char *table, const char *key);
-const char *json_text(json_t *value);
+const char *shown_json(json_t *value);
 
 /* The rows of `tags` and of `threads` each sum to the snapshot's totals. */
 void assert_rows_sum_to_totals(json_t *snapshot);
@@ -47,7 +47,7 @@ void assert_rows_sum_to_totals(json_t *snapshot);
         json_int_t got_ = number_at(object_, key);                                                 \
         json_int_t low_ = (json_int_t)(low), high_ = (json_int_t)(high);                           \
         cr_assert(low_ <= got_ && got_ <= high_, "%s is %lld, not %lld to %lld, in %s", key, got_, \
-                  low_, high_, json_text(object_));                                                \
+                  low_, high_, shown_json(object_));                                               \
     } while (0)
 #define assert_string(object, key, expected) cr_assert_str_eq(string_at(object, key), expected)
 #define assert_limit(object, code) ((void)row(object, "limits", code))

@@ -23,7 +23,7 @@ Test(preload_settings, a_bad_value_gives_one_line_a_limit_and_the_default) {
 
 Test(preload_settings, a_missing_rules_file_is_named) {
     json_t *last = run_with_fault("HEAPTAG_RULES=absent.rules", "absent.rules");
-    assert_contains(json_text(member(last, "limits")), "absent.rules");
+    assert_contains(shown_json(member(last, "limits")), "absent.rules");
 }
 
 Test(preload_settings, a_wrong_rule_is_named_by_its_line_and_the_others_hold) {

@@ -46,7 +46,7 @@ Test(confinement, an_inherited_filter_changes_nothing) {
     json_t *last = last_snapshot(load_trace(only_path(text("heaptag.out/*.%d.*.jsonl", pid))));
     assert_string(assert_exact(last), "reason", "exit");
     cr_assert_eq(json_array_size(member(last, "limits")), 0, "%s",
-                 json_text(member(last, "limits")));
+                 shown_json(member(last, "limits")));
 }
 
 Test(confinement, dropping_root) {
@@ -66,7 +66,7 @@ Test(confinement, a_child_that_may_not_make_files_is_reported) {
     pid_t pid = behaves_natively(PROGRAM, "forking_after_dropping_root").pid;
     json_t *report = marked_report(pid);
     assert_tag_unused(report, "spread");
-    assert_contains(json_text(member(report, "limits")), "child");
+    assert_contains(shown_json(member(report, "limits")), "child");
 }
 
 Test(confinement, a_limit_on_file_size_set_while_running) {

@@ -61,7 +61,7 @@ Test(output_folder, a_disk_that_fills_at_any_point_gives_exact_totals_or_says_wh
         bool is_reported = find_row(answer, "limits", "ledger_private") ||
                            find_row(answer, "limits", "ledger_full") ||
                            find_row(answer, "limits", "trace_unwritable");
-        cr_assert(is_exact || is_reported, "on %d KB: %s", kilobytes, json_text(answer));
+        cr_assert(is_exact || is_reported, "on %d KB: %s", kilobytes, shown_json(answer));
         troubled += is_reported;
     }
     cr_assert_gt(troubled, 0);
