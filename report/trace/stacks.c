@@ -89,7 +89,8 @@ void stacks_free(struct stacks *stacks) {
 
 static struct cell cell_of_row(const int64_t *row, const struct stacks *stacks, bool peak_is_now,
                                struct limits *limits) {
-    return (struct cell){.node = id_below(row[1], stacks->nodes.count, limits),
+    return (struct cell){.id = (uint32_t)row[0],
+                         .node = id_below(row[1], stacks->nodes.count, limits),
                          .thread = (uint32_t)row[2],
                          .tag = (uint32_t)row[3],
                          .pushed_tag = (uint32_t)row[4],
