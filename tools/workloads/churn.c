@@ -7,14 +7,12 @@
 enum { KEPT = 4096, DEPTH = 16, MAX_THREADS = 64 };
 static long pairs;
 
-// NOLINTBEGIN(bugprone-macro-parentheses): it defines a function
 #define SITE(name)                                          \
     __attribute__((noipa)) static void *name(size_t size) { \
         char *block = malloc(size);                         \
         block[0] = 1;                                       \
         return block;                                       \
     }
-// NOLINTEND(bugprone-macro-parentheses)
 SITE(site_a)
 SITE(site_b)
 SITE(site_c)

@@ -53,3 +53,21 @@ Test(failing_calls, none_harms_the_program) {
     }
     cr_assert_gt(tried, 30, "only %d calls were heaptag's", tried);
 }
+
+Test(failing_calls, nor_does_one_that_fails_for_good_in_a_forked_child) {
+    struct outcome outcome = behaves_natively("hazards/refusals", "every_call");
+    cr_assert_str_eq(outcome.out, "ok\n");
+    assert_number(finished_snapshot(outcome.pid), "live_bytes", 100 + MARKER_BYTES);
+
+    /* Whatever a child could write is exact, or says why it isn't. */
+    struct paths traces = find_paths("heaptag.out/*.jsonl");
+    cr_assert_gt(traces.count, 24);
+    for (size_t i = 0; i < traces.count; i++) {
+        if (strcmp(traces.path[i], trace_path_of(outcome.pid)) == 0) continue;
+        struct outcome answer = run_heaptag("report", traces.path[i], "--json");
+        if (answer.status == 2 && !*read_file(traces.path[i])) continue;
+        json_t *report = json_printed_by(answer);
+        if (json_array_size(member(report, "limits")) == 0)
+            assert_tag_holds(report, "spread", 3000, 30000);
+    }
+}
