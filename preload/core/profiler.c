@@ -58,7 +58,9 @@ static bool open_ledger(void) {
 }
 
 static bool open_accounts(void) {
-    return heap_open(&profiler.heap, &profiler.rules) && workers_open() && steps_open();
+    if (heap_open(&profiler.heap, &profiler.rules) && workers_open() && steps_open()) return true;
+    profiler_limit("uncounted", NULL, "heaptag had no memory to start with, and counted nothing");
+    return false;
 }
 
 static bool open_first(void) {

@@ -226,14 +226,19 @@ static uint32_t make_cell(void *context, uint64_t key __attribute__((unused))) {
                     tag_of_stack(search->heap, search->node));
 }
 
+static uint32_t overflow(struct heap *heap, const struct account *account) {
+    ledger_note_full(&heap->ledger);
+    return account->record->overflow_cell;
+}
+
 uint32_t stacks_cell(struct heap *heap, const struct account *account, uint32_t node,
                      union context context) {
-    if (node == NO_NODE) return account->record->overflow_cell;
+    if (node == NO_NODE) return overflow(heap, account);
     struct cell_search search = {heap, node, context, account->thread};
     uint32_t id = tree_intern(&node_links(heap, node)->first_cell,
                               key_of_cell(account->thread, context.pushed_tag, context.scope),
                               (struct tree_records){cell_key, cell_branches, make_cell}, &search);
-    return id ? id : account->record->overflow_cell;
+    return id ? id : overflow(heap, account);
 }
 
 uint32_t stacks_overflow_cell(struct heap *heap, uint16_t thread) {

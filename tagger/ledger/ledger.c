@@ -99,11 +99,15 @@ static bool backed(struct ledger *ledger, enum section section, size_t count) {
            region_reach(&ledger->sections[section], count * section_shapes[section].record_size);
 }
 
-bool ledger_reach(struct ledger *ledger, enum section section, size_t count) {
-    if (backed(ledger, section, count)) return true;
+void ledger_note_full(struct ledger *ledger) {
     ledger_limit(ledger, "ledger_full", NULL,
                  "the ledger could not grow (a full disk, no memory, or one of its stated "
                  "limits), so some detail went to overflow rows");
+}
+
+bool ledger_reach(struct ledger *ledger, enum section section, size_t count) {
+    if (backed(ledger, section, count)) return true;
+    ledger_note_full(ledger);
     return false;
 }
 

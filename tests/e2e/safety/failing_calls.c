@@ -67,7 +67,9 @@ Test(failing_calls, nor_does_one_that_fails_for_good_in_a_forked_child) {
         struct outcome answer = run_heaptag("report", traces.path[i], "--json");
         if (answer.status == 2 && !*read_file(traces.path[i])) continue;
         json_t *report = json_printed_by(answer);
-        if (json_array_size(member(report, "limits")) == 0)
-            assert_tag_holds(report, "spread", 3000, 30000);
+        json_t *limits = member(report, "limits");
+        if (number_at(member(report, "heap"), "live_bytes") != 30000)
+            assert_limit(report, "uncounted");
+        if (json_array_size(limits) == 0) assert_tag_holds(report, "spread", 3000, 30000);
     }
 }
