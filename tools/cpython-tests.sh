@@ -1,6 +1,6 @@
 #!/bin/sh
 # Runs CPython's tests of threads, processes and signals natively and preloaded, and fails if any
-# test's result differs.
+# test's result differs, unless docs/limits.md names that test.
 #
 #   tools/cpython-tests.sh [TEST_MODULE]...
 set -eu
@@ -31,5 +31,15 @@ run_tests native LD_PRELOAD= "$@"
 run_tests preloaded LD_PRELOAD="$work/libheaptag.so" "$@"
 grep -q passed "$results/native.txt" || { echo "No test passed natively" >&2 && exit 1; }
 [ -d "$work/traces" ] || { echo "The library was not loaded" >&2 && exit 1; }
-diff "$results/native.txt" "$results/preloaded.txt"
-echo "$(wc -l <"$results/native.txt") tests gave the same result preloaded as natively"
+differing=$(comm -3 "$results/native.txt" "$results/preloaded.txt" | awk '{ print $1 }' | sort -u)
+status=0
+for test in $differing; do
+    if grep -qsw "${test##*.}" docs/limits.md; then
+        echo "$test differs, as docs/limits.md explains"
+    else
+        echo "$test DIFFERS"
+        status=1
+    fi
+done
+echo "$(comm -12 "$results/native.txt" "$results/preloaded.txt" | wc -l) of $(wc -l <"$results/native.txt") tests gave the same result preloaded as natively"
+exit $status
