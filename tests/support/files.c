@@ -54,6 +54,17 @@ const char *fixture(const char *name) {
     return project_path(text("build/fixtures/%s", name));
 }
 
+const char *preloadable(const char *library) {
+    const char *link = text("%s/.libraries%s", scratch(), strrchr(library, '/'));
+    mkdir(".libraries", 0755);
+    cr_assert(symlink(library, link) == 0 || errno == EEXIST, "%s: %s", link, strerror(errno));
+    return link;
+}
+
+const char *libheaptag(void) {
+    return preloadable(project_path("build/libheaptag.so"));
+}
+
 const char *write_file(const char *path, const char *content) {
     scratch();
     FILE *file = fopen(path, "we");

@@ -15,6 +15,9 @@ const char *scratch(void);
 const char *project_path(const char *relative);
 /* The absolute path of what tests/fixtures/NAME.c built: "heap/wrappers", "loader/libleaf.so". */
 const char *fixture(const char *name);
+/* A path to a library that LD_PRELOAD can hold, even if the project's path has a space. */
+const char *preloadable(const char *library);
+const char *libheaptag(void);
 
 /* Returns the path. */
 const char *write_file(const char *path, const char *content);

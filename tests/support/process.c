@@ -41,7 +41,7 @@ static bool is_overridden(const char *variable, const char *const *settings) {
 static char **environment_for(const struct command *command) {
     const char **list = keep_for_test(calloc(MAX_VARIABLES, sizeof *list));
     size_t count = 0;
-    const char *preloads = command->preload ? project_path("build/libheaptag.so") : NULL;
+    const char *preloads = command->preload ? libheaptag() : NULL;
     for (const char *const *setting = command->settings; setting && *setting; setting++) {
         if (preloads && starts_with(*setting, "LD_PRELOAD="))
             preloads = text("%s:%s", preloads, strchr(*setting, '=') + 1);

@@ -30,7 +30,7 @@ struct outcome play_both_ways(struct scenario scenario) {
 
     assert_succeeded(run("rm", "-rf", "heaptag.out"));
     command.preload = !scenario.shell;
-    in_shell[3] = project_path("build/libheaptag.so");
+    in_shell[3] = libheaptag();
     struct outcome preloaded = finish(start_command(command));
     assert_status(preloaded, native.status);
     cr_assert_str_eq(preloaded.out, native.out, "%s printed\n%s\nbut natively\n%s", scenario.name,

@@ -28,7 +28,7 @@ Test(wrappers, pvalloc_counts_the_bytes_asked_for) {
 }
 
 Test(wrappers, sized_frees_reach_an_allocator_that_has_them) {
-    const char *allocator = text("LD_PRELOAD=%s", fixture("startup/libbump.so"));
+    const char *allocator = text("LD_PRELOAD=%s", preloadable(fixture("startup/libbump.so")));
     assert_exercised(final_snapshot("heap/wrappers", "sized_frees", .settings = LIST(allocator)),
                      LIST("free_sized", "free_aligned_sized"));
 }

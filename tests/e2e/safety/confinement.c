@@ -95,7 +95,7 @@ Test(confinement, starting_with_a_limit_on_file_size) {
 
 Test(confinement, a_limit_on_file_size_that_leaves_no_room_is_reported_on_stderr) {
     struct outcome outcome = run("/bin/sh", "-c", "ulimit -f 8; LD_PRELOAD=$0 exec \"$1\" work",
-                                 project_path("build/libheaptag.so"), fixture(PROGRAM));
+                                 libheaptag(), fixture(PROGRAM));
     assert_succeeded(outcome);
     cr_assert_str_eq(outcome.out, "ok\n");
     assert_contains(outcome.err, "could not be written");
@@ -105,7 +105,7 @@ Test(confinement, a_limit_on_file_size_that_leaves_no_room_is_reported_on_stderr
 /* The loader ignores LD_PRELOAD there, so the program links the library. It becomes nobody. */
 Test(confinement, a_setuid_program_ignores_the_settings) {
     needs_root();
-    assert_succeeded(run("cp", project_path("build/libheaptag.so"), "."));
+    assert_succeeded(run("cp", libheaptag(), "."));
     write_file("secure.c",
                "#include <sys/auxv.h>\nint main(void) { return !!getauxval(AT_SECURE); }\n");
     assert_succeeded(run(needs_program("gcc"), "secure.c", "-o", "secure", "-Wl,--no-as-needed",

@@ -8,8 +8,7 @@
 static struct outcome tour_under_strace(const char *calls, const char *option) {
     return run(needs_program("strace"), "--seccomp-bpf", "-f", "-e", calls, option, "-o",
                "strace.log", "-E", "HEAPTAG_RULES=my.rules", "-E",
-               text("LD_PRELOAD=%s", project_path("build/libheaptag.so")),
-               fixture("hazards/observer"), "tour");
+               text("LD_PRELOAD=%s", libheaptag()), fixture("hazards/observer"), "tour");
 }
 
 /* These have no way to report a failure, or are the program's own request passed on. */

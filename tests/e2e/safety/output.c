@@ -40,8 +40,7 @@ static struct outcome run_on_disk_of(int kilobytes) {
              "cp -r --sparse=always disk heaptag.out",
              kilobytes);
     struct outcome outcome =
-        run(unshare, "-rm", "sh", "-c", script, project_path("build/libheaptag.so"),
-            fixture("hazards/confinement"));
+        run(unshare, "-rm", "sh", "-c", script, libheaptag(), fixture("hazards/confinement"));
     assert_succeeded(outcome);
     cr_assert_str_eq(outcome.out, "ok\n");
     return outcome;

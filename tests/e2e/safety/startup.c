@@ -17,7 +17,7 @@ Test(startup, an_allocator_in_the_executable_is_reported) {
 }
 
 static struct outcome run_behind(const char *library) {
-    const char *preloads = text("LD_PRELOAD=%s:%s", library, project_path("build/libheaptag.so"));
+    const char *preloads = text("LD_PRELOAD=%s:%s", library, libheaptag());
     struct outcome outcome =
         run_with(.argv = LIST(fixture("heap/counting"), "temporaries"), .settings = LIST(preloads));
     assert_succeeded(outcome);
@@ -25,7 +25,7 @@ static struct outcome run_behind(const char *library) {
 }
 
 Test(startup, another_interposer_works_in_either_order) {
-    const char *interposer = fixture("startup/libinterposer.so");
+    const char *interposer = preloadable(fixture("startup/libinterposer.so"));
     json_t *ahead = final_snapshot("heap/counting", "temporaries",
                                    .settings = LIST(text("LD_PRELOAD=%s", interposer)));
     assert_tag_allocated(ahead, "churn", 100, 6400);
