@@ -1,7 +1,7 @@
 #include "report/analysis/answer.h"
 
-static const struct snapshot *find_snapshot(const struct trace *trace, int64_t seq,
-                                            struct failure *failure) {
+const struct snapshot *find_snapshot(const struct trace *trace, int64_t seq,
+                                     struct failure *failure) {
     if (seq == SEQ_DEFAULT) return trace_last(trace);
     const struct snapshot *snapshot = trace_snapshot(trace, seq);
     if (!snapshot)

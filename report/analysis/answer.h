@@ -31,6 +31,10 @@ struct summary {
     struct limits limits;
 };
 
+/* The last for SEQ_DEFAULT; NULL, with the failure set, if there is none. */
+const struct snapshot *find_snapshot(const struct trace *trace, int64_t seq,
+                                     struct failure *failure);
+
 /* Each fails only for a snapshot that isn't there, and then leaves nothing to free. */
 bool summary_make(struct summary *summary, struct subject *subject, const struct question *question,
                   struct failure *failure);

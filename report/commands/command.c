@@ -9,6 +9,13 @@ static const struct flag *flag_at(const struct command *command, size_t index) {
     return command->flag && index < FLAGS_MAX ? command->flag(index) : NULL;
 }
 
+static const struct flag *flag_of_code(const struct command *command, int code) {
+    if (code >= FIRST_FLAG_CODE) return flag_at(command, (size_t)(code - FIRST_FLAG_CODE));
+    const struct flag *flag;
+    for (size_t i = 0; (flag = flag_at(command, i)) && *flag->name != code;) i++;
+    return flag;
+}
+
 int command_help(const struct command *command) {
     printf("Usage: heaptag %s [options] %s\n\n%s\n%s\nOptions:\n", command->name, command->operands,
            command->summary, command->details);
@@ -48,13 +55,14 @@ char **command_parse(const struct command *command, int count, char **arguments,
                                        .has_arg = flag->argument ? required_argument : no_argument,
                                        .val = FIRST_FLAG_CODE + (int)i};
 
-    const char *letters = command->flags_first ? "+:h" : ":h";
+    const char *letters = name_printf("%s:h%s", command->flags_first ? "+" : "",
+                                      command->short_flags ? command->short_flags : "");
     for (int code; (code = getopt_long(count, arguments, letters, table, NULL)) != -1;) {
         if (code == 'h') {
             *status = command_help(command);
             return NULL;
         }
-        flag = code < FIRST_FLAG_CODE ? NULL : flag_at(command, (size_t)(code - FIRST_FLAG_CODE));
+        flag = flag_of_code(command, code);
         if (!flag) return misused(command, describe_mistake(code, arguments[optind - 1]), status);
         struct failure failure;
         if (!flag->take(options, flag, optarg, &failure)) {

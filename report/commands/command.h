@@ -24,6 +24,7 @@ struct command {
     const char *details, *examples;
     /* The flag at an index, or NULL past the last. */
     const struct flag *(*flag)(size_t index);
+    const char *short_flags; /* as for getopt; each stands for the first flag with that initial */
     int operands_min, operands_max;
     bool flags_first; /* what follows the first operand is not ours */
     /* arguments[0] is the command's name. Returns the exit status. */

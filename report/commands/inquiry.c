@@ -16,8 +16,8 @@ void inquiry_choose_tables(struct inquiry *inquiry) {
             (usual && grouping != BY_STACK) || (view->only && grouping == view->grouping);
 }
 
-static bool refuse(const struct flag *flag, const char *takes, const char *value,
-                   struct failure *failure) {
+bool refuse(const struct flag *flag, const char *takes, const char *value,
+            struct failure *failure) {
     return fail(failure, "--%s takes %s, not `%s`", flag->name, takes, value);
 }
 

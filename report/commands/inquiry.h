@@ -19,6 +19,9 @@ struct inquiry inquiry_default(void);
 /* Once the options are known: asks for the tables that will be shown. */
 void inquiry_choose_tables(struct inquiry *inquiry);
 
+/* Says what the flag takes, and is false. */
+bool refuse(const struct flag *flag, const char *takes, const char *value, struct failure *failure);
+
 typedef bool inquiry_option(void *inquiry, const struct flag *flag, const char *value,
                             struct failure *failure);
 inquiry_option take_by, take_at, take_from, take_to, take_pid, take_rules, take_top, take_json;

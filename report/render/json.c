@@ -1,4 +1,6 @@
 /* Answers as JSON. docs/usage.md lists the keys. */
+#include "report/render/json.h"
+
 #include "report/render/render.h"
 
 /* Deeper than any stack that the library records. */
@@ -11,7 +13,7 @@ struct writer {
 };
 
 /* Only ASCII, so that no control character in a name can reach a terminal. */
-static void write_value(FILE *stream, json_t *value) {
+void write_value(FILE *stream, json_t *value) {
     char *text = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
     fputs(text ? text : "null", stream);
     free(text);
@@ -31,7 +33,7 @@ static void write_member(struct writer *writer, const char *key, json_t *value) 
 }
 
 /* A symbol or path need not be UTF-8. */
-static json_t *text_json(const char *text) {
+json_t *text_json(const char *text) {
     json_t *string = json_string(text);
     return string ? string : json_string(printable(text));
 }
@@ -40,7 +42,7 @@ static void set_integer(json_t *object, const char *key, int64_t value) {
     json_object_set_new_nocheck(object, key, json_integer(value));
 }
 
-static json_t *with_counts(json_t *object, const struct counts *counts, const char *peak_key) {
+json_t *with_counts(json_t *object, const struct counts *counts, const char *peak_key) {
     set_integer(object, "live_bytes", counts->live_bytes);
     set_integer(object, "live_blocks", counts->live_blocks);
     set_integer(object, peak_key, counts->at_peak_bytes);
@@ -72,7 +74,7 @@ static json_t *calls_json(const struct row *row) {
     return calls;
 }
 
-static json_t *row_json(const struct row *row, enum grouping grouping) {
+json_t *row_json(const struct row *row, enum grouping grouping) {
     const struct tally *tally = &row->tally;
     const char *name_key = grouping == BY_TAG || grouping == BY_THREAD ? "name" : "function";
     json_t *object = row->place ? place_json(row->place, !row->several_lines)
@@ -105,12 +107,16 @@ static void write_tables(struct writer *writer, const struct table *tables, bool
     if (with_stacks) write_table(writer, "stacks", &tables[BY_STACK], BY_STACK);
 }
 
-static void finish(struct writer *writer, const struct limits *limits) {
+json_t *limits_json(const struct limits *limits) {
     json_t *rows = json_array();
     array_each (limit, limits)
         json_array_append_new(rows, json_pack("{soso}", "code", text_json(limit->code), "text",
                                               text_json(limit->text)));
-    write_member(writer, "limits", rows);
+    return rows;
+}
+
+static void finish(struct writer *writer, const struct limits *limits) {
+    write_member(writer, "limits", limits_json(limits));
     fputs("}\n", writer->stream);
 }
 
@@ -129,7 +135,7 @@ static json_t *process_json(const struct trace_header *header, const char *path,
     return object;
 }
 
-static json_t *trace_json(const struct trace *trace) {
+json_t *trace_json(const struct trace *trace) {
     return process_json(&trace->header, trace->path, trace->fate, trace->signal);
 }
 

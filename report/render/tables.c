@@ -46,14 +46,13 @@ static void print_figures(const struct output *output, const struct counts *coun
     print_bar(output, magnitude(size), whole);
 }
 
-/* Where a place is, for after its function's name; or NULL where that name says it all. */
-static const char *whereabouts(const struct place *place, bool with_line) {
+const char *whereabouts(const struct place *place, bool with_line) {
     if (place->file && with_line) return name_printf("%s:%d", lbasename(place->file), place->line);
     if (place->file) return lbasename(place->file);
     return place->symbol ? place->module : NULL;
 }
 
-static const char *thread_note(const struct tally *thread) {
+const char *thread_note(const struct tally *thread) {
     long long tid = thread->tid;
     if (thread->count > 1)
         return name_printf("%s%s", format_counted(thread->count, "thread"),

@@ -15,5 +15,10 @@ struct layout {
 void print_table(const struct output *output, const struct table *table,
                  const struct layout *layout);
 
+/* Where a place is, for after its function's name; or NULL where that name says it all. */
+const char *whereabouts(const struct place *place, bool with_line);
+/* What tells a thread from others of its name, or NULL. */
+const char *thread_note(const struct tally *thread);
+
 /* At most `top` of them. */
 void print_limits(const struct output *output, const struct limits *limits, size_t top);
