@@ -25,8 +25,10 @@ tidy() {
     pattern=$1
     shift
     findings=$(named "$pattern" | xargs -r -P "$(nproc)" -I{} \
-        clang-tidy --quiet {} -- -D_GNU_SOURCE -I. "$@" 2>&1) || status=1
-    echo "$findings" | grep -vE '^([0-9]+ warnings? generated\.)?$'
+        clang-tidy --quiet {} -- -fno-caret-diagnostics -D_GNU_SOURCE -I. "$@" 2>&1) || status=1
+    # A finding in a header comes once for each file that includes it.
+    echo "$findings" | awk '/: (error|warning): / { repeated = seen[$0]++ }
+        NF && !repeated'
 }
 
 forbid_includes tagger 'preload|report|tests|tools'
