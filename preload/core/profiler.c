@@ -7,6 +7,8 @@
 #include "preload/loader/modules.h"
 #include "preload/loader/own.h"
 #include "preload/loader/symbols.h"
+#include "preload/memory/mmap.h"
+#include "preload/memory/timeline.h"
 #include "preload/process/endings.h"
 #include "preload/process/files.h"
 #include "preload/process/signals.h"
@@ -58,6 +60,8 @@ static bool open_ledger(void) {
 }
 
 static bool open_accounts(void) {
+    mmap_open();
+    timeline_open();
     if (heap_open(&profiler.heap, &profiler.rules) && workers_open() && steps_open()) return true;
     profiler_limit("uncounted", NULL, "heaptag had no memory to start with, and counted nothing");
     return false;

@@ -3,50 +3,37 @@
 #include "preload/alloc/statistics.h"
 #include "preload/core/cold.h"
 #include "preload/core/gate.h"
-#include "preload/process/descriptors.h"
+#include "preload/memory/resident.h"
 #include "preload/process/files.h"
 #include "preload/unwind/check.h"
 #include "tagger/base/os.h"
 #include "tagger/trace/writer.h"
 
-#include <fcntl.h>
 #include <time.h>
 
 /* A forked child that allocates less than this before it calls exec was only a way to get there. */
 enum { LAUNCHER_BYTES = 1 << 20 };
 
 static struct writer writer;
-static struct kept_file memory_figures;
 
 static struct ledger_header *header(void) {
     return profiler.heap.ledger.view.header;
 }
 
-static uint64_t resident_bytes(void) {
-    struct stat status;
-    if (!descriptor_holds(&memory_figures, &status) &&
-        descriptor_keep(&memory_figures, OS_CALL(SYS_openat, AT_FDCWD, "/proc/self/statm",
-                                                 O_RDONLY | O_CLOEXEC)) < 0)
-        return 0;
-    char text[128] = "";
-    OS_CALL(SYS_pread64, memory_figures.number, text, sizeof text - 1, 0);
-    descriptor_rest(&memory_figures);
-    uint64_t pages = 0; /* the second figure */
-    for (const char *at = strchr(text, ' '); at && *++at >= '0';)
-        pages = pages * 10 + (uint64_t)(*at - '0');
-    return pages * PAGE_BYTES;
-}
-
 static void measure(struct occasion *occasion) {
-    occasion->rss_bytes = resident_bytes();
-    occasion->own_bytes = regions_resident_bytes();
-    if (occasion->own_bytes) occasion->own_bytes += memos_extra_bytes();
+    occasion->rss_bytes = (uint64_t)occasion->resident.rss_bytes;
+    occasion->own_bytes = (uint64_t)occasion->resident.own_bytes;
+    if (!occasion->rss_bytes) {
+        occasion->rss_bytes = (uint64_t)resident_bytes(ASKED);
+        occasion->own_bytes = regions_resident_bytes();
+        if (occasion->own_bytes) occasion->own_bytes += memos_extra_bytes();
+    }
     check_report(occasion);
 }
 
 void snapshots_open(void) {
     if (writer.view) writer_close(&writer);
-    descriptor_close(&memory_figures);
+    resident_open();
     writer_open(&writer, &profiler.heap.ledger.view, (struct line_sink){files_append, NULL});
     struct occasion occasion = {.reason = "start"};
     measure(&occasion);
@@ -59,6 +46,7 @@ static bool append(struct occasion *occasion) {
     if (files_begin_writing()) writer_start(&writer, &(struct occasion){.reason = "start"});
     int64_t now_us = profiler_clock_us(CLOCK_MONOTONIC);
     if (now_us) occasion->time_us = now_us - profiler.identity.start_monotonic_us;
+    occasion->resident = resident_survey(ASKED);
     measure(occasion);
     bool written = writer_snapshot(&writer, occasion) >= 0;
     files_end_writing();

@@ -101,6 +101,7 @@ bool summary_make(struct summary *summary, struct subject *subject, const struct
             summary->tables[grouping] = breakdown(&summary->moment, grouping);
     summary_sort(summary, question->at_peak ? MEASURE_AT_PEAK : MEASURE_LIVE);
     find_growth(summary);
+    summary->memory = memory_at(subject->profile, snapshot);
     moment_free(&summary->moment);
     moment_limits(&summary->moment, &summary->limits);
     add_peak_error(&summary->limits, &summary->moment);
@@ -110,5 +111,6 @@ bool summary_make(struct summary *summary, struct subject *subject, const struct
 void summary_free(struct summary *summary) {
     for (size_t i = 0; i < GROUPING_COUNT; i++) table_free(&summary->tables[i]);
     difference_free(&summary->growth);
+    memory_free(&summary->memory);
     free(summary->limits.rows);
 }

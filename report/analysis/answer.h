@@ -4,6 +4,7 @@
 
 #include "report/analysis/breakdown.h"
 #include "report/analysis/subject.h"
+#include "report/memory/memory.h"
 
 enum { SEQ_DEFAULT = -1 };
 
@@ -28,6 +29,7 @@ struct summary {
     enum measure measure;
     struct table tables[GROUPING_COUNT];
     struct difference growth; /* by tag, over the span most likely to be of interest */
+    struct memory memory;
     struct limits limits;
 };
 

@@ -27,11 +27,8 @@ static void add_retagged(struct table *table, struct moment *moment) {
         table_add_named(table, retagger_tag(moment->profile->retagger, cell), &cell->counts);
 }
 
-static uint64_t site_key(const struct place *site, enum match match) {
-    uint64_t key = key_join(0, (uintptr_t)site->function);
-    if (match == MATCH_NAME) return key;
-    key = key_join(key_join(key, (uintptr_t)site->module), (uintptr_t)site->file);
-    return key_join(key, (uint64_t)site->line);
+static uint64_t matching_key(const struct place *site, enum match match) {
+    return match == MATCH_NAME ? key_join(0, (uintptr_t)site->function) : site_key(site);
 }
 
 /* A key for each node, the same for any two whose calls are. */
@@ -58,7 +55,7 @@ static void add_stacks(struct table *table, struct moment *moment, enum grouping
         if (i % PROGRESS_STEP == 0) progress_show("naming sites", i, cells->count);
         const struct cell *cell = &cells->rows[i];
         const struct place *site = site_of(moment->profile->sites, cell->node);
-        struct row row = {.key = keys ? keys[cell->node] : site_key(site, match),
+        struct row row = {.key = keys ? keys[cell->node] : matching_key(site, match),
                           .tally = {.name = site->function, .counts = cell->counts},
                           .place = site,
                           .profile = moment->profile,

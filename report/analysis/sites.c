@@ -160,3 +160,8 @@ const struct place *site_of(struct sites *sites, uint32_t node) {
     for (uint32_t at = node; at != holder; at = nodes[at].parent) sites->by_node[at] = site;
     return site == &sites->nowhere ? fallback(sites, node) : site;
 }
+
+uint64_t site_key(const struct place *site) {
+    uint64_t key = key_join(key_join(0, (uintptr_t)site->function), (uintptr_t)site->module);
+    return key_join(key_join(key, (uintptr_t)site->file), (uint64_t)site->line);
+}

@@ -10,3 +10,6 @@ void sites_close(struct sites *sites);
 
 /* Never NULL. Lasts as long as the profile. */
 const struct place *site_of(struct sites *sites, uint32_t node);
+
+/* The same for two places of one profile that are one site. */
+uint64_t site_key(const struct place *site);

@@ -3,10 +3,19 @@
 
 extern const struct command report_command;
 
+static bool take_mappings(void *inquiry, const struct flag *flag __attribute__((unused)),
+                          const char *value __attribute__((unused)),
+                          struct failure *failure __attribute__((unused))) {
+    ((struct inquiry *)inquiry)->view.mappings = true;
+    return true;
+}
+
 static const struct flag *flag_at(size_t index) {
     static const struct flag flags[] = {
         {"by", "WHAT", "one table: tag, thread, site, stack or process", take_by},
         {"at", "peak|SEQ", "rank by bytes at the peak, or describe snapshot SEQ", take_at},
+        {"mappings", NULL, "tables of the program's own mmap calls, not of the heap",
+         take_mappings},
         {"rules", "FILE", "tag afresh with these rules", take_rules},
         {"pid", "PID", "the process of a folder to describe", take_pid},
         {"top", "N|all", "rows in each table", take_top},
@@ -16,6 +25,9 @@ static const struct flag *flag_at(size_t index) {
 }
 
 bool report_print(FILE *stream, struct inquiry *inquiry, struct failure *failure) {
+    const struct view *view = &inquiry->view;
+    if (view->mappings && (view->processes || (view->only && view->grouping == BY_THREAD)))
+        return fail(failure, "with --mappings, --by takes tag, site or stack");
     inquiry_choose_tables(inquiry);
     struct subject subject;
     struct summary summary;

@@ -22,6 +22,8 @@ struct mappings {
 /* Adds the hint about Python's arenas to the profile's limits. */
 struct mappings mappings_at(struct profile *profile, const struct snapshot *snapshot);
 void mappings_free(struct mappings *mappings);
+/* Just their live_bytes, which needs no stacks. */
+int64_t mapped_bytes_at(const struct snapshot *snapshot);
 
 enum rss_part {
     RSS_HEAP,      /* bytes asked for, as far as the allocator's resident memory covers them */
@@ -101,3 +103,14 @@ struct growth {
 
 struct growth growth_of(struct profile *profile, const struct timeline *timeline);
 void growth_free(struct growth *growth);
+
+/* All of the above, as a report has it. */
+struct memory {
+    struct rss_account rss;
+    struct mappings mappings;
+    struct timeline timeline;
+    struct growth growth;
+};
+
+struct memory memory_at(struct profile *profile, const struct snapshot *snapshot);
+void memory_free(struct memory *memory);

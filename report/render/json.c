@@ -1,5 +1,6 @@
 /* Answers as JSON. docs/usage.md lists the keys. */
 #include "report/render/json.h"
+#include "report/memory/render.h"
 
 #include "report/render/render.h"
 
@@ -38,7 +39,7 @@ json_t *text_json(const char *text) {
     return string ? string : json_string(printable(text));
 }
 
-static void set_integer(json_t *object, const char *key, int64_t value) {
+void set_integer(json_t *object, const char *key, int64_t value) {
     json_object_set_new_nocheck(object, key, json_integer(value));
 }
 
@@ -52,7 +53,7 @@ json_t *with_counts(json_t *object, const struct counts *counts, const char *pea
     return object;
 }
 
-static json_t *place_json(const struct place *place, bool with_line) {
+json_t *place_json(const struct place *place, bool with_line) {
     json_t *object = json_pack("{soso}", "function", text_json(place->function), "module",
                                text_json(place->module));
     if (place->file) json_object_set_new(object, "file", text_json(place->file));
@@ -175,6 +176,10 @@ void write_summary_json(FILE *stream, const struct summary *summary, bool with_s
         write_member(&writer, passed_on[i],
                      json_incref(json_object_get(moment->snapshot->line, passed_on[i])));
     write_tables(&writer, summary->tables, with_stacks);
+    write_member(&writer, "rss", rss_json(&summary->memory.rss));
+    write_member(&writer, "mappings", mappings_json(&summary->memory.mappings, with_stacks));
+    write_member(&writer, "timeline", timeline_json(&summary->memory.timeline));
+    write_member(&writer, "growth", growth_json(&summary->memory.growth));
     write_member(&writer, "snapshots", snapshots_json(&moment->profile->trace));
     if (summary->subject->members.count) write_processes(&writer, summary->subject);
     finish(&writer, &summary->limits);

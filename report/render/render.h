@@ -9,7 +9,8 @@ struct view {
     bool only;
     enum grouping grouping; /* with `only` */
     bool processes;
-    size_t top; /* rows of a table, or 0 for as many as suit the view */
+    bool mappings; /* the tables are of those, and not of the heap */
+    size_t top;    /* rows of a table, or 0 for as many as suit the view */
 };
 
 void print_summary(const struct output *output, struct summary *summary, const struct view *view);

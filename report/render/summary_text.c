@@ -1,4 +1,4 @@
-#include "report/render/render.h"
+#include "report/memory/render.h"
 #include "report/render/tables.h"
 
 enum { NAME_WIDTH = 60, INHERITED_NAMED = 3, LIMITS_SHOWN = 8 };
@@ -37,22 +37,6 @@ static void print_headline(const struct output *output, const struct moment *mom
     fprintf(output->stream, "\n%s of %s in all, %s temporary; %s live\n",
             format_counted(heap->allocs, "allocation"), format_bytes(heap->alloc_bytes, false),
             format_count(heap->temporary, false), format_counted(heap->live_blocks, "block"));
-}
-
-static void print_memory(const struct output *output, const struct moment *moment) {
-    const json_t *line = moment->snapshot->line;
-    const json_t *allocator = json_object_get(line, "allocator");
-    if (!integer_at(line, "rss_bytes")) return;
-    fprintf(output->stream, "RSS %s", format_bytes(integer_at(line, "rss_bytes"), false));
-    if (allocator)
-        fprintf(output->stream, "; %s holds %s, %s of it in use",
-                printable_within(moment->profile->trace.header.allocator, NAME_WIDTH),
-                format_bytes(integer_at(allocator, "held_bytes"), false),
-                format_bytes(integer_at(allocator, "allocated_bytes"), false));
-    if (integer_at(line, "own_bytes"))
-        fprintf(output->stream, "; heaptag's own %s",
-                format_bytes(integer_at(line, "own_bytes"), false));
-    fputc('\n', output->stream);
 }
 
 static void print_inherited(const struct output *output, const struct moment *moment) {
@@ -98,16 +82,22 @@ static bool peak_says_more(const struct moment *moment) {
 void print_summary(const struct output *output, struct summary *summary, const struct view *view) {
     if (peak_says_more(&summary->moment)) summary_sort(summary, MEASURE_AT_PEAK);
     print_headline(output, &summary->moment);
-    print_memory(output, &summary->moment);
+    print_memory(output, &summary->memory);
     print_inherited(output, &summary->moment);
     print_choice(output, summary->subject);
-    if (!view->processes) print_tables(output, summary, view);
+    if (view->mappings)
+        print_mappings(output, &summary->memory.mappings,
+                       summary->at_peak ? MEASURE_AT_PEAK : MEASURE_LIVE, view);
+    else if (!view->processes)
+        print_tables(output, summary, view);
     if (view->processes || (!view->only && summary->subject->members.count > 1))
         print_processes(output, summary, view);
 
     fputc('\n', output->stream);
     if (!view->only && !view->processes && summary->moment.snapshot->seq)
         print_change_headline(output, &summary->growth);
+    if (summary->moment.snapshot == trace_last(&summary->moment.profile->trace))
+        print_growth(output, &summary->memory.growth);
     print_limits(output, &summary->limits, LIMITS_SHOWN);
     fprintf(output->stream, "trace: %s\n", printable(summary->moment.profile->trace.path));
 }

@@ -11,8 +11,7 @@
 #include <unistd.h>
 
 #include "report/base/array.h"
-#include "tagger/base/region.h"
-#include "tagger/ledger/view.h"
+#include "tagger/memory/survey.h"
 
 static const char *with_suffix(const char *path, const char *suffix) {
     if (!ends_with(path, ".jsonl") && !ends_with(path, ".live")) return NULL;
@@ -73,25 +72,21 @@ static long long status_number(pid_t pid, const char *key) {
     return number;
 }
 
-static struct residence residence_of(pid_t pid) {
-    struct residence residence = {0};
-    FILE *mappings = fopen(name_printf("/proc/%d/smaps", pid), "re");
-    if (!mappings) return residence;
-    bool own = false;
-    char *line = NULL;
-    size_t capacity = 0;
-    while (getline(&line, &capacity, mappings) > 0) {
-        char *end;
-        uint64_t start = strtoull(line, &end, 16);
-        if (*end == '-') own = start - REGION_AREA_START < REGION_AREA_SIZE;
-        if (!starts_with(line, "Rss:")) continue;
-        uint64_t bytes = 1024 * strtoull(line + strlen("Rss:"), NULL, 10);
-        residence.rss_bytes += bytes;
-        if (own) residence.own_bytes += bytes;
-    }
-    free(line);
-    fclose(mappings);
-    return residence;
+static int open_of_process(pid_t pid, const char *name) {
+    return open(name_printf("/proc/%d/%s", pid, name), O_RDONLY | O_CLOEXEC);
+}
+
+static struct residence residence_of(pid_t pid, const struct ledger_view *view) {
+    struct survey_files files = {open_of_process(pid, "statm"), open_of_process(pid, "maps"),
+                                 open_of_process(pid, "pagemap")};
+    static struct region scratch;
+    struct resident found =
+        files.pagemap < 0 ? (struct resident){0} : survey(files, view, &scratch);
+    int64_t rss_bytes = found.rss_bytes ? found.rss_bytes : survey_totals(files.statm).rss_bytes;
+    const int opened[] = {files.statm, files.maps, files.pagemap};
+    for (size_t i = 0; i < COUNT_OF(opened); i++)
+        if (opened[i] >= 0) close(opened[i]);
+    return (struct residence){(uint64_t)rss_bytes, (uint64_t)found.own_bytes, found};
 }
 
 /* The kernel gives a mapped file's path from our root where it can, as after chroot, and otherwise
@@ -111,7 +106,7 @@ static bool open_own_ledger(struct ledger_file *ledger, pid_t pid, const char *p
     if (!ledger_file_open(ledger, path_from_here(pid, path), writable, failure)) return false;
     long long own_pid = status_number(pid, "NStgid:");
     if ((long long)ledger->view->header->pid == (own_pid ? own_pid : pid)) {
-        ledger->residence = residence_of(pid);
+        ledger->residence = residence_of(pid, ledger->view);
         return true;
     }
     ledger_file_close(ledger);
@@ -141,4 +136,15 @@ bool ledger_file_of_process(struct ledger_file *ledger, pid_t pid, bool writable
     free(line);
     fclose(maps);
     return found;
+}
+
+void ledger_file_survey(struct ledger_file *ledger) {
+    const struct ledger_header *header = ledger->view->header;
+    struct ledger_file found;
+    struct failure ignored;
+    if (!ledger_file_of_process(&found, (pid_t)header->pid, false, &ignored)) return;
+    /* In a container, the same number may be another process. */
+    if (found.view->header->identity.start_unix_us == header->identity.start_unix_us)
+        ledger->residence = found.residence;
+    ledger_file_close(&found);
 }

@@ -5,10 +5,12 @@
 #include <sys/types.h>
 
 #include "report/base/files.h"
+#include "tagger/memory/records.h"
 
 /* What a process has in memory, and how much of that is heaptag's; 0 where unknown. */
 struct residence {
     uint64_t rss_bytes, own_bytes;
+    struct resident resident;
 };
 
 struct ledger_file {
@@ -31,6 +33,10 @@ void ledger_file_close(struct ledger_file *ledger);
 /* Opens the ledger that a running process counts in, inside a container too. */
 bool ledger_file_of_process(struct ledger_file *ledger, pid_t pid, bool writable,
                             struct failure *failure);
+
+/* For a running ledger that was opened by its path: fills in `residence`, if its process is one
+ * that can be seen from here. */
+void ledger_file_survey(struct ledger_file *ledger);
 
 /* The lines that the trace lacks, in memory for the caller to free even on failure. */
 bool ledger_file_rest(const struct ledger_file *ledger, bool with_header, char **text,

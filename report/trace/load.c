@@ -43,6 +43,7 @@ static bool recover(struct trace *trace, const char *path, struct recovery *reco
     struct ledger_file ledger;
     if (!ledger_file_open(&ledger, path, false, failure)) return false;
     ledger.residence = recovery->residence;
+    if (ledger.running && !ledger.residence.rss_bytes) ledger_file_survey(&ledger);
     bool lost = is_lost(trace_path_beside(path));
     size_t length = 0;
     bool good = ledger_file_rest(&ledger, lost, &trace->recovered, &length, failure);

@@ -153,6 +153,12 @@ static bool read_ending(struct parser *parser, json_t *line) {
     return true;
 }
 
+static bool read_timeline(struct parser *parser, json_t *line) {
+    json_decref(parser->trace->timeline);
+    parser->trace->timeline = json_incref(line);
+    return true;
+}
+
 static const struct {
     const char *kind;
     bool (*read)(struct parser *parser, json_t *line); /* false for a damaged line */
@@ -160,6 +166,7 @@ static const struct {
     {"snapshot", read_snapshot}, {"cells", read_cells}, {"calls", read_calls},
     {"nodes", read_nodes},       {"names", read_names}, {"module", read_module},
     {"rules", read_rules},       {"limit", read_limit}, {"ending", read_ending},
+    {"timeline", read_timeline},
 };
 
 static bool read_known_kind(struct parser *parser, json_t *line) {

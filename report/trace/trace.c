@@ -112,6 +112,7 @@ void trace_free(struct trace *trace) {
     free(trace->calls.rows);
     free(trace->nodes.rows);
     free(trace->limits.rows);
+    json_decref(trace->timeline);
     free(trace->recovered);
     mapping_close(&trace->file);
     *trace = (struct trace){0};

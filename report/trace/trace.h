@@ -76,6 +76,7 @@ struct trace {
     ARRAY(struct bulk_lines) waiting; /* `cells` lines whose snapshot has not come */
     struct map waiting_by_seq;
     struct limits limits; /* those of no one snapshot */
+    json_t *timeline;     /* its last `timeline` line, or NULL */
     size_t text_size;
     struct mapping file; /* bulk lines point into these two */
     char *recovered;

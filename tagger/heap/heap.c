@@ -47,6 +47,7 @@ void heap_publish(struct heap *heap, struct account *account) {
     account->batch_bottom = net - BALANCE_BATCH;
     account->published_net = net;
     account->total_seen = total;
+    if (heap->tick) heap->tick();
 }
 
 int64_t heap_high_water(struct account *account) {

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "tagger/base/cpu.h"
+#include "tagger/memory/records.h"
 
 #define LEDGER_MAGIC "heaptag\x1a"
 
@@ -129,7 +130,12 @@ struct limit_record {
     SECTION(SECTION_INHERITED, inherited, struct inherited_record, TAGS_MAX) \
     SECTION(SECTION_RULES, rules, struct rule_record, 1024)                  \
     SECTION(SECTION_LIMITS, limits, struct limit_record, 256)                \
-    SECTION(SECTION_SPOOL, spool, char, 256 << 20)
+    SECTION(SECTION_SPOOL, spool, char, 256 << 20)                           \
+    SECTION(SECTION_MAPPINGS, mappings, struct mapping_record, MAPPINGS_MAX) \
+    SECTION(SECTION_RANGES, ranges, struct range_record, RANGES_MAX)         \
+    SECTION(SECTION_TIMELINE, timeline, struct timeline_record, 1)           \
+    SECTION(SECTION_SERIES, series, struct series_record, TAGS_MAX)          \
+    SECTION(SECTION_HISTORIES, histories, struct history_record, HISTORIES_MAX)
 
 #define SECTION_ID(id, field, record, capacity) id,
 enum section { LEDGER_SECTIONS(SECTION_ID) SECTION_COUNT };

@@ -6,7 +6,8 @@
 #include <signal.h>
 #include <strings.h>
 
-const struct settings default_settings = {.out = "heaptag.out", .signal = SIGUSR1};
+const struct settings default_settings = {
+    .out = "heaptag.out", .signal = SIGUSR1, .interval_us = 100000};
 
 static bool parse_number(const char *value, uint64_t most, uint64_t *number) {
     size_t length = strspn(value, "0123456789");
@@ -94,6 +95,25 @@ static bool parse_stacks(struct settings *settings, const char *value) {
     return choice >= 0;
 }
 
+/* Not by strtod, which follows the program's locale. */
+static bool parse_interval(struct settings *settings, const char *value) {
+    static const char *const units[] = {"ms", "s", "m", "min", "h", NULL};
+    static const double unit_us[] = {1e3, 1e6, 60e6, 60e6, 3600e6};
+    double number = 0;
+    double divisor = 0; /* until the point */
+    size_t digits = 0;
+    for (; (*value >= '0' && *value <= '9') || (*value == '.' && divisor == 0); value++) {
+        divisor = *value == '.' ? 1 : divisor * 10;
+        if (*value != '.' && ++digits) number = number * 10 + (*value - '0');
+    }
+    int unit = parse_choice(value + (*value == ' '), units);
+    if (!digits || digits > 9 || (unit < 0 && (*value || number > 0))) return false;
+    double us = unit < 0 ? 0 : number * unit_us[unit] / (divisor > 0 ? divisor : 1);
+    if (us > 0 && us < unit_us[0]) return false;
+    settings->interval_us = (int64_t)us;
+    return true;
+}
+
 static bool parse_check_stacks(struct settings *settings, const char *value) {
     return parse_switch(value, &settings->check_stacks);
 }
@@ -108,6 +128,8 @@ const struct setting setting_table[] = {
     {"HEAPTAG_SIGNAL", "signal", "SIGNAL", "the snapshot signal (USR1), or none",
      "none, or the name or number of a signal that is free to borrow, such as USR2 or RTMIN+3",
      parse_signal},
+    {"HEAPTAG_INTERVAL", "interval", "TIME", "the time between timeline points (100ms), or 0",
+     "a time of 1ms or more with its unit, such as 250ms, 10s or 5m; or 0", parse_interval},
     {"HEAPTAG_STACKS", "stacks", "MODE", "how much of each stack to keep (full)", "full",
      parse_stacks},
     {"HEAPTAG_ONLY", "only", "GLOB", "profile only the programs whose name matches", "a glob",

@@ -16,6 +16,7 @@ struct settings {
     const char *rule_lines; /* more rules, a line each, or NULL */
     const char *only;       /* a glob, or NULL */
     int signal;             /* 0 for none */
+    int64_t interval_us;    /* between timeline points; 0 for none */
     enum stacks_mode stacks;
     bool check_stacks;
 };

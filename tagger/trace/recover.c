@@ -6,8 +6,10 @@
 
 static struct occasion occasion_for(const struct ledger_view *view, struct recover_facts facts,
                                     const char *reason) {
-    struct occasion occasion = {
-        .reason = reason, .rss_bytes = facts.rss_bytes, .own_bytes = facts.own_bytes};
+    struct occasion occasion = {.reason = reason,
+                                .rss_bytes = facts.rss_bytes,
+                                .own_bytes = facts.own_bytes,
+                                .resident = facts.resident};
     int64_t start_us = view->header->identity.start_monotonic_us;
     struct timespec now;
     if (facts.running && start_us > 0 && clock_gettime(CLOCK_MONOTONIC, &now) == 0)
@@ -30,6 +32,7 @@ bool recover_rest(const struct ledger_view *view, bool with_header, struct recov
     if (good && (finished != ENDED_WRITTEN || with_header)) {
         struct occasion occasion = occasion_for(view, facts, finished ? "exit" : "ledger");
         int64_t seq = LOAD_RELAXED(view->header->next_seq);
+        occasion.by_reader = true;
         occasion.closing = finished != ENDED_NOT;
         good = writer_peek(&writer, &occasion, seq > 0 ? seq : 1);
     }

@@ -1,5 +1,6 @@
 #include "tagger/trace/summary.h"
 
+#include "tagger/memory/lines.h"
 #include "tagger/rules/rules.h"
 
 struct ranked {
@@ -186,6 +187,9 @@ void summary_write_snapshot(struct lines *lines, const struct ledger_view *view,
     json_boolean(lines, "peak_is_now", census->peak_is_now);
     write_known(lines, "base", (uint64_t)base);
     write_occasion(lines, occasion);
+    memory_write_resident(lines, view, &occasion->resident,
+                          occasion->by_reader && !occasion->rss_bytes);
+    if (seq) memory_write_mapped(lines, view, census->cell_count);
     write_tags(lines, view, census);
     write_threads(lines, view, census);
     write_sizes(lines, view, census);

@@ -13,6 +13,8 @@ struct occasion {
     int64_t time_us;
     uint64_t rss_bytes;
     uint64_t own_bytes;
+    struct resident resident;
+    bool by_reader; /* it holds all that only the ledger has */
     uint64_t allocator_allocated_bytes;
     uint64_t allocator_held_bytes;
     uint64_t stacks_checked;

@@ -1,6 +1,7 @@
 #include "tagger/trace/writer.h"
 
 #include "tagger/base/tree.h"
+#include "tagger/memory/lines.h"
 
 void writer_open(struct writer *writer, const struct ledger_view *view, struct line_sink sink) {
     *writer = (struct writer){.view = view, .fingerprints = REGION(CELLS_MAX * sizeof(uint64_t))};
@@ -77,6 +78,8 @@ bool writer_peek(struct writer *writer, const struct occasion *occasion, int64_t
                    census_take(census, view, write_cell, &rows);
     table_end(&rows.table);
     if (counted) {
+        if (occasion->closing || occasion->by_reader)
+            memory_write_timeline(lines, view, census->cell_count);
         summary_write_snapshot(lines, view, census, occasion, seq, writer->base);
         summary_write_diff(lines, view, census, occasion, seq);
     }

@@ -1,0 +1,10 @@
+/* When the timeline gets a point. There is no thread and no timer: the program's own calls look at
+ * the clock, and one of them does the work when it is due. */
+#pragma once
+
+/* Once there is a ledger, and again in a forked child. */
+void timeline_open(void);
+
+/* For any wrapper, once the profiler is ready and outside the real allocator. It costs a few
+ * nanoseconds unless a point is due, and needs little stack. Leaves errno alone. */
+void timeline_tick(void);

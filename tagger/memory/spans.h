@@ -1,0 +1,33 @@
+/* Counting the resident pages of stretches of address space, with a bounded number of system calls.
+ * No malloc; safe in a signal handler, and for any addresses. */
+#pragma once
+
+#include "tagger/base/region.h"
+
+enum span_use {
+    SPAN_UNKNOWN,
+    SPAN_ALLOCATOR,
+    SPAN_MAPPED,
+    SPAN_STACK,
+    SPAN_DATA,
+    SPAN_OWN,
+    SPAN_LEDGER,
+    SPAN_USES,
+};
+
+struct span {
+    uint64_t start, end;
+    enum span_use use;
+};
+
+struct spans {
+    struct region *memory;
+    size_t count;
+    int pagemap;    /* of another process, or -1 for this one */
+    bool estimated; /* some were sampled or left out */
+};
+
+void spans_add(struct spans *spans, uint64_t start, uint64_t end, enum span_use use);
+
+/* Adds the resident bytes of each to those of its use. */
+void spans_measure(struct spans *spans, int64_t bytes[SPAN_USES]);
