@@ -16,6 +16,10 @@ void count_by_detour(struct worker *worker, const struct wrapper_frame *frame, v
                      size_t size) {
     if (worker->detours & DETOUR_PADDED && size == worker->padded) size = worker->asked;
     worker->detours &= ~(unsigned)DETOUR_PADDED;
+    if (worker->detours & DETOUR_SAMPLE) {
+        sampled_count_allocation(worker, frame, block, size);
+        return;
+    }
     uint32_t cell = count_cell(worker, frame);
     if (worker->detours & DETOUR_CHECK) check_stack(frame, cell);
     heap_count_allocation(&profiler.heap, &worker->account, cell, (uintptr_t)block, size);
@@ -30,26 +34,15 @@ struct block count_take_slowly(void *block) {
     return taken;
 }
 
-void *count_and_leave(struct worker *worker, const struct wrapper_frame *frame, void *block,
-                      size_t size) {
-    if (!worker) return block;
+void count_and_leave(struct worker *worker, const struct wrapper_frame *frame, void *block,
+                     size_t size) {
+    if (!worker) return;
     if (block) count_allocation(worker, frame, block, size);
     gate_leave(worker);
-    return block;
 }
 
 struct worker *count_enter_and_free(const struct wrapper_frame *frame, void *block) {
-    struct worker *worker = block ? gate_enter(frame) : NULL;
+    struct worker *worker = block && !sampled_passes_free(block) ? gate_enter(frame) : NULL;
     if (worker) count_free(worker, block, count_take(block));
     return worker;
-}
-
-void count_resizing(struct worker *worker, const struct wrapper_frame *frame,
-                    const struct resizing *resizing) {
-    if (resizing->block || resizing->freed)
-        count_free(worker, resizing->old, resizing->taken);
-    else if (resizing->taken.cell)
-        heap_enter_block(&profiler.heap, &worker->account, (uintptr_t)resizing->old,
-                         resizing->taken);
-    count_and_leave(worker, frame, resizing->block, resizing->size);
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "preload/alloc/next.h"
-#include "preload/core/gate.h"
+#include "preload/alloc/sampled.h"
 
 /* The rare halves of the functions below. */
 uint32_t count_walk(struct worker *worker, const struct wrapper_frame *frame, uintptr_t where,
@@ -36,38 +36,37 @@ ALWAYS_INLINE struct block count_take(void *block) {
 }
 
 ALWAYS_INLINE void count_free(struct worker *worker, void *block, struct block taken) {
-    if (LIKELY(taken.cell))
+    if (UNLIKELY(!taken.cell)) return;
+    if (UNLIKELY(profiler.heap.sample_bytes))
+        sampled_count_free(worker, block, taken);
+    else
         heap_count_free(&profiler.heap, &worker->account, (uintptr_t)block, taken);
 }
 
 /* Ends a wrapper that allocates: counts the block, if there are both it and a worker, and leaves
- * the gate. For all but the commonest wrappers, which do the same in line. */
-void *count_and_leave(struct worker *worker, const struct wrapper_frame *frame, void *block,
-                      size_t size);
+ * the gate. For all but the commonest wrappers, which do the same in line. It must be no tail call,
+ * which would give up the frame. */
+void count_and_leave(struct worker *worker, const struct wrapper_frame *frame, void *block,
+                     size_t size);
 
 /* Begins a wrapper that frees. After the real call it must leave the gate, if it has a worker. */
 struct worker *count_enter_and_free(const struct wrapper_frame *frame, void *block);
 
-/* Ends a wrapper that resizes `old`, which was `taken`. `block` is NULL if that failed, and then
- * the old one stands, unless it was `freed` all the same. */
-struct resizing {
-    void *old;
-    struct block taken;
-    void *block;
-    size_t size;
-    bool freed;
-};
+/* After the real call that resizes a block: it is `gone`, or else the call failed and it stands. */
+ALWAYS_INLINE void count_resized(struct worker *worker, void *old, struct block taken, bool gone) {
+    if (LIKELY(gone))
+        count_free(worker, old, taken);
+    else if (taken.cell)
+        heap_enter_block(&profiler.heap, &worker->account, (uintptr_t)old, taken);
+}
 
-void count_resizing(struct worker *worker, const struct wrapper_frame *frame,
-                    const struct resizing *resizing);
-
-/* The body of a wrapper whose real `call` gives a block of `size` bytes. The result passes through
- * a volatile so that the count is no tail call, which would give up the wrapper's frame. */
-#define RETURN_COUNTED(call, size)                                                     \
-    do {                                                                               \
-        struct worker *worker = gate_enter(WRAPPER_FRAME());                           \
-        void *volatile counted = count_and_leave(worker, WRAPPER_FRAME(), call, size); \
-        return counted;                                                                \
+/* The body of a wrapper whose real `call` gives a block of `size` bytes. */
+#define RETURN_COUNTED(call, size)                               \
+    do {                                                         \
+        struct worker *worker = gate_enter(WRAPPER_FRAME());     \
+        void *counted = (call);                                  \
+        count_and_leave(worker, WRAPPER_FRAME(), counted, size); \
+        return counted;                                          \
     } while (0)
 
 /* The body of a wrapper whose real `call` frees `block`. */

@@ -4,7 +4,11 @@
 
 #include <string.h>
 
-EXPORT void *malloc(size_t size) {
+/* Each of the four commonest wrappers jumps either to the allocator or to the function that counts,
+ * so that the way which samples nothing sets up no frame. */
+#define COUNTING static __attribute__((noinline, hot))
+
+COUNTING void *counting_malloc(size_t size) {
     struct worker *worker = gate_enter(WRAPPER_FRAME());
     if (UNLIKELY(!worker)) return own_allocate(size) ?: next.malloc(size);
     void *block = next.malloc(size);
@@ -13,8 +17,11 @@ EXPORT void *malloc(size_t size) {
     return block;
 }
 
-EXPORT void free(void *block) {
-    if (UNLIKELY(!block || own_holds(block))) return;
+EXPORT void *malloc(size_t size) {
+    return sampled_passes_allocation(size) ? next.malloc(size) : counting_malloc(size);
+}
+
+COUNTING void counting_free(void *block) {
     struct worker *worker = gate_enter(WRAPPER_FRAME());
     if (UNLIKELY(!worker)) {
         next.free(block);
@@ -25,16 +32,29 @@ EXPORT void free(void *block) {
     gate_leave(worker);
 }
 
+EXPORT void free(void *block) {
+    if (UNLIKELY(!block || own_holds(block))) return;
+    if (sampled_passes_free(block))
+        next.free(block);
+    else
+        counting_free(block);
+}
+
 /* Too large for any allocator, if the product overflows. */
 static size_t product(size_t count, size_t size) {
     size_t bytes;
     return __builtin_mul_overflow(count, size, &bytes) ? SIZE_MAX : bytes;
 }
 
-EXPORT void *calloc(size_t count, size_t size) {
+COUNTING void *counting_calloc(size_t count, size_t size) {
     void *own = UNLIKELY(self.loading) ? own_allocate(product(count, size)) : NULL;
     if (own) return own;
     RETURN_COUNTED(next.calloc(count, size), count * size);
+}
+
+EXPORT void *calloc(size_t count, size_t size) {
+    return sampled_passes_allocation(product(count, size)) ? next.calloc(count, size)
+                                                           : counting_calloc(count, size);
 }
 
 /* The loader may resize, for the program, what it first allocated for heaptag. */
@@ -46,23 +66,32 @@ static __attribute__((noinline)) void *resize_own(void *old, size_t size) {
     return block;
 }
 
-#define RETURN_RESIZED(call, old, bytes)                                                       \
-    do {                                                                                       \
-        if (UNLIKELY(own_holds(old))) return resize_own(old, bytes);                           \
-        struct worker *worker = gate_enter(WRAPPER_FRAME());                                   \
-        if (UNLIKELY(!worker)) return call;                                                    \
-        struct resizing resizing = {old, count_take(old), .size = (bytes), .freed = !(bytes)}; \
-        resizing.block = call;                                                                 \
-        count_resizing(worker, WRAPPER_FRAME(), &resizing);                                    \
-        return resizing.block;                                                                 \
-    } while (0)
+COUNTING void *counting_realloc(void *old, size_t size) {
+    struct worker *worker = gate_enter(WRAPPER_FRAME());
+    if (UNLIKELY(!worker)) return next.realloc(old, size);
+    struct block taken = old ? count_take(old) : (struct block){0};
+    void *block = next.realloc(old, size);
+    if (old) count_resized(worker, old, taken, block || !size);
+    if (LIKELY(block)) count_allocation(worker, WRAPPER_FRAME(), block, size);
+    gate_leave(worker);
+    return block;
+}
 
 EXPORT void *realloc(void *old, size_t size) {
-    RETURN_RESIZED(next.realloc(old, size), old, size);
+    if (UNLIKELY(own_holds(old))) return resize_own(old, size);
+    return sampled_passes_free(old) && sampled_passes_allocation(size)
+               ? next.realloc(old, size)
+               : counting_realloc(old, size);
 }
 
 EXPORT void *reallocarray(void *old, size_t count, size_t size) {
-    RETURN_RESIZED(next.reallocarray(old, count, size), old, product(count, size));
+    struct worker *worker = gate_enter(WRAPPER_FRAME());
+    if (!worker) return next.reallocarray(old, count, size);
+    struct block taken = count_take(old);
+    void *block = next.reallocarray(old, count, size);
+    count_resized(worker, old, taken, block || !product(count, size));
+    count_and_leave(worker, WRAPPER_FRAME(), block, count * size);
+    return block;
 }
 
 EXPORT int posix_memalign(void **block, size_t alignment, size_t size) {

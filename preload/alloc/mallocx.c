@@ -8,23 +8,23 @@ EXPORT void *mallocx(size_t size, int flags) {
 EXPORT void *rallocx(void *old, size_t size, int flags) {
     struct worker *worker = gate_enter(WRAPPER_FRAME());
     if (!worker) return next.rallocx(old, size, flags);
-    struct resizing resizing = {old, count_take(old), .size = size};
-    resizing.block = next.rallocx(old, size, flags);
-    count_resizing(worker, WRAPPER_FRAME(), &resizing);
-    return resizing.block;
+    struct block taken = count_take(old);
+    void *block = next.rallocx(old, size, flags);
+    count_resized(worker, old, taken, block != NULL);
+    count_and_leave(worker, WRAPPER_FRAME(), block, size);
+    return block;
 }
 
 /* Resizes in place, to at least `size` and at best `extra` more. It gives the size that results. */
 EXPORT size_t xallocx(void *block, size_t size, size_t extra, int flags) {
     struct worker *worker = gate_enter(WRAPPER_FRAME());
     if (!worker) return next.xallocx(block, size, extra, flags);
-    struct resizing resizing = {.old = block, .taken = count_take(block)};
+    struct block taken = count_take(block);
     size_t usable = next.xallocx(block, size, extra, flags);
-    if (usable >= size) {
-        resizing.block = block;
-        resizing.size = usable - size < extra ? usable : size + extra;
-    }
-    count_resizing(worker, WRAPPER_FRAME(), &resizing);
+    bool resized = usable >= size;
+    count_resized(worker, block, taken, resized);
+    count_and_leave(worker, WRAPPER_FRAME(), resized ? block : NULL,
+                    usable - size < extra ? usable : size + extra);
     return usable;
 }
 

@@ -70,7 +70,23 @@ static void fault(const char *code, const char *subject, const char *const parts
     environment_complain(fault->subject, fault->text);
 }
 
+static void record_caller_only(void) {
+    profiler_limit("caller_only", NULL,
+                   "each stack ends at its calling site, which may be a wrapper");
+    for (unsigned i = 0; i < profiler.rules.count; i++) {
+        const struct rule *rule = &profiler.rules.rows[i];
+        char line[NAME_MAX_BYTES + 1];
+        rule_describe(rule, line, sizeof line);
+        if (rule->kind == RULE_WRAPPER)
+            profiler_limit("rule_needs_stacks", line, "it can't work without full stacks");
+        else if (rule->kind == RULE_TAG_FUNCTION || rule->kind == RULE_TAG_LIBRARY)
+            profiler_limit("rule_needs_stacks", line,
+                           "without full stacks it sees only the calling site");
+    }
+}
+
 void environment_record_faults(void) {
+    if (profiler.settings.stacks == STACKS_CALLER) record_caller_only();
     for (unsigned i = 0; i < fault_count; i++)
         profiler_limit(faults[i].code, faults[i].subject, faults[i].text);
 }
@@ -153,6 +169,7 @@ bool environment_read(void) {
     name_run();
     read_settings();
     profiler.identity.stacks_mode = (uint16_t)settings->stacks;
+    if (settings->stacks == STACKS_SAMPLED) profiler.identity.sample_bytes = settings->sample_bytes;
     settings->out = hand_path(handed[HANDED_OUT], "HEAPTAG_OUT=", settings->out);
     if (settings->rules)
         settings->rules = hand_path(handed[HANDED_RULES], "HEAPTAG_RULES=", settings->rules);

@@ -74,6 +74,7 @@ static bool open_first(void) {
     struct module_record allocator;
     symbols_identify(next.module, &allocator);
     text_copy(profiler.identity.allocator, sizeof profiler.identity.allocator, allocator.name);
+    profiler.heap.sample_bytes = profiler.identity.sample_bytes;
     blockmap_open(&profiler.heap.blocks, next.is_glibc ? 0 : 17);
     if (!open_ledger() || !open_accounts()) return false;
     environment_record_faults();

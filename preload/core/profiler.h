@@ -38,9 +38,10 @@ struct self {
     uintptr_t gate; /* see gate.h */
     struct worker *worker;
     union context context;
-    uint32_t forks; /* the worker is a parent's unless this is the profiler's */
-    bool loading;   /* heaptag is loading a library, whose memory is not the program's */
-    bool decoding;  /* heaptag is inside libunwind */
+    size_t until_sample; /* see sampled.h */
+    uint32_t forks;      /* the worker is a parent's unless this is the profiler's */
+    bool loading;        /* heaptag is loading a library, whose memory is not the program's */
+    bool decoding;       /* heaptag is inside libunwind */
     unsigned tag_depth;
     uint16_t tags[TAG_DEPTH_MAX];
 };

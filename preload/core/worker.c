@@ -53,6 +53,14 @@ static void sweep(void) {
 
 static void equip(struct worker *worker) {
     worker->detours = profiler.settings.check_stacks ? DETOUR_CHECK : 0;
+    if (profiler.heap.sample_bytes) {
+        static uint64_t equipped;
+        uint64_t seed = profiler.settings.sample_seed
+                            ?: (uint64_t)profiler.identity.start_unix_us ^ fork_page.pid;
+        worker->detours = DETOUR_SAMPLE;
+        sampler_open(&worker->sampler, profiler.heap.sample_bytes,
+                     hash_word(seed) ^ hash_word(++equipped) >> 16, &self.until_sample);
+    }
     memos_open(&worker->memos, &worker->first_room);
     walker_open(&worker->walker);
 }

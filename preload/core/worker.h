@@ -10,7 +10,7 @@
 #include <pthread.h>
 
 /* Reasons to leave the usual way of counting. */
-enum { DETOUR_CHECK = 1, DETOUR_PADDED = 2 };
+enum { DETOUR_CHECK = 1, DETOUR_PADDED = 2, DETOUR_SAMPLE = 4 };
 
 struct worker {
     _Alignas(CACHE_LINE) struct account account;
@@ -21,6 +21,9 @@ struct worker {
     /* With DETOUR_PADDED: operator new was asked for `asked` and is about to ask for `padded`. */
     size_t asked;
     size_t padded;
+
+    struct sampler sampler;
+    size_t until_sample_then; /* the thread's countdown just after its last sample */
 
     bool in_use;
     pthread_t thread;

@@ -89,6 +89,10 @@ Elf64_Sym *dynamic_symbol(const struct link_map *module, const char *name) {
     return symbol;
 }
 
+bool dynamic_is_loader(const struct link_map *module) {
+    return module && dynamic_symbol(module, "_dl_rtld_di_serinfo");
+}
+
 void *dynamic_address(const struct link_map *module, const char *name) {
     const Elf64_Sym *symbol = dynamic_symbol(module, name);
     if (!symbol) return NULL;

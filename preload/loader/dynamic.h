@@ -13,6 +13,7 @@ struct link_map *dynamic_module_at(const void *address);
 
 struct link_map *dynamic_own_module(void);
 struct link_map *dynamic_executable(void);
+bool dynamic_is_loader(const struct link_map *module);
 
 struct segments {
     const Elf64_Phdr *rows;

@@ -1,6 +1,7 @@
 #include "preload/loader/modules.h"
 
 #include "preload/alloc/next.h"
+#include "preload/alloc/sampled.h"
 #include "preload/core/cold.h"
 #include "preload/core/profiler.h"
 #include "preload/loader/dynamic.h"
@@ -88,6 +89,7 @@ static struct module *learn(const struct link_map *loaded) {
         profiler_limit("symbols_unread", module->facts.name,
                        "its file is gone, changed or out of reach, so function rules miss it");
     blockmap_watch(&profiler.heap.blocks, (uintptr_t)loaded);
+    if (profiler.heap.sample_bytes) sampled_mark(loaded);
     STORE_RELEASE(module->loaded, loaded);
     return module;
 }

@@ -14,7 +14,7 @@ static _Atomic size_t used;
 bool own_may_load(const void *caller) {
     /* Not before libc's constructor, and not from the middle of another load. */
     const struct link_map *module = dynamic_module_at(caller);
-    return environ && module && !dynamic_symbol(module, "__tls_get_addr") &&
+    return environ && module && module != dynamic_own_module() && !dynamic_is_loader(module) &&
            _r_debug.r_state == RT_CONSISTENT;
 }
 

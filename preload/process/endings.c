@@ -19,7 +19,8 @@ bool endings_apply(void) {
 }
 
 static void at_exit(void *unused __attribute__((unused))) {
-    if (endings_apply()) snapshots_finish("exit", true);
+    /* Sampling leaves the gate open, so it can't tell if a handler interrupted the allocator. */
+    if (endings_apply()) snapshots_finish("exit", !profiler.heap.sample_bytes);
 }
 
 /* These endings are meant for signal handlers, so the allocator is not asked for its figures. */

@@ -72,6 +72,8 @@ static void answer(void *argument) {
     const struct link_map *module = dynamic_module_at((void *)address);
     uintptr_t function;
     struct frame_rule rule = decode_rule(address, &function);
+    /* The loader's entry point, beneath every constructor, has no unwind information. */
+    if (!function && dynamic_is_loader(module)) rule.return_base = BASE_STACK;
     uint32_t call = CALL_OWN;
     if (module != dynamic_own_module())
         call = stacks_call(&profiler.heap, modules_describe_call(module, address, function));

@@ -107,6 +107,13 @@ static __attribute__((noinline)) void note_early_end(bool too_deep) {
                        "JIT's or the start of a coroutine");
 }
 
+/* The first call outside the runtime, which is the one that gives the default tag. */
+static bool is_calling_site(uint32_t call) {
+    const struct ledger_view *view = &profiler.heap.ledger.view;
+    uint16_t module = call < CALL_UNRECORDED ? view->calls[call].module : 0;
+    return module && !view->modules[module].runtime;
+}
+
 static unsigned gather_calls(struct walker *walker, const struct wrapper_frame *frame) {
     struct position at = {
         .address = frame->return_address - 1,
@@ -124,6 +131,7 @@ static unsigned gather_calls(struct walker *walker, const struct wrapper_frame *
         uint32_t call = LOAD_RELAXED(step->call);
         if (call != CALL_OWN) walker->calls[depth++] = call == CALL_UNRECORDED ? 0 : call;
         if (step->rule.caller_base == BASE_NONE && step->rule.return_base != BASE_NONE) break;
+        if (UNLIKELY(profiler.settings.stacks == STACKS_CALLER) && is_calling_site(call)) break;
         if (step->rule.caller_base == BASE_NONE || !step_out(walker, &at, step->rule)) {
             note_early_end(false);
             break;

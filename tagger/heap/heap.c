@@ -70,7 +70,8 @@ struct settling {
 
 static void settle_missed_free(void *context, struct block block) {
     struct settling *settling = context;
-    heap_count_free(settling->heap, settling->account, UINTPTR_MAX, block);
+    heap_count_weighted_free(settling->heap, settling->account, UINTPTR_MAX, block,
+                             heap_weight(settling->heap, block));
     ledger_limit(&settling->heap->ledger, "missed_free", NULL,
                  "some blocks were freed unseen, and counted as live until their address was "
                  "reused");
@@ -99,11 +100,11 @@ static struct remote_record *remote_of(struct heap *heap, uint32_t cell) {
 }
 
 void heap_count_foreign_free(struct heap *heap, struct account *account, struct block block) {
-    amount one = {1, (int64_t)block.size};
+    amount change = amount_of(block, heap_weight(heap, block));
     if (block.cell <= heap->inherited_cells) {
         if (view_count(&heap->ledger.view, SECTION_INHERITED)) {
             uint16_t tag = ((const uint16_t *)heap->inherited_tags.start)[block.cell];
-            amount_add_shared(&heap->ledger.view.inherited[tag].freed, one);
+            amount_add_shared(&heap->ledger.view.inherited[tag].freed, change);
         }
         return;
     }
@@ -117,7 +118,7 @@ void heap_count_foreign_free(struct heap *heap, struct account *account, struct 
         STORE_RELAXED(remote->at_peak_bytes, amount_load(&remote->freed)[BYTES]);
         STORE_RELEASE(remote->peak_number, peak_number);
     }
-    amount_add_shared(&remote->freed, one);
-    account->net -= (int64_t)block.size;
+    amount_add_shared(&remote->freed, change);
+    account->net -= change[BYTES];
     if (account->net < account->batch_bottom) heap_publish(heap, account);
 }

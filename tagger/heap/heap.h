@@ -7,6 +7,7 @@
 
 #include "tagger/base/tree.h"
 #include "tagger/heap/blockmap.h"
+#include "tagger/heap/sampling.h"
 #include "tagger/ledger/ledger.h"
 #include "tagger/rules/rules.h"
 
@@ -21,6 +22,7 @@ struct heap {
     /* The block map's cell numbers run on from the parent's after a fork. Up to this one they are
      * inherited; the ledger's own start after it. */
     uint32_t inherited_cells;
+    uint32_t sample_bytes; /* the mean gap between samples; 0 when every block is counted */
     struct region cell_links;
     struct ledger ledger;
     struct blockmap blocks;
@@ -85,28 +87,36 @@ ALWAYS_INLINE unsigned size_class(size_t size) {
     return 63U ^ (unsigned)__builtin_clzl(size << 1 | 1);
 }
 
-/* Counts a block that the allocator has just given. `id` is a cell of the account's thread. */
-ALWAYS_INLINE void heap_count_allocation(struct heap *heap, struct account *account, uint32_t id,
-                                         uintptr_t address, size_t size) {
+/* How many blocks a counted one stands for. */
+ALWAYS_INLINE int64_t heap_weight(const struct heap *heap, struct block block) {
+    return heap->sample_bytes ? sample_weight(heap->sample_bytes, block.size) : 1;
+}
+
+ALWAYS_INLINE amount amount_of(struct block block, int64_t weight) {
+    return (amount){weight, weight * (int64_t)block.size};
+}
+
+ALWAYS_INLINE void heap_count_weighted_allocation(struct heap *heap, struct account *account,
+                                                  uint32_t id, uintptr_t address, size_t size,
+                                                  int64_t weight) {
     struct block block = {heap->inherited_cells + id, size};
     if (!blockmap_put_quickly(&heap->blocks, address, block) &&
         !heap_enter_block(heap, account, address, block))
         return;
     struct cell_record *cell = &heap->ledger.view.cells[id];
-    amount one = {1, (int64_t)size};
+    amount change = amount_of(block, weight);
     cell_save_peak(heap, cell);
-    amount_add(&cell->allocated, one);
-    amount_add(&cell->live, one);
-    BUMP(account->record->sizes[size_class(size)], 1);
-    account->allocated += one;
+    amount_add(&cell->allocated, change);
+    amount_add(&cell->live, change);
+    BUMP(account->record->sizes[size_class(size)], (uint64_t)weight);
+    account->allocated += change;
     account->last_block = address;
-    account->net += (int64_t)size;
+    account->net += weight * (int64_t)size;
     if (UNLIKELY(account->net > account->batch_top)) heap_publish(heap, account);
 }
 
-/* Counts the free of a block that has been taken from the block map. */
-ALWAYS_INLINE void heap_count_free(struct heap *heap, struct account *account, uintptr_t address,
-                                   struct block block) {
+ALWAYS_INLINE void heap_count_weighted_free(struct heap *heap, struct account *account,
+                                            uintptr_t address, struct block block, int64_t weight) {
     /* A peak ends with a free, so growth itself never pays for marking one. */
     if (UNLIKELY(account->net > account->ceiling)) heap_publish(heap, account);
     uint32_t id = block.cell - heap->inherited_cells;
@@ -116,8 +126,20 @@ ALWAYS_INLINE void heap_count_free(struct heap *heap, struct account *account, u
     }
     struct cell_record *cell = &heap->ledger.view.cells[id];
     cell_save_peak(heap, cell);
-    amount_add(&cell->live, -(amount){1, (int64_t)block.size});
-    BUMP(cell->temporary, address == account->last_block);
-    account->net -= (int64_t)block.size;
+    amount_add(&cell->live, -amount_of(block, weight));
+    BUMP(cell->temporary, address == account->last_block ? weight : 0);
+    account->net -= weight * (int64_t)block.size;
     if (UNLIKELY(account->net < account->batch_bottom)) heap_publish(heap, account);
+}
+
+/* Counts a block that the allocator has just given. `id` is a cell of the account's thread. */
+ALWAYS_INLINE void heap_count_allocation(struct heap *heap, struct account *account, uint32_t id,
+                                         uintptr_t address, size_t size) {
+    heap_count_weighted_allocation(heap, account, id, address, size, 1);
+}
+
+/* Counts the free of a block that has been taken from the block map. */
+ALWAYS_INLINE void heap_count_free(struct heap *heap, struct account *account, uintptr_t address,
+                                   struct block block) {
+    heap_count_weighted_free(heap, account, address, block, 1);
 }

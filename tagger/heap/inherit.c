@@ -45,7 +45,7 @@ void inherit_begin(struct heap *heap, struct inheritance *inheritance) {
 static void count_inherited(void *context, struct block block) {
     struct heap *heap = context;
     uint16_t tag = ((const uint16_t *)heap->inherited_tags.start)[block.cell];
-    heap->ledger.view.inherited[tag].at_fork += (amount){1, (int64_t)block.size};
+    heap->ledger.view.inherited[tag].at_fork += amount_of(block, heap_weight(heap, block));
 }
 
 void inherit_finish(struct heap *heap, struct inheritance *inheritance) {

@@ -156,6 +156,7 @@ struct identity {
     uint32_t ppid;
     uint16_t forked;
     uint16_t stacks_mode;
+    uint32_t sample_bytes; /* 0 unless sampled */
 };
 
 enum ending {

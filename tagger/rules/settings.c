@@ -1,13 +1,15 @@
 #include "tagger/rules/settings.h"
 
 #include "tagger/base/text.h"
+#include "tagger/heap/sampling.h"
+#include "tagger/rules/sizes.h"
 
 #include <limits.h>
 #include <signal.h>
 #include <strings.h>
 
 const struct settings default_settings = {
-    .out = "heaptag.out", .signal = SIGUSR1, .interval_us = 100000};
+    .out = "heaptag.out", .signal = SIGUSR1, .interval_us = 100000, .sample_bytes = 512 << 10};
 
 static bool parse_number(const char *value, uint64_t most, uint64_t *number) {
     size_t length = strspn(value, "0123456789");
@@ -114,11 +116,22 @@ static bool parse_interval(struct settings *settings, const char *value) {
     return true;
 }
 
+static bool parse_sample_bytes(struct settings *settings, const char *value) {
+    int64_t bytes;
+    if (!size_parse(value, &bytes) || bytes < 1 || bytes > SAMPLE_BYTES_MAX) return false;
+    settings->sample_bytes = (uint32_t)bytes;
+    return true;
+}
+
+static bool parse_sample_seed(struct settings *settings, const char *value) {
+    return parse_number(value, UINT64_MAX, &settings->sample_seed);
+}
+
 static bool parse_check_stacks(struct settings *settings, const char *value) {
     return parse_switch(value, &settings->check_stacks);
 }
 
-const char *const stacks_mode_names[] = {"full", NULL};
+const char *const stacks_mode_names[] = {"full", "caller", "sampled", NULL};
 
 const struct setting setting_table[] = {
     {"HEAPTAG_OUT", "out", "DIR", "the output folder, made if missing", "a folder's path",
@@ -132,6 +145,12 @@ const struct setting setting_table[] = {
      "a time of 1ms or more with its unit, such as 250ms, 10s or 5m; or 0", parse_interval},
     {"HEAPTAG_STACKS", "stacks", "MODE", "how much of each stack to keep (full)", "full",
      parse_stacks},
+    {"HEAPTAG_STACKS", "stacks", "MODE", "full (the default), caller or sampled",
+     "full, caller or sampled", parse_stacks},
+    {"HEAPTAG_SAMPLE_BYTES", "sample-bytes", "SIZE", "the mean gap between samples (512KB)",
+     "a size from 1 byte to 1GB, such as 64KB", parse_sample_bytes},
+    {"HEAPTAG_SAMPLE_SEED", "sample-seed", "N", "makes the choice of samples repeat",
+     "a whole number", parse_sample_seed},
     {"HEAPTAG_ONLY", "only", "GLOB", "profile only the programs whose name matches", "a glob",
      parse_only},
     {"HEAPTAG_CHECK_STACKS", NULL, "0|1", "compare every stack with libunwind's own walk", "0 or 1",

@@ -18,6 +18,8 @@ struct settings {
     int signal;             /* 0 for none */
     int64_t interval_us;    /* between timeline points; 0 for none */
     enum stacks_mode stacks;
+    uint32_t sample_bytes;
+    uint64_t sample_seed; /* 0 for a new one each run */
     bool check_stacks;
 };
 

@@ -21,6 +21,7 @@ void definitions_write_header(struct lines *lines, const struct ledger_view *vie
     json_number(lines, "start_unix_us", identity->start_unix_us);
     json_boolean(lines, "forked", identity->forked);
     JSON_STRING(lines, "stacks", stacks_mode_name(identity->stacks_mode));
+    if (identity->sample_bytes) json_number(lines, "sample_bytes", identity->sample_bytes);
     JSON_FIELD(lines, "allocator", identity->allocator);
     line_end(lines);
 

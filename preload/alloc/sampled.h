@@ -1,0 +1,34 @@
+/* The short way through the commonest wrappers when HEAPTAG_STACKS=sampled: nearly every call goes
+ * straight to the allocator, without entering the gate. No lock, no malloc. */
+#pragma once
+
+#include "preload/core/gate.h"
+
+enum { MARKS = 1 << 16 };
+
+/* For each group of addresses, how many blocks there may be counted. A full mark stays full. */
+extern INTERNAL _Atomic uint8_t sampled_marks[MARKS];
+
+ALWAYS_INLINE _Atomic uint8_t *sampled_mark_of(const void *block) {
+    return &sampled_marks[((uintptr_t)block >> 4) % MARKS];
+}
+
+/* Whether an allocation may go uncounted. In the other modes there are never bytes to count down.
+ */
+ALWAYS_INLINE bool sampled_passes_allocation(size_t size) {
+    if (size >= self.until_sample || UNLIKELY(!gate_is_open())) return false;
+    self.until_sample -= size + 1;
+    return true;
+}
+
+/* Whether a block is surely not counted. */
+ALWAYS_INLINE bool sampled_passes_free(const void *block) {
+    return profiler.heap.sample_bytes && LIKELY(!LOAD_RELAXED(*sampled_mark_of(block)));
+}
+
+/* Makes the block's free take the long way. */
+void sampled_mark(const void *block);
+
+void sampled_count_allocation(struct worker *worker, const struct wrapper_frame *frame, void *block,
+                              size_t size);
+void sampled_count_free(struct worker *worker, void *block, struct block taken);
