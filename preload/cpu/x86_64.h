@@ -16,6 +16,35 @@ struct wrapper_frame {
 /* For a wrapper, or a function always inlined into one. It lasts until the wrapper returns. */
 #define WRAPPER_FRAME() ((const struct wrapper_frame *)__builtin_frame_address(0))
 
+/* A word of the stack that a walk depended on. */
+struct reading {
+    const uintptr_t *where;
+    uintptr_t value;
+};
+
+/* The first reading that no longer holds; there must be one. None after it is tried. This is the
+ * hottest loop of all, and the compiler spends half as many instructions again on it. */
+ALWAYS_INLINE const struct reading *cpu_first_changed(const struct reading *reading) {
+    uintptr_t word;
+    __asm__("1:\n"
+            ".irp offset, 0, 16, 32, 48\n"
+            "mov \\offset(%0), %1\n"
+            "mov (%1), %1\n"
+            "cmp \\offset+8(%0), %1\n"
+            "jne 2\\offset\\()f\n"
+            ".endr\n"
+            "add $64, %0\n"
+            "jmp 1b\n"
+            "248: add $16, %0\n"
+            "232: add $16, %0\n"
+            "216: add $16, %0\n"
+            "20:\n"
+            : "+r"(reading), "=&r"(word)
+            :
+            : "cc", "memory");
+    return reading;
+}
+
 #define UNWIND_LIBRARY "libunwind-x86_64.so.8"
 #define UNWIND_FUNCTION(name) "_Ux86_64_" name
 #define UNWIND_FRAME_POINTER UNW_X86_64_RBP

@@ -64,9 +64,7 @@ ALWAYS_INLINE uint32_t memos_find(const struct memos *memos, struct memo_key *ke
                        memo->key.context == key->context))
                 break;
         }
-        const struct reading *reading = memo->readings;
-#pragma GCC unroll 4
-        while (*reading->where == reading->value) reading++;
+        const struct reading *reading = cpu_first_changed(memo->readings);
         if (LIKELY(reading->where == &memo_end)) return (uint32_t)reading->value;
         key->where = (uintptr_t)reading;
         key->value = *reading->where;

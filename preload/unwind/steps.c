@@ -67,7 +67,7 @@ static void answer(void *argument) {
     uintptr_t address = question->address;
     struct step_table *table = table_with_room();
     question->answer = table ? steps_row(table, address) : &no_room;
-    if (question->answer->call) return;
+    if (!table || question->answer->call) return;
 
     const struct link_map *module = dynamic_module_at((void *)address);
     uintptr_t function;

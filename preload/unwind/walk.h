@@ -6,12 +6,6 @@
 #include "preload/cpu/x86_64.h"
 #include "tagger/ledger/format.h"
 
-/* A word of the stack that the walk depended on. */
-struct reading {
-    const uintptr_t *where;
-    uintptr_t value;
-};
-
 enum { READINGS_MAX = 3 * STACK_MAX_CALLS };
 
 struct walker {

@@ -61,9 +61,9 @@ WHOLE_ACCESS void amount_add_shared(amount *to, amount change) {
     int64_t blocks = seen[BLOCKS];
     int64_t bytes = seen[BYTES];
     bool swapped = false;
-    do {
+    do { /* NOLINT(bugprone-infinite-loop): the instruction sets it */
         __asm__ volatile("lock cmpxchg16b %1"
                          : "=@ccz"(swapped), "+m"(*to), "+a"(blocks), "+d"(bytes)
                          : "b"(blocks + change[BLOCKS]), "c"(bytes + change[BYTES]));
-    } while (!swapped); /* NOLINT(bugprone-infinite-loop): the instruction sets it */
+    } while (!swapped);
 }

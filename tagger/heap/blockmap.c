@@ -1,9 +1,10 @@
 #include "tagger/heap/blockmap.h"
 
-enum { PART_SHIFT = 8, PART_BITS = 24, PARTS = 2 };
+enum { PARTS = 2 };
 
 void blockmap_open(struct blockmap *map, size_t coarse_from) {
     map->coarse_from = coarse_from;
+    map->shortcuts[0].start = UINTPTR_MAX; /* or it would seem to be the lowest leaf's */
     map->memory = REGION(UINT64_C(1) << 39);
 }
 
@@ -17,6 +18,13 @@ static size_t leaf_entries(unsigned shift) {
     return (size_t)1 << (LEAF_SHIFT - shift);
 }
 
+static void add_shortcut(struct blockmap *map, uintptr_t start, block_entry *leaf) {
+    struct shortcut *shortcut = blockmap_shortcut(map, start);
+    if (LOAD_RELAXED(shortcut->start)) return;
+    shortcut->origin = (uintptr_t)leaf - (start >> COARSE_SHIFT) * sizeof *leaf;
+    STORE_RELEASE(shortcut->start, start);
+}
+
 static __attribute__((noinline)) void add_leaf(struct blockmap *map, struct plane *plane,
                                                unsigned shift, uintptr_t address) {
     lock_take(&map->lock);
@@ -28,44 +36,45 @@ static __attribute__((noinline)) void add_leaf(struct blockmap *map, struct plan
     }
     index = address >> LEAF_SHIFT & (BRANCH_LEAVES - 1);
     /* The extra page is for the size of a large block at the leaf's very end. */
-    if (branch && !LOAD_RELAXED(branch->leaves[index]))
-        STORE_RELEASE(branch->leaves[index],
-                      carve(map, leaf_entries(shift) * sizeof(block_entry) + PAGE_BYTES));
+    if (branch && !LOAD_RELAXED(branch->leaves[index])) {
+        block_entry *leaf = carve(map, leaf_entries(shift) * sizeof *leaf + PAGE_BYTES);
+        STORE_RELEASE(branch->leaves[index], leaf);
+        if (leaf && plane == &map->coarse)
+            add_shortcut(map, address >> LEAF_SHIFT << LEAF_SHIFT, leaf);
+    }
     lock_release(&map->lock);
+}
+
+static block_entry *plane_entry(struct plane *plane, unsigned shift, uintptr_t address) {
+    struct branch *branch =
+        LOAD_ACQUIRE(plane->branches[address >> BRANCH_SHIFT & (PLANE_BRANCHES - 1)]);
+    if (UNLIKELY(!branch)) return NULL;
+    block_entry *leaf = LOAD_ACQUIRE(branch->leaves[address >> LEAF_SHIFT & (BRANCH_LEAVES - 1)]);
+    if (UNLIKELY(!leaf)) return NULL;
+    return leaf + ((address & ((1U << LEAF_SHIFT) - 1)) >> shift);
 }
 
 static bool is_part(uint32_t entry) {
     return (entry & ENTRY_SIZE_MASK) == ENTRY_PART;
 }
 
-ALWAYS_INLINE struct block read_block(block_entry *entry) {
+static struct block read_block(block_entry *entry) {
     uint32_t first = LOAD_RELAXED(*entry);
-    struct block block = {first >> ENTRY_CELL_SHIFT, first & ENTRY_SIZE_MASK};
-    if (block.size == ENTRY_LARGE)
-        block.size = LOAD_RELAXED(entry[1]) >> PART_SHIFT |
-                     (size_t)(LOAD_RELAXED(entry[2]) >> PART_SHIFT) << PART_BITS;
-    return block;
+    size_t size = first & ENTRY_SIZE_MASK;
+    return (struct block){first >> ENTRY_CELL_SHIFT,
+                          size == ENTRY_LARGE ? entry_large_size(entry) : size};
 }
 
-ALWAYS_INLINE struct block remove_block(block_entry *entry) {
+/* Clears the first taken entry from this one on, and the rest of its block's. */
+static struct block evict(block_entry *entry) {
+    while (!LOAD_RELAXED(*entry)) entry++;
+    block_entry *taken = entry;
+    while (is_part(LOAD_RELAXED(*entry))) entry--;
     struct block block = read_block(entry);
-    STORE_RELAXED(entry[0], 0);
-    if (block.size >= ENTRY_PART) {
-        STORE_RELAXED(entry[1], 0);
-        STORE_RELAXED(entry[2], 0);
-    }
+    for (unsigned i = 0; i <= (block.size < ENTRY_PART ? 0 : PARTS); i++)
+        STORE_RELAXED(entry[i], 0);
+    STORE_RELAXED(*taken, 0); /* a fork can leave a part with no block before it */
     return block;
-}
-
-static __attribute__((noinline)) void evict(block_entry *entry, unsigned count,
-                                            block_visitor *missed, void *context) {
-    for (unsigned i = 0; i < count; i++) {
-        block_entry *first = &entry[i];
-        if (!LOAD_RELAXED(*first)) continue;
-        while (is_part(LOAD_RELAXED(*first))) first--;
-        struct block block = remove_block(first);
-        if (block.cell && missed) missed(context, block);
-    }
 }
 
 ALWAYS_INLINE bool put_in(struct blockmap *map, struct plane *plane, unsigned shift,
@@ -77,16 +86,10 @@ ALWAYS_INLINE bool put_in(struct blockmap *map, struct plane *plane, unsigned sh
         entry = plane_entry(plane, shift, address);
         if (!entry) return false;
     }
-    if (block.size < ENTRY_PART) {
-        if (UNLIKELY(LOAD_RELAXED(entry[0]))) evict(entry, 1, missed, context);
-        STORE_RELAXED(entry[0], entry_for(address, block.cell, block.size));
-        return true;
+    while (!entry_put(entry, address, block)) {
+        struct block stale = evict(entry);
+        if (stale.cell && missed) missed(context, stale);
     }
-    if (UNLIKELY(LOAD_RELAXED(entry[0]) | LOAD_RELAXED(entry[1]) | LOAD_RELAXED(entry[2])))
-        evict(entry, 1 + PARTS, missed, context);
-    STORE_RELAXED(entry[1], (uint32_t)(block.size << PART_SHIFT) | ENTRY_PART);
-    STORE_RELAXED(entry[2], (uint32_t)(block.size >> PART_BITS << PART_SHIFT) | ENTRY_PART);
-    STORE_RELEASE(entry[0], entry_for(address, block.cell, ENTRY_LARGE));
     return true;
 }
 
@@ -99,9 +102,8 @@ bool blockmap_put(struct blockmap *map, uintptr_t address, struct block block,
 
 ALWAYS_INLINE struct block take_from(struct plane *plane, unsigned shift, uintptr_t address) {
     block_entry *entry = plane_entry(plane, shift, address);
-    uint32_t found = entry ? LOAD_RELAXED(*entry) : 0;
-    if (!entry_starts_at(found, address) || is_part(found)) return (struct block){0};
-    return remove_block(entry);
+    struct block block;
+    return entry && entry_take(entry, address, &block) ? block : (struct block){0};
 }
 
 struct block blockmap_take(struct blockmap *map, uintptr_t address, bool *ordinary) {

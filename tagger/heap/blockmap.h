@@ -19,6 +19,7 @@ enum {
     BRANCH_SHIFT = 36,
     BRANCH_LEAVES = 1 << (BRANCH_SHIFT - LEAF_SHIFT),
     PLANE_BRANCHES = 1 << (ADDRESS_BITS - BRANCH_SHIFT),
+    SHORTCUTS = 1 << 14,
 
     /* An entry: the cell, bit 4 of the address, and a size or one of these marks. */
     ENTRY_CELL_SHIFT = 9,
@@ -26,6 +27,8 @@ enum {
     ENTRY_SIZE_MASK = 0xff,
     ENTRY_PART = 0xfe, /* the other 24 bits are part of a large block's size */
     ENTRY_LARGE = 0xff,
+    PART_SHIFT = 8,
+    PART_BITS = 24,
 };
 
 struct branch {
@@ -36,6 +39,12 @@ struct plane {
     struct branch *_Atomic branches[PLANE_BRANCHES];
 };
 
+/* One load finds a coarse leaf this way. The first leaf to want a shortcut keeps it. */
+struct shortcut {
+    _Atomic uintptr_t start; /* of the addresses that the leaf covers */
+    uintptr_t origin;        /* where the entry for address 0 would be, were the leaf endless */
+};
+
 struct blockmap {
     /* The least size at which blocks aligned to 16 can't share 32 bytes: 0 for glibc, else 17. */
     size_t coarse_from;
@@ -44,6 +53,7 @@ struct blockmap {
     struct region memory;
     size_t memory_used;
     struct lock lock;
+    struct shortcut shortcuts[SHORTCUTS];
 };
 
 struct block {
@@ -56,32 +66,66 @@ typedef void block_visitor(void *context, struct block block);
 /* For a zeroed map. */
 void blockmap_open(struct blockmap *map, size_t coarse_from);
 
-ALWAYS_INLINE block_entry *plane_entry(struct plane *plane, unsigned shift, uintptr_t address) {
-    struct branch *branch =
-        LOAD_ACQUIRE(plane->branches[address >> BRANCH_SHIFT & (PLANE_BRANCHES - 1)]);
-    if (UNLIKELY(!branch)) return NULL;
-    block_entry *leaf = LOAD_ACQUIRE(branch->leaves[address >> LEAF_SHIFT & (BRANCH_LEAVES - 1)]);
-    if (UNLIKELY(!leaf)) return NULL;
-    return leaf + ((address & ((1U << LEAF_SHIFT) - 1)) >> shift);
+ALWAYS_INLINE struct shortcut *blockmap_shortcut(struct blockmap *map, uintptr_t address) {
+    return &map->shortcuts[(address >> LEAF_SHIFT) % SHORTCUTS];
+}
+
+/* Whether the address is aligned to 16 and its coarse leaf has a shortcut. */
+ALWAYS_INLINE bool blockmap_coarse_entry(struct blockmap *map, uintptr_t address,
+                                         block_entry **entry) {
+    const struct shortcut *shortcut = blockmap_shortcut(map, address);
+    if (UNLIKELY(LOAD_ACQUIRE(shortcut->start) != (address & (UINTPTR_MAX << LEAF_SHIFT | 15))))
+        return false;
+    *entry = (block_entry *)(shortcut->origin + (address >> COARSE_SHIFT) * sizeof **entry);
+    return true;
 }
 
 ALWAYS_INLINE uint32_t entry_for(uintptr_t address, uint32_t cell, size_t size_or_mark) {
     return cell << ENTRY_CELL_SHIFT | (uint32_t)((address & 16) << ENTRY_HALF_SHIFT | size_or_mark);
 }
 
-ALWAYS_INLINE bool entry_starts_at(uint32_t entry, uintptr_t address) {
-    return entry && !((entry >> ENTRY_HALF_SHIFT ^ address) & 16);
+/* Enters a block, unless an entry that it needs is taken. */
+ALWAYS_INLINE bool entry_put(block_entry *entry, uintptr_t address, struct block block) {
+    if (LIKELY(block.size < ENTRY_PART)) {
+        if (UNLIKELY(LOAD_RELAXED(entry[0]))) return false;
+        STORE_RELAXED(entry[0], entry_for(address, block.cell, block.size));
+        return true;
+    }
+    if (UNLIKELY(LOAD_RELAXED(entry[0]) | LOAD_RELAXED(entry[1]) | LOAD_RELAXED(entry[2])))
+        return false;
+    STORE_RELAXED(entry[1], (uint32_t)(block.size << PART_SHIFT) | ENTRY_PART);
+    STORE_RELAXED(entry[2], (uint32_t)(block.size >> PART_BITS << PART_SHIFT) | ENTRY_PART);
+    STORE_RELEASE(entry[0], entry_for(address, block.cell, ENTRY_LARGE));
+    return true;
+}
+
+ALWAYS_INLINE size_t entry_large_size(block_entry *entry) {
+    return LOAD_RELAXED(entry[1]) >> PART_SHIFT | (size_t)(LOAD_RELAXED(entry[2]) >> PART_SHIFT)
+                                                      << PART_BITS;
+}
+
+/* Removes a block, if one starts at this address. */
+ALWAYS_INLINE bool entry_take(block_entry *entry, uintptr_t address, struct block *block) {
+    uint32_t found = LOAD_RELAXED(*entry);
+    /* If the block starts in the granule's other half, this is neither a size nor a mark. */
+    size_t size = (found ^ entry_for(address, 0, 0)) % (1U << ENTRY_CELL_SHIFT);
+    *block = (struct block){found >> ENTRY_CELL_SHIFT, size};
+    if (UNLIKELY(!block->cell || size >= ENTRY_PART)) {
+        if (size != ENTRY_LARGE) return false;
+        block->size = entry_large_size(entry);
+        STORE_RELAXED(entry[1], 0);
+        STORE_RELAXED(entry[2], 0);
+    }
+    STORE_RELAXED(entry[0], 0);
+    return true;
 }
 
 /* The usual case of blockmap_put. False, with nothing done, for any other. */
 ALWAYS_INLINE bool blockmap_put_quickly(struct blockmap *map, uintptr_t address,
                                         struct block block) {
-    if (UNLIKELY(block.size >= ENTRY_PART || block.size < map->coarse_from || address & 15))
-        return false;
-    block_entry *entry = plane_entry(&map->coarse, COARSE_SHIFT, address);
-    if (UNLIKELY(!entry || LOAD_RELAXED(*entry))) return false;
-    STORE_RELAXED(*entry, entry_for(address, block.cell, block.size));
-    return true;
+    block_entry *entry;
+    return LIKELY(block.size >= map->coarse_from) && blockmap_coarse_entry(map, address, &entry) &&
+           entry_put(entry, address, block);
 }
 
 /* Enters a block. Any block found in its place was freed unseen, and goes to `missed`. False when
@@ -92,13 +136,8 @@ bool blockmap_put(struct blockmap *map, uintptr_t address, struct block block,
 /* The usual case of blockmap_take. False, with nothing done, for any other. */
 ALWAYS_INLINE bool blockmap_take_quickly(struct blockmap *map, uintptr_t address,
                                          struct block *block) {
-    block_entry *entry = plane_entry(&map->coarse, COARSE_SHIFT, address);
-    if (UNLIKELY(!entry || address & 15)) return false;
-    uint32_t found = LOAD_RELAXED(*entry);
-    *block = (struct block){found >> ENTRY_CELL_SHIFT, found & ENTRY_SIZE_MASK};
-    if (UNLIKELY(!entry_starts_at(found, address) || block->size >= ENTRY_PART)) return false;
-    STORE_RELAXED(*entry, 0);
-    return true;
+    block_entry *entry;
+    return blockmap_coarse_entry(map, address, &entry) && entry_take(entry, address, block);
 }
 
 /* Removes the block at this address, if there is one. `ordinary` tells whether it was in the coarse

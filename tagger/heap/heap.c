@@ -2,6 +2,8 @@
 
 #include "tagger/heap/stacks.h"
 
+#include <sys/single_threaded.h>
+
 static void record_rules(struct heap *heap) {
     struct ledger *ledger = &heap->ledger;
     if (ledger_next(ledger, SECTION_RULES, heap->rules->count) < 0) return;
@@ -25,16 +27,36 @@ bool heap_open(struct heap *heap, const struct rules *rules) {
     return stacks_open(heap);
 }
 
+/* Each adds to the total, marks a peak if that is one, and gives both. A growing program comes here
+ * for most of its frees, so one with a single thread is spared the locked instructions. */
+static int64_t add_alone(struct heap *heap, int64_t change, int64_t *peak) {
+    int64_t total = LOAD_RELAXED(heap->published) + change;
+    STORE_RELAXED(heap->published, total);
+    if (total > LOAD_RELAXED(heap->peak)) {
+        STORE_RELAXED(heap->peak, total);
+        BUMP(heap->ledger.view.header->peak_number, 1);
+    }
+    *peak = LOAD_RELAXED(heap->peak);
+    return total;
+}
+
+static int64_t add_shared(struct heap *heap, int64_t change, int64_t *peak) {
+    int64_t total = atomic_fetch_add(&heap->published, change) + change;
+    *peak = LOAD_RELAXED(heap->peak);
+    while (total > *peak) {
+        if (!atomic_compare_exchange_weak(&heap->peak, peak, total)) continue;
+        atomic_fetch_add(&heap->ledger.view.header->peak_number, 1);
+        *peak = total;
+    }
+    return total;
+}
+
 void heap_publish(struct heap *heap, struct account *account) {
     int64_t net = account->net;
     int64_t change = net - account->published_net;
-    int64_t total = atomic_fetch_add(&heap->published, change) + change;
-    int64_t peak = LOAD_RELAXED(heap->peak);
-    while (total > peak) {
-        if (!atomic_compare_exchange_weak(&heap->peak, &peak, total)) continue;
-        atomic_fetch_add(&heap->ledger.view.header->peak_number, 1);
-        peak = total;
-    }
+    int64_t peak;
+    int64_t total =
+        __libc_single_threaded ? add_alone(heap, change, &peak) : add_shared(heap, change, &peak);
     /* Alone, a thread comes back for every new peak, which makes it exact. In company it comes back
      * once a batch, or the threads would fight over these words. */
     bool alone = total - change == account->total_seen;

@@ -16,6 +16,7 @@ struct cell_links {
     tree_link branches[2];
     _Atomic uint32_t remote;
     uint16_t thread;
+    uint16_t node_bits; /* the low ones, to pass it by without reading the cell */
 };
 
 struct heap {
@@ -31,8 +32,9 @@ struct heap {
     void (*tick)(void);           /* if set, called whenever a thread has published its balance */
     struct region inherited_tags; /* a uint16_t for each inherited cell */
     struct region call_links;
-    struct region node_links;
-    tree_link first_call;
+    struct region offshoots;
+    _Atomic uint32_t offshoot_count;
+    struct region roots;
 
     struct lock lock; /* for adding modules and calls, and for the threads' records */
     uint32_t threads_in_use;
