@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "report/analysis/estimate.h"
 #include "report/analysis/retag.h"
 #include "report/analysis/sites.h"
 
@@ -75,6 +76,7 @@ const struct cells *moment_cells(struct moment *moment) {
 
 void moment_limits(const struct moment *moment, struct limits *limits) {
     const struct profile *profile = moment->profile;
+    estimate_limit(limits, profile->trace.header.sample_bytes, &moment->heap);
     limits_merge(limits, &profile->trace.limits);
     const json_t *rows = json_object_get(moment->snapshot->line, "limits");
     for (size_t i = 0; i < json_array_size(rows); i++) {

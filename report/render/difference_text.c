@@ -16,9 +16,11 @@ static const char *describe_span(const struct difference *difference) {
 
 void print_change_headline(const struct output *output, const struct difference *difference) {
     int64_t change = measured(&difference->change, difference->measure);
+    bool sampled = difference->from.profile->trace.header.sample_bytes ||
+                   difference->to.profile->trace.header.sample_bytes;
     if (change)
-        print_styled(output, STYLE_BOLD, "heap %s %s", change > 0 ? "grew" : "shrank",
-                     format_bytes(change, false) + (change < 0));
+        print_styled(output, STYLE_BOLD, "heap %s %s%s", change > 0 ? "grew" : "shrank",
+                     sampled ? "about " : "", format_bytes(change, false) + (change < 0));
     else
         print_styled(output, STYLE_BOLD, "heap held its size");
     fputs(describe_span(difference), output->stream);

@@ -2,6 +2,7 @@
 #include "report/render/json.h"
 #include "report/memory/render.h"
 
+#include "report/analysis/estimate.h"
 #include "report/render/render.h"
 
 /* Deeper than any stack that the library records. */
@@ -11,6 +12,7 @@ enum { CALLS_MAX = 4096 };
 struct writer {
     FILE *stream;
     bool started;
+    int64_t sample_bytes; /* if rows are estimates, whose errors are to be given */
 };
 
 /* Only ASCII, so that no control character in a name can reach a terminal. */
@@ -90,13 +92,26 @@ json_t *row_json(const struct row *row, enum grouping grouping) {
     return object;
 }
 
+static json_t *with_errors(const struct writer *writer, json_t *object,
+                           const struct counts *counts) {
+    if (!writer->sample_bytes) return object;
+    set_integer(object, "live_error_bytes",
+                estimate_error(writer->sample_bytes, counts->live_bytes));
+    set_integer(object, "peak_error_bytes",
+                estimate_error(writer->sample_bytes, counts->at_peak_bytes));
+    set_integer(object, "alloc_error_bytes",
+                estimate_error(writer->sample_bytes, counts->alloc_bytes));
+    return object;
+}
+
 static void write_table(struct writer *writer, const char *key, const struct table *table,
                         enum grouping grouping) {
     write_key(writer, key);
     fputc('[', writer->stream);
     array_each (row, table) {
         if (row != table->rows) fputc(',', writer->stream);
-        write_value(writer->stream, row_json(row, grouping));
+        write_value(writer->stream,
+                    with_errors(writer, row_json(row, grouping), &row->tally.counts));
     }
     fputc(']', writer->stream);
 }
@@ -133,6 +148,7 @@ static json_t *process_json(const struct trace_header *header, const char *path,
                                "run", text_json(header->run), "forked", header->forked, "state",
                                states[fate], "trace", text_json(path));
     if (signal) set_integer(object, "signal", signal);
+    if (header->sample_bytes) set_integer(object, "sample_bytes", header->sample_bytes);
     return object;
 }
 
@@ -168,10 +184,13 @@ void write_summary_json(FILE *stream, const struct summary *summary, bool with_s
     static const char *const passed_on[] = {"rss_bytes", "own_bytes", "allocator", "sizes",
                                             "inherited"};
     const struct moment *moment = &summary->moment;
-    struct writer writer = {.stream = stream};
+    struct writer writer = {.stream = stream,
+                            .sample_bytes = moment->profile->trace.header.sample_bytes};
     write_member(&writer, "process", trace_json(&moment->profile->trace));
     write_member(&writer, "seq", json_integer(moment->snapshot->seq));
-    write_member(&writer, "heap", with_counts(json_object(), &moment->heap, "peak_bytes"));
+    write_member(&writer, "heap",
+                 with_errors(&writer, with_counts(json_object(), &moment->heap, "peak_bytes"),
+                             &moment->heap));
     for (size_t i = 0; i < COUNT_OF(passed_on); i++)
         write_member(&writer, passed_on[i],
                      json_incref(json_object_get(moment->snapshot->line, passed_on[i])));

@@ -30,10 +30,11 @@ static void print_headline(const struct output *output, const struct moment *mom
     const char *fate = trace->fate == FATE_EXITED || trace->fate == FATE_EXECED
                            ? ""
                            : name_printf(", %s", describe_fate(trace->fate, trace->signal));
-    print_styled(output, STYLE_BOLD, "%s (pid %lld%s): heap peak %s, %s live %s",
+    print_styled(output, STYLE_BOLD, "%s (pid %lld%s): %sheap peak %s, %s live %s",
                  printable_within(trace->header.program, NAME_WIDTH), (long long)trace->header.pid,
-                 fate, format_bytes(heap->at_peak_bytes, false),
-                 format_bytes(heap->live_bytes, false), describe_moment(moment));
+                 fate, trace->header.sample_bytes ? "estimated " : "",
+                 format_bytes(heap->at_peak_bytes, false), format_bytes(heap->live_bytes, false),
+                 describe_moment(moment));
     fprintf(output->stream, "\n%s of %s in all, %s temporary; %s live\n",
             format_counted(heap->allocs, "allocation"), format_bytes(heap->alloc_bytes, false),
             format_count(heap->temporary, false), format_counted(heap->live_blocks, "block"));
@@ -67,7 +68,9 @@ static void print_tables(const struct output *output, const struct summary *summ
     for (size_t i = 0; i < GROUPING_COUNT; i++) tables[i] = summary->tables[i];
     tables[BY_THREAD] = threads_folded(&summary->tables[BY_THREAD]);
     table_sort(&tables[BY_THREAD], summary->measure);
-    print_breakdowns(output, tables, summary->measure, false, view);
+    struct output marked = *output;
+    marked.sample_bytes = summary->moment.profile->trace.header.sample_bytes;
+    print_breakdowns(&marked, tables, summary->measure, false, view);
     table_free(&tables[BY_THREAD]);
 }
 

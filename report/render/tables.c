@@ -2,8 +2,11 @@
 
 #include <string.h>
 
+#include "report/analysis/estimate.h"
+
 enum {
     FIGURES_WIDTH = 37,
+    ERROR_WIDTH = 11,
     BAR_WIDTH = 8,
     NAME_WIDTH_MIN = 20,
     NAME_WIDTH_MAX = 160,
@@ -11,7 +14,7 @@ enum {
 };
 
 static size_t name_width(const struct output *output) {
-    size_t used = FIGURES_WIDTH + BAR_WIDTH + 1;
+    size_t used = FIGURES_WIDTH + BAR_WIDTH + 1 + (output->sample_bytes ? ERROR_WIDTH : 0);
     if (!output->width) return NAME_WIDTH_MAX;
     return output->width > used + NAME_WIDTH_MIN ? output->width - used : NAME_WIDTH_MIN;
 }
@@ -43,6 +46,9 @@ static void print_figures(const struct output *output, const struct counts *coun
     else
         fputs(figures, output->stream);
     fprintf(output->stream, " %12s  ", format_count(counts->allocs, layout->changes));
+    if (output->sample_bytes)
+        print_styled(output, STYLE_DIM, "%*s  ", ERROR_WIDTH - 2,
+                     format_bytes(estimate_error(output->sample_bytes, size), false));
     print_bar(output, magnitude(size), whole);
 }
 
@@ -91,8 +97,9 @@ static void print_calls(const struct output *output, const struct row *row) {
 
 static void print_heading(const struct output *output, const struct layout *layout) {
     bool by_live = layout->measure == MEASURE_LIVE;
-    print_styled(output, STYLE_BOLD, "\n%10s %11s %12s  %*s%s", "live",
+    print_styled(output, STYLE_BOLD, "\n%10s %11s %12s  %s%*s%s", "live",
                  layout->changes && by_live ? "blocks" : "at peak", "allocations",
+                 output->sample_bytes ? (by_live ? " live +/-  " : " peak +/-  ") : "",
                  output->terminal ? BAR_WIDTH + 1 : 0, "", layout->title);
     fputc('\n', output->stream);
 }

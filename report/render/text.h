@@ -8,7 +8,8 @@
 struct output {
     FILE *stream;
     bool terminal, colour;
-    size_t width; /* in columns, that table rows are cut to; 0 for any */
+    size_t width;         /* in columns, that table rows are cut to; 0 for any */
+    int64_t sample_bytes; /* if table rows are estimates, whose errors are to be shown */
 };
 
 enum style { STYLE_BOLD, STYLE_DIM, STYLE_BAR, STYLE_GREW, STYLE_SHRANK, STYLE_WARNING };

@@ -185,6 +185,7 @@ static bool read_header(struct trace *trace, const json_t *line, struct failure 
         return fail(failure, "%s: its format, %lld, is newer than this heaptag reads (%d); upgrade",
                     trace->path, (long long)integer_at(line, "format"), TRACE_FORMAT_READ);
     trace->header = (struct trace_header){.program = name_at(line, "program"),
+                                          .sample_bytes = integer_at(line, "sample_bytes"),
                                           .run = name_at(line, "run"),
                                           .stacks = name_at(line, "stacks"),
                                           .allocator = name_at(line, "allocator"),

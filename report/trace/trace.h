@@ -17,6 +17,7 @@ enum { TRACE_FORMAT_READ = 1, TRACE_LINE_MAX = 32 << 20 };
 struct trace_header {
     const char *program, *run, *stacks, *allocator;
     int64_t pid, ppid, start_unix_us;
+    int64_t sample_bytes; /* 0 unless the heap's figures are estimates */
     bool forked;
 };
 

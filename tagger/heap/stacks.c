@@ -120,9 +120,9 @@ static uint32_t make_call(void *context) {
 uint32_t stacks_call(struct heap *heap, struct call_record call) {
     struct call_search search = {heap, call};
     lock_take(&heap->lock);
-    uint32_t id = tree_intern(roots_of(heap)->calls, CALL_ROOT_BITS,
+    uint32_t id = tree_search(roots_of(heap)->calls, CALL_ROOT_BITS,
                               hash_word(call.address << 16 | call.module),
-                              (struct tree_records){is_call, call_branches, make_call}, &search);
+                              (struct tree_seeker){is_call, call_branches, make_call}, &search);
     lock_release(&heap->lock);
     return id;
 }
@@ -173,9 +173,8 @@ uint32_t stacks_node(struct heap *heap, uint32_t parent, uint32_t call) {
     if (after >= view_count(&heap->ledger.view, SECTION_NODES))
         return add_node(heap, search.record) ?: NO_NODE;
     if (LOAD_ACQUIRE(heap->ledger.view.nodes[after]) == search.record) return after;
-    uint32_t id =
-        tree_intern(roots_of(heap)->offshoots, ROOT_BITS, hash_word(search.record),
-                    (struct tree_records){is_node, node_branches, make_offshoot}, &search);
+    uint32_t id = tree_search(roots_of(heap)->offshoots, ROOT_BITS, hash_word(search.record),
+                              (struct tree_seeker){is_node, node_branches, make_offshoot}, &search);
     return id ? offshoot_at(heap, id)->node : NO_NODE;
 }
 
@@ -267,9 +266,9 @@ uint32_t stacks_cell(struct heap *heap, const struct account *account, uint32_t 
                      union context context) {
     if (node == NO_NODE) return overflow(heap, account);
     struct cell_search search = {heap, node, context, account->thread};
-    uint32_t id = tree_intern(roots_of(heap)->cells, ROOT_BITS,
+    uint32_t id = tree_search(roots_of(heap)->cells, ROOT_BITS,
                               hash_word(hash_word(context.word << 16 | account->thread) + node),
-                              (struct tree_records){is_cell, cell_branches, make_cell}, &search);
+                              (struct tree_seeker){is_cell, cell_branches, make_cell}, &search);
     return id ? id : overflow(heap, account);
 }
 
