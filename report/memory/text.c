@@ -42,7 +42,19 @@ const char *format_rate(double bytes_per_second) {
                        slow ? 'h' : 's');
 }
 
-static void print_rss(const struct output *output, const struct rss_account *account) {
+/* A program that has freed its memory on the way out says little by its RSS at exit. */
+static const char *higher_before(const struct rss_account *account,
+                                 const struct timeline *timeline) {
+    int64_t highest = 0;
+    array_each (point, &timeline->points)
+        if (point->time_us <= account->time_us && point->rss_bytes > highest)
+            highest = point->rss_bytes;
+    if (highest < account->rss_bytes + account->rss_bytes / 4) return "";
+    return name_printf(" (down from %s)", format_bytes(highest, false));
+}
+
+static void print_rss(const struct output *output, const struct memory *memory) {
+    const struct rss_account *account = &memory->rss;
     if (!account->rss_bytes) {
         fputs("RSS unknown: it was not measured\n", output->stream);
         return;
@@ -50,8 +62,9 @@ static void print_rss(const struct output *output, const struct rss_account *acc
     const char *when = account->earlier
                            ? name_printf(" when last measured, %s in", format_age(account->time_us))
                            : "";
-    struct list list = list_begin(
-        output, STYLE_BOLD, name_printf("RSS %s%s", format_bytes(account->rss_bytes, false), when));
+    struct list list = list_begin(output, STYLE_BOLD,
+                                  name_printf("RSS %s%s%s", format_bytes(account->rss_bytes, false),
+                                              when, higher_before(account, &memory->timeline)));
     for (enum rss_part part = 0; account->measured && part < RSS_PART_COUNT; part++)
         if (account->parts[part] || part == RSS_HEAP || part == RSS_UNEXPLAINED)
             list_add(&list, ',',
@@ -94,7 +107,7 @@ static void print_mapped(const struct output *output, const struct mappings *map
 }
 
 void print_memory(const struct output *output, const struct memory *memory) {
-    print_rss(output, &memory->rss);
+    print_rss(output, memory);
     if (memory->mappings.peak_bytes) print_mapped(output, &memory->mappings);
 }
 

@@ -47,6 +47,10 @@ struct resident survey_totals(int statm) {
     return resident;
 }
 
+static bool is_own(const struct area *area) {
+    return area->start - REGION_AREA_START < REGION_AREA_SIZE;
+}
+
 /* "start-end rwxp offset major:minor inode   name" */
 static struct area parse_area(struct walk *walk, const char *at) {
     struct area area = {.start = take_number(&at, 16)};
@@ -56,7 +60,7 @@ static struct area parse_area(struct walk *walk, const char *at) {
     at += strnlen(at, strlen("rwxp "));
     for (int skipped = 0; skipped < 3; skipped++) take_number(&at, 16);
     uint64_t inode = take_number(&at, 10);
-    if (!walk->first_inode) walk->first_inode = inode;
+    if (!walk->first_inode && !is_own(&area)) walk->first_inode = inode;
     area.name = at + strspn(at, " ");
     area.of_file = inode != 0;
     area.of_executable = inode == walk->first_inode;
@@ -66,8 +70,7 @@ static struct area parse_area(struct walk *walk, const char *at) {
 
 /* The kernel names few anonymous areas, so the rest are known by where they lie. */
 static enum span_use use_of(const struct area *area, const struct area *previous) {
-    if (area->start - REGION_AREA_START < REGION_AREA_SIZE)
-        return area->of_file ? SPAN_LEDGER : SPAN_OWN;
+    if (is_own(area)) return area->of_file ? SPAN_LEDGER : SPAN_OWN;
     if (area->of_file || !area->writable) return SPAN_UNKNOWN;
     if (strcmp(area->name, "[heap]") == 0) return SPAN_ALLOCATOR;
     if (strcmp(area->name, "[stack]") == 0) return SPAN_STACK;

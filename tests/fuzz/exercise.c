@@ -38,6 +38,13 @@ static void exercise_subject(struct subject *subject) {
         require(table_sum(&change.tables[i], 0).live_bytes == change.change.live_bytes);
     }
 
+    int64_t resident = 0;
+    for (size_t i = 0; i < RSS_PART_COUNT; i++) {
+        require(summary.memory.rss.parts[i] >= 0);
+        resident += summary.memory.rss.parts[i];
+    }
+    require(resident == summary.memory.rss.rss_bytes);
+
     struct capture capture;
     capture_begin(&capture);
     write_summary_json(capture.output.stream, &summary, true);

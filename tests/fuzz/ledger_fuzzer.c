@@ -8,8 +8,12 @@
 #include "tagger/trace/recover.h"
 #include "tests/fuzz/exercise.h"
 
-enum { RECORDS = 4, SPOOL_BYTES = 256, ROOM = 8192, CHANGE_BYTES = 4 };
+enum { RECORDS = 4, SPOOL_BYTES = 256, ROOM = 16384, CHANGE_BYTES = 4 };
 enum { LEDGER_BYTES = (SECTION_COUNT + 1) * ROOM };
+
+static uint32_t records_in(unsigned section) {
+    return section_shapes[section].capacity < RECORDS ? section_shapes[section].capacity : RECORDS;
+}
 
 static void make_sound_ledger(char *bytes) {
     struct ledger_header *header = memset(bytes, 0, LEDGER_BYTES);
@@ -20,7 +24,7 @@ static void make_sound_ledger(char *bytes) {
     for (unsigned i = 0; i < SECTION_COUNT; i++)
         header->sections[i] = (struct section_entry){.offset = (uint64_t)(i + 1) * ROOM,
                                                      .record_size = section_shapes[i].record_size,
-                                                     .count = RECORDS};
+                                                     .count = records_in(i)};
     header->sections[SECTION_SPOOL].count = SPOOL_BYTES;
 
     struct ledger_view view;
@@ -32,15 +36,20 @@ static void make_sound_ledger(char *bytes) {
         view.cells[id].thread = view.cells[id].stack_tag = view.cells[id].scope = id;
         view.remotes[id].cell = view.cells[id].node = id;
         view.cells[id].allocated = view.cells[id].live = (amount){1, 100};
+        view.mappings[id].cell = view.histories[id].cell = id;
+        view.timeline->points[id].time_us = view.timeline->history_us[id] = id * INT64_C(1000000);
+        view.series[id].live_bytes[id] = view.mappings[id].live_bytes = 100;
+        view.histories[id].live_bytes[id] = 100;
         view.inherited[id].at_fork = (amount){1, 10};
     }
 }
 
 static void apply_change(char *bytes, const uint8_t *change) {
     unsigned section = change[2] % (SECTION_COUNT + 1);
-    size_t used = section == SECTION_COUNT   ? sizeof(struct ledger_header)
-                  : section == SECTION_SPOOL ? SPOOL_BYTES
-                                             : RECORDS * section_shapes[section].record_size;
+    size_t used = section == SECTION_COUNT ? sizeof(struct ledger_header)
+                  : section == SECTION_SPOOL
+                      ? SPOOL_BYTES
+                      : records_in(section) * section_shapes[section].record_size;
     size_t start = section == SECTION_COUNT ? 0 : (section + 1) * ROOM;
     bytes[start + (size_t)(change[0] << 8 | change[1]) % used] = (char)change[3];
 }

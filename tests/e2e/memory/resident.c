@@ -1,0 +1,97 @@
+/* The account of RSS, against what the fixture touched and what the kernel says. */
+#include <signal.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tests/support/harness.h"
+
+#define MB(count) ((json_int_t)(count) << 20)
+/* From a little under to 3 MB over, which allows for one huge page. */
+#define assert_about(parts, key, count) \
+    assert_between(parts, key, MB(count) - MB(1) / 2, MB((count) + 3))
+
+static json_t *parts_of(json_t *report) {
+    json_t *account = member(report, "rss");
+    json_t *parts = member(account, "parts");
+    json_int_t sum = 0;
+    for (void *at = json_object_iter(parts); at; at = json_object_iter_next(parts, at)) {
+        assert_between(parts, json_object_iter_key(at), 0, INT64_MAX);
+        sum += json_integer_value(json_object_iter_value(at));
+    }
+    assert_number(account, "rss_bytes", sum);
+    return parts;
+}
+
+static json_int_t kernel_rss(pid_t pid) {
+    const char *status = run("cat", text("/proc/%d/smaps_rollup", pid)).out;
+    return strtoll(strstr(status, "Rss:") + strlen("Rss:"), NULL, 10) << 10;
+}
+
+static void assert_each_kind(json_t *report, json_int_t rss_bytes) {
+    json_t *parts = parts_of(report);
+    assert_between(member(report, "rss"), "rss_bytes", rss_bytes - MB(1), rss_bytes + MB(1));
+    assert_about(parts, "heap_bytes", 24);
+    assert_about(parts, "mappings_bytes", 16);
+    assert_about(parts, "stacks_bytes", 3);
+    assert_between(parts, "files_bytes", MB(6), MB(14));
+    assert_between(parts, "allocator_bytes", 0, MB(6));
+    assert_between(parts, "own_bytes", 1, MB(6));
+    assert_between(parts, "unexplained_bytes", 0, MB(3));
+}
+
+static void check_every_way_of_asking(const char *allocator) {
+    struct process process =
+        start_with(.argv = LIST(fixture("memory/resident"), "waits"), .preload = true,
+                   .settings = LIST("HEAPTAG_INTERVAL=1ms", allocator));
+    wait_for_output(process, "ready\n");
+    json_int_t rss_bytes = kernel_rss(process.pid);
+    assert_each_kind(heaptag_json("report", text("%d", process.pid)), rss_bytes);
+    assert_each_kind(heaptag_json("report", "heaptag.out"), rss_bytes);
+    kill(process.pid, SIGUSR1);
+    wait_for_snapshot(trace_path_of(process.pid), 1);
+    assert_each_kind(heaptag_json("report", "heaptag.out", "--at", "1"), rss_bytes);
+
+    stop(process, SIGKILL);
+    json_t *report = heaptag_json("report", "heaptag.out");
+    parts_of(report);
+    cr_assert(json_is_true(member(member(report, "rss"), "earlier")));
+    assert_number(member(report, "mappings"), "live_bytes", MB(64));
+    assert_contains(run_heaptag("report", "heaptag.out").out, "when last measured");
+}
+
+Test(resident, each_kind_is_found_from_outside_on_a_signal_and_after_a_kill) {
+    check_every_way_of_asking(NULL);
+}
+
+Test(resident, the_same_holds_on_jemalloc) {
+    check_every_way_of_asking(with_jemalloc());
+}
+
+Test(resident, bytes_that_were_asked_for_but_never_touched_are_no_part_of_it) {
+    json_t *report = final_report("memory/resident", "untouched_heap");
+    assert_between(parts_of(report), "heap_bytes", 0, MB(5));
+    assert_about(parts_of(report), "mappings_bytes", 8);
+    assert_between(member(report, "rss"), "heap_not_resident_bytes", MB(200), MB(205));
+    assert_contains(run_heaptag("report", "heaptag.out").out, "asked for is not resident");
+}
+
+Test(resident, memory_mapped_past_libc_is_unexplained) {
+    behaves_natively("memory/resident", "past_libc");
+    json_t *parts = parts_of(heaptag_json("report", "heaptag.out", "--at", "1"));
+    assert_about(parts, "heap_bytes", 32);
+    assert_about(parts, "unexplained_bytes", 20);
+}
+
+Test(resident, freed_blocks_that_the_allocator_keeps_are_its_own) {
+    behaves_natively("memory/resident", "free_lists");
+    json_t *parts = parts_of(heaptag_json("report", "heaptag.out", "--at", "1"));
+    assert_about(parts, "heap_bytes", 8);
+    assert_about(parts, "allocator_bytes", 8);
+}
+
+Test(resident, a_huge_reservation_is_sampled_and_hides_nothing_small) {
+    json_t *report = final_report("memory/resident", "huge_reservation");
+    assert_about(parts_of(report), "mappings_bytes", 8);
+    cr_assert(json_is_true(member(member(report, "rss"), "estimated")));
+}

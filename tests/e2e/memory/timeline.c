@@ -1,0 +1,33 @@
+/* The timeline and growth, on the real clock. */
+#include "tests/support/harness.h"
+
+static void assert_leak(json_t *trend) {
+    const json_int_t hourly = 2048000LL * 3600;
+    assert_string(trend, "course", "steady");
+    assert_between(trend, "bytes_per_hour", hourly * 9 / 10, hourly * 11 / 10);
+}
+
+Test(timeline, a_leak_is_named_with_its_rate_and_a_cache_is_not) {
+    assert_succeeded(run_heaptag("run", "--interval", "20ms", "--", fixture("memory/growth")));
+    json_t *growth = member(heaptag_json("report", "heaptag.out"), "growth");
+    assert_leak(row(growth, "tags", "sessions"));
+    assert_leak(row(growth, "sites", "open_session"));
+    assert_string(row(growth, "tags", "cache"), "course", "levelled");
+    assert_string(row(growth, "sites", "fill_cache"), "course", "levelled");
+    cr_assert_null(find_row(growth, "tags", "queue"));
+    assert_contains(run_heaptag("report", "heaptag.out").out, "tag sessions +");
+}
+
+Test(timeline, an_interval_of_zero_records_no_point) {
+    assert_succeeded(run_heaptag("run", "--interval", "0", "--", fixture("memory/growth")));
+    json_t *report = heaptag_json("report", "heaptag.out");
+    cr_assert_eq(json_array_size(member(member(report, "timeline"), "points")), 2);
+    cr_assert(json_is_false(member(member(report, "growth"), "judged")));
+}
+
+Test(timeline, it_makes_no_call_that_a_sandbox_forbids) {
+    final_report("hazards/confinement", "filter_by_prctl",
+                 .settings = LIST("HEAPTAG_INTERVAL=1ms"));
+    behaves_natively("hazards/confinement", "strict_mode",
+                     .settings = LIST("HEAPTAG_INTERVAL=1ms"));
+}
