@@ -7,7 +7,8 @@
 #include <string.h>
 
 enum {
-    AREAS_MAX = 12000,            /* of the kernel's list; reading it is the slow part */
+    AREAS_INSIDE = 6000, /* of the kernel's list, while the program waits */
+    AREAS_MAX = 1 << 20,
     ARENA_BYTES = 64 << 20,       /* glibc aligns a thread's arena to this */
     GUARD_BYTES_MAX = 64 << 10,   /* below a thread's stack */
     LIBRARY_DATA_MAX = 256 << 10, /* anything larger may have merged with a large block */
@@ -17,6 +18,8 @@ enum {
 struct area {
     uint64_t start, end;
     bool writable, closed;
+    bool guard; /* small and closed, and not the unused end of an arena */
+    enum span_use use;
     bool of_file, of_heaptag, of_executable;
     const char *name;
 };
@@ -74,13 +77,10 @@ static enum span_use use_of(const struct area *area, const struct area *previous
     if (area->of_file || !area->writable) return SPAN_UNKNOWN;
     if (strcmp(area->name, "[heap]") == 0) return SPAN_ALLOCATOR;
     if (strcmp(area->name, "[stack]") == 0) return SPAN_STACK;
+    bool adjoins = previous->end == area->start;
+    if (adjoins && previous->guard) return SPAN_STACK;
     if (area->start > REGION_AREA_START && area->start % ARENA_BYTES == 0) return SPAN_ALLOCATOR;
-    if (previous->end != area->start) return SPAN_UNKNOWN;
-    if (!previous->of_file)
-        return previous->closed && previous->end - previous->start <= GUARD_BYTES_MAX
-                   ? SPAN_STACK
-                   : SPAN_UNKNOWN;
-    if (!previous->writable) return SPAN_UNKNOWN;
+    if (!adjoins || !previous->of_file || !previous->writable) return SPAN_UNKNOWN;
     if (previous->of_heaptag) return SPAN_OWN;
     return previous->of_executable || area->end - area->start <= LIBRARY_DATA_MAX ? SPAN_DATA
                                                                                   : SPAN_UNKNOWN;
@@ -89,15 +89,17 @@ static enum span_use use_of(const struct area *area, const struct area *previous
 /* What the ledger knows the owner of is left out, to be counted as that. */
 static void add_area(struct walk *walk, const char *line) {
     struct area area = parse_area(walk, line);
-    enum span_use use = use_of(&area, &walk->previous);
+    area.use = use_of(&area, &walk->previous);
+    area.guard = area.closed && !area.of_file && area.end - area.start <= GUARD_BYTES_MAX &&
+                 !(walk->previous.use == SPAN_ALLOCATOR && walk->previous.end == area.start);
     walk->previous = area;
-    if (use == SPAN_UNKNOWN) return;
+    if (area.use == SPAN_UNKNOWN) return;
     const struct range_record *ranges = walk->view->ranges;
     uint32_t count = view_count(walk->view, SECTION_RANGES);
     uint32_t below = ranges_first_below(ranges, count, area.start + 1);
     if (below < count && ranges[below].end > area.start) return;
     if (below && ranges[below - 1].start < area.end) area.end = ranges[below - 1].start;
-    spans_add(&walk->spans, area.start, area.end, use);
+    spans_add(&walk->spans, area.start, area.end, area.use);
 }
 
 /* False if the list can't be read. One that is too long is cut, and the rest is then unexplained.
@@ -106,7 +108,7 @@ static bool add_areas(struct walk *walk, int maps) {
     char text[3 * PAGE_BYTES];
     size_t kept = 0;
     long offset = 0;
-    for (unsigned areas = 0; areas < AREAS_MAX;) {
+    for (unsigned areas = 0; areas < (walk->spans.pagemap < 0 ? AREAS_INSIDE : AREAS_MAX);) {
         long got = OS_CALL(SYS_pread64, maps, text + kept, sizeof text - kept, offset);
         if (got <= 0) return got == 0 && areas;
         offset += got;
