@@ -1,4 +1,4 @@
-/* The `heaptag` command. A new command is a file in commands/ and a line in the list below. */
+/* The `heaptag` command. commands/list.c has the list of what it can do. */
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
@@ -7,24 +7,11 @@
 #include "report/commands/command.h"
 #include "report/render/text.h"
 
-#define VERSION "0.1.0"
-
-#define COMMANDS(X) \
-    X(run)          \
-    X(report)       \
-    X(diff)         \
-    X(snapshot)
-
-#define DECLARE(name) extern const struct command name##_command;
-#define ADDRESS(name) &name##_command,
-COMMANDS(DECLARE)
-static const struct command *const commands[] = {COMMANDS(ADDRESS)};
-
 static void print_overview(FILE *stream) {
     fputs("Usage: heaptag COMMAND [options]\n\n"
           "Profiles the heap of an unmodified program by tag, thread and stack.\n\nCommands:\n",
           stream);
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
+    for (size_t i = 0; commands[i]; i++)
         fprintf(stream, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
     fputs("\nExamples:\n"
           "  heaptag run -- sqlite3 shop.db 'select count(*) from orders'\n"
@@ -49,7 +36,7 @@ static int dispatch(int count, char **arguments) {
         puts("heaptag " VERSION);
         return EXIT_SUCCESS;
     }
-    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+    for (size_t i = 0; commands[i]; i++) {
         if (strcmp(arguments[help], commands[i]->name) != 0) continue;
         return help ? command_help(commands[i]) : commands[i]->run(count, arguments);
     }

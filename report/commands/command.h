@@ -7,6 +7,8 @@
 
 #include "report/base/failure.h"
 
+#define VERSION "0.1.0"
+
 /* For bad usage and for unreadable input. */
 enum { EXIT_USAGE = 2 };
 
@@ -30,6 +32,9 @@ struct command {
     /* arguments[0] is the command's name. Returns the exit status. */
     int (*run)(int count, char **arguments);
 };
+
+/* In the order that the help shows them. Ends with NULL. */
+extern const struct command *const commands[];
 
 /* Hands each flag to its `take`, and returns the operands, which end with NULL. After --help or a
  * mistake, which it has printed, it returns NULL and sets the exit status. */

@@ -12,6 +12,9 @@ bool program_can_be_profiled(const char *name, struct failure *failure);
 
 /* preload.c. The library to preload for --allocator: NULL for the program's own. */
 bool allocator_find(const char *name, const char **library, struct failure *failure);
+/* The absolute path of libheaptag.so, found from the command's own. */
+bool library_find(const char **library, struct failure *failure);
+bool preload_can_hold(const char *path);
 /* Puts heaptag's library, then the allocator if any, at the front of LD_PRELOAD. */
 bool preload_arrange(const char *allocator, struct failure *failure);
 

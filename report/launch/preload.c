@@ -17,7 +17,7 @@ static const char *real_path(const char *path) {
     return realpath(path, resolved) ? name_of(resolved) : NULL;
 }
 
-static bool find_library(const char **library, struct failure *failure) {
+bool library_find(const char **library, struct failure *failure) {
     const char *self = real_path("/proc/self/exe");
     if (!self) return fail(failure, "can't find libheaptag.so without /proc: %s", strerror(errno));
     const char *folder = name_printf("%.*s", (int)(strrchr(self, '/') - self), self);
@@ -25,6 +25,10 @@ static bool find_library(const char **library, struct failure *failure) {
     if (!*library) *library = real_path(name_printf("%s/../lib/heaptag/libheaptag.so", folder));
     return *library ||
            fail(failure, "libheaptag.so is in neither %s nor %s/../lib/heaptag", folder, folder);
+}
+
+bool preload_can_hold(const char *path) {
+    return !strpbrk(path, " :$");
 }
 
 /* One that nobody else can change, but that a child can still read after it changes user. */
@@ -40,7 +44,7 @@ static bool make_own_folder(const char *path, struct failure *failure) {
 /* LD_PRELOAD has no quoting, so such a path is reached by a link. The link stays, because the
  * program's children may outlive us, and the next run uses it again. */
 static bool make_preloadable(const char **library, struct failure *failure) {
-    if (!strpbrk(*library, " :$")) return true;
+    if (preload_can_hold(*library)) return true;
     unsigned checksum = xcrc32((const unsigned char *)*library, (int)strlen(*library), 0);
     const char *top = name_printf("/tmp/heaptag-%u", geteuid());
     const char *folder = name_printf("%s/%08x", top, checksum);
@@ -48,7 +52,7 @@ static bool make_preloadable(const char **library, struct failure *failure) {
     bool good = make_own_folder(top, failure) && make_own_folder(folder, failure);
     if (good && symlink(*library, link) != 0 && errno != EEXIST)
         good = fail(failure, "%s: %s", link, strerror(errno));
-    if (good && (real_path(link) != *library || strpbrk(link, " :$")))
+    if (good && (real_path(link) != *library || !preload_can_hold(link)))
         good = fail(failure, "%s won't do", link);
     if (!good)
         return fail(failure, "LD_PRELOAD can't hold the path %s, and no link to it can be made: %s",
@@ -95,14 +99,16 @@ bool allocator_find(const char *name, const char **library, struct failure *fail
                     name);
     *library = real_path(name);
     if (!*library) return fail(failure, "--allocator: %s: %s", name, strerror(errno));
-    if (!make_preloadable(library, failure)) return false;
-    return loader_accepts(*library) ||
+    const char *reachable = *library;
+    if (!make_preloadable(&reachable, failure)) return false;
+    return loader_accepts(reachable) ||
            fail(failure, "--allocator: %s is not a library that can be preloaded", name);
 }
 
 bool preload_arrange(const char *allocator, struct failure *failure) {
     const char *list;
-    if (!find_library(&list, failure) || !make_preloadable(&list, failure)) return false;
+    if (!library_find(&list, failure) || !make_preloadable(&list, failure)) return false;
+    if (allocator && !make_preloadable(&allocator, failure)) return false;
     if (allocator) list = name_printf("%s:%s", list, allocator);
     const char *already = getenv("LD_PRELOAD");
     if (already && *already) list = name_printf("%s:%s", list, already);
