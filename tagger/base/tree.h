@@ -7,10 +7,10 @@
 
 typedef _Atomic uint32_t tree_link;
 
-struct tree_seeker {
-    bool (*is_sought)(void *search, uint32_t id);
-    tree_link *(*branches_of)(void *search, uint32_t id); /* two links */
-    uint32_t (*make)(void *search);                       /* 0 when there is no room */
+struct tree_records {
+    uint64_t (*key_of)(void *context, uint32_t id);
+    tree_link *(*branches_of)(void *context, uint32_t id); /* two links */
+    uint32_t (*make)(void *context, uint64_t key);         /* 0 when there is no room */
 };
 
 /* Spreads a key into the high bits. */
@@ -18,27 +18,6 @@ ALWAYS_INLINE uint64_t hash_word(uint64_t key) {
     return key * UINT64_C(0x9e3779b97f4a7c15);
 }
 
-/* The record that is sought, made if need be; or 0. `roots` has 2^root_bits links, and `way` is the
- * key's hash. When two threads make a record at once, one is left unused. */
-ALWAYS_INLINE uint32_t tree_search(tree_link *roots, unsigned root_bits, uint64_t way,
-                                   struct tree_seeker records, void *search) {
-    uint32_t made = 0;
-    tree_link *link = &roots[way >> (64 - root_bits)];
-    for (way <<= root_bits;; way <<= 1) {
-        uint32_t id = LOAD_ACQUIRE(*link);
-        if (!id) {
-            if (!made) made = records.make(search);
-            if (!made || atomic_compare_exchange_strong(link, &id, made)) return made;
-        }
-        if (records.is_sought(search, id)) return id;
-        link = &records.branches_of(search, id)[way >> 63];
-    }
-}
-struct tree_records {
-    uint64_t (*key_of)(void *context, uint32_t id);
-    tree_link *(*branches_of)(void *context, uint32_t id); /* two links */
-    uint32_t (*make)(void *context, uint64_t key);         /* 0 when there is no room */
-};
 /* The record with this key, made if need be; or 0. When two threads make it at once, one record is
  * left unused. */
 ALWAYS_INLINE uint32_t tree_intern(tree_link *link, uint64_t key, struct tree_records records,

@@ -16,7 +16,6 @@ struct cell_links {
     tree_link branches[2];
     _Atomic uint32_t remote;
     uint16_t thread;
-    uint16_t node_bits; /* the low ones, to pass it by without reading the cell */
 };
 
 struct heap {
@@ -34,7 +33,8 @@ struct heap {
     struct region call_links;
     struct region offshoots;
     _Atomic uint32_t offshoot_count;
-    struct region roots;
+    struct region node_groups;
+    tree_link first_call;
 
     struct lock lock; /* for adding modules and calls, and for the threads' records */
     uint32_t threads_in_use;

@@ -13,16 +13,16 @@ struct offshoot {
     uint32_t node;
 };
 
-enum { CALL_ROOT_BITS = 10, ROOT_BITS = 14 };
-
-struct roots {
-    tree_link calls[1 << CALL_ROOT_BITS];
-    tree_link offshoots[1 << ROOT_BITS];
-    tree_link cells[1 << ROOT_BITS];
+/* The offshoots and cells of a few neighbouring nodes hang together. */
+struct node_group {
+    tree_link first_offshoot;
+    tree_link first_cell;
 };
 
-static struct roots *roots_of(const struct heap *heap) {
-    return (struct roots *)heap->roots.start;
+enum { GROUP_NODES = 4, MODULE_KEY_SHIFT = 48 };
+
+static struct node_group *group_of(const struct heap *heap, uint32_t node) {
+    return (struct node_group *)heap->node_groups.start + node / GROUP_NODES;
 }
 
 static void reopen(struct region *region, size_t capacity) {
@@ -34,9 +34,10 @@ bool stacks_open(struct heap *heap) {
     reopen(&heap->call_links, CALLS_MAX * sizeof(struct call_links));
     reopen(&heap->offshoots, NODES_MAX * sizeof(struct offshoot));
     reopen(&heap->cell_links, CELLS_MAX * sizeof(struct cell_links));
-    reopen(&heap->roots, sizeof(struct roots));
+    reopen(&heap->node_groups, NODES_MAX / GROUP_NODES * sizeof(struct node_group));
     heap->offshoot_count = 0;
-    return region_reach(&heap->roots, sizeof(struct roots)) && region_reach(&heap->cell_links, 1);
+    heap->first_call = 0;
+    return region_reach(&heap->node_groups, 1) && region_reach(&heap->cell_links, 1);
 }
 
 void stacks_mark_rule(struct heap *heap, int rule) {
@@ -93,10 +94,12 @@ struct call_search {
     struct call_record call;
 };
 
-static bool is_call(void *context, uint32_t id) {
-    const struct call_search *search = context;
-    const struct call_record *call = &search->heap->ledger.view.calls[id];
-    return call->address == search->call.address && call->module == search->call.module;
+static uint64_t key_of_call(struct call_record call) {
+    return (uint64_t)call.module << MODULE_KEY_SHIFT ^ call.address;
+}
+
+static uint64_t call_key(void *context, uint32_t id) {
+    return key_of_call(((struct call_search *)context)->heap->ledger.view.calls[id]);
 }
 
 static tree_link *call_branches(void *context, uint32_t id) {
@@ -104,7 +107,7 @@ static tree_link *call_branches(void *context, uint32_t id) {
     return ((struct call_links *)heap->call_links.start)[id].branches;
 }
 
-static uint32_t make_call(void *context) {
+static uint32_t make_call(void *context, uint64_t key __attribute__((unused))) {
     struct call_search *search = context;
     struct ledger *ledger = &search->heap->ledger;
     size_t count = view_count(&ledger->view, SECTION_CALLS) ? 1 : 2; /* id 0 stays empty */
@@ -120,44 +123,39 @@ static uint32_t make_call(void *context) {
 uint32_t stacks_call(struct heap *heap, struct call_record call) {
     struct call_search search = {heap, call};
     lock_take(&heap->lock);
-    uint32_t id = tree_search(roots_of(heap)->calls, CALL_ROOT_BITS,
-                              hash_word(call.address << 16 | call.module),
-                              (struct tree_seeker){is_call, call_branches, make_call}, &search);
+    uint32_t id = tree_intern(&heap->first_call, key_of_call(call),
+                              (struct tree_records){call_key, call_branches, make_call}, &search);
     lock_release(&heap->lock);
     return id;
 }
 
-/* Nodes */
-
-struct node_search {
-    struct heap *heap;
-    uint64_t record;
-};
+/* Nodes: a node's record is its key. */
 
 static struct offshoot *offshoot_at(const struct heap *heap, uint32_t id) {
     return (struct offshoot *)heap->offshoots.start + id;
 }
 
-static bool is_node(void *context, uint32_t id) {
-    const struct node_search *search = context;
-    uint32_t node = offshoot_at(search->heap, id)->node;
-    return LOAD_RELAXED(search->heap->ledger.view.nodes[node]) == search->record;
+static uint64_t offshoot_key(void *context, uint32_t id) {
+    const struct heap *heap = context;
+    return LOAD_RELAXED(heap->ledger.view.nodes[offshoot_at(heap, id)->node]);
 }
 
-static tree_link *node_branches(void *context, uint32_t id) {
-    return offshoot_at(((struct node_search *)context)->heap, id)->branches;
+static tree_link *offshoot_branches(void *heap, uint32_t id) {
+    return offshoot_at(heap, id)->branches;
 }
 
 static uint32_t add_node(struct heap *heap, uint64_t record) {
     uint32_t node = ledger_claim(&heap->ledger, SECTION_NODES);
-    if (node) STORE_RELEASE(heap->ledger.view.nodes[node], record);
+    if (!node ||
+        !region_reach(&heap->node_groups, (node / GROUP_NODES + 1) * sizeof(struct node_group)))
+        return 0;
+    STORE_RELEASE(heap->ledger.view.nodes[node], record);
     return node;
 }
 
-static uint32_t make_offshoot(void *context) {
-    const struct node_search *search = context;
-    struct heap *heap = search->heap;
-    uint32_t node = add_node(heap, search->record);
+static uint32_t make_offshoot(void *context, uint64_t record) {
+    struct heap *heap = context;
+    uint32_t node = add_node(heap, record);
     uint32_t id = node ? ++heap->offshoot_count : 0;
     if (!id || !region_reach(&heap->offshoots, (id + 1) * sizeof(struct offshoot))) return 0;
     offshoot_at(heap, id)->node = node;
@@ -166,15 +164,16 @@ static uint32_t make_offshoot(void *context) {
 
 uint32_t stacks_node(struct heap *heap, uint32_t parent, uint32_t call) {
     if (parent == NO_NODE || !call) return NO_NODE;
-    struct node_search search = {heap, (uint64_t)call << 32 | parent};
+    uint64_t record = (uint64_t)call << 32 | parent;
     uint32_t after = parent + 1;
     /* The newest node has no children. If another thread gets in between, a stack may come to have
      * two nodes, which does no harm. */
     if (after >= view_count(&heap->ledger.view, SECTION_NODES))
-        return add_node(heap, search.record) ?: NO_NODE;
-    if (LOAD_ACQUIRE(heap->ledger.view.nodes[after]) == search.record) return after;
-    uint32_t id = tree_search(roots_of(heap)->offshoots, ROOT_BITS, hash_word(search.record),
-                              (struct tree_seeker){is_node, node_branches, make_offshoot}, &search);
+        return add_node(heap, record) ?: NO_NODE;
+    if (LOAD_ACQUIRE(heap->ledger.view.nodes[after]) == record) return after;
+    uint32_t id =
+        tree_intern(&group_of(heap, parent)->first_offshoot, record,
+                    (struct tree_records){offshoot_key, offshoot_branches, make_offshoot}, heap);
     return id ? offshoot_at(heap, id)->node : NO_NODE;
 }
 
@@ -226,7 +225,6 @@ static uint32_t add_cell(struct heap *heap, uint16_t thread, uint32_t node, unio
     cell->scope = context.scope;
     cell->stack_tag = stack_tag;
     heap_cell_links(heap, id)->thread = thread;
-    heap_cell_links(heap, id)->node_bits = (uint16_t)node;
     STORE_RELEASE(cell->thread, thread);
     return id;
 }
@@ -238,20 +236,24 @@ struct cell_search {
     uint16_t thread;
 };
 
-static bool is_cell(void *context, uint32_t id) {
+static uint64_t key_of_cell(uint16_t thread, uint32_t node, union context context) {
+    return ((uint64_t)context.word * GROUP_NODES + node % GROUP_NODES) << 16 | thread;
+}
+
+static uint64_t cell_key(void *context, uint32_t id) {
     const struct cell_search *search = context;
-    const struct cell_links *links = heap_cell_links(search->heap, id);
+    uint16_t thread = heap_cell_links(search->heap, id)->thread;
+    if (thread != search->thread) return thread; /* no need to pull in another thread's line */
     const struct cell_record *cell = &search->heap->ledger.view.cells[id];
-    return links->thread == search->thread && links->node_bits == (uint16_t)search->node &&
-           cell->node == search->node && cell->pushed_tag == search->context.pushed_tag &&
-           cell->scope == search->context.scope;
+    return key_of_cell(thread, cell->node,
+                       (union context){.pushed_tag = cell->pushed_tag, .scope = cell->scope});
 }
 
 static tree_link *cell_branches(void *context, uint32_t id) {
     return heap_cell_links(((struct cell_search *)context)->heap, id)->branches;
 }
 
-static uint32_t make_cell(void *context) {
+static uint32_t make_cell(void *context, uint64_t key __attribute__((unused))) {
     const struct cell_search *search = context;
     return add_cell(search->heap, search->thread, search->node, search->context,
                     tag_of_stack(search->heap, search->node));
@@ -266,9 +268,9 @@ uint32_t stacks_cell(struct heap *heap, const struct account *account, uint32_t 
                      union context context) {
     if (node == NO_NODE) return overflow(heap, account);
     struct cell_search search = {heap, node, context, account->thread};
-    uint32_t id = tree_search(roots_of(heap)->cells, ROOT_BITS,
-                              hash_word(hash_word(context.word << 16 | account->thread) + node),
-                              (struct tree_seeker){is_cell, cell_branches, make_cell}, &search);
+    uint32_t id =
+        tree_intern(&group_of(heap, node)->first_cell, key_of_cell(account->thread, node, context),
+                    (struct tree_records){cell_key, cell_branches, make_cell}, &search);
     return id ? id : overflow(heap, account);
 }
 

@@ -32,7 +32,7 @@ union context {
         uint16_t pushed_tag;
         uint16_t scope;
     };
-    uint64_t word;
+    uint32_t word;
 };
 
 /* The account's cell for a stack and context; its overflow cell without room, or for NO_NODE. */

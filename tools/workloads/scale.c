@@ -1,10 +1,12 @@
-/* Jobs that are large in one way each: scale blocks|threads|stacks|bytes|snapshots SIZE */
+/* Jobs that are large in one way each: scale blocks|threads|stacks|bytes|snapshots|pauses SIZE */
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "preload/heaptag.h"
+#include "tools/workloads/stopwatch.h"
 
 static void *volatile latest;
 
@@ -48,20 +50,29 @@ static void snapshots(size_t count) {
     }
 }
 
+/* Prints the microseconds that a signal takes when every stack is new, and when every one has
+ * changed. */
+static void signal_pauses(size_t count) {
+    for (volatile int round = 0; round < 2; round++) {
+        distinct_stacks(count);
+        long start = microseconds();
+        raise(SIGUSR1);
+        printf("%ld\n", microseconds() - start);
+    }
+}
+
 int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*run)(size_t size);
-    } jobs[] = {{"blocks", live_blocks},
-                {"threads", short_lived_threads},
-                {"stacks", distinct_stacks},
-                {"bytes", keep},
-                {"snapshots", snapshots}};
+    } jobs[] = {{"blocks", live_blocks},     {"threads", short_lived_threads},
+                {"stacks", distinct_stacks}, {"bytes", keep},
+                {"snapshots", snapshots},    {"pauses", signal_pauses}};
     for (size_t i = 0; argc == 3 && i < sizeof jobs / sizeof *jobs; i++) {
         if (strcmp(argv[1], jobs[i].name) != 0) continue;
         jobs[i].run(strtoull(argv[2], NULL, 10));
         return 0;
     }
-    fputs("usage: scale blocks|threads|stacks|bytes|snapshots SIZE\n", stderr);
+    fputs("usage: scale blocks|threads|stacks|bytes|snapshots|pauses SIZE\n", stderr);
     return 2;
 }

@@ -44,6 +44,7 @@ check_stacks() {
         "$(verdict "$name: every stack as libunwind has it" "$stacks > 0 && $differences == 0")"
 }
 
+ONLY=${ONLY:-sqlite python lua jq churn-1 churn-2}
 line workload figure heaptag DHAT difference ''
 for_each_workload compare_with_dhat
 echo
