@@ -13,6 +13,7 @@
 #include "preload/process/files.h"
 #include "preload/process/signals.h"
 #include "preload/process/snapshots.h"
+#include "preload/time/timekeeper.h"
 #include "preload/unwind/check.h"
 #include "preload/unwind/decode.h"
 #include "preload/unwind/muzzle.h"
@@ -78,6 +79,7 @@ static bool open_first(void) {
     blockmap_open(&profiler.heap.blocks, next.is_glibc ? 0 : 17);
     if (!open_ledger() || !open_accounts()) return false;
     environment_record_faults();
+    timekeeping_open();
     snapshots_open();
     return true;
 }
@@ -178,5 +180,6 @@ __attribute__((constructor)) static void finish_starting(void) {
         next_note_bypass();
     }
     gate_restore(gate);
+    if (on) timekeeping_start_main_thread();
     errno = saved_errno;
 }

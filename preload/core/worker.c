@@ -2,6 +2,7 @@
 
 #include "preload/core/cold.h"
 #include "preload/core/gate.h"
+#include "preload/time/timekeeper.h"
 #include "tagger/base/os.h"
 #include "tagger/base/text.h"
 #include "tagger/heap/threads.h"
@@ -43,6 +44,7 @@ static void sweep(void) {
         struct worker *worker = worker_at(i);
         int word = __atomic_load_n(&worker->alive.__data.__lock, __ATOMIC_ACQUIRE);
         if (!worker->in_use || !(word & FUTEX_OWNER_DIED)) continue;
+        timekeeping_release(worker);
         threads_release(&profiler.heap, &worker->account);
         memos_close(&worker->memos);
         put_free(worker);
@@ -100,7 +102,10 @@ static void enlist(void *unused __attribute__((unused))) {
 }
 
 struct worker *worker_of_self(void) {
-    if (self.forks != profiler.forks) self.worker = NULL;
+    if (self.forks != profiler.forks) {
+        self.worker = NULL;
+        self.context.scope = 0;
+    }
     if (!self.worker) cold_run(&cold_stack, enlist, NULL);
     return self.worker;
 }
@@ -145,6 +150,7 @@ void workers_rename(pthread_t thread, const char *name) {
 
 static void thread_is_ending(void *unused __attribute__((unused))) {
     if (!LOAD_ACQUIRE(fork_page.generation) || self.forks != profiler.forks || !self.worker) return;
+    timekeeping_end_thread();
     uintptr_t gate = gate_shut();
     threads_finish(&profiler.heap, &self.worker->account);
     gate_restore(gate);

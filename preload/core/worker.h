@@ -16,6 +16,7 @@ struct worker {
     _Alignas(CACHE_LINE) struct account account;
     uintptr_t generation; /* that its memos are from; 0 in the spare worker */
     unsigned detours;
+    struct timekeeper *timekeeper; /* NULL until the thread times something */
     struct memos memos;
 
     /* With DETOUR_PADDED: operator new was asked for `asked` and is about to ask for `padded`. */

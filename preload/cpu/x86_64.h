@@ -5,6 +5,7 @@
 
 #include <elf.h>
 #include <errno.h>
+#include <setjmp.h>
 #include <ucontext.h>
 
 /* What a wrapper's frame pointer points at. The caller's stack begins right after it. */
@@ -59,6 +60,18 @@ static inline bool cpu_is_import(uint32_t type) {
 static inline bool cpu_was_waiting(const ucontext_t *context) {
     const greg_t *registers = context->uc_mcontext.gregs;
     return registers[REG_RAX] == -EINTR && registers[REG_RCX] == registers[REG_RIP];
+}
+
+ALWAYS_INLINE uint64_t cpu_ticks(void) {
+    return __builtin_ia32_rdtsc();
+}
+
+/* The stack pointer that longjmp will restore. libc hides it with a guard word of the thread's. */
+static inline uintptr_t cpu_jump_target(const struct __jmp_buf_tag *target) {
+    uintptr_t hidden = (uintptr_t)target->__jmpbuf[6];
+    uintptr_t guard;
+    __asm__("mov %%fs:0x30, %0" : "=r"(guard));
+    return (hidden >> 17 | hidden << 47) ^ guard;
 }
 
 void cpu_call_on_stack(void *argument, void (*function)(void *), void *stack_end);

@@ -5,6 +5,7 @@
 #include "preload/core/worker.h"
 #include "preload/loader/dynamic.h"
 #include "preload/process/files.h"
+#include "preload/time/timekeeper.h"
 #include "tagger/base/os.h"
 
 #include <linux/seccomp.h>
@@ -59,6 +60,7 @@ static long install_filter(enum confinement wanted, long (*call)(const long *), 
     /* libseccomp probes for support with a null filter. */
     if (wanted <= before || (wanted == CONFINED_TO_MEMORY && !words[3]) || !make_files_now())
         return call(words);
+    timekeeping_confine(wanted == CONFINED_WHOLLY);
     make_room();
     cold_run(&snapshot_stack, confine_between_snapshots, &wanted);
     long result = call(words);
@@ -88,6 +90,7 @@ static long pass_prctl(long (*call)(const long *), const long *words) {
         return install_filter((int)words[2] == SECCOMP_MODE_STRICT ? CONFINED_WHOLLY
                                                                    : CONFINED_TO_MEMORY,
                               call, words);
+    if (option == PR_SET_TSC && (int)words[2] == PR_TSC_SIGSEGV) timekeeping_confine(true);
     long result = call(words);
     if (option == PR_SET_NAME && result == 0)
         workers_rename(pthread_self(), (const char *)words[2]);

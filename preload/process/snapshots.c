@@ -7,6 +7,7 @@
 #include "preload/process/files.h"
 #include "preload/unwind/check.h"
 #include "tagger/base/os.h"
+#include "tagger/trace/records.h"
 #include "tagger/trace/writer.h"
 
 #include <time.h>
@@ -55,6 +56,13 @@ static bool append(struct occasion *occasion) {
 
 static void take(void *occasion) {
     if (header()->finished != ENDED_WRITTEN) append(occasion);
+}
+
+static void stream(void *unused __attribute__((unused))) {
+    if (header()->finished == ENDED_WRITTEN) return;
+    if (files_begin_writing()) writer_start(&writer, &(struct occasion){.reason = "start"});
+    records_stream(&writer.lines, writer.view);
+    files_end_writing();
 }
 
 static void finish(void *occasion) {
@@ -121,4 +129,8 @@ void snapshots_finish_for_exec(void) {
 
 void snapshots_resume(const char *reason) {
     run(resume, &(struct occasion){.reason = reason}, false);
+}
+
+void snapshots_stream_records(void) {
+    run(stream, NULL, false);
 }

@@ -19,3 +19,6 @@ void snapshots_finish_for_exec(void);
 
 /* After an ending that did not happen. */
 void snapshots_resume(const char *reason);
+
+/* Appends the frames and requests that the trace lacks. */
+void snapshots_stream_records(void);

@@ -7,7 +7,7 @@
  * requests of the parent mean nothing, and whatever begins something gives the child its ledger. */
 #pragma once
 
-#include "tagger/time/kinds.h"
+#include "tagger/time/outcome.h"
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -3,13 +3,18 @@
 #include "tagger/base/text.h"
 #include "tagger/heap/sampling.h"
 #include "tagger/rules/sizes.h"
+#include "tagger/time/format.h"
 
 #include <limits.h>
 #include <signal.h>
 #include <strings.h>
 
-const struct settings default_settings = {
-    .out = "heaptag.out", .signal = SIGUSR1, .interval_us = 100000, .sample_bytes = 512 << 10};
+const struct settings default_settings = {.out = "heaptag.out",
+                                          .signal = SIGUSR1,
+                                          .records = 600,
+                                          .hostcalls = true,
+                                          .interval_us = 100000,
+                                          .sample_bytes = 512 << 10};
 
 static bool parse_number(const char *value, uint64_t most, uint64_t *number) {
     size_t length = strspn(value, "0123456789");
@@ -131,6 +136,36 @@ static bool parse_check_stacks(struct settings *settings, const char *value) {
     return parse_switch(value, &settings->check_stacks);
 }
 
+static bool parse_cost(struct settings *settings, const char *value) {
+    int choice = parse_choice(
+        value, (const char *const[]){"wall", "cpu", "instructions", "task-clock", NULL});
+    if (choice >= 0) settings->cost = (enum cost_setting)choice;
+    return choice >= 0;
+}
+
+static bool parse_records(struct settings *settings, const char *value) {
+    uint64_t count = 0;
+    if (!parse_number(value, RING_MAX, &count) || !count) return false;
+    settings->records = (uint32_t)count;
+    return true;
+}
+
+static bool parse_stream(struct settings *settings, const char *value) {
+    return parse_switch(value, &settings->stream);
+}
+
+static bool parse_hostcalls(struct settings *settings, const char *value) {
+    return parse_switch(value, &settings->hostcalls);
+}
+
+static bool parse_hostcall_cpu(struct settings *settings, const char *value) {
+    return parse_switch(value, &settings->hostcall_cpu);
+}
+
+static bool parse_thread_runtime(struct settings *settings, const char *value) {
+    return parse_switch(value, &settings->thread_runtime);
+}
+
 const char *const stacks_mode_names[] = {"full", "caller", "sampled", NULL};
 
 const struct setting setting_table[] = {
@@ -143,8 +178,6 @@ const struct setting setting_table[] = {
      parse_signal},
     {"HEAPTAG_INTERVAL", "interval", "TIME", "the time between timeline points (100ms), or 0",
      "a time of 1ms or more with its unit, such as 250ms, 10s or 5m; or 0", parse_interval},
-    {"HEAPTAG_STACKS", "stacks", "MODE", "how much of each stack to keep (full)", "full",
-     parse_stacks},
     {"HEAPTAG_STACKS", "stacks", "MODE", "full (the default), caller or sampled",
      "full, caller or sampled", parse_stacks},
     {"HEAPTAG_SAMPLE_BYTES", "sample-bytes", "SIZE", "the mean gap between samples (512KB)",
@@ -153,6 +186,17 @@ const struct setting setting_table[] = {
      "a whole number", parse_sample_seed},
     {"HEAPTAG_ONLY", "only", "GLOB", "profile only the programs whose name matches", "a glob",
      parse_only},
+    {"HEAPTAG_COST", "cost", "UNIT", "what scopes cost in: wall (default), cpu or instructions",
+     "wall, cpu, instructions or task-clock", parse_cost},
+    {"HEAPTAG_RECORDS", "records", "N", "how many frames and requests to keep (600)",
+     "a number from 1 to 20000", parse_records},
+    {"HEAPTAG_STREAM", "stream", "0|1", "write every frame and request to the trace", "0 or 1",
+     parse_stream},
+    {"HEAPTAG_HOSTCALLS", "hostcalls", "0|1", "time libc's calls (1)", "0 or 1", parse_hostcalls},
+    {"HEAPTAG_HOSTCALL_CPU", "hostcall-cpu", "0|1", "add thread CPU time to every hostcall",
+     "0 or 1", parse_hostcall_cpu},
+    {"HEAPTAG_THREAD_RUNTIME", "thread-runtime", "0|1",
+     "add the kernel's thread counters to every request", "0 or 1", parse_thread_runtime},
     {"HEAPTAG_CHECK_STACKS", NULL, "0|1", "compare every stack with libunwind's own walk", "0 or 1",
      parse_check_stacks},
 };

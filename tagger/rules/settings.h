@@ -9,6 +9,13 @@
 enum stacks_mode { STACKS_FULL, STACKS_CALLER, STACKS_SAMPLED };
 extern const char *const stacks_mode_names[]; /* ends with NULL */
 
+enum cost_setting {
+    SETTING_COST_WALL,
+    SETTING_COST_CPU,
+    SETTING_COST_INSTRUCTIONS,
+    SETTING_COST_TASK_CLOCK,
+};
+
 /* Strings point into the values that were parsed. */
 struct settings {
     const char *out;
@@ -21,6 +28,9 @@ struct settings {
     uint32_t sample_bytes;
     uint64_t sample_seed; /* 0 for a new one each run */
     bool check_stacks;
+    enum cost_setting cost;
+    uint32_t records; /* that the ring holds */
+    bool hostcalls, hostcall_cpu, thread_runtime, stream;
 };
 
 struct setting {

@@ -42,15 +42,3 @@ extern const char *const entry_kind_names[ENTRY_KINDS];
 extern const char *const hostcall_class_names[CLASS_COUNT];
 extern const char *const connection_source_names[SOURCE_COUNT];
 extern const char *const cost_unit_names[COST_UNITS + 1];
-
-/* How a hostcall went. All zero says nothing. */
-struct outcome {
-    unsigned long bytes; /* moved; or a loaded module's size */
-    _Bool failed;
-    /* A client call's connection. Each one given adds to that source's total in the request. */
-    enum connection_source source;
-    /* For CLASS_MODULE: an ENTRY_LABEL naming the module, which lists it among the request's loads.
-     */
-    unsigned short module;
-    _Bool already_loaded;
-};

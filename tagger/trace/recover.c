@@ -34,6 +34,7 @@ bool recover_rest(const struct ledger_view *view, bool with_header, struct recov
         int64_t seq = LOAD_RELAXED(view->header->next_seq);
         occasion.by_reader = true;
         occasion.closing = finished != ENDED_NOT;
+        occasion.from_ledger = true;
         good = writer_peek(&writer, &occasion, seq > 0 ? seq : 1);
     }
     writer_close(&writer);

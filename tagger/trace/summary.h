@@ -9,7 +9,8 @@
 struct occasion {
     const char *reason;
     const char *label;
-    bool closing; /* its diff is from snapshot 0 */
+    bool closing;     /* its diff is from snapshot 0 */
+    bool from_ledger; /* a reader's, which needs the records as a closing one does */
     int64_t time_us;
     uint64_t rss_bytes;
     uint64_t own_bytes;

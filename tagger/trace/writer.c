@@ -7,11 +7,13 @@ void writer_open(struct writer *writer, const struct ledger_view *view, struct l
     *writer = (struct writer){.view = view, .fingerprints = REGION(CELLS_MAX * sizeof(uint64_t))};
     lines_open(&writer->lines, sink);
     census_open(&writer->census);
+    timing_writer_open(&writer->timing);
 }
 
 void writer_close(struct writer *writer) {
     lines_close(&writer->lines);
     census_close(&writer->census);
+    timing_writer_close(&writer->timing);
     region_close(&writer->fingerprints);
 }
 
@@ -45,6 +47,7 @@ struct cell_rows {
 static void write_cell(void *context, uint32_t id, uint16_t tag, const struct figures *figures) {
     struct cell_rows *rows = context;
     const struct ledger_view *view = rows->writer->view;
+    timing_writer_hold(&rows->writer->timing, view->cells[id].scope, figures->live[BYTES]);
     uint64_t *written = (uint64_t *)rows->writer->fingerprints.start + id;
     uint64_t print = fingerprint(tag, figures);
     if (rows->writer->base && *written == print) return;
@@ -72,12 +75,15 @@ bool writer_peek(struct writer *writer, const struct occasion *occasion, int64_t
     struct lines *lines = &writer->lines;
     struct census *census = &writer->census;
     census_begin(census, view);
+    timing_writer_begin(&writer->timing, view);
     definitions_write(lines, view, &writer->definitions);
     struct cell_rows rows = {writer, {lines, "cells", "seq", false}, seq};
     bool counted = region_reach(&writer->fingerprints, census->cell_count * sizeof(uint64_t)) &&
                    census_take(census, view, write_cell, &rows);
     table_end(&rows.table);
     if (counted) {
+        timing_writer_write(&writer->timing, lines, view, seq,
+                            occasion->closing || occasion->from_ledger);
         if (occasion->closing || occasion->by_reader)
             memory_write_timeline(lines, view, census->cell_count);
         summary_write_snapshot(lines, view, census, occasion, seq, writer->base);

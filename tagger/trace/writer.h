@@ -5,12 +5,14 @@
 
 #include "tagger/trace/definitions.h"
 #include "tagger/trace/summary.h"
+#include "tagger/trace/timing.h"
 
 struct writer {
     const struct ledger_view *view;
     struct lines lines;
     struct census census;
     struct definitions definitions;
+    struct timing_writer timing;
     struct region fingerprints; /* of each cell's row, as last written */
     int64_t base;               /* the last snapshot that it wrote whole, or 0 */
 };

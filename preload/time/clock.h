@@ -1,0 +1,33 @@
+/* CLOCK_MONOTONIC for the price of reading the processor's tick counter. Each thread's clock runs
+ * on from its last reading of the kernel's, at the rate that it saw before that, and for no longer
+ * than twice as long as it watched. So it needs no pause to calibrate, and is always within a few
+ * hundred nanoseconds. No malloc and no lock. */
+#pragma once
+
+#include "preload/cpu/x86_64.h"
+
+struct clock {
+    uint64_t base_ticks, base_ns;
+    uint64_t rate; /* nanoseconds in 2^32 ticks */
+    uint64_t span; /* ticks for which that holds */
+};
+
+/* At the start. With `steady`, every reading asks the kernel, and so takes the same instructions.
+ */
+void clocks_open(bool steady);
+
+/* Fixes a rate for good, since the kernel is about to be out of reach. */
+void clocks_before_confinement(void);
+
+void clock_begin(struct clock *clock);
+uint64_t clock_set(struct clock *clock);
+
+/* False if the clock must be set first, which also gives the time. */
+ALWAYS_INLINE bool clock_read(const struct clock *clock, uint64_t *now) {
+    uint64_t ticks = cpu_ticks() - clock->base_ticks;
+    *now = clock->base_ns + (ticks * clock->rate >> 32);
+    return ticks < clock->span;
+}
+
+/* One of the kernel's clocks; 0 where it can't be asked. */
+uint64_t clock_of_kernel(int id);

@@ -1,0 +1,172 @@
+#include "preload/time/hostcalls.h"
+
+#include "preload/loader/dynamic.h"
+#include "preload/time/timekeeper.h"
+#include "preload/time/watch.h"
+
+#include <fcntl.h>
+#include <sys/socket.h>
+
+enum { WATCHERS_MAX = 4, DESCRIPTORS_KNOWN = 1 << 17, ARGUMENTS = 7 };
+
+typedef long libc_function(long, long, long, long, long, long, long);
+
+static watcher *watchers[WATCHERS_MAX + 1];
+
+/* Which descriptors were seen to be made as sockets. Asking the kernel would cost a system call. */
+static _Atomic bool sockets[DESCRIPTORS_KNOWN];
+
+void watch_hostcalls(watcher *watch) {
+    for (unsigned i = 0; i < WATCHERS_MAX; i++) {
+        if (watchers[i]) continue;
+        watchers[i] = watch;
+        return;
+    }
+}
+
+static bool is_socket(long descriptor) {
+    return (unsigned)descriptor < DESCRIPTORS_KNOWN && LOAD_RELAXED(sockets[(unsigned)descriptor]);
+}
+
+static void mark(long descriptor, bool socket) {
+    if ((unsigned)descriptor < DESCRIPTORS_KNOWN && is_socket(descriptor) != socket)
+        STORE_RELAXED(sockets[(unsigned)descriptor], socket);
+}
+
+static void note_descriptors(enum role role, const long *arguments, int result) {
+    if (result < 0 || !timekeeping_is_programs_call()) return;
+    int command = (int)arguments[1];
+    if (role == ROLE_CLOSE) {
+        mark(arguments[0], false);
+    } else if (role == ROLE_SOCKETPAIR) {
+        mark(((const int *)arguments[3])[0], true);
+        mark(((const int *)arguments[3])[1], true);
+    } else if (role < ROLE_DUP) {
+        mark(result, role != ROLE_OPEN);
+    } else if (role == ROLE_DUP || command == F_DUPFD || command == F_DUPFD_CLOEXEC) {
+        mark(result, is_socket(arguments[0]));
+    }
+}
+
+static void tell(const struct watched_call *seen) {
+    if (!timekeeping_is_programs_call()) return;
+    int saved_errno = errno;
+    for (watcher **watch = watchers; *watch; watch++) (*watch)(seen);
+    errno = saved_errno;
+}
+
+static bool only_peeks(enum role role, const long *arguments) {
+    unsigned flags_at = role == ROLE_RECV ? 3 : role == ROLE_RECV_CHK ? 4 : 2;
+    return role >= ROLE_RECV && role <= ROLE_RECVMSG && arguments[flags_at] & MSG_PEEK;
+}
+
+__attribute__((noinline)) static void tell_after(enum role role, const long *arguments, long result,
+                                                 uintptr_t stack) {
+    if (role == ROLE_NONE || role > ROLE_CLOSE || only_peeks(role, arguments)) return;
+    struct iovec whole = {(void *)arguments[1], (size_t)arguments[2]};
+    struct watched_call seen = {.descriptor = (int)arguments[0], .result = result, .stack = stack};
+    if (role > ROLE_SENDMSG) {
+        seen.what = role == ROLE_CLOSE    ? WATCHED_CLOSE
+                    : role == ROLE_ACCEPT ? WATCHED_ACCEPT
+                                          : WATCHED_POLL_END;
+        seen.result = (int)result;
+        tell(&seen);
+        return;
+    }
+    seen.what = role >= ROLE_WRITE ? WATCHED_WRITE : WATCHED_READ;
+    if (role == ROLE_READV || role == ROLE_WRITEV) {
+        seen.pieces = (const struct iovec *)arguments[1];
+        seen.piece_count = (unsigned)arguments[2];
+    } else if (role != ROLE_RECVMSG && role != ROLE_SENDMSG) {
+        seen.pieces = &whole;
+        seen.piece_count = 1;
+    } else if (result > 0) {
+        seen.pieces = ((const struct msghdr *)arguments[1])->msg_iov;
+        seen.piece_count = ((const struct msghdr *)arguments[1])->msg_iovlen;
+    }
+    tell(&seen);
+}
+
+ALWAYS_INLINE struct outcome outcome_of(enum result_kind kind, const long *arguments, long result) {
+    if (LIKELY(kind == RESULT_BYTES))
+        return (struct outcome){.bytes = result > 0 ? (uint64_t)result : 0, .failed = result < 0};
+    struct outcome outcome = {0};
+    if (kind == RESULT_INT || kind == RESULT_MESSAGES) outcome.failed = (int)result == -1;
+    if (kind == RESULT_LONG) outcome.failed = result == -1;
+    if (kind == RESULT_CODE) outcome.failed = (int)result != 0;
+    if (kind == RESULT_POINTER) outcome.failed = !result;
+    for (int i = 0; kind == RESULT_MESSAGES && i < (int)result; i++)
+        outcome.bytes += ((const struct mmsghdr *)arguments[1])[i].msg_len;
+    return outcome;
+}
+
+__attribute__((noinline)) static entry_id name_entry(struct libc_call *call) {
+    entry_id entry =
+        scopes_entry(ENTRY_HOSTCALL, call->name, call->class ? call->class : CLASS_FILE);
+    STORE_RELEASE(call->entry, entry);
+    return entry;
+}
+
+ALWAYS_INLINE scope_token begin(struct libc_call *call, long descriptor, uintptr_t stack) {
+    if (!timekeeping.hostcalls) return 0;
+    struct timekeeper *own =
+        timekeeper_take(stack, call->role == ROLE_SERVE || call->role == ROLE_ACCEPT);
+    if (!own) return 0;
+    entry_id entry = LOAD_ACQUIRE(call->entry);
+    if (UNLIKELY(!entry)) entry = name_entry(call);
+    if (UNLIKELY(own->keeper.top->floor <= stack)) timekeeper_drop_dead(own, stack);
+    enum hostcall_class class = !call->class && is_socket(descriptor) ? CLASS_SOCKET : CLASS_NONE;
+    scope_token token = entry ? timekeeper_enter(own, entry, class, stack, true) : 0;
+    timekeeper_give_back(own);
+    return token;
+}
+
+scope_token hostcall_begin(struct libc_call *call, uintptr_t stack) {
+    return begin(call, -1, stack);
+}
+
+struct wrapped {
+    struct libc_call call;
+    libc_function *_Atomic next;
+    char symbol[24];
+};
+
+__attribute__((noinline)) static libc_function *find_next(struct wrapped *wrapped) {
+    libc_function *next = (libc_function *)dynamic_next(wrapped->symbol);
+    STORE_RELAXED(wrapped->next, next);
+    return next;
+}
+
+/* One body serves every wrapper, since integers and pointers all travel alike. Like libc's own
+ * variadic functions, it reads every argument that there might be. */
+__attribute__((noinline)) static long call_through(struct wrapped *wrapped, const long *arguments) {
+    struct libc_call *call = &wrapped->call;
+    uintptr_t stack = (uintptr_t)arguments;
+    libc_function *next = LOAD_RELAXED(wrapped->next);
+    if (UNLIKELY(!next)) next = find_next(wrapped);
+    bool watched = watchers[0];
+    if (UNLIKELY(watched) && (call->role == ROLE_POLL || call->role == ROLE_SERVE))
+        tell(&(struct watched_call){.what = WATCHED_POLL_BEGIN, .descriptor = -1, .stack = stack});
+
+    scope_token token = begin(call, arguments[0], stack);
+    long result = next(arguments[0], arguments[1], arguments[2], arguments[3], arguments[4],
+                       arguments[5], arguments[6]);
+    if (token) {
+        struct outcome outcome = outcome_of(call->result, arguments, result);
+        scopes_leave(token, &outcome);
+    }
+    if (call->role >= ROLE_ACCEPT) note_descriptors(call->role, arguments, (int)result);
+    if (UNLIKELY(watched)) tell_after(call->role, arguments, result, stack);
+    return result;
+}
+
+#define HOSTCALL(symbol, name, class, result, role)                                  \
+    EXPORT libc_function wrap_##symbol __asm__(#symbol);                             \
+    long wrap_##symbol(long a, long b, long c, long d, long e, long f, long g) {     \
+        static struct wrapped wrapped = {                                            \
+            {#name, CLASS_##class, RESULT_##result, ROLE_##role, 0}, NULL, #symbol}; \
+        return call_through(&wrapped, (const long[ARGUMENTS]){a, b, c, d, e, f, g}); \
+    }
+/* NOLINTBEGIN(bugprone-reserved-identifier): libc's names */
+#include "preload/time/hostcall_table.h"
+/* NOLINTEND(bugprone-reserved-identifier) */

@@ -1,0 +1,53 @@
+/* What a wrapper of one of libc's calls does around the real one. Async-signal-safe, re-entrant and
+ * no cancellation point; errno is left alone. The table is hostcall_table.h. */
+#pragma once
+
+#include "preload/time/scopes.h"
+
+/* How a call reports failure. */
+enum result_kind {
+    RESULT_INT,      /* -1 */
+    RESULT_LONG,     /* -1 */
+    RESULT_BYTES,    /* -1; else the bytes that it moved */
+    RESULT_MESSAGES, /* -1; else how many of the mmsghdr in its second argument it moved */
+    RESULT_CODE,     /* not 0 */
+    RESULT_POINTER,  /* NULL */
+    RESULT_ANY,      /* it can't fail */
+};
+
+/* What a call means to watchers, and to the list of sockets. */
+enum role {
+    ROLE_NONE,
+    ROLE_READ,
+    ROLE_READV,
+    ROLE_RECV,
+    ROLE_RECV_CHK,
+    ROLE_RECVMSG,
+    ROLE_WRITE,
+    ROLE_WRITEV,
+    ROLE_SENDMSG,
+    ROLE_POLL,
+    ROLE_SERVE, /* a poll that no child makes on its way to exec */
+    ROLE_ACCEPT,
+    ROLE_CLOSE,
+    ROLE_OPEN,
+    ROLE_SOCKET,
+    ROLE_SOCKETPAIR,
+    ROLE_DUP,
+    ROLE_FCNTL,
+};
+
+/* As a class: socket or file, by the first argument. */
+#define CLASS_BY_DESCRIPTOR CLASS_NONE
+
+struct libc_call {
+    char name[20];
+    uint8_t class, result, role;
+    _Atomic entry_id entry; /* 0 until its first use */
+};
+
+#define LIBC_CALL(name, class, result, role) \
+    { name, CLASS_##class, RESULT_##result, ROLE_##role, 0 }
+
+/* For a wrapper written by hand, which then calls scopes_leave. */
+scope_token hostcall_begin(struct libc_call *call, uintptr_t stack);

@@ -1,0 +1,118 @@
+#include "preload/time/meters.h"
+
+#include "tagger/base/os.h"
+
+#include <linux/perf_event.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <time.h>
+
+/* Asking for CPU time costs a tenth of a short request. So for this long after an answer the thread
+ * is taken to have kept running, unless it has made a hostcall that waits or sleeps. */
+enum { CPU_READING_LASTS_NS = 20000 };
+
+static bool counting; /* the cost comes from a perf event */
+
+static struct timekeeper *owner(struct keeper *keeper) {
+    return (struct timekeeper *)((char *)keeper - offsetof(struct timekeeper, keeper));
+}
+
+uint64_t meters_cpu_ns(struct keeper *keeper, bool exact) {
+    struct timekeeper *own = owner(keeper);
+    uint64_t since = exact ? UINT64_MAX : timekeeper_now(own) - own->cpu_read_ns;
+    if (since < CPU_READING_LASTS_NS) return own->cpu_ns + since;
+    uint64_t cpu_ns = clock_of_kernel(CLOCK_THREAD_CPUTIME_ID);
+    if (!cpu_ns) {
+        profiler_limit("cpu_unknown", NULL,
+                       "CPU time can't be read under a seccomp filter, and is 0 from then on");
+        return own->cpu_ns;
+    }
+    own->cpu_ns = cpu_ns;
+    own->cpu_read_ns = exact ? 0 : timekeeper_now(own);
+    return cpu_ns;
+}
+
+static uint64_t cost_in_cpu(struct keeper *keeper) {
+    return meters_cpu_ns(keeper, true);
+}
+
+/* All perf events have one inode, so only its id tells that a descriptor is still this one. */
+static bool holds_counter(struct timekeeper *own) {
+    struct stat status;
+    uint64_t id = 0;
+    own->counter.open = descriptor_holds(&own->counter, &status) &&
+                        OS_CALL(SYS_ioctl, own->counter.number, PERF_EVENT_IOC_ID, &id) == 0 &&
+                        id == own->counter_id;
+    return own->counter.open;
+}
+
+static uint64_t cost_by_counter(struct keeper *keeper) {
+    struct timekeeper *own = owner(keeper);
+    if (!holds_counter(own) || OS_CALL(SYS_read, own->counter.number, &own->counter_reading,
+                                       sizeof own->counter_reading) <= 0)
+        profiler_limit("counter_lost", NULL,
+                       "a thread's counter could not be opened or kept, so its scopes cost 0");
+    return own->counter_reading;
+}
+
+/* Gives 0 or a negative errno. */
+static long open_counter(struct timekeeper *own) {
+    bool hardware = profiler.settings.cost == SETTING_COST_INSTRUCTIONS;
+    struct perf_event_attr event = {
+        .type = hardware ? PERF_TYPE_HARDWARE : PERF_TYPE_SOFTWARE,
+        .size = PERF_ATTR_SIZE_VER0,
+        .config = hardware ? PERF_COUNT_HW_INSTRUCTIONS : PERF_COUNT_SW_TASK_CLOCK,
+        .pinned = true, /* never shared in turns, which would lose counts unseen */
+        .exclude_kernel = true,
+        .exclude_hv = true,
+    };
+    long result = descriptor_keep(
+        &own->counter, OS_CALL(SYS_perf_event_open, &event, 0, -1, -1, PERF_FLAG_FD_CLOEXEC));
+    if (result < 0) return result;
+    descriptor_rest(&own->counter);
+    if (!own->counter.open) return -EMFILE;
+    return OS_CALL(SYS_ioctl, own->counter.number, PERF_EVENT_IOC_ID, &own->counter_id);
+}
+
+static bool read_runtime(struct runtime_reading *reading) {
+    struct rusage usage = {0};
+    if (OS_CALL(SYS_getrusage, RUSAGE_THREAD, &usage) < 0 ||
+        OS_CALL(SYS_getcpu, &reading->cpu, NULL, NULL) < 0)
+        return false;
+    const long counters[RUNTIME_COUNTERS] = {
+        usage.ru_utime.tv_sec * 1000000 + usage.ru_utime.tv_usec,
+        usage.ru_stime.tv_sec * 1000000 + usage.ru_stime.tv_usec,
+        usage.ru_nvcsw,
+        usage.ru_nivcsw,
+        usage.ru_minflt,
+        usage.ru_majflt,
+    };
+    for (unsigned i = 0; i < RUNTIME_COUNTERS; i++) reading->counters[i] = (uint64_t)counters[i];
+    return true;
+}
+
+struct time_options meters_open(struct timekeeper *own, bool first) {
+    const struct settings *settings = &profiler.settings;
+    own->cpu_ns = own->cpu_read_ns = own->counter_reading = 0;
+    if (first) counting = settings->cost >= SETTING_COST_INSTRUCTIONS;
+    long result = counting ? open_counter(own) : 0;
+    if (first && result < 0) {
+        counting = false;
+        profiler_limit("no_counter", os_error_text(result),
+                       "there is no counter to be had (perf_event_open), so scopes cost in thread "
+                       "CPU time instead");
+    }
+    enum cost_unit unit = settings->cost == SETTING_COST_WALL ? COST_WALL : COST_CPU;
+    if (counting && settings->cost == SETTING_COST_INSTRUCTIONS) unit = COST_INSTRUCTIONS;
+    return (struct time_options){
+        .cost = unit,
+        .hostcall_cpu = settings->hostcall_cpu,
+        .ring_size = settings->records,
+        .meters = {meters_cpu_ns, counting ? cost_by_counter : cost_in_cpu,
+                   settings->thread_runtime ? read_runtime : NULL},
+    };
+}
+
+void meters_close(struct timekeeper *own) {
+    if (own->counter.open && holds_counter(own)) descriptor_close(&own->counter);
+}

@@ -1,0 +1,151 @@
+#include "preload/time/scopes.h"
+
+#include "preload/process/snapshots.h"
+#include "preload/time/meters.h"
+#include "tagger/time/ring.h"
+
+/* The longest that a streamed record waits for the trace, while others follow it. */
+#define STREAM_WAIT_NS UINT64_C(250000000)
+
+static const struct outcome no_outcome;
+
+entry_id scopes_entry(enum entry_kind kind, const char *name, enum hostcall_class class) {
+    return entries_intern(&timekeeping.entries, kind, name, class, 0);
+}
+
+scope_token scopes_enter(entry_id entry, uintptr_t stack) {
+    struct timekeeper *own = entry ? timekeeper_take(stack, true) : NULL;
+    if (!own) return 0;
+    if (UNLIKELY(own->keeper.top->floor <= stack)) timekeeper_drop_dead(own, stack);
+    scope_token token = timekeeper_enter(own, entry, CLASS_NONE, stack, true);
+    timekeeper_give_back(own);
+    return token;
+}
+
+void scopes_leave(scope_token token, const struct outcome *outcome) {
+    struct timekeeper *own =
+        token ? timekeeper_take((uintptr_t)__builtin_dwarf_cfa(), false) : NULL;
+    if (!own) return;
+    uint8_t class = own->keeper.top->route.class;
+    if (class == CLASS_WAIT || class == CLASS_SLEEP) own->cpu_read_ns = 0;
+    scope_leave(&own->keeper, token, timekeeper_now(own), outcome ? outcome : &no_outcome);
+    timekeeper_give_back(own);
+}
+
+void scopes_count(entry_id entry, uint64_t wall_ns, const struct outcome *outcome) {
+    struct timekeeper *own = entry ? TIMEKEEPER_TAKE(true) : NULL;
+    if (!own) return;
+    struct keeper *keeper = &own->keeper;
+    uint64_t now = timekeeper_now(own);
+    struct open_scope *scope = scope_open(keeper, entry, CLASS_NONE, 0, false);
+    if (scope)
+        scope_leave(keeper, scope_start(keeper, scope, elapsed(wall_ns, now)), now,
+                    outcome ? outcome : &no_outcome);
+    timekeeper_give_back(own);
+}
+
+bool scopes_inside(enum hostcall_class class) {
+    struct timekeeper *own = TIMEKEEPER_TAKE(false);
+    if (!own) return false;
+    const struct open_scope *scope = own->keeper.top;
+    while (scope > own->keeper.scopes && scope->route.class != class) scope--;
+    timekeeper_give_back(own);
+    return scope > own->keeper.scopes;
+}
+
+uint64_t scopes_now(void) {
+    struct timekeeper *own = TIMEKEEPER_TAKE(true);
+    if (!own) return 0;
+    uint64_t now = timekeeper_now(own);
+    timekeeper_give_back(own);
+    return now;
+}
+
+/* After a record: empties the ring into the trace before it can fill. */
+static void stream(uint64_t now) {
+    static _Atomic uint64_t last_ns;
+    if (!profiler.settings.stream) return;
+    const struct timing_record *timing = profiler.heap.ledger.view.timing;
+    uint64_t waiting = elapsed(LOAD_RELAXED(timing->streamed), LOAD_RELAXED(timing->next_seq));
+    if (2 * waiting < timing->ring_size && elapsed(LOAD_RELAXED(last_ns), now) < STREAM_WAIT_NS)
+        return;
+    STORE_RELAXED(last_ns, now);
+    snapshots_stream_records();
+}
+
+void frames_end(void) {
+    struct timekeeper *own = TIMEKEEPER_TAKE(true);
+    if (!own) return;
+    uint64_t now = timekeeper_now(own);
+    keeper_end_frame(&own->keeper, now);
+    timekeeper_give_back(own);
+    stream(now);
+}
+
+request_id requests_begin(entry_id name, uintptr_t stack, uint64_t start_ns) {
+    struct timekeeper *own = TIMEKEEPER_TAKE(true);
+    if (!own) return 0;
+    struct keeper *keeper = &own->keeper;
+    if (stack) timekeeper_drop_request(own, stack + 1);
+    uint64_t now = timekeeper_now(own);
+    request_id id = 0;
+    if (!stack || !keeper->request)
+        id = request_begin(keeper, name, start_ns && start_ns < now ? start_ns : now, now);
+    if (id) keeper->request->address = stack;
+    timekeeper_give_back(own);
+    return id;
+}
+
+void requests_suspend(request_id request) {
+    struct timekeeper *own = request ? TIMEKEEPER_TAKE(false) : NULL;
+    if (!own) return;
+    request_suspend(&own->keeper, request, timekeeper_now(own));
+    timekeeper_give_back(own);
+}
+
+void requests_resume(request_id request) {
+    struct timekeeper *own = request ? TIMEKEEPER_TAKE(false) : NULL;
+    if (!own) return;
+    request_resume(&own->keeper, request, timekeeper_now(own));
+    timekeeper_give_back(own);
+}
+
+static void end_request(request_id request, bool kept) {
+    struct timekeeper *own = request ? TIMEKEEPER_TAKE(false) : NULL;
+    if (!own) return;
+    uint64_t now = timekeeper_now(own);
+    request_end(&own->keeper, request, now, kept);
+    timekeeper_give_back(own);
+    if (kept) stream(now);
+}
+
+void requests_end(request_id request) {
+    end_request(request, true);
+}
+
+void requests_discard(request_id request) {
+    end_request(request, false);
+}
+
+request_id requests_running(void) {
+    struct timekeeper *own = TIMEKEEPER_TAKE(false);
+    if (!own) return 0;
+    request_id id = request_running(&own->keeper);
+    timekeeper_give_back(own);
+    return id;
+}
+
+void requests_add_phase(request_id request, entry_id phase, uint64_t wall_ns, uint64_t cpu_ns) {
+    struct timekeeper *own = request ? TIMEKEEPER_TAKE(false) : NULL;
+    if (!own) return;
+    request_add_phase(&own->keeper, request, phase, wall_ns, cpu_ns);
+    timekeeper_give_back(own);
+}
+
+uint64_t requests_cpu_now(void) {
+    struct timekeeper *own = TIMEKEEPER_TAKE(true);
+    if (!own) return 0;
+    uint64_t cpu_ns = meters_cpu_ns(&own->keeper, false);
+    timekeeper_give_back(own);
+    return cpu_ns;
+}

@@ -1,0 +1,85 @@
+/* A thread's keeper and clocks, and the guard around their use. A thread gets them at its first
+ * scope or hostcall, on the cold stack. No malloc; errno is left alone. */
+#pragma once
+
+#include "preload/core/gate.h"
+#include "preload/process/descriptors.h"
+#include "preload/time/clock.h"
+#include "tagger/time/scope.h"
+
+enum { NAMES_REMEMBERED = 64 };
+
+struct timekeeper {
+    /* While the keeper is being changed, an address on the stack of the call that does so. The
+     * hostcalls of a signal handler then pass untimed. */
+    _Alignas(CACHE_LINE) uintptr_t busy;
+    struct clock clock;
+    uint64_t cpu_ns, cpu_read_ns; /* the last reading of CPU time, and when it was; or 0 */
+    struct kept_file counter;
+    uint64_t counter_id, counter_reading;
+    struct timekeeper *next_free;
+    uint16_t names[NAMES_REMEMBERED]; /* entries that heaptag.h named, by the name's address */
+    struct keeper keeper;
+};
+
+struct timekeeping {
+    bool on, hostcalls;
+    struct entries entries;
+    struct times times;
+};
+
+extern INTERNAL struct timekeeping timekeeping;
+
+/* Once, when the settings are known and there is a ledger. */
+void timekeeping_open(void);
+/* From the constructor. */
+void timekeeping_start_main_thread(void);
+/* Before a seccomp filter goes in; and for good, when the tick counter is to be forbidden. */
+void timekeeping_confine(bool without_ticks);
+
+/* By a thread that is ending; and on the cold stack, for one that is gone. */
+void timekeeping_end_thread(void);
+void timekeeping_release(struct worker *worker);
+
+/* Whether this call is the program's, in the process that the ledger is for or a forked child. */
+bool timekeeping_is_programs_call(void);
+
+struct timekeeper *timekeeper_take_slowly(uintptr_t stack, bool adopt);
+
+/* The thread's, which must be given back; or NULL if nothing may be timed. With `adopt`, a forked
+ * child that has no ledger gets one. */
+ALWAYS_INLINE struct timekeeper *timekeeper_take(uintptr_t stack, bool adopt) {
+    struct timekeeper *own = LIKELY(gate_is_open()) ? self.worker->timekeeper : NULL;
+    if (UNLIKELY(!own || own->busy || !timekeeping.on)) return timekeeper_take_slowly(stack, adopt);
+    own->busy = stack;
+    atomic_signal_fence(memory_order_seq_cst);
+    return own;
+}
+
+ALWAYS_INLINE void timekeeper_give_back(struct timekeeper *own) {
+    atomic_signal_fence(memory_order_seq_cst);
+    own->busy = 0;
+}
+
+#define TIMEKEEPER_TAKE(adopt) timekeeper_take((uintptr_t)__builtin_frame_address(0), adopt)
+
+/* Tells whoever watches the clock that it has been set. */
+uint64_t timekeeper_set_clock(struct timekeeper *own);
+
+ALWAYS_INLINE uint64_t timekeeper_now(struct timekeeper *own) {
+    uint64_t now;
+    return LIKELY(clock_read(&own->clock, &now)) ? now : timekeeper_set_clock(own);
+}
+
+/* Drops the scopes that are bound to the stack at or below this address. */
+void timekeeper_drop_dead(struct timekeeper *own, uintptr_t stack);
+
+/* Discards the running request if it is a call whose address is below this one. */
+void timekeeper_drop_request(struct timekeeper *own, uintptr_t stack);
+
+/* Opens a scope. One that is not `bound` has an address only for longjmp's sake. */
+ALWAYS_INLINE uint64_t timekeeper_enter(struct timekeeper *own, uint16_t entry,
+                                        enum hostcall_class class, uintptr_t address, bool bound) {
+    struct open_scope *scope = scope_open(&own->keeper, entry, class, address, bound);
+    return LIKELY(scope) ? scope_start(&own->keeper, scope, timekeeper_now(own)) : 0;
+}

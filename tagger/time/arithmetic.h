@@ -1,0 +1,45 @@
+/* Sums that saturate, and the buckets of a histogram. */
+#pragma once
+
+#include "tagger/base/atomic.h"
+#include "tagger/time/format.h"
+
+ALWAYS_INLINE uint64_t saturating_sum(uint64_t left, uint64_t right) {
+    uint64_t sum;
+    return __builtin_add_overflow(left, right, &sum) ? UINT64_MAX : sum;
+}
+
+/* For a counter with one writer. */
+#define SATURATE(counter, by) STORE_RELAXED(counter, saturating_sum(LOAD_RELAXED(counter), by))
+
+/* 0 if a clock has stepped back. */
+ALWAYS_INLINE uint64_t elapsed(uint64_t from, uint64_t to) {
+    return to > from ? to - from : 0;
+}
+
+ALWAYS_INLINE uint64_t larger(uint64_t left, uint64_t right) {
+    return left > right ? left : right;
+}
+
+ALWAYS_INLINE uint64_t smaller(uint64_t left, uint64_t right) {
+    return left < right ? left : right;
+}
+
+/* As a trace's integers can hold it. */
+ALWAYS_INLINE int64_t clamped(uint64_t value) {
+    return (int64_t)smaller(value, INT64_MAX);
+}
+
+/* Values under 64 have a bucket each, and each later power of two has 32. So a bucket's middle is
+ * within 1.6% of all that it holds. The last bucket takes everything from 2^44 on. */
+enum { BUCKETS = CELL_OCTAVES * OCTAVE_BUCKETS };
+
+ALWAYS_INLINE unsigned bucket_of(uint64_t value) {
+    unsigned shift = (63U ^ (unsigned)__builtin_clzl(value | OCTAVE_BUCKETS)) - 5;
+    return (unsigned)smaller((uint64_t)shift * OCTAVE_BUCKETS + (value >> shift), BUCKETS - 1);
+}
+
+ALWAYS_INLINE uint64_t bucket_middle(unsigned bucket) {
+    unsigned shift = bucket < OCTAVE_BUCKETS ? 0 : bucket / OCTAVE_BUCKETS - 1;
+    return ((uint64_t)(bucket - shift * OCTAVE_BUCKETS) << shift) + (UINT64_C(1) << shift) / 2;
+}

@@ -1,0 +1,78 @@
+/* A keeper is what one thread times with: its stack of open scopes, its frame and its running
+ * request. It uses plain stores, and takes a lock only for a nesting that is new. No malloc. A
+ * signal handler must not use a keeper that it has interrupted. `now` is wall time in nanoseconds.
+ */
+#pragma once
+
+#include "tagger/time/recording.h"
+#include "tagger/time/times.h"
+
+enum { SCOPE_DEPTH_MAX = 128, ROUTES = 128, NO_SCOPE_NODE = UINT16_MAX };
+
+/* What follows from opening an entry at one place in the tree of scopes. */
+struct route {
+    uint64_t key;
+    struct time_cell *cell;
+    uint16_t entry;
+    uint16_t node;      /* NO_SCOPE_NODE if the tree had no room */
+    uint16_t heap_node; /* that allocations count under */
+    uint8_t kind, class;
+    bool recursive, in_hostcall, in_client, in_phase;
+    bool metered; /* it needs more clocks than the wall's */
+};
+
+struct open_scope {
+    struct route route;
+    amount allocated;
+    uint64_t token;
+    uintptr_t address; /* on the thread's stack */
+    uintptr_t floor;   /* the address of the innermost scope, this or outer, that is bound */
+    uint64_t start_ns, children_ns;
+    uint64_t start_cost, children_cost, start_cpu_ns;
+    uint64_t request; /* that was running when it opened */
+    uint8_t frame_item, request_item;
+};
+
+struct keeper {
+    struct times *times;
+    struct account *account;
+    uint16_t *heap_node; /* where the thread's allocations look for their scope */
+    struct open_scope *top;
+    struct request *request;
+    uint64_t last_token;
+    uint32_t tid;
+    struct request *spare_request;
+    uint64_t checkpoint_cost;
+    amount checkpoint_allocated;
+    struct route routes[ROUTES];
+    struct open_scope scopes[SCOPE_DEPTH_MAX + 1]; /* the first stands for the thread */
+    struct recording frame;
+};
+
+/* Starts a thread's timing. The keeper is zeroed, or was used with the same ledger. */
+void keeper_begin(struct keeper *keeper, struct times *times, struct account *account,
+                  uint16_t *heap_node, uint64_t start_ns);
+
+/* Drops the innermost scope as abandoned. */
+void keeper_abandon(struct keeper *keeper);
+
+/* Drops the scopes whose address is below this one, and all inside them. */
+void keeper_unwind(struct keeper *keeper, uintptr_t address);
+
+/* Counts the cost since the thread's last checkpoint. */
+void keeper_checkpoint(struct keeper *keeper, uint16_t entry, uint64_t now);
+
+/* Brings the frame's, or the running request's, lengths and allocations up to `now`, the parts of
+ * scopes that are still open included. */
+void keeper_settle(struct keeper *keeper, struct recording *recording, uint64_t now,
+                   uint64_t cpu_ns);
+
+/* Gives the item for an open scope in a record, or NO_ITEM. */
+uint8_t keeper_list_span(const struct keeper *keeper, struct recording *recording,
+                         const struct open_scope *scope);
+
+/* Writes the frame's record, and begins the next. */
+void keeper_end_frame(struct keeper *keeper, uint64_t now);
+
+/* Adds a record that is over to the summaries and the ring. */
+void keeper_publish(struct keeper *keeper, struct timed_record *record);

@@ -1,0 +1,16 @@
+#include "tagger/time/kinds.h"
+
+#include <stddef.h>
+
+const char *const entry_kind_names[ENTRY_KINDS] = {
+    "", "endpoint", "span", "timer", "hostcall", "phase", "checkpoint", "label",
+};
+
+const char *const hostcall_class_names[CLASS_COUNT] = {
+    "",        "other",  "file",  "socket",    "wait",   "sleep",    "lookup",
+    "process", "module", "mysql", "memcached", "sqlite", "postgres", "redis",
+};
+
+const char *const connection_source_names[SOURCE_COUNT] = {"", "new", "worker", "request"};
+
+const char *const cost_unit_names[COST_UNITS + 1] = {"wall", "cpu", "instructions", NULL};

@@ -1,0 +1,70 @@
+#include "tagger/time/recording.h"
+
+#include <stddef.h>
+#include <string.h>
+
+_Static_assert((int)CLASS_COUNT <= (int)RECORD_CLASSES, "a record has a total for each class");
+_Static_assert(SPANS_LISTED == OPERATIONS_LISTED &&
+                   SPANS_LISTED + 2 * OPERATIONS_LISTED + MODULES_LISTED == RECORD_ITEMS &&
+                   (int)RECORD_ITEMS < (int)NO_ITEM,
+               "the lists fill a record's items");
+
+void recording_begin(struct recording *recording, enum record_kind kind, uint64_t start_ns,
+                     bool hostcall_cpu) {
+    struct timed_record *record = &recording->record;
+    memset(record, 0, offsetof(struct timed_record, phases));
+    record->kind = (uint8_t)kind;
+    record->start_ns = start_ns;
+    record->hostcall_cpu = hostcall_cpu;
+    recording->since_ns = start_ns;
+    recording->first_depth = 0;
+}
+
+void recording_add_phase(struct recording *recording, uint16_t phase, uint64_t wall_ns,
+                         uint64_t cpu_ns, bool outermost) {
+    struct timed_record *record = &recording->record;
+    if (outermost) record->phases_cpu_ns = saturating_sum(record->phases_cpu_ns, cpu_ns);
+    unsigned index = 0;
+    while (index < record->phase_count && record->phases[index].entry != phase) index++;
+    if (index == RECORD_PHASES) {
+        record->phases_dropped++;
+        return;
+    }
+    struct phase_total *total = &record->phases[index];
+    if (index == record->phase_count) {
+        *total = (struct phase_total){.entry = phase};
+        record->phase_count++;
+    }
+    total->wall_ns = saturating_sum(total->wall_ns, wall_ns);
+    total->cpu_ns = saturating_sum(total->cpu_ns, cpu_ns);
+}
+
+void recording_list_call(struct recording *recording, const struct finished_call *call,
+                         enum item_list list) {
+    uint8_t index = recording_offer(recording, list);
+    if (index == NO_ITEM) return;
+    const struct outcome *outcome = call->outcome;
+    recording->record.items[index] = (struct record_item){
+        .start_ns = elapsed(recording->record.start_ns, call->start_ns),
+        .wall_ns = elapsed(call->start_ns, call->end_ns),
+        .cpu_us = (uint32_t)smaller(call->cpu_ns / 1000, UINT32_MAX),
+        .bytes = (uint32_t)smaller(outcome->bytes, UINT32_MAX),
+        .entry = list == LIST_MODULES ? outcome->module : call->entry,
+        .list = (uint8_t)list,
+        .class = call->class,
+        .failed = outcome->failed,
+        .source = (uint8_t)outcome->source,
+        .already_loaded = outcome->already_loaded,
+    };
+}
+
+void recording_add_special_call(struct recording *recording, const struct finished_call *call) {
+    if (call->class != CLASS_MODULE) {
+        if (call->outcome->source) recording->record.connections[call->outcome->source]++;
+        if (!call->in_client) recording_list_call(recording, call, LIST_CLIENT);
+    } else if (call->outcome->module) {
+        recording_list_call(recording, call, LIST_MODULES);
+    } else if (!call->in_hostcall) {
+        recording_list_call(recording, call, LIST_OPERATIONS);
+    }
+}

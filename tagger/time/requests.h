@@ -1,0 +1,40 @@
+/* Requests, which move between threads. One is changed only by the keeper that has claimed it, and
+ * accumulates only while it runs. An id that is stale, or claimed elsewhere, is ignored. No malloc.
+ */
+#pragma once
+
+#include "tagger/time/keeper.h"
+
+enum { REQUESTS_OPEN_MAX = 1 << 17 };
+
+struct request {
+    _Alignas(CACHE_LINE) _Atomic uint64_t id; /* 0 while it is free */
+    _Atomic bool claimed;
+    _Atomic uint32_t next_free;
+    uintptr_t address; /* of the call that it is, or 0 */
+    struct runtime_reading since_runtime;
+    struct recording recording;
+};
+
+/* Suspends the one that is running, and gives the new one's id; 0 without room. It counts as having
+ * run since `start_ns`. */
+uint64_t request_begin(struct keeper *keeper, uint16_t name, uint64_t start_ns, uint64_t now);
+
+void request_suspend(struct keeper *keeper, uint64_t id, uint64_t now);
+void request_resume(struct keeper *keeper, uint64_t id, uint64_t now);
+
+/* With `kept`, its record is published. */
+void request_end(struct keeper *keeper, uint64_t id, uint64_t now, bool kept);
+
+void request_add_phase(struct keeper *keeper, uint64_t id, uint16_t phase, uint64_t wall_ns,
+                       uint64_t cpu_ns);
+
+/* The running request's record so far, or NULL. */
+const struct timed_record *request_so_far(struct keeper *keeper, uint64_t now);
+
+/* For a thread that is gone, whose clocks can't be read: lets go of its running request. */
+void request_orphan(struct keeper *keeper);
+
+static inline uint64_t request_running(const struct keeper *keeper) {
+    return keeper->request ? LOAD_RELAXED(keeper->request->id) : 0;
+}

@@ -1,0 +1,103 @@
+#include "tagger/time/ring.h"
+
+#include <string.h>
+
+enum { WRITING = 1, TRIES = 1000 };
+
+static uint64_t stamp_of(uint64_t seq) {
+    return (seq + 1) << 1;
+}
+
+static void fill(struct record_slot *slot, const struct timed_record *record) {
+    struct timed_record *to = &slot->record;
+    memcpy(to, record,
+           offsetof(struct timed_record, phases) + record->phase_count * sizeof *to->phases);
+    memcpy(to->items, record->items, record->item_count * sizeof *to->items);
+}
+
+static struct record_slot *back_slot(struct ledger *ledger, uint32_t index) {
+    _Atomic uint32_t *count = &ledger->view.header->sections[SECTION_RING].count;
+    uint32_t seen = LOAD_ACQUIRE(*count);
+    if (seen <= index && !ledger_reach(ledger, SECTION_RING, index + 1)) return NULL;
+    while (seen <= index && !atomic_compare_exchange_weak(count, &seen, index + 1)) {
+    }
+    return &ledger->view.ring[index];
+}
+
+/* A slot that a later record has, or that a writer a whole lap behind is still filling, is left. */
+static void put_in_ring(struct ledger *ledger, const struct timed_record *record) {
+    struct timing_record *timing = ledger->view.timing;
+    struct record_slot *slot =
+        back_slot(ledger, RING_FIRST + (uint32_t)(record->seq % ring_size(timing)));
+    uint64_t stamp = stamp_of(record->seq);
+    uint64_t old = slot ? LOAD_RELAXED(slot->stamp) : WRITING;
+    if (old & WRITING || old > stamp ||
+        !atomic_compare_exchange_strong(&slot->stamp, &old, stamp | WRITING)) {
+        atomic_fetch_add(&timing->dropped[record->kind], 1);
+        return;
+    }
+    if (old >= stamp_of(LOAD_RELAXED(timing->streamed)))
+        atomic_fetch_add(&timing->dropped[slot->record.kind % RECORD_KINDS], 1);
+    fill(slot, record);
+    STORE_RELEASE(slot->stamp, stamp);
+}
+
+static unsigned least_of(_Atomic uint64_t *lengths) {
+    unsigned least = 0;
+    for (unsigned i = 1; i < WORST_KEPT; i++)
+        if (LOAD_RELAXED(lengths[i]) < LOAD_RELAXED(lengths[least])) least = i;
+    return least;
+}
+
+static void put_among_worst(struct times *times, const struct timed_record *record) {
+    _Atomic uint64_t *lengths = times->worst_ns[record->kind];
+    uint64_t length = saturating_sum(record->wall_ns, 1);
+    for (unsigned tries = 0; tries < TRIES; tries++) {
+        unsigned least = least_of(lengths);
+        uint64_t floor = LOAD_RELAXED(lengths[least]);
+        STORE_RELAXED(times->worst_floor_ns[record->kind], floor);
+        struct record_slot *slot =
+            back_slot(&times->heap->ledger, (uint32_t)record->kind * WORST_KEPT + least);
+        if (length <= floor || !slot) return;
+        uint64_t old = atomic_fetch_or(&slot->stamp, WRITING);
+        if (old & WRITING) continue;
+        bool unchanged = LOAD_RELAXED(lengths[least]) == floor;
+        if (unchanged) {
+            STORE_RELAXED(lengths[least], length);
+            fill(slot, record);
+        }
+        STORE_RELEASE(slot->stamp, unchanged ? stamp_of(record->seq) : old);
+        if (unchanged) return;
+    }
+}
+
+void ring_put(struct times *times, struct timed_record *record) {
+    struct ledger *ledger = &times->heap->ledger;
+    record->seq = atomic_fetch_add(&ledger->view.timing->next_seq, 1);
+    put_in_ring(ledger, record);
+    if (record->wall_ns >= LOAD_RELAXED(times->worst_floor_ns[record->kind]))
+        put_among_worst(times, record);
+}
+
+bool ring_get_slot(const struct ledger_view *view, uint32_t index, struct timed_record *copy) {
+    if (index >= view_count(view, SECTION_RING)) return false;
+    const struct record_slot *slot = &view->ring[index];
+    uint64_t stamp = LOAD_ACQUIRE(slot->stamp);
+    if (!stamp || stamp & WRITING) return false;
+    memcpy(copy, &slot->record, offsetof(struct timed_record, items));
+    if (copy->item_count > RECORD_ITEMS || copy->phase_count > RECORD_PHASES ||
+        copy->kind >= RECORD_KINDS)
+        return false;
+    memcpy(copy->items, slot->record.items, copy->item_count * sizeof *copy->items);
+    /* The processor keeps loads in order; this stops the compiler from moving them. */
+    atomic_signal_fence(memory_order_seq_cst);
+    return LOAD_ACQUIRE(slot->stamp) == stamp && stamp == stamp_of(copy->seq);
+}
+
+enum ring_state ring_get(const struct ledger_view *view, uint64_t seq, struct timed_record *copy) {
+    uint32_t index = RING_FIRST + (uint32_t)(seq % ring_size(view->timing));
+    if (ring_get_slot(view, index, copy) && copy->seq == seq) return RING_WHOLE;
+    bool later = index < view_count(view, SECTION_RING) &&
+                 LOAD_RELAXED(view->ring[index].stamp) > (stamp_of(seq) | WRITING);
+    return later ? RING_GONE : RING_COMING;
+}

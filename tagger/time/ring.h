@@ -1,0 +1,28 @@
+/* The numbered ring of records in the ledger, and the worst ones beside it. Any thread may write,
+ * with no lock once the ring is backed; a reader gets a whole record or none. No malloc. */
+#pragma once
+
+#include "tagger/time/times.h"
+
+/* Gives the record its number, and keeps a copy. */
+void ring_put(struct times *times, struct timed_record *record);
+
+/* The rest are safe on a damaged ledger. */
+
+/* NULL if nothing has been timed. */
+static inline struct timing_record *view_timing(const struct ledger_view *view) {
+    return view_count(view, SECTION_TIMING) ? view->timing : NULL;
+}
+
+/* From 1 to RING_MAX. */
+static inline uint32_t ring_size(const struct timing_record *timing) {
+    return (uint32_t)larger(smaller(timing->ring_size, RING_MAX), 1);
+}
+
+enum ring_state { RING_WHOLE, RING_GONE, RING_COMING };
+
+/* Copies the record of this number. The ledger must have a timing record. */
+enum ring_state ring_get(const struct ledger_view *view, uint64_t seq, struct timed_record *copy);
+
+/* Copies whatever whole record a slot holds; those before RING_FIRST are the worst. */
+bool ring_get_slot(const struct ledger_view *view, uint32_t index, struct timed_record *copy);

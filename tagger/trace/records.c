@@ -1,0 +1,196 @@
+#include "tagger/trace/records.h"
+
+#include "tagger/time/ring.h"
+
+static const char *const record_kind_names[RECORD_KINDS] = {"frame", "request"};
+
+void json_microseconds(struct lines *lines, const char *key, uint64_t ns) {
+    json_number(lines, key, clamped(saturating_sum(ns, 500) / 1000));
+}
+
+void json_class(struct lines *lines, unsigned class) {
+    JSON_STRING(lines, "class", hostcall_class_names[class < CLASS_COUNT ? class : CLASS_OTHER]);
+}
+
+static void write_item(struct lines *lines, const struct ledger_view *view,
+                       const struct record_item *item, bool with_cpu) {
+    const struct entry_record *entry = view_entry(view, item->entry);
+    json_begin_object(lines, NULL);
+    JSON_FIELD(lines, "name", entry->name);
+    json_microseconds(lines, "start_us", item->start_ns);
+    json_microseconds(lines, "wall_us", item->wall_ns);
+    if (item->list == LIST_SPANS) {
+        JSON_STRING(lines, "kind", entry_kind_names[LOAD_RELAXED(entry->kind) % ENTRY_KINDS]);
+        json_number(lines, "depth", item->depth);
+    } else {
+        json_class(lines, item->class);
+        if (with_cpu) json_number(lines, "cpu_us", item->cpu_us);
+        json_number(lines, "bytes", item->bytes);
+        json_boolean(lines, "failed", item->failed);
+    }
+    if (item->source && item->source < SOURCE_COUNT)
+        JSON_STRING(lines, "connection", connection_source_names[item->source]);
+    if (item->list == LIST_MODULES) json_boolean(lines, "already_loaded", item->already_loaded);
+    json_end_object(lines);
+}
+
+static void write_lists(struct lines *lines, const struct ledger_view *view,
+                        const struct timed_record *record) {
+    static const char *const keys[LIST_COUNT][2] = {
+        {"spans", "spans_dropped"},
+        {"operations", "operations_dropped"},
+        {"client_operations", "client_operations_dropped"},
+        {"module_loads", "module_loads_dropped"},
+    };
+    for (unsigned list = 0; list < LIST_COUNT; list++) {
+        if (list >= LIST_CLIENT && !record->offered[list]) continue;
+        uint64_t listed = 0;
+        json_begin_array(lines, keys[list][0]);
+        for (unsigned i = 0; i < record->item_count; i++) {
+            if (record->items[i].list != list) continue;
+            write_item(lines, view, &record->items[i], record->hostcall_cpu);
+            listed++;
+        }
+        json_end_array(lines);
+        json_number(lines, keys[list][1], clamped(elapsed(listed, record->offered[list])));
+    }
+}
+
+static void write_phases(struct lines *lines, const struct ledger_view *view,
+                         const struct timed_record *record) {
+    json_begin_array(lines, "phases");
+    for (unsigned i = 0; i < record->phase_count; i++) {
+        const struct phase_total *phase = &record->phases[i];
+        json_begin_object(lines, NULL);
+        JSON_FIELD(lines, "name", view_entry(view, phase->entry)->name);
+        json_microseconds(lines, "wall_us", phase->wall_ns);
+        if (record->kind == RECORD_REQUEST) json_microseconds(lines, "cpu_us", phase->cpu_ns);
+        json_end_object(lines);
+    }
+    json_end_array(lines);
+    json_number(lines, "phases_dropped", clamped(record->phases_dropped));
+}
+
+static void write_hostcalls(struct lines *lines, const struct timed_record *record) {
+    uint64_t working_ns = 0;
+    json_begin_array(lines, "hostcalls");
+    for (unsigned class = 0; class < CLASS_COUNT; class ++) {
+        const struct class_total *total = &record->classes[class];
+        if (!total->count) continue;
+        if (class != CLASS_WAIT) working_ns = saturating_sum(working_ns, total->wall_ns);
+        json_begin_object(lines, NULL);
+        json_class(lines, class);
+        json_number(lines, "count", clamped(total->count));
+        json_microseconds(lines, "wall_us", total->wall_ns);
+        if (record->hostcall_cpu) json_microseconds(lines, "cpu_us", total->cpu_ns);
+        json_number(lines, "errors", clamped(total->errors));
+        json_number(lines, "bytes", clamped(total->bytes));
+        json_end_object(lines);
+    }
+    json_end_array(lines);
+    json_microseconds(lines, "hostcall_us", working_ns);
+    json_microseconds(lines, "wait_us", record->classes[CLASS_WAIT].wall_ns);
+    json_boolean(lines, "hostcall_cpu", record->hostcall_cpu);
+
+    const uint64_t *totals = record->connections;
+    if (!totals[SOURCE_NEW] && !totals[SOURCE_WORKER] && !totals[SOURCE_REQUEST]) return;
+    json_begin_object(lines, "connections");
+    for (unsigned source = SOURCE_NEW; source < SOURCE_COUNT; source++)
+        json_number(lines, connection_source_names[source], clamped(totals[source]));
+    json_end_object(lines);
+}
+
+static void write_request(struct lines *lines, const struct ledger_view *view,
+                          const struct timed_record *record, uint64_t start_us) {
+    static const char *const runtime_keys[RUNTIME_COUNTERS] = {
+        "user_cpu_us",          "system_cpu_us", "voluntary_switches",
+        "involuntary_switches", "minor_faults",  "major_faults"};
+    const struct identity *identity = &view->header->identity;
+    JSON_FIELD(lines, "name", view_entry(view, record->name)->name);
+    json_number(lines, "pid", view->header->pid);
+    json_number(lines, "ppid", identity->ppid);
+    json_number(lines, "start_unix_us",
+                clamped(saturating_sum((uint64_t)identity->start_unix_us, start_us)));
+    json_microseconds(lines, "elapsed_us", record->elapsed_ns);
+    json_microseconds(lines, "cpu_us", record->cpu_ns);
+    json_microseconds(lines, "execution_cpu_us", elapsed(record->phases_cpu_ns, record->cpu_ns));
+    if (!record->has_runtime) return;
+    for (unsigned i = 0; i < RUNTIME_COUNTERS; i++)
+        json_number(lines, runtime_keys[i], clamped(record->runtime[i]));
+    json_number(lines, "first_cpu", record->first_cpu);
+    json_number(lines, "last_cpu", record->last_cpu);
+    json_boolean(lines, "migrated", record->migrated);
+}
+
+void records_write_keys(struct lines *lines, const struct ledger_view *view,
+                        const struct timed_record *record) {
+    uint64_t start_us =
+        elapsed((uint64_t)view->header->identity.start_monotonic_us, record->start_ns / 1000);
+    json_number(lines, "number", clamped(record->number));
+    json_number(lines, "tid", record->tid);
+    json_number(lines, "start_us", clamped(start_us));
+    json_microseconds(lines, "wall_us", record->wall_ns);
+    json_number(lines, "allocs", clamped(record->allocs));
+    json_number(lines, "alloc_bytes", clamped(record->alloc_bytes));
+    json_number(lines, "freed_bytes", clamped(record->alloc_bytes - (uint64_t)record->net_bytes));
+    json_number(lines, "net_bytes", record->net_bytes);
+    if (record->kind == RECORD_REQUEST) {
+        write_request(lines, view, record, start_us);
+    } else {
+        json_number(lines, "live_bytes", record->live_bytes);
+        json_number(lines, "peak_bytes", record->peak_bytes);
+    }
+    write_phases(lines, view, record);
+    write_hostcalls(lines, record);
+    write_lists(lines, view, record);
+}
+
+static void write_record(struct lines *lines, const struct ledger_view *view,
+                         const struct timed_record *record) {
+    line_begin(lines, record_kind_names[record->kind]);
+    json_number(lines, "seq", clamped(record->seq));
+    records_write_keys(lines, view, record);
+    line_end(lines);
+}
+
+static void write_worst(struct lines *lines, const struct ledger_view *view,
+                        const struct timed_record *record) {
+    line_begin(lines, "worst");
+    json_begin_object(lines, "record");
+    JSON_STRING(lines, "kind", record_kind_names[record->kind]);
+    json_number(lines, "seq", clamped(record->seq));
+    records_write_keys(lines, view, record);
+    json_end_object(lines);
+    line_end(lines);
+}
+
+static uint64_t first_unwritten(const struct timing_record *timing, uint64_t end) {
+    return larger(LOAD_RELAXED(timing->streamed), elapsed(ring_size(timing), end));
+}
+
+uint64_t records_write_rest(struct lines *lines, const struct ledger_view *view, uint64_t end) {
+    struct timed_record record;
+    uint64_t coming = end;
+    for (uint64_t seq = first_unwritten(view->timing, end); seq < end; seq++) {
+        enum ring_state state = ring_get(view, seq, &record);
+        if (state == RING_WHOLE) write_record(lines, view, &record);
+        if (state == RING_COMING) coming = smaller(coming, seq);
+    }
+    for (uint32_t index = 0; index < RING_FIRST; index++)
+        if (ring_get_slot(view, index, &record)) write_worst(lines, view, &record);
+    return coming;
+}
+
+void records_stream(struct lines *lines, const struct ledger_view *view) {
+    struct timing_record *timing = view_timing(view);
+    if (!timing) return;
+    struct timed_record record;
+    uint64_t end = LOAD_RELAXED(timing->next_seq);
+    uint64_t seq = first_unwritten(timing, end);
+    for (; seq < end; seq++) {
+        enum ring_state state = ring_get(view, seq, &record);
+        if (state == RING_COMING) break;
+        if (state == RING_WHOLE) write_record(lines, view, &record);
+    }
+    if (lines_flush(lines)) STORE_RELAXED(timing->streamed, seq);
+}

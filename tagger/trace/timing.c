@@ -1,0 +1,238 @@
+#include "tagger/trace/timing.h"
+
+#include "tagger/time/keeper.h"
+#include "tagger/time/ring.h"
+#include "tagger/trace/records.h"
+
+struct held {
+    uint64_t bytes;
+    uint32_t last_node; /* that added to an entry's, so that recursion adds once */
+};
+
+struct job {
+    struct timing_writer *writer;
+    struct lines *lines;
+    const struct ledger_view *view;
+};
+
+void timing_writer_open(struct timing_writer *writer) {
+    *writer =
+        (struct timing_writer){.held = REGION((SCOPES_MAX + ENTRIES_MAX) * sizeof(struct held))};
+    groups_open(&writer->groups);
+}
+
+void timing_writer_close(struct timing_writer *writer) {
+    groups_close(&writer->groups);
+    region_close(&writer->held);
+}
+
+static struct held *held_at(const struct timing_writer *writer, uint32_t index) {
+    return (struct held *)writer->held.start + index;
+}
+
+void timing_writer_begin(struct timing_writer *writer, const struct ledger_view *view) {
+    writer->node_count = view_count(view, SECTION_SCOPES);
+    writer->entry_count = view_count(view, SECTION_ENTRIES);
+    size_t size = (writer->node_count + writer->entry_count) * sizeof(struct held);
+    if (size && region_reach(&writer->held, size))
+        memset(writer->held.start, 0, size);
+    else
+        writer->node_count = writer->entry_count = 0;
+}
+
+void timing_writer_hold(struct timing_writer *writer, uint16_t node, int64_t live_bytes) {
+    if (node < writer->node_count) held_at(writer, node)->bytes += (uint64_t)live_bytes;
+}
+
+static void sum_held_by_entry(const struct timing_writer *writer, const struct ledger_view *view) {
+    for (uint32_t inner = 1; inner < writer->node_count; inner++) {
+        uint64_t bytes = held_at(writer, inner)->bytes;
+        uint32_t node = bytes ? inner : 0;
+        for (unsigned depth = 0; node && node <= inner && depth < SCOPE_DEPTH_MAX; depth++) {
+            struct scope_record record = view->scopes[node];
+            node = record.parent;
+            if (record.entry >= writer->entry_count) continue;
+            struct held *entry = held_at(writer, writer->node_count + record.entry);
+            if (entry->last_node != inner) *entry = (struct held){entry->bytes + bytes, inner};
+        }
+    }
+}
+
+static unsigned kind_of(const struct ledger_view *view, uint16_t entry) {
+    return LOAD_RELAXED(view_entry(view, entry)->kind) % ENTRY_KINDS;
+}
+
+static bool by_entry(const struct ledger_view *view, union time_key *key) {
+    unsigned kind = key->enclosing < ENCLOSING_FRAME ? kind_of(view, key->entry) : ENTRY_NONE;
+    *key = (union time_key){.entry = key->entry};
+    return kind != ENTRY_NONE && kind != ENTRY_LABEL;
+}
+
+static bool by_scope(const struct ledger_view *view __attribute__((unused)), union time_key *key) {
+    *key = (union time_key){.enclosing = key->enclosing, .entry = key->entry, .class = key->class};
+    return key->class != CLASS_NONE;
+}
+
+static bool by_thread(const struct ledger_view *view, union time_key *key) {
+    bool counts =
+        key->class && !key->in_hostcall && key->thread < view_count(view, SECTION_THREADS);
+    *key = (union time_key){.thread = key->thread, .class = key->class};
+    return counts;
+}
+
+static bool by_class(const struct ledger_view *view, union time_key *key) {
+    bool counts = by_thread(view, key);
+    key->thread = 0;
+    return counts;
+}
+
+static bool by_phase(const struct ledger_view *view __attribute__((unused)), union time_key *key) {
+    *key = (union time_key){.enclosing = key->enclosing, .entry = key->entry};
+    return key->enclosing >= ENCLOSING_FRAME;
+}
+
+static bool by_recording_thread(const struct ledger_view *view __attribute__((unused)),
+                                union time_key *key) {
+    *key = (union time_key){.thread = key->thread, .enclosing = key->enclosing};
+    return key->enclosing >= ENCLOSING_FRAME;
+}
+
+static const struct groups *collect(const struct job *job, grouping_rule *rule) {
+    job->lines->failed |= !groups_collect(&job->writer->groups, job->view, rule);
+    return &job->writer->groups;
+}
+
+static void write_call_figures(const struct job *job, const struct group *group) {
+    json_class(job->lines, group->class);
+    json_number(job->lines, "errors", clamped(group->errors));
+    json_number(job->lines, "bytes", clamped(group->bytes));
+    if (job->view->timing->hostcall_cpu) json_number(job->lines, "cpu_ns", clamped(group->cpu_ns));
+}
+
+static void write_entry(const struct job *job, const struct group *group) {
+    static const char *const keys[2][5] = {{"total_ns", "self_ns", "worst_ns", "p50_ns", "p99_ns"},
+                                           {"total_instructions", "self_instructions",
+                                            "worst_instructions", "p50_instructions",
+                                            "p99_instructions"}};
+    struct lines *lines = job->lines;
+    const struct timing_writer *writer = job->writer;
+    const struct entry_record *entry = view_entry(job->view, group->key.entry);
+    unsigned kind = kind_of(job->view, group->key.entry);
+    bool instructions = kind != ENTRY_HOSTCALL && job->view->timing->cost == COST_INSTRUCTIONS;
+    struct percentiles at = groups_percentiles(&writer->groups, job->view, group);
+    const uint64_t costs[] = {group->total, group->self, group->worst, at.p50, at.p99};
+
+    JSON_STRING(lines, "kind", entry_kind_names[kind]);
+    JSON_FIELD(lines, "name", entry->name);
+    if (kind == ENTRY_CHECKPOINT)
+        JSON_FIELD(lines, "scope", view_entry(job->view, entry->scope)->name);
+    json_number(lines, "count", clamped(group->count));
+    for (size_t i = 0; i < sizeof costs / sizeof *costs; i++)
+        json_number(lines, keys[instructions][i], clamped(costs[i]));
+    json_number(lines, "allocs", clamped(group->allocs));
+    json_number(lines, "alloc_bytes", clamped(group->alloc_bytes));
+    json_number(lines, "abandoned", clamped(group->abandoned));
+    if (kind == ENTRY_HOSTCALL)
+        write_call_figures(job, group);
+    else if (kind != ENTRY_CHECKPOINT && group->key.entry < writer->entry_count)
+        json_number(lines, "live_bytes",
+                    (int64_t)held_at(writer, writer->node_count + group->key.entry)->bytes);
+}
+
+static void write_hostcall(const struct job *job, const struct group *group) {
+    struct lines *lines = job->lines;
+    union time_key key = group->key;
+    if (key.thread) {
+        char name[THREAD_NAME_BYTES];
+        view_thread_name(&job->view->threads[key.thread], name);
+        json_number(lines, "thread", key.thread);
+        JSON_FIELD(lines, "name", name);
+    } else if (key.entry) {
+        JSON_FIELD(lines, "name", view_entry(job->view, key.entry)->name);
+        JSON_FIELD(lines, "scope", view_entry(job->view, key.enclosing)->name);
+        JSON_STRING(lines, "scope_kind", entry_kind_names[kind_of(job->view, key.enclosing)]);
+    }
+    json_number(lines, "count", clamped(group->count));
+    json_number(lines, "total_ns", clamped(group->total));
+    write_call_figures(job, group);
+}
+
+static void write_rows(const struct job *job, const char *key, grouping_rule *rule,
+                       void (*write)(const struct job *, const struct group *)) {
+    const struct groups *groups = collect(job, rule);
+    json_begin_array(job->lines, key);
+    for (uint32_t i = 0; i < groups->count; i++) {
+        json_begin_object(job->lines, NULL);
+        write(job, &groups->rows[i]);
+        json_end_object(job->lines);
+    }
+    json_end_array(job->lines);
+}
+
+static void write_spread(const struct job *job, const struct group *group) {
+    struct percentiles at = groups_percentiles(&job->writer->groups, job->view, group);
+    json_number(job->lines, "count", clamped(group->count));
+    json_microseconds(job->lines, "total_us", group->total);
+    json_microseconds(job->lines, "p50_us", at.p50);
+    json_microseconds(job->lines, "p99_us", at.p99);
+    json_microseconds(job->lines, "worst_us", group->worst);
+}
+
+static void write_summary(const struct job *job, const char *key, enum record_kind kind) {
+    struct lines *lines = job->lines;
+    const struct groups *groups = collect(job, by_phase);
+    struct group whole = {0};
+    json_begin_object(lines, key);
+    json_begin_array(lines, "phases");
+    for (uint32_t i = 0; i < groups->count; i++) {
+        const struct group *group = &groups->rows[i];
+        if (group->key.enclosing != ENCLOSING_FRAME + kind) continue;
+        if (!group->key.entry) {
+            whole = *group;
+            continue;
+        }
+        json_begin_object(lines, NULL);
+        JSON_FIELD(lines, "name", view_entry(job->view, group->key.entry)->name);
+        write_spread(job, group);
+        json_end_object(lines);
+    }
+    json_end_array(lines);
+    write_spread(job, &whole);
+    json_number(lines, "allocs", clamped(whole.allocs));
+    json_number(lines, "alloc_bytes", clamped(whole.alloc_bytes));
+    json_number(lines, "dropped", clamped(LOAD_RELAXED(job->view->timing->dropped[kind])));
+
+    groups = collect(job, by_recording_thread);
+    json_begin_array(lines, "threads");
+    for (uint32_t i = 0; i < groups->count; i++)
+        if (groups->rows[i].key.enclosing == ENCLOSING_FRAME + kind)
+            json_number(lines, NULL, groups->rows[i].key.thread);
+    json_end_array(lines);
+    json_end_object(lines);
+}
+
+void timing_writer_write(struct timing_writer *writer, struct lines *lines,
+                         const struct ledger_view *view, int64_t seq, bool with_records) {
+    const struct timing_record *timing = view_timing(view);
+    if (!timing) return;
+    const struct job job = {writer, lines, view};
+    uint64_t next = LOAD_RELAXED(timing->next_seq);
+    uint64_t coming = with_records ? records_write_rest(lines, view, next) : next;
+    sum_held_by_entry(writer, view);
+
+    line_begin(lines, "timing");
+    json_number(lines, "seq", seq);
+    JSON_STRING(lines, "cost", cost_unit_names[timing->cost % COST_UNITS]);
+    if (LOAD_RELAXED(timing->hook_ns)) json_number(lines, "hook_ns", LOAD_RELAXED(timing->hook_ns));
+    json_number(lines, "next_record", clamped(next));
+    if (coming != next) json_number(lines, "unfinished_record", clamped(coming));
+    write_rows(&job, "entries", by_entry, write_entry);
+    json_begin_object(lines, "hostcalls");
+    write_rows(&job, "classes", by_class, write_hostcall);
+    write_rows(&job, "threads", by_thread, write_hostcall);
+    write_rows(&job, "scopes", by_scope, write_hostcall);
+    json_end_object(lines);
+    write_summary(&job, "frames", RECORD_FRAME);
+    write_summary(&job, "requests", RECORD_REQUEST);
+    line_end(lines);
+}

@@ -1,0 +1,23 @@
+/* The `timing` line, and the records before it. No malloc; safe in a signal handler and on a
+ * damaged ledger. Needs some tens of kilobytes of stack. */
+#pragma once
+
+#include "tagger/time/groups.h"
+#include "tagger/trace/lines.h"
+
+struct timing_writer {
+    struct groups groups;
+    struct region held; /* for each node of scopes, then for each entry */
+    uint32_t node_count, entry_count;
+};
+
+void timing_writer_open(struct timing_writer *writer);
+void timing_writer_close(struct timing_writer *writer);
+
+/* Before a census, which must then tell of the live bytes of each cell that has a scope. */
+void timing_writer_begin(struct timing_writer *writer, const struct ledger_view *view);
+void timing_writer_hold(struct timing_writer *writer, uint16_t node, int64_t live_bytes);
+
+/* Writes nothing if nothing was timed. */
+void timing_writer_write(struct timing_writer *writer, struct lines *lines,
+                         const struct ledger_view *view, int64_t seq, bool with_records);
