@@ -6,6 +6,7 @@ enum {
     WINDOW_PAGES = 512, /* that one call looks at */
     WINDOW_BYTES = WINDOW_PAGES * PAGE_BYTES,
     CALLS_INSIDE = 1024, /* while the program waits */
+    CALLS_CROWDED = 64,
     CALLS_OUTSIDE = 16384,
     SMALL_WINDOWS = 8,
     PAGEMAP_PRESENT_BIT = 63,
@@ -78,7 +79,9 @@ static uint64_t calls_needed(const struct spans *spans, uint64_t quota) {
 
 /* Every span gets the same quota, so the small ones are exact beside a huge reservation. */
 void spans_measure(struct spans *spans, int64_t bytes[SPAN_USES]) {
-    uint64_t calls = spans->pagemap < 0 ? CALLS_INSIDE : CALLS_OUTSIDE;
+    uint64_t calls = spans->pagemap >= 0 ? CALLS_OUTSIDE
+                     : spans->crowded    ? CALLS_CROWDED
+                                         : CALLS_INSIDE;
     uint64_t quota = calls;
     while (quota > SMALL_WINDOWS && calls_needed(spans, quota) > calls) quota = quota * 3 / 4;
     /* Where even that is too many, one small span stands for several of its use. */

@@ -24,6 +24,7 @@ struct spans {
     struct region *memory;
     size_t count;
     int pagemap;    /* of another process, or -1 for this one */
+    bool crowded;   /* with thousands of mappings, each of which slows the kernel's answer */
     bool estimated; /* some were sampled or left out */
 };
 

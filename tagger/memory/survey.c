@@ -122,7 +122,7 @@ static bool add_areas(struct walk *walk, int maps) {
         kept = (size_t)(end - line);
         memmove(text, line, kept);
     }
-    walk->spans.estimated = true;
+    walk->spans.estimated = walk->spans.crowded = true;
     return true;
 }
 
