@@ -1,6 +1,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "report/analysis/estimate.h"
 #include "report/analysis/sites.h"
 #include "report/memory/course.h"
 #include "report/memory/figures.h"
@@ -10,6 +11,7 @@ struct judge {
     double seconds;
     bool ended;
     struct samples samples;
+    int64_t sample_bytes; /* if the samples are estimates */
 };
 
 static void add_sample(struct judge *judge, int64_t time_us, double bytes) {
@@ -23,6 +25,10 @@ static void add_sample(struct judge *judge, int64_t time_us, double bytes) {
 /* Of the samples added since the last. */
 static struct trend verdict(struct judge *judge, const char *name) {
     struct trend trend = course_of(&judge->samples, judge->seconds, judge->ended);
+    double gain = trend.bytes_per_second * judge->seconds * (1 - WARM_UP);
+    if (trend.course == COURSE_STEADY && judge->sample_bytes &&
+        gain < (double)estimate_error(judge->sample_bytes, trend.live_bytes))
+        trend = (struct trend){.live_bytes = trend.live_bytes};
     trend.name = name;
     judge->samples.count = 0;
     return trend;
@@ -87,18 +93,20 @@ struct growth growth_of(struct profile *profile, const struct timeline *timeline
     int64_t to_us = timeline->points.rows[timeline->points.count - 1].time_us;
     struct growth growth = {.from_us = (int64_t)((double)to_us * WARM_UP), .to_us = to_us};
     enum fate fate = profile->trace.fate;
-    struct judge judge = {(double)to_us / 1e6, fate == FATE_EXITED || fate == FATE_EXECED, {0}};
-
-    array_each (point, &timeline->points)
-        add_sample(&judge, point->time_us, (double)point->live_bytes);
-    growth.judged = course_can_judge(&judge.samples, judge.seconds);
-    growth.heap = verdict(&judge, name_of("heap"));
+    struct judge judge = {.seconds = (double)to_us / 1e6,
+                          .ended = fate == FATE_EXITED || fate == FATE_EXECED};
     array_each (point, &timeline->points)
         add_sample(&judge, point->time_us, (double)point->rss_bytes);
     growth.rss = verdict(&judge, name_of("RSS"));
     array_each (point, &timeline->points)
         add_sample(&judge, point->time_us, (double)point->mapped_bytes);
     growth.mapped = verdict(&judge, name_of("mappings"));
+
+    judge.sample_bytes = profile->trace.header.sample_bytes;
+    array_each (point, &timeline->points)
+        add_sample(&judge, point->time_us, (double)point->live_bytes);
+    growth.judged = course_can_judge(&judge.samples, judge.seconds);
+    growth.heap = verdict(&judge, name_of("heap"));
     if (growth.judged) {
         judge_tags(&judge, timeline, &growth.tags);
         judge_sites(&judge, profile, &growth.sites);
