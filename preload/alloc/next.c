@@ -32,9 +32,11 @@ static void unbind(void *own, struct import import) {
 static void withdraw_unbacked(void) {
     struct link_map *own = dynamic_own_module();
     /* The loader passes over a symbol whose value is zero. */
+    void *values[WRAPPED_COUNT];
+    size_t count = 0;
     for (size_t i = 0; i < WRAPPED_COUNT; i++)
-        if (!*wrapped[i].address)
-            dynamic_patch(own, &dynamic_symbol(own, wrapped[i].name)->st_value, 0);
+        if (!*wrapped[i].address) values[count++] = &dynamic_symbol(own, wrapped[i].name)->st_value;
+    dynamic_patch_all(own, values, count, 0);
     for (const struct link_map *module = own->l_next; module; module = module->l_next)
         dynamic_each_import(module, unbind, own);
 }

@@ -135,8 +135,16 @@ static uintptr_t page_of(uintptr_t address) {
     return address & ~(uintptr_t)(PAGE_BYTES - 1);
 }
 
-bool dynamic_patch(const struct link_map *module, void *word, uintptr_t value) {
-    uintptr_t address = (uintptr_t)word;
+bool dynamic_patch_all(const struct link_map *module, void *const *words, size_t count,
+                       uintptr_t value) {
+    if (!count) return true;
+    uintptr_t address = UINTPTR_MAX;
+    uintptr_t last = 0;
+    for (size_t i = 0; i < count; i++) {
+        if ((uintptr_t)words[i] < address) address = (uintptr_t)words[i];
+        if ((uintptr_t)words[i] > last) last = (uintptr_t)words[i];
+    }
+    size_t span = page_of(last) + PAGE_BYTES - page_of(address);
     uint32_t flags = 0;
     bool sealed = false;
     struct segments segments = dynamic_segments(module);
@@ -148,9 +156,14 @@ bool dynamic_patch(const struct link_map *module, void *word, uintptr_t value) {
     }
     if (!flags || flags & PF_X) return false;
     bool writable = flags & PF_W && !sealed;
-    if (!writable && OS_CALL(SYS_mprotect, page_of(address), PAGE_BYTES, PROT_READ | PROT_WRITE))
+    if (!writable && OS_CALL(SYS_mprotect, page_of(address), span, PROT_READ | PROT_WRITE))
         return false;
-    __atomic_store_n((uintptr_t *)word, value, __ATOMIC_RELEASE);
-    if (!writable) OS_CALL(SYS_mprotect, page_of(address), PAGE_BYTES, PROT_READ);
+    for (size_t i = 0; i < count; i++)
+        __atomic_store_n((uintptr_t *)words[i], value, __ATOMIC_RELEASE);
+    if (!writable) OS_CALL(SYS_mprotect, page_of(address), span, PROT_READ);
     return true;
+}
+
+bool dynamic_patch(const struct link_map *module, void *word, uintptr_t value) {
+    return dynamic_patch_all(module, &word, 1, value);
 }

@@ -57,3 +57,7 @@ void dynamic_each_import(const struct link_map *module,
 
 /* Stores a word in a module's data, though the loader may have made it read-only. */
 bool dynamic_patch(const struct link_map *module, void *word, uintptr_t value);
+
+/* The same for several words of one table. */
+bool dynamic_patch_all(const struct link_map *module, void *const *words, size_t count,
+                       uintptr_t value);

@@ -29,12 +29,23 @@ static uintptr_t next_place(size_t capacity) {
     return REGION_AREA_START + (shift + used) % (REGION_AREA_SIZE - whole_pages(capacity));
 }
 
+/* Valgrind, for one, gives the place that is asked for but lets nothing grow there. */
+static bool can_grow(long start, size_t *size) {
+    static _Atomic bool seen_to_grow;
+    if (!seen_to_grow && OS_CALL(SYS_mremap, start, *size, 2 * *size, 0) == start) {
+        *size *= 2;
+        seen_to_grow = true;
+    }
+    return seen_to_grow;
+}
+
 static long map_first(struct region *region, int flags, int descriptor, uint64_t offset) {
     int access = PROT_READ | PROT_WRITE;
     uintptr_t place = next_place(region->capacity);
     size_t size = PAGE_BYTES;
     long start = OS_CALL(SYS_mmap, place, size, access, flags, descriptor, offset);
-    if (start >= 0 && (uintptr_t)start != place) {
+    if (start >= 0 &&
+        ((uintptr_t)start != place || (region->capacity > size && !can_grow(start, &size)))) {
         /* Among other mappings there is no room to grow: take as much as can be had at once. */
         os_unmap((void *)start, size);
         size = whole_pages(region->capacity);

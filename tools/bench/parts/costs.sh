@@ -15,10 +15,17 @@ per_pair() {
     echo $((($(instructions 400000 "$@") - $(instructions 200000 "$@")) / 200000))
 }
 
+# A library that failed to start under valgrind would seem very fast.
+counted_all() {
+    [ "$(build/heaptag report "$traces" --json | jq '[.processes[].allocs] | max')" -ge 200000 ] ||
+        die "heaptag did not count under callgrind"
+}
+
 native=$(per_pair)
 printf 'Instructions for a pair of churn, by callgrind: native %d; added:' "$native"
 for mode in full caller sampled; do
     printf ' %s %d' $mode $(($(per_pair LD_PRELOAD="${library:?}" HEAPTAG_STACKS=$mode) - native))
+    [ $mode = sampled ] || counted_all
 done
 echo
 
