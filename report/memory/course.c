@@ -105,6 +105,16 @@ static double steady_rate(struct stretch all, double seconds) {
     return slowing || stopped ? 0 : rate;
 }
 
+/* A table that doubles is flat for a long while each time, and has not stopped. */
+static bool has_leap(struct stretch stretch, double level) {
+    double highest = length_of(stretch) ? stretch.first->bytes : 0;
+    for (const struct sample *at = stretch.first; at < stretch.end; at++) {
+        if (at->bytes - highest >= level / 3) return true;
+        highest = fmax(highest, at->bytes);
+    }
+    return false;
+}
+
 /* It grew after the first recorded point, and has stayed near its highest for the last quarter of
  * the run. No sample there means that the program changed too little to take one. */
 static bool has_levelled(struct stretch all, double seconds) {
@@ -114,6 +124,7 @@ static bool has_levelled(struct stretch all, double seconds) {
     if (length_of(last) < 3 && last.first > recorded.first) last.first--;
     if (!length_of(last)) return false;
     double level = offset_from(last, 0, 0, false);
+    if (has_leap(within(recorded, seconds / 4, seconds), level)) return false;
     double earlier = offset_from(within(recorded, 0, seconds * 3 / 4), 0, 0, false);
     double drift = fabs(slope_of(last)) * seconds / 4;
     return level >= LEVEL_BYTES_MIN && recorded.first->bytes < level * 3 / 4 &&

@@ -38,7 +38,7 @@ static void make_sound_ledger(char *bytes) {
         view.cells[id].allocated = view.cells[id].live = (amount){1, 100};
         view.mappings[id].cell = view.histories[id].cell = id;
         view.timeline->points[id].time_us = view.timeline->history_us[id] = id * INT64_C(1000000);
-        view.series[id].live_bytes[id] = view.mappings[id].live_bytes = 100;
+        view.mappings[id].live_bytes = view.series[id].live_bytes[id] = 100;
         view.histories[id].live_bytes[id] = 100;
         view.inherited[id].at_fork = (amount){1, 10};
     }

@@ -43,6 +43,9 @@ static double filling_cache(double t) {
 static double cache_freed_at_exit(double t) {
     return t < 1000 ? cache(t) : 0;
 }
+static double doubling_table(double t) {
+    return MB * exp2(floor(log2(t)));
+}
 static double one_step(double t) {
     return t < 900 ? MB : 9 * MB;
 }
@@ -103,6 +106,7 @@ Test(course, a_cache_in_a_program_that_then_idles_is_no_leak) {
 
 Test(course, neither_a_step_nor_noise_is_growth) {
     assert_course(constant, COURSE_NONE);
+    assert_course(doubling_table, COURSE_NONE);
     assert_course(one_step, COURSE_NONE);
     for (int round = 0; round < 300; round++)
         cr_assert_neq(judge(sawtooth, counts[round % 3], INFINITY).course, COURSE_STEADY);
