@@ -21,7 +21,10 @@ demo:
 	@tools/demo.sh
 
 WORKLOADS := $(patsubst tools/%.c,build/%,$(wildcard tools/workloads/*.c))
-build/workloads/%: tools/workloads/%.c
+EXAMPLES := $(patsubst tools/%.c,build/%,$(wildcard tools/examples/*.c))
+.PHONY: examples
+examples build-test-e2e: $(EXAMPLES)
+$(WORKLOADS) $(EXAMPLES): build/%: tools/%.c
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(WARNINGS) -O2 -MMD -MP -pthread $< -o $@
 

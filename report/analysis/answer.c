@@ -88,6 +88,16 @@ void summary_sort(struct summary *summary, enum measure measure) {
     table_sort(&summary->subject->tags, measure);
 }
 
+static void add_timing(struct summary *summary, const struct question *question) {
+    const struct trace *trace = &summary->moment.profile->trace;
+    struct difference *growth = &summary->growth;
+    timing_read_at(&summary->timing, trace, summary->moment.snapshot);
+    if (question->of_time || timing_has_scopes(&summary->timing))
+        timing_limits(&summary->timing, trace, &summary->limits);
+    if (!growth->from.snapshot->seq && growth->to.snapshot == summary->moment.snapshot)
+        growth->frames = summary->timing.frames.whole.count;
+}
+
 bool summary_make(struct summary *summary, struct subject *subject, const struct question *question,
                   struct failure *failure) {
     const struct snapshot *snapshot =
@@ -105,6 +115,7 @@ bool summary_make(struct summary *summary, struct subject *subject, const struct
     moment_free(&summary->moment);
     moment_limits(&summary->moment, &summary->limits);
     add_peak_error(&summary->limits, &summary->moment);
+    add_timing(summary, question);
     return true;
 }
 
@@ -112,5 +123,6 @@ void summary_free(struct summary *summary) {
     for (size_t i = 0; i < GROUPING_COUNT; i++) table_free(&summary->tables[i]);
     difference_free(&summary->growth);
     memory_free(&summary->memory);
+    timing_free(&summary->timing);
     free(summary->limits.rows);
 }

@@ -5,11 +5,13 @@
 #include "report/analysis/breakdown.h"
 #include "report/analysis/subject.h"
 #include "report/memory/memory.h"
+#include "report/time/timing.h"
 
 enum { SEQ_DEFAULT = -1 };
 
 struct question {
     int64_t from, to; /* snapshots, or SEQ_DEFAULT; a report is of `to` */
+    bool of_time;     /* so it matters that nothing was timed */
     bool at_peak;
     bool wanted[GROUPING_COUNT];
 };
@@ -17,6 +19,7 @@ struct question {
 struct difference {
     struct moment from, to;
     enum measure measure;
+    int64_t frames; /* that ran in between, where that is known */
     struct counts change;
     struct table tables[GROUPING_COUNT]; /* tags are always there */
     struct limits limits;
@@ -30,6 +33,7 @@ struct summary {
     struct table tables[GROUPING_COUNT];
     struct difference growth; /* by tag, over the span most likely to be of interest */
     struct memory memory;
+    struct timing timing;
     struct limits limits;
 };
 

@@ -26,11 +26,12 @@ bool take_by(void *inquiry, const struct flag *flag, const char *value, struct f
         [BY_TAG] = "tag", [BY_THREAD] = "thread", [BY_SITE] = "site", [BY_STACK] = "stack"};
     struct view *view = &((struct inquiry *)inquiry)->view;
     view->processes = strcasecmp(value, "process") == 0;
-    view->only = !view->processes;
-    if (view->processes) return true;
+    view->entries = ((struct inquiry *)inquiry)->question.of_time = strcasecmp(value, "entry") == 0;
+    view->only = !view->processes && !view->entries;
+    if (!view->only) return true;
     for (view->grouping = 0; view->grouping < GROUPING_COUNT; view->grouping++)
         if (strcasecmp(value, words[view->grouping]) == 0) return true;
-    return refuse(flag, "tag, thread, site, stack or process", value, failure);
+    return refuse(flag, "tag, thread, site, stack, entry or process", value, failure);
 }
 
 bool take_at(void *inquiry, const struct flag *flag, const char *value, struct failure *failure) {

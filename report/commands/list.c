@@ -7,6 +7,7 @@
     X(report)       \
     X(diff)         \
     X(snapshot)     \
+    X(read)         \
     X(env)
 
 #define DECLARE(name) extern const struct command name##_command;

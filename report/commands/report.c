@@ -12,7 +12,7 @@ static bool take_mappings(void *inquiry, const struct flag *flag __attribute__((
 
 static const struct flag *flag_at(size_t index) {
     static const struct flag flags[] = {
-        {"by", "WHAT", "one table: tag, thread, site, stack or process", take_by},
+        {"by", "WHAT", "one table: tag, thread, site, stack, entry or process", take_by},
         {"at", "peak|SEQ", "rank by bytes at the peak, or describe snapshot SEQ", take_at},
         {"mappings", NULL, "tables of the program's own mmap calls, not of the heap",
          take_mappings},
@@ -26,7 +26,8 @@ static const struct flag *flag_at(size_t index) {
 
 bool report_print(FILE *stream, struct inquiry *inquiry, struct failure *failure) {
     const struct view *view = &inquiry->view;
-    if (view->mappings && (view->processes || (view->only && view->grouping == BY_THREAD)))
+    if (view->mappings &&
+        (view->processes || view->entries || (view->only && view->grouping == BY_THREAD)))
         return fail(failure, "with --mappings, --by takes tag, site or stack");
     inquiry_choose_tables(inquiry);
     struct subject subject;

@@ -7,6 +7,8 @@ static const char *describe_span(const struct difference *difference) {
     const struct moment *from = &difference->from;
     const struct moment *to = &difference->to;
     const char *when = difference->measure == MEASURE_AT_PEAK ? " at the peak" : "";
+    if (difference->frames)
+        return name_printf(" from frame 0 to %lld", (long long)difference->frames);
     if (from->profile == to->profile)
         return name_printf("%s from snapshot %lld to %lld", when, (long long)from->snapshot->seq,
                            (long long)to->snapshot->seq);

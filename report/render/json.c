@@ -35,6 +35,13 @@ static void write_member(struct writer *writer, const char *key, json_t *value) 
     write_value(writer->stream, value);
 }
 
+/* Takes the object over. */
+static void write_members(struct writer *writer, json_t *object) {
+    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at))
+        write_member(writer, json_object_iter_key(at), json_incref(json_object_iter_value(at)));
+    json_decref(object);
+}
+
 /* A symbol or path need not be UTF-8. */
 json_t *text_json(const char *text) {
     json_t *string = json_string(text);
@@ -199,6 +206,9 @@ void write_summary_json(FILE *stream, const struct summary *summary, bool with_s
     write_member(&writer, "mappings", mappings_json(&summary->memory.mappings, with_stacks));
     write_member(&writer, "timeline", timeline_json(&summary->memory.timeline));
     write_member(&writer, "growth", growth_json(&summary->memory.growth));
+    json_t *timing = json_object();
+    timing_add_json(&summary->timing, &moment->profile->trace, timing);
+    write_members(&writer, timing);
     write_member(&writer, "snapshots", snapshots_json(&moment->profile->trace));
     if (summary->subject->members.count) write_processes(&writer, summary->subject);
     finish(&writer, &summary->limits);
@@ -210,10 +220,7 @@ void write_difference_json(FILE *stream, const struct difference *difference, bo
     write_member(&writer, "to", json_integer(difference->to.snapshot->seq));
     write_member(&writer, "from_process", trace_json(&difference->from.profile->trace));
     write_member(&writer, "to_process", trace_json(&difference->to.profile->trace));
-    json_t *change = with_counts(json_object(), &difference->change, "peak_bytes");
-    for (void *at = json_object_iter(change); at; at = json_object_iter_next(change, at))
-        write_member(&writer, json_object_iter_key(at), json_incref(json_object_iter_value(at)));
-    json_decref(change);
+    write_members(&writer, with_counts(json_object(), &difference->change, "peak_bytes"));
     write_tables(&writer, difference->tables, with_stacks);
     finish(&writer, &difference->limits);
 }

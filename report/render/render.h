@@ -9,6 +9,7 @@ struct view {
     bool only;
     enum grouping grouping; /* with `only` */
     bool processes;
+    bool entries;  /* the tables are of time */
     bool mappings; /* the tables are of those, and not of the heap */
     size_t top;    /* rows of a table, or 0 for as many as suit the view */
 };

@@ -1,7 +1,14 @@
 #include "report/memory/render.h"
 #include "report/render/tables.h"
+#include "report/time/text.h"
 
-enum { NAME_WIDTH = 60, INHERITED_NAMED = 3, LIMITS_SHOWN = 8 };
+enum {
+    NAME_WIDTH = 60,
+    INHERITED_NAMED = 3,
+    LIMITS_SHOWN = 8,
+    ENTRIES_ON_A_SCREEN = 5,
+    ENTRIES_ALONE = 40
+};
 
 const char *describe_fate(enum fate fate, int signal) {
     static const char *const words[] = {[FATE_UNKNOWN] = "ending unknown",
@@ -91,12 +98,16 @@ void print_summary(const struct output *output, struct summary *summary, const s
     if (view->mappings)
         print_mappings(output, &summary->memory.mappings,
                        summary->at_peak ? MEASURE_AT_PEAK : MEASURE_LIVE, view);
-    else if (!view->processes)
+    else if (!view->processes && !view->entries)
         print_tables(output, summary, view);
+    bool timed = !view->only && !view->processes && !view->mappings;
+    size_t top = view->entries ? ENTRIES_ALONE : ENTRIES_ON_A_SCREEN;
+    if (timed) print_entries(output, &summary->timing, view->top ?: top, view->entries);
     if (view->processes || (!view->only && summary->subject->members.count > 1))
         print_processes(output, summary, view);
 
     fputc('\n', output->stream);
+    if (timed) print_perf(output, &summary->timing, summary->moment.heap.at_peak_bytes);
     if (!view->only && !view->processes && summary->moment.snapshot->seq)
         print_change_headline(output, &summary->growth);
     if (summary->moment.snapshot == trace_last(&summary->moment.profile->trace))

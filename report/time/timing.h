@@ -12,6 +12,7 @@ struct entry {
     int64_t total, self, worst, p50, p99;
     int64_t count, allocs, alloc_bytes, live_bytes, abandoned;
     int64_t errors, bytes, cpu_ns; /* a hostcall's */
+    json_t *row;                   /* as the trace has it */
 };
 
 struct spread {
@@ -31,13 +32,39 @@ struct timing {
     ARRAY(struct entry) entries; /* by kind, then name */
     struct record_summary frames, requests;
     json_t *line; /* the `timing` line, for its other keys; NULL if nothing was timed */
+    const struct snapshot *snapshot;
 };
 
 void timing_read(struct timing *timing, const struct trace *trace);
+void timing_read_at(struct timing *timing, const struct trace *trace,
+                    const struct snapshot *snapshot);
 void timing_free(struct timing *timing);
+
+/* Whether more was timed than the hostcalls that every program has. */
+bool timing_has_scopes(const struct timing *timing);
+
+bool entry_is(const struct entry *entry, const char *kind);
+/* A span, endpoint or timer. */
+bool entry_tags_blocks(const struct entry *entry);
+
+/* The costliest first. Free its rows. */
+struct ranking {
+    struct entry *rows;
+    size_t count, capacity;
+};
+
+struct ranking timing_rank(const struct timing *timing, bool (*wanted)(const struct entry *));
+
+/* As integer_at, but never negative. */
+int64_t amount_at(const json_t *object, const char *key);
+
+/* Of amounts; a half rounds up. */
+static inline int64_t rounded_quotient(int64_t amount, int64_t divisor) {
+    return amount / divisor + (amount % divisor >= divisor - divisor / 2);
+}
 
 /* Adds what limits these figures. */
 void timing_limits(const struct timing *timing, const struct trace *trace, struct limits *limits);
 
-/* Sets `entries`, `hostcalls`, `frames` and `requests`, as `report --json` has them. */
+/* Sets `cost`, `entries`, `hostcalls`, `frames` and `requests`, as `report --json` has them. */
 void timing_add_json(const struct timing *timing, const struct trace *trace, json_t *object);

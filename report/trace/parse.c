@@ -109,6 +109,18 @@ static bool read_nodes(struct parser *parser, json_t *line) {
     return note_bulk(parser, &parser->trace->nodes, line, "first");
 }
 
+static bool read_timing(struct parser *parser, json_t *line) {
+    return note_bulk(parser, &parser->trace->timings, line, "seq");
+}
+
+static bool read_record(struct parser *parser, json_t *line) {
+    return note_bulk(parser, &parser->trace->records, line, "seq");
+}
+
+static bool read_worst(struct parser *parser, json_t *line) {
+    return note_bulk(parser, &parser->trace->worst, line, "seq");
+}
+
 static bool read_names(struct parser *parser, json_t *line) {
     const json_t *rows = json_object_get(line, "rows");
     size_t first = (size_t)integer_at(line, "first");
@@ -163,10 +175,11 @@ static const struct {
     const char *kind;
     bool (*read)(struct parser *parser, json_t *line); /* false for a damaged line */
 } kinds[] = {
-    {"snapshot", read_snapshot}, {"cells", read_cells}, {"calls", read_calls},
-    {"nodes", read_nodes},       {"names", read_names}, {"module", read_module},
-    {"rules", read_rules},       {"limit", read_limit}, {"ending", read_ending},
-    {"timeline", read_timeline},
+    {"snapshot", read_snapshot}, {"cells", read_cells},   {"calls", read_calls},
+    {"nodes", read_nodes},       {"names", read_names},   {"module", read_module},
+    {"rules", read_rules},       {"limit", read_limit},   {"ending", read_ending},
+    {"timeline", read_timeline}, {"timing", read_timing}, {"frame", read_record},
+    {"request", read_record},    {"worst", read_worst},
 };
 
 static bool read_known_kind(struct parser *parser, json_t *line) {
@@ -200,6 +213,7 @@ static bool parse_line(struct parser *parser, bool has_newline, struct failure *
     struct trace *trace = parser->trace;
     json_error_t error = {0};
     json_t *line = rows_line_head(&parser->line);
+    if (!line && has_newline) line = rows_record_head(&parser->line);
     if (!line) line = json_loadb(parser->line.text, parser->line.length, 0, &error);
     if (!line && json_error_code(&error) == json_error_stack_overflow)
         return fail(failure, "%s: line %zu is nested too deeply to be part of a trace", trace->path,

@@ -20,14 +20,29 @@ static const char *find_rows_key(const struct bulk_line *line) {
     return NULL;
 }
 
-json_t *rows_line_head(const struct bulk_line *line) {
-    const char *key = find_rows_key(line);
+static json_t *head_before(const struct bulk_line *line, const char *key) {
     if (!key) return NULL;
     char head[HEAD_MAX];
     size_t length = (size_t)(key - line->text);
     memcpy(head, line->text, length);
     head[length] = '}';
     return json_loadb(head, length + 1, 0, NULL);
+}
+
+json_t *rows_line_head(const struct bulk_line *line) {
+    return head_before(line, find_rows_key(line));
+}
+
+json_t *rows_record_head(const struct bulk_line *line) {
+    static const char *const starts[] = {"{\"kind\":\"frame\",\"seq\":",
+                                         "{\"kind\":\"request\",\"seq\":"};
+    if (line->length < HEAD_MAX || line->text[line->length - 1] != '}') return NULL;
+    for (size_t i = 0; i < COUNT_OF(starts); i++) {
+        size_t length = strlen(starts[i]);
+        if (memcmp(line->text, starts[i], length) == 0)
+            return head_before(line, memchr(line->text + length, ',', HEAD_MAX - length));
+    }
+    return NULL;
 }
 
 /* These two need no bounds: the line ends in a brace, at which every step stops. */

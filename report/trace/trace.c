@@ -111,6 +111,9 @@ void trace_free(struct trace *trace) {
     free(trace->rules.rows);
     free(trace->calls.rows);
     free(trace->nodes.rows);
+    free(trace->timings.rows);
+    free(trace->records.rows);
+    free(trace->worst.rows);
     free(trace->limits.rows);
     json_decref(trace->timeline);
     free(trace->recovered);

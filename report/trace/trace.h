@@ -74,7 +74,8 @@ struct trace {
     ARRAY(const char *) tag_names;    /* by id */
     ARRAY(const char *) rules;        /* that the process ran with */
     struct bulk_lines calls, nodes;
-    ARRAY(struct bulk_lines) waiting; /* `cells` lines whose snapshot has not come */
+    struct bulk_lines timings, records, worst; /* see report/time/ */
+    ARRAY(struct bulk_lines) waiting;          /* `cells` lines whose snapshot has not come */
     struct map waiting_by_seq;
     struct limits limits; /* those of no one snapshot */
     json_t *timeline;     /* its last `timeline` line, or NULL */

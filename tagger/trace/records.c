@@ -156,6 +156,7 @@ static void write_record(struct lines *lines, const struct ledger_view *view,
 static void write_worst(struct lines *lines, const struct ledger_view *view,
                         const struct timed_record *record) {
     line_begin(lines, "worst");
+    json_number(lines, "seq", clamped(record->seq));
     json_begin_object(lines, "record");
     JSON_STRING(lines, "kind", record_kind_names[record->kind]);
     json_number(lines, "seq", clamped(record->seq));

@@ -44,6 +44,8 @@ Test(failing_calls, none_harms_the_program) {
                 json_object_set_new(
                     occurrences, name,
                     json_integer(json_integer_value(json_object_get(occurrences, name)) + 1));
+        } else if (contains(line, "(call_through+")) {
+            name = NULL; /* the program's, passing through a hostcall's wrapper */
         } else if (name && contains(line, "libheaptag.so") && can_fail(name)) {
             assert_harmless_to_fail(name, number_at(occurrences, name));
             name = NULL;
