@@ -11,7 +11,7 @@ objects = $(patsubst %,build/$(1)/%.o,$(basename $(call sources,$(2))))
 TAGGER := $(call objects,objects,tagger)
 PRELOAD := $(call objects,objects,preload)
 REPORT := $(call objects,objects,report)
-REPORT_LIBS := -ldw -lelf -ljansson -liberty -lm
+REPORT_LIBS := -ldw -lelf -ljansson -liberty -lZydis -lm
 
 .PHONY: all clean
 all: build/libheaptag.so build/heaptag

@@ -36,7 +36,7 @@ forbid_includes preload 'report|tests|tools'
 forbid_includes report 'preload|tests|tools'
 named '\.(c|h|cpp)$' | xargs -r clang-format --dry-run --Werror || status=1
 named '\.(sh|bash)$|^\.ci/run$' | xargs -r shellcheck --external-sources || status=1
-tidy '\.c$' -std=gnu11
+tidy '\.c$' -std=gnu11 -isystem build/examples/wasm
 tidy '\.cpp$' -std=gnu++17 -fsized-deallocation
 [ $status != 0 ] || echo "lint: clean"
 exit $status

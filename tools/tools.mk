@@ -37,9 +37,12 @@ bench:
 # FILES picks files or folders.
 lint:
 	@tools/deps.sh build test lint
+	@$(MAKE) --no-print-directory -s $(WASM)/guest.h
 	@tools/lint.sh $(FILES)
 
 test-cpython:
 	@tools/deps.sh build cpython
 	@$(MAKE) $(PARALLEL) -s all
 	@tools/cpython-tests.sh
+
+include tools/examples/wasm/wasm.mk

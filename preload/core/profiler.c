@@ -4,6 +4,7 @@
 #include "preload/core/cold.h"
 #include "preload/core/environment.h"
 #include "preload/core/gate.h"
+#include "preload/hooks/hooks.h"
 #include "preload/loader/modules.h"
 #include "preload/loader/own.h"
 #include "preload/loader/symbols.h"
@@ -115,6 +116,7 @@ static void open_in_child(void *unused __attribute__((unused))) {
         opened = open_accounts();
     }
     if (opened) {
+        hooks_after_fork();
         snapshots_open();
         profiler_next_generation();
     } else {
@@ -178,6 +180,7 @@ __attribute__((constructor)) static void finish_starting(void) {
         pthread_atfork(NULL, NULL, after_libc_fork);
         endings_open();
         next_note_bypass();
+        hooks_open();
     }
     gate_restore(gate);
     if (on) timekeeping_start_main_thread();

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "preload/core/profiler.h"
+#include "preload/hooks/call.h"
 #include "preload/unwind/memos.h"
 #include "preload/unwind/walk.h"
 
@@ -32,6 +33,7 @@ struct worker {
     struct worker *next_free;
     struct walker walker;
     struct memo_room first_room;
+    struct instrumented_call instrumented[INSTRUMENTED_DEPTH_MAX];
 };
 
 /* At the start, and again in a forked child. False without memory. */

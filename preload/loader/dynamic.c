@@ -23,6 +23,12 @@ struct link_map *dynamic_executable(void) {
     return module;
 }
 
+bool dynamic_is_loaded(const struct link_map *module) {
+    const struct link_map *loaded = dynamic_executable();
+    while (loaded && loaded != module) loaded = loaded->l_next;
+    return loaded != NULL;
+}
+
 struct segments dynamic_segments(const struct link_map *module) {
     if (module == dynamic_executable())
         return (struct segments){(const Elf64_Phdr *)getauxval(AT_PHDR), getauxval(AT_PHNUM)};

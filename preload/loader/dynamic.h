@@ -15,6 +15,9 @@ struct link_map *dynamic_own_module(void);
 struct link_map *dynamic_executable(void);
 bool dynamic_is_loader(const struct link_map *module);
 
+/* The loader's lock must be held. */
+bool dynamic_is_loaded(const struct link_map *module);
+
 struct segments {
     const Elf64_Phdr *rows;
     size_t count;

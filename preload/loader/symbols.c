@@ -67,11 +67,7 @@ void symbols_identify(const struct link_map *module, struct module_record *facts
     find_path(module, facts);
     text_copy(facts->name, sizeof facts->name,
               *module->l_name ? base_name(module->l_name) : profiler.identity.program);
-    for (char *at = facts->name + 1; *module->l_name && (at = strstr(at, ".so")); at++) {
-        if (at[3] && at[3] != '.') continue;
-        *at = '\0';
-        break;
-    }
+    if (*module->l_name) cut_library_suffix(facts->name);
     size_t offset;
     const Elf64_Nhdr *note = find_build_id(module, &offset);
     if (note && note->n_descsz <= sizeof facts->build_id) {
@@ -80,57 +76,44 @@ void symbols_identify(const struct link_map *module, struct module_record *facts
     }
 }
 
-static const void *within(struct mapped_file file, uint64_t offset, uint64_t size) {
-    return offset <= file.size && size <= file.size - offset ? file.bytes + offset : NULL;
-}
-
-static bool is_loaded_file(const struct link_map *module, struct mapped_file file) {
-    const Elf64_Ehdr *header = within(file, 0, sizeof *header);
+static bool is_loaded_file(const struct link_map *module, const struct image *image) {
     struct segments segments = dynamic_segments(module);
-    size_t size = segments.count * sizeof *segments.rows;
-    const void *rows = header ? within(file, header->e_phoff, size) : NULL;
-    if (!rows || !size || memcmp(rows, segments.rows, size) != 0) return false;
+    if (segments.count != image->segment_count ||
+        memcmp(image->segments, segments.rows, segments.count * sizeof *segments.rows) != 0)
+        return false;
     size_t offset;
     const Elf64_Nhdr *note = find_build_id(module, &offset);
     if (!note) return true;
-    const void *on_disk = within(file, offset, BUILD_ID_OFFSET + note->n_descsz);
+    const void *on_disk = image_bytes(image, offset, BUILD_ID_OFFSET + note->n_descsz);
     return on_disk && memcmp(on_disk, note, BUILD_ID_OFFSET + note->n_descsz) == 0;
 }
 
-static void each_in_table(struct mapped_file file, const Elf64_Shdr *table,
-                          const Elf64_Shdr *strings, function_visitor *visit, void *context) {
-    const Elf64_Sym *symbols = within(file, table->sh_offset, table->sh_size);
-    const char *names = within(file, strings->sh_offset, strings->sh_size);
-    if (!symbols || !names || !strings->sh_size || names[strings->sh_size - 1]) return;
-    for (size_t i = 0; i < table->sh_size / sizeof *symbols; i++) {
-        const Elf64_Sym *symbol = &symbols[i];
-        if (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_shndx != SHN_UNDEF &&
-            symbol->st_name < strings->sh_size)
-            visit(context, (struct function_symbol){names + symbol->st_name, symbol->st_value,
-                                                    symbol->st_size});
-    }
-}
-
-static const char *each_in_file(const struct link_map *module, const char *path,
-                                function_visitor *visit, void *context) {
+static const char *open_path(const struct link_map *module, const char *path, struct image *image) {
     struct mapped_file file;
     long result = os_map_file(path, &file);
     if (result < 0) return os_error_text(result);
-    bool same = is_loaded_file(module, file);
-    const Elf64_Ehdr *header = (const Elf64_Ehdr *)file.bytes;
-    const Elf64_Shdr *sections =
-        same ? within(file, header->e_shoff, header->e_shnum * sizeof *sections) : NULL;
-    for (unsigned i = 0; sections && i < header->e_shnum; i++)
-        if ((sections[i].sh_type == SHT_SYMTAB || sections[i].sh_type == SHT_DYNSYM) &&
-            sections[i].sh_link < header->e_shnum)
-            each_in_table(file, &sections[i], &sections[sections[i].sh_link], visit, context);
+    if (image_open(image, file) && is_loaded_file(module, image)) return NULL;
     os_unmap_file(file);
-    return same ? NULL : "The file has changed since it was loaded";
+    return "The file has changed since it was loaded";
+}
+
+bool symbols_have_file(const struct link_map *module) {
+    return !module->l_addr || module->l_addr != getauxval(AT_SYSINFO_EHDR);
+}
+
+const char *symbols_open_file(const struct link_map *module, const struct module_record *facts,
+                              struct image *image) {
+    const char *why = open_path(module, facts->path, image);
+    return why && !*module->l_name ? open_path(module, "/proc/self/exe", image) : why;
 }
 
 const char *symbols_each_function(const struct link_map *module, const struct module_record *facts,
                                   function_visitor *visit, void *context) {
-    if (module->l_addr == getauxval(AT_SYSINFO_EHDR)) return NULL; /* the vDSO has no file */
-    const char *why = each_in_file(module, facts->path, visit, context);
-    return why && !*module->l_name ? each_in_file(module, "/proc/self/exe", visit, context) : why;
+    if (!symbols_have_file(module)) return NULL;
+    struct image image;
+    const char *why = symbols_open_file(module, facts, &image);
+    if (why) return why;
+    image_each_function(&image, visit, context);
+    os_unmap_file(image.file);
+    return NULL;
 }

@@ -2,21 +2,20 @@
  * checked against what was loaded. No malloc and no lock; needs the file system. */
 #pragma once
 
+#include "tagger/hooks/image.h"
 #include "tagger/ledger/format.h"
 
 #include <link.h>
 
-/* Addresses are the file's own. */
-struct function_symbol {
-    const char *name; /* lasts for the visit only */
-    uint64_t start;
-    uint64_t size;
-};
-
-typedef void function_visitor(void *context, struct function_symbol function);
-
 /* Fills in a module's path, name and build ID. Needs a page of stack. */
 void symbols_identify(const struct link_map *module, struct module_record *facts);
+
+/* False for the vDSO. */
+bool symbols_have_file(const struct link_map *module);
+
+/* Maps its file, to be freed with os_unmap_file. Gives NULL, or why it can't be read. */
+const char *symbols_open_file(const struct link_map *module, const struct module_record *facts,
+                              struct image *image);
 
 /* Visits each, once for each table that has it. Gives NULL, or why they can't be read. */
 const char *symbols_each_function(const struct link_map *module, const struct module_record *facts,

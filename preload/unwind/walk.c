@@ -49,6 +49,13 @@ static void extend_own_stack(struct walker *walker, uintptr_t pointer) {
     }
 }
 
+bool walker_can_read(struct walker *walker, uintptr_t pointer, uintptr_t page) {
+    if (walker && (pointer < walker->stack_low || !walker->stack_top))
+        extend_own_stack(walker, pointer);
+    return (walker && page - walker->stack_low < walker->stack_top - walker->stack_low) ||
+           is_readable(page);
+}
+
 ALWAYS_INLINE bool read_word(struct walker *walker, uintptr_t address, uintptr_t *value) {
     if (UNLIKELY(address % sizeof *value)) return false;
     if (UNLIKELY(address - walker->stack_low >= walker->stack_top - walker->stack_low) &&

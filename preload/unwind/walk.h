@@ -30,3 +30,6 @@ void walker_open(struct walker *walker);
 
 /* The node of the stack that called the wrapper, or NO_NODE. */
 uint32_t walk(struct walker *walker, const struct wrapper_frame *frame);
+
+/* Whether a page above the stack pointer can be read. `walker` may be NULL. */
+bool walker_can_read(struct walker *walker, uintptr_t pointer, uintptr_t page);

@@ -6,6 +6,7 @@
     X(run)          \
     X(report)       \
     X(diff)         \
+    X(functions)    \
     X(snapshot)     \
     X(read)         \
     X(env)

@@ -6,7 +6,9 @@
 
 #include "report/base/failure.h"
 
-/* program.c. False, with the reason, if the loader will not preload into the program. One that
+/* program.c. The file that execvp will run, or NULL. */
+const char *program_find(const char *name);
+/* False, with the reason, if the loader will not preload into the program. One that
  * can't be found or read passes: starting it will tell. */
 bool program_can_be_profiled(const char *name, struct failure *failure);
 

@@ -13,8 +13,7 @@
 /* The kernel's own limits on a "#!" line, and on scripts whose interpreter is a script. */
 enum { SCRIPT_LINE_MAX = 256, INTERPRETERS_MAX = 5 };
 
-/* The file that execvp will run, or NULL. */
-static const char *find_on_path(const char *name) {
+const char *program_find(const char *name) {
     if (strchr(name, '/')) return name;
     const char *folders = getenv("PATH");
     for (const char *at = folders ? folders : "/bin:/usr/bin";; at++) {
@@ -84,7 +83,7 @@ static const char *linking_obstacle(int descriptor) {
 }
 
 bool program_can_be_profiled(const char *name, struct failure *failure) {
-    const char *path = find_on_path(name);
+    const char *path = program_find(name);
     for (int depth = 0; path && depth < INTERPRETERS_MAX; depth++) {
         const char *interpreter = NULL;
         const char *obstacle = NULL;

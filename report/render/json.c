@@ -188,8 +188,8 @@ static void write_processes(struct writer *writer, const struct subject *subject
 }
 
 void write_summary_json(FILE *stream, const struct summary *summary, bool with_stacks) {
-    static const char *const passed_on[] = {"rss_bytes", "own_bytes", "allocator", "sizes",
-                                            "inherited"};
+    static const char *const passed_on[] = {"rss_bytes", "own_bytes", "allocator",
+                                            "sizes",     "inherited", "hooks"};
     const struct moment *moment = &summary->moment;
     struct writer writer = {.stream = stream,
                             .sample_bytes = moment->profile->trace.header.sample_bytes};

@@ -55,6 +55,11 @@ const char *base_name(const char *path) {
     return slash ? slash + 1 : path;
 }
 
+void cut_library_suffix(char *name) {
+    for (char *at = name; *at && (at = strstr(at + 1, ".so"));)
+        if (!at[3] || at[3] == '.') *at = '\0';
+}
+
 /* What follows the glob's first element if that accepts the letter, else NULL. */
 static const char *accept(const char *glob, unsigned char letter) {
     if (*glob == '?') return glob + 1;

@@ -47,5 +47,8 @@ void text_copy(char *to, size_t size, const char *string);
 /* What follows the last slash. */
 const char *base_name(const char *path);
 
+/* Makes "libz" of "libz.so.1". */
+void cut_library_suffix(char *name);
+
 /* Shell globs, by bytes: *, ?, [a-z], [!a-z] and backslash. fnmatch may allocate. */
 bool glob_matches(const char *glob, const char *string);

@@ -22,6 +22,7 @@ enum {
     NODES_MAX = 1 << 26,
     CELLS_MAX = 1 << 23,
     SCOPES_MAX = 65535,
+    HOOKS_MAX = 1 << 16,
     SECTIONS_MAX = 48,
     /* A thread publishes its balance once it has moved this far. */
     BALANCE_BATCH = 16 << 10,
@@ -118,6 +119,15 @@ struct limit_record {
     char text[368];
 };
 
+/* A function that a rule named. */
+struct hook_record {
+    uint64_t offset;
+    _Atomic uint32_t refusal; /* an enum refusal */
+    _Atomic uint32_t fired;
+    char name[NAME_MAX_BYTES + 1];
+    char module[112];
+};
+
 /* SECTION(id, field, record, capacity). The spool holds lines that the trace could not take. */
 #define LEDGER_SECTIONS(SECTION)                                                \
     SECTION(SECTION_TAGS, tags, struct tag_record, TAGS_MAX)                    \
@@ -141,7 +151,8 @@ struct limit_record {
     SECTION(SECTION_ENTRIES, entries, struct entry_record, ENTRIES_MAX)         \
     SECTION(SECTION_TIME_CELLS, time_cells, struct time_cell, TIME_CELLS_MAX)   \
     SECTION(SECTION_OCTAVES, octaves, struct octave_record, OCTAVES_MAX)        \
-    SECTION(SECTION_RING, ring, struct record_slot, RING_FIRST + RING_MAX)
+    SECTION(SECTION_RING, ring, struct record_slot, RING_FIRST + RING_MAX)      \
+    SECTION(SECTION_HOOKS, hooks, struct hook_record, HOOKS_MAX)
 
 #define SECTION_ID(id, field, record, capacity) id,
 enum section { LEDGER_SECTIONS(SECTION_ID) SECTION_COUNT };

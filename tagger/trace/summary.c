@@ -2,6 +2,7 @@
 
 #include "tagger/memory/lines.h"
 #include "tagger/rules/rules.h"
+#include "tagger/trace/hooks.h"
 
 struct ranked {
     int64_t bytes;
@@ -148,6 +149,7 @@ static void write_limits(struct lines *lines, const struct ledger_view *view, in
         write_limit(lines, &view->limits[i]);
     for (uint32_t i = 0; seq && i < view_count(view, SECTION_RULES); i++)
         write_unmatched_rule(lines, &view->rules[i]);
+    if (seq) hooks_write_limits(lines, view, write_limit);
     json_end_array(lines);
 }
 
@@ -194,6 +196,7 @@ void summary_write_snapshot(struct lines *lines, const struct ledger_view *view,
     write_threads(lines, view, census);
     write_sizes(lines, view, census);
     write_inherited(lines, view);
+    if (seq) hooks_write_rows(lines, view);
     write_limits(lines, view, seq);
     line_end(lines);
 }

@@ -1,0 +1,19 @@
+/* Applying the tables of hooks.h. No malloc. */
+#pragma once
+
+#include "preload/cpu/trampoline.h"
+
+#include <link.h>
+
+/* More than any client's function takes on the stack. */
+enum { BUILTIN_ARGUMENT_BYTES = 128 };
+
+/* On the cold stack: hooks the libraries among this module and those after it. */
+void builtin_attach(const struct link_map *first_new);
+
+/* On the cold stack, after the loader has removed modules. */
+void builtin_detach_gone(void);
+
+/* False if there is to be no builtin_after. */
+bool builtin_before(struct trampoline_frame *frame);
+void builtin_after(struct trampoline_frame *frame, bool returned);

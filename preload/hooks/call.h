@@ -1,0 +1,55 @@
+/* One call of a function that rules name: what it opens, and closes again. Safe wherever the
+ * functions of time/scopes.h are. */
+#pragma once
+
+#include "preload/cpu/trampoline.h"
+#include "preload/time/scopes.h"
+#include "tagger/base/atomic.h"
+#include "tagger/rules/rules.h"
+
+#define RULE_BIT(kind) (1U << (kind))
+
+enum { HOOK_SCOPES_MAX = 5 };
+
+struct rule_hook {
+    struct hook_route route;
+    uintptr_t function;
+    uint32_t argument_bytes;
+    uint32_t note;  /* see notes.h */
+    uint32_t kinds; /* a RULE_BIT for each */
+    bool reports_itself;
+    /* Its first call fills in the rest, and then releases this. */
+    _Atomic bool fired;
+    uint8_t entry_count;
+    entry_id entries[HOOK_SCOPES_MAX]; /* the outermost first */
+    entry_id request_name;
+};
+
+struct open_call {
+    request_id request;
+    scope_token scopes[HOOK_SCOPES_MAX];
+    uint8_t scope_count;
+    bool ends_frame;
+};
+
+enum { INSTRUMENTED_DEPTH_MAX = 128 };
+
+/* An instrumented function has no frame of ours, so its thread's worker holds this. */
+struct instrumented_call {
+    const struct rule_hook *hook;
+    uintptr_t frame; /* shared by the functions that are inlined into one */
+    uintptr_t stack; /* what its scopes were given */
+    struct open_call open;
+};
+
+/* `stack` is as for scopes_enter. False if there will be nothing to close. */
+bool call_open(struct rule_hook *hook, struct open_call *call, uintptr_t stack);
+void call_close(const struct open_call *call, bool returned);
+
+/* For a call that can't be timed. */
+void call_count(struct rule_hook *hook);
+
+/* Brackets the work done for a hook, so that the functions which it calls pass unseen. False, with
+ * nothing to end, inside such work or heaptag's own, or with no ledger. */
+bool call_work_begin(const void *frame);
+void call_work_end(void);

@@ -1,0 +1,167 @@
+/* Following the loader, so that each module is hooked before its code first runs. That is also why
+ * no other thread can be in the instructions that a patch replaces. */
+#include "preload/hooks/hooks.h"
+
+#include "preload/core/cold.h"
+#include "preload/core/gate.h"
+#include "preload/hooks/builtin.h"
+#include "preload/hooks/call.h"
+#include "preload/hooks/code.h"
+#include "preload/hooks/notes.h"
+#include "preload/hooks/patch.h"
+#include "preload/loader/dynamic.h"
+#include "tagger/cpu/stub.h"
+
+#include <sys/single_threaded.h>
+
+extern INTERNAL loader_listener *const first_listener[] __asm__("__start_loader_listeners");
+extern INTERNAL loader_listener *const listeners_end[] __asm__("__stop_loader_listeners");
+/* So that the list exists. */
+static loader_listener *const no_listener HOOKS_LISTED_IN("loader_listeners") = NULL;
+
+struct known_module {
+    const struct link_map *module;
+    struct patches patches;
+};
+
+/* The loader's lock guards all this. */
+static struct {
+    bool opened;
+    bool has_rules;
+    const struct r_debug *loader;
+    int state;                   /* as the loader last reported it */
+    const struct link_map *last; /* of the modules seen; the loader adds at the end */
+    struct region memory;        /* the known_module of each that has patches */
+    size_t count;
+} hooks = {.memory = {.capacity = (1 << 16) * sizeof(struct known_module)}};
+
+static void attach_new(void *first_new) {
+    builtin_attach(first_new);
+    for (const struct link_map *module = first_new; module; module = module->l_next) {
+        hooks.last = module;
+        if (!hooks.has_rules ||
+            !region_reach(&hooks.memory, (hooks.count + 1) * sizeof(struct known_module)))
+            continue;
+        struct known_module *known = (struct known_module *)hooks.memory.start + hooks.count;
+        *known = (struct known_module){module, patches_attach(module)};
+        hooks.count += known->patches.start != NULL;
+    }
+}
+
+static void detach_gone(void *unused __attribute__((unused))) {
+    builtin_detach_gone();
+    struct known_module *known = (struct known_module *)hooks.memory.start;
+    size_t kept = 0;
+    for (size_t i = 0; i < hooks.count; i++) {
+        if (dynamic_is_loaded(known[i].module))
+            known[kept++] = known[i];
+        else
+            patches_detach(known[i].patches);
+    }
+    hooks.count = kept;
+    for (hooks.last = dynamic_executable(); hooks.last->l_next;) hooks.last = hooks.last->l_next;
+}
+
+static void tell_listeners(enum loader_event event, const struct link_map *first_new) {
+    if (self.loading || !call_work_begin(__builtin_frame_address(0))) return;
+    for (loader_listener *const *listener = first_listener; listener < listeners_end; listener++)
+        if (*listener) (*listener)(event, first_new);
+    call_work_end();
+}
+
+static void run_own_work(void (*work)(void *), void *argument) {
+    uintptr_t gate = gate_shut();
+    cold_run(&cold_stack, work, argument);
+    gate_restore(gate);
+}
+
+static void follow_loader(int before, int now) {
+    if (now != RT_CONSISTENT) {
+        tell_listeners(now == RT_ADD ? LOADER_ADDING : LOADER_DELETING, NULL);
+    } else if (before == RT_DELETE) {
+        run_own_work(detach_gone, NULL);
+        tell_listeners(LOADER_DELETED, NULL);
+    } else {
+        struct link_map *first_new = hooks.last->l_next;
+        tell_listeners(LOADER_ADDED, first_new);
+        run_own_work(attach_new, first_new);
+    }
+}
+
+/* Stands in for the empty function that the loader calls for debuggers. */
+static void loader_reports(void) {
+    int before = hooks.state;
+    hooks.state = (int)hooks.loader->r_state;
+    if (hooks.state == before) return; /* it is about another namespace */
+    uintptr_t gate = gate_shut();
+    int saved_errno = errno;
+    bool ready = profiler_ready(NULL);
+    gate_restore(gate);
+    if (ready) follow_loader(before, hooks.state);
+    errno = saved_errno;
+}
+
+static void link_loader(void *stub) {
+    stub_link(stub, (uint8_t *)hooks.loader->r_brk);
+}
+
+/* Gives NULL, or why not. */
+static const char *watch_loader(void) {
+    /* An executable that refers to _r_debug has only a copy, made at its start. */
+    uintptr_t function = _r_debug.r_brk;
+    const struct link_map *loader = dynamic_module_at((void *)function);
+    hooks.loader = loader ? dynamic_address(loader, "_r_debug") : NULL;
+    if (!hooks.loader || !stub_can_replace((const uint8_t *)function))
+        return "a debugger or another tool is watching the loader";
+    if (code_may_be_running) return "other threads were running before heaptag's start";
+    struct stub *stub = code_map_near(function, PAGE_BYTES);
+    if (!stub) return "there was no memory";
+    stub_write_replacement(stub, loader_reports);
+    if (code_seal(stub, PAGE_BYTES) &&
+        code_edit(loader, code_segment(loader, function), link_loader, stub))
+        return NULL;
+    os_unmap(stub, PAGE_BYTES);
+    return "this process may not make or change code";
+}
+
+static const char *unwatched_because;
+
+static void note_unwatched(void) {
+    if (unwatched_because)
+        profiler_limit("loads_unseen", unwatched_because,
+                       "libraries that are loaded after the start are not hooked");
+}
+
+static void attach_first(void *unused __attribute__((unused))) {
+    code_may_be_running = !__libc_single_threaded;
+    unwatched_because = watch_loader();
+    note_unwatched();
+    attach_new(dynamic_executable());
+    code_may_be_running = false;
+}
+
+void hooks_open(void) {
+    if (hooks.opened) return;
+    hooks.opened = true;
+    cpu_trampoline_open();
+    hooks.has_rules = patches_open();
+    cold_run(&cold_stack, attach_first, NULL);
+}
+
+void hooks_after_fork(void) {
+    notes_after_fork();
+    note_unwatched();
+}
+
+/* Another library's constructor may start a thread before heaptag's has run. */
+EXPORT int pthread_create(pthread_t *restrict thread, const pthread_attr_t *restrict attributes,
+                          void *(*start)(void *), void *restrict argument) {
+    if (!hooks.opened && !gate_is_shut() && profiler_ready(NULL)) {
+        int saved_errno = errno;
+        uintptr_t gate = gate_shut();
+        hooks_open();
+        gate_restore(gate);
+        errno = saved_errno;
+    }
+    return NEXT(pthread_create)(thread, attributes, start, argument);
+}

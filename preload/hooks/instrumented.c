@@ -1,0 +1,131 @@
+#include "preload/hooks/instrumented.h"
+
+#include "preload/core/gate.h"
+#include "preload/loader/dynamic.h"
+
+enum { INSTRUMENTED_MODULES_MAX = 256 };
+
+/* NOLINTBEGIN(bugprone-reserved-identifier): the compiler's names */
+EXPORT void __cyg_profile_func_enter(void *function, void *caller);
+EXPORT void __cyg_profile_func_exit(void *function, void *caller);
+/* NOLINTEND(bugprone-reserved-identifier) */
+
+static struct {
+    struct rule_hook *hooks; /* by address */
+    size_t count;
+    uintptr_t first;
+    _Atomic uintptr_t span; /* released last; 0 for a free row */
+} modules[INSTRUMENTED_MODULES_MAX];
+static _Atomic size_t module_count;
+
+static _Thread_local struct {
+    unsigned depth;
+    unsigned too_deep; /* open calls beyond those that there is room for */
+    uint32_t forks;
+} thread;
+
+void instrumented_attach(struct plan *plans, struct rule_hook *hooks, size_t count) {
+    size_t row = 0;
+    while (row < module_count && modules[row].span) row++;
+    bool any = false;
+    for (size_t i = 0; i < count; i++) {
+        if (plans[i].refusal || !plans[i].reports_itself) continue;
+        if (row == INSTRUMENTED_MODULES_MAX)
+            plans[i].refusal = REFUSED_NO_ROOM;
+        else
+            any = hooks[i].reports_itself = true;
+    }
+    if (!any) return;
+    modules[row].hooks = hooks;
+    modules[row].count = count;
+    modules[row].first = hooks->function;
+    STORE_RELEASE(modules[row].span, hooks[count - 1].function - hooks->function + 1);
+    if (row == module_count) module_count++;
+}
+
+void instrumented_detach(const void *start, size_t size) {
+    for (size_t row = 0; row < module_count; row++)
+        if ((uintptr_t)modules[row].hooks - (uintptr_t)start < size) modules[row].span = 0;
+}
+
+static struct rule_hook *search(struct rule_hook *hooks, size_t count, uintptr_t function) {
+    while (count > 1) {
+        size_t half = count / 2;
+        if (hooks[half].function <= function) hooks += half;
+        count -= half;
+    }
+    return hooks->function == function && hooks->reports_itself ? hooks : NULL;
+}
+
+/* A function that is running keeps its module loaded, and so its row in place. */
+ALWAYS_INLINE struct rule_hook *hook_of(uintptr_t function) {
+    for (size_t row = LOAD_ACQUIRE(module_count); row-- > 0;) {
+        uintptr_t span = LOAD_ACQUIRE(modules[row].span);
+        if (function - modules[row].first < span)
+            return search(modules[row].hooks, modules[row].count, function);
+    }
+    return NULL;
+}
+
+static struct instrumented_call *open_calls(void) {
+    if (thread.forks != profiler.forks) thread.depth = thread.too_deep = 0;
+    thread.forks = profiler.forks;
+    if (self.worker && self.forks == profiler.forks) return self.worker->instrumented;
+    uintptr_t gate = gate_shut();
+    struct worker *worker = worker_of_self();
+    gate_restore(gate);
+    return worker ? worker->instrumented : NULL;
+}
+
+static void enter(struct instrumented_call *calls, struct rule_hook *hook, uintptr_t frame) {
+    /* Calls whose frames are gone were left by longjmp. */
+    for (; thread.depth && calls[thread.depth - 1].frame < frame; thread.depth--)
+        thread.too_deep = 0;
+    if (thread.depth == INSTRUMENTED_DEPTH_MAX) {
+        thread.too_deep++;
+        call_count(hook);
+        return;
+    }
+    struct instrumented_call *call = &calls[thread.depth];
+    *call = (struct instrumented_call){.hook = hook, .frame = frame, .stack = frame};
+    if (thread.depth++) {
+        const struct instrumented_call *outer = call - 1;
+        uintptr_t below = outer->stack - outer->open.scope_count - (outer->open.request != 0);
+        if (below < frame) call->stack = below;
+    }
+    call_open(hook, &call->open, call->stack);
+}
+
+static void leave(struct instrumented_call *calls, const struct rule_hook *hook) {
+    if (thread.too_deep) {
+        thread.too_deep--;
+        return;
+    }
+    for (unsigned depth = thread.depth; depth-- > 0;) {
+        if (calls[depth].hook != hook) continue;
+        thread.depth = depth;
+        call_close(&calls[depth].open, true);
+        return;
+    }
+}
+
+static __attribute__((noinline)) void notice(struct rule_hook *hook, uintptr_t caller_stack,
+                                             bool entering) {
+    if (!call_work_begin(__builtin_frame_address(0))) return;
+    struct instrumented_call *calls = open_calls();
+    if (calls && entering) enter(calls, hook, caller_stack);
+    if (calls && !entering) leave(calls, hook);
+    call_work_end();
+}
+
+void __cyg_profile_func_enter(void *function, void *caller) {
+    struct rule_hook *hook = hook_of((uintptr_t)function);
+    if (hook) notice(hook, (uintptr_t)(WRAPPER_FRAME() + 1), true);
+    NEXT(__cyg_profile_func_enter)(function, caller);
+}
+
+void __cyg_profile_func_exit(void *function, void *caller) {
+    struct rule_hook *hook = hook_of((uintptr_t)function);
+    if (hook) notice(hook, 0, false);
+    NEXT(__cyg_profile_func_exit)(function, caller);
+}

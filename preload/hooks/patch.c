@@ -1,0 +1,181 @@
+#include "preload/hooks/patch.h"
+
+#include "preload/core/profiler.h"
+#include "preload/hooks/code.h"
+#include "preload/hooks/instrumented.h"
+#include "preload/hooks/match.h"
+#include "preload/hooks/notes.h"
+#include "preload/loader/dynamic.h"
+#include "preload/loader/own.h"
+#include "preload/loader/symbols.h"
+#include "tagger/base/text.h"
+#include "tagger/cpu/stub.h"
+
+static struct decoder decoder;
+
+/* The arrays are parallel. */
+struct job {
+    const struct link_map *module;
+    const struct image *image;
+    struct plan *plans;
+    struct stub *stubs;
+    struct rule_hook *hooks;
+    size_t count;
+    const Elf64_Phdr *segment; /* being edited */
+};
+
+bool patches_open(void) {
+    if (!match_any_rules()) return false;
+    char name[64];
+    struct text text = TEXT_IN(name);
+    text_add(&text, "libZydis.so.");
+    text_number(&text, ZYDIS_VERSION_MAJOR(ZYDIS_VERSION));
+    text_add(&text, ".");
+    text_number(&text, ZYDIS_VERSION_MINOR(ZYDIS_VERSION));
+    const struct link_map *library = own_load(name);
+    if (!library || !decoder_open(&decoder, dynamic_address(library, "ZydisDecoderInit"),
+                                  dynamic_address(library, "ZydisDecoderDecodeFull")))
+        profiler_limit("no_decoder", name, "it could not be loaded, so rules hook no function");
+    return true;
+}
+
+static bool needs_patch(const struct plan *plan) {
+    return !plan->refusal && !plan->reports_itself;
+}
+
+static void refuse_patches(struct job *job, enum refusal refusal) {
+    for (size_t i = 0; i < job->count; i++)
+        if (needs_patch(&job->plans[i])) job->plans[i].refusal = refusal;
+}
+
+/* Rules can't have a second entry for a hostcall that is timed anyway. */
+static bool is_wrapped(const struct job *job, const struct plan *plan) {
+    return match_kinds(plan) == RULE_BIT(RULE_HOSTCALL) &&
+           dynamic_symbol(dynamic_own_module(), plan->function.name) &&
+           dynamic_symbol(job->module, "__libc_start_main");
+}
+
+static enum refusal write_stub(struct job *job, size_t index) {
+    const struct plan *plan = &job->plans[index];
+    struct rule_hook *hook = &job->hooks[index];
+    struct stub *stub = &job->stubs[index];
+    if (is_wrapped(job, plan)) return REFUSED_WRAPPED;
+    if (code_may_be_running) return REFUSED_RUNNING;
+    struct span filed = image_at(job->image, plan->function.start, PF_X);
+    size_t size = plan->moved_bytes > JUMP_BYTES ? plan->moved_bytes : JUMP_BYTES;
+    if (filed.size < size || memcmp((void *)hook->function, filed.bytes, size) != 0)
+        return REFUSED_CHANGED;
+    stub->hook = (uintptr_t)hook;
+    stub->trampoline = (uintptr_t)cpu_trampoline;
+    hook->route.original = stub->original;
+    hook->route.always_saved = plan->spares_extended ? STATE_EXTENDED : 0;
+    hook->argument_bytes = (plan->argument_bytes + 15) / 16 * 16;
+    return stub_write(stub, job->image, &decoder, plan, job->module->l_addr) ? REFUSED_NOT
+                                                                             : REFUSED_NO_ROOM;
+}
+
+static bool is_in_segment(const struct job *job, const struct plan *plan) {
+    return needs_patch(plan) &&
+           plan->function.start - job->segment->p_vaddr < job->segment->p_memsz;
+}
+
+static void link_stubs(void *argument) {
+    const struct job *job = argument;
+    for (size_t i = 0; i < job->count; i++)
+        if (is_in_segment(job, &job->plans[i]))
+            stub_link(&job->stubs[i], (uint8_t *)job->hooks[i].function);
+}
+
+static void patch_segments(struct job *job) {
+    for (size_t i = 0; i < job->count; i++) {
+        struct plan *plan = &job->plans[i];
+        if (!needs_patch(plan) || (job->segment && is_in_segment(job, plan))) continue;
+        job->segment = code_segment(job->module, job->hooks[i].function);
+        if (job->segment && code_edit(job->module, job->segment, link_stubs, job)) continue;
+        job->segment = NULL;
+        plan->refusal = REFUSED_FORBIDDEN;
+    }
+}
+
+static size_t whole_pages(size_t size) {
+    return (size + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES;
+}
+
+static uint32_t note_of(const struct plan *plan, const struct module_record *facts,
+                        uint32_t earlier) {
+    char name[NAME_MAX_BYTES + 1];
+    match_name(plan, name);
+    return notes_add(name, facts->name, plan->function.start, earlier);
+}
+
+static void install(struct job *job, const struct module_record *facts) {
+    uint32_t earlier = notes_count();
+    for (size_t i = 0; i < job->count; i++) {
+        struct plan *plan = &job->plans[i];
+        struct rule_hook *hook = &job->hooks[i];
+        hook->function = job->module->l_addr + plan->function.start;
+        hook->kinds = match_kinds(plan);
+        hook->note = note_of(plan, facts, earlier);
+        if (hook->note == NO_NOTE) plan->refusal = REFUSED_NO_ROOM;
+        if (needs_patch(plan)) plan->refusal = write_stub(job, i);
+    }
+    if (!code_seal(job->stubs, whole_pages(job->count * sizeof *job->stubs)))
+        refuse_patches(job, REFUSED_FORBIDDEN);
+    patch_segments(job);
+    instrumented_attach(job->plans, job->hooks, job->count);
+    for (size_t i = 0; i < job->count; i++)
+        if (job->hooks[i].note != NO_NOTE) notes_refuse(job->hooks[i].note, job->plans[i].refusal);
+}
+
+static void refuse_all(struct matches found, const struct module_record *facts,
+                       enum refusal refusal) {
+    uint32_t earlier = notes_count();
+    for (size_t i = 0; i < found.count; i++) {
+        uint32_t note = note_of(&found.plans[i], facts, earlier);
+        if (note != NO_NOTE) notes_refuse(note, refusal);
+    }
+}
+
+static struct patches hook_matches(const struct link_map *module, const struct image *image,
+                                   const struct module_record *facts) {
+    struct matches found = match_module(image, facts);
+    if (!found.count) return (struct patches){0};
+    size_t stub_bytes = whole_pages(found.count * sizeof(struct stub));
+    size_t size = stub_bytes + whole_pages(found.count * sizeof(struct rule_hook));
+    char *start =
+        decoder.decode ? code_map_near(module->l_addr + found.plans->function.start, size) : NULL;
+    if (!start) {
+        refuse_all(found, facts, decoder.decode ? REFUSED_NO_ROOM : REFUSED_UNDECODED);
+        return (struct patches){0};
+    }
+    plans_make(image, &decoder, found.plans, found.count);
+    install(&(struct job){.module = module,
+                          .image = image,
+                          .plans = found.plans,
+                          .stubs = (struct stub *)start,
+                          .hooks = (struct rule_hook *)(start + stub_bytes),
+                          .count = found.count},
+            facts);
+    return (struct patches){start, size};
+}
+
+struct patches patches_attach(const struct link_map *module) {
+    if (module == dynamic_own_module() || !symbols_have_file(module)) return (struct patches){0};
+    struct module_record facts;
+    struct image image;
+    symbols_identify(module, &facts);
+    if (symbols_open_file(module, &facts, &image)) {
+        profiler_limit("symbols_unread", facts.name,
+                       "its file is gone, changed or out of reach, so rules miss its functions");
+        return (struct patches){0};
+    }
+    struct patches patches = hook_matches(module, &image, &facts);
+    os_unmap_file(image.file);
+    return patches;
+}
+
+void patches_detach(struct patches patches) {
+    if (!patches.start) return;
+    instrumented_detach(patches.start, patches.size);
+    os_unmap(patches.start, patches.size);
+}

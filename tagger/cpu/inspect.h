@@ -1,0 +1,25 @@
+/* Reading a module's machine code for what would make a patch unsafe. For tagger/hooks/plan.c. No
+ * malloc and no lock. */
+#pragma once
+
+#include "tagger/hooks/eh_frame.h"
+#include "tagger/hooks/plan.h"
+
+enum { CALLER_SLOTS_MAX = 24 };
+
+struct inspection {
+    const struct image *image;
+    const struct decoder *decoder;
+    uint64_t instrument_slot;                /* that -finstrument-functions calls through, or 0 */
+    uint64_t caller_slots[CALLER_SLOTS_MAX]; /* of imports that depend on who calls them */
+    unsigned caller_slot_count;
+};
+
+/* Whether the stack is as a call leaves it. */
+bool inspect_is_entry(struct frame_base frame);
+
+/* Fills in what the function's own instructions decide. */
+enum refusal inspect_function(const struct inspection *module, struct plan *plan);
+
+/* Then, for sorted plans, what the rest of the module's code decides. */
+void inspect_module(const struct inspection *module, struct plan *plans, size_t count);

@@ -1,0 +1,160 @@
+#include "tagger/cpu/inspect.h"
+#include "tagger/cpu/stub.h"
+
+enum { DWARF_RBP = 6, DWARF_RSP = 7, WORD = 8, FUNCTION_ALIGNMENT = 16, PARTS_MAX = 8 };
+/* No call is worth copying more for. */
+enum { ARGUMENTS_MOST = 1 << 20 };
+
+/* A function, and the code that it jumps to: its cold half, and its tail calls. */
+struct survey {
+    const struct inspection *module;
+    struct plan *plan;
+    struct {
+        uint64_t start;
+        uint64_t size;
+    } parts[PARTS_MAX];
+    unsigned part_count;
+    bool needs_caller;
+    bool loops_into_patch;
+};
+
+bool inspect_is_entry(struct frame_base frame) {
+    return frame.base == DWARF_RSP && frame.offset == WORD;
+}
+
+static void pass_on(struct survey *survey, int64_t bytes) {
+    if (bytes > ARGUMENTS_MOST) bytes = ARGUMENTS_MOST;
+    if (bytes > survey->plan->argument_bytes) survey->plan->argument_bytes = (uint32_t)bytes;
+}
+
+static void note_stack_use(struct survey *survey, const struct instruction *instruction,
+                           struct frame_base frame) {
+    if (frame.base != DWARF_RSP && frame.base != DWARF_RBP) {
+        pass_on(survey, ARGUMENTS_OPEN);
+        return;
+    }
+    ZydisMnemonic mnemonic = instruction->facts.mnemonic;
+    survey->needs_caller |= mnemonic == ZYDIS_MNEMONIC_POP && inspect_is_entry(frame);
+    ZydisRegister base = frame.base == DWARF_RSP ? ZYDIS_REGISTER_RSP : ZYDIS_REGISTER_RBP;
+    for (unsigned i = 0; i < instruction->facts.operand_count_visible; i++) {
+        const ZydisDecodedOperand *operand = &instruction->operands[i];
+        if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY || operand->mem.base != base) continue;
+        int64_t above = operand->mem.disp.value - frame.offset;
+        bool indexed = operand->mem.index != ZYDIS_REGISTER_NONE;
+        if (above >= 0 && (indexed || mnemonic == ZYDIS_MNEMONIC_LEA))
+            pass_on(survey, above + ARGUMENTS_OPEN);
+        else if (above >= 0)
+            pass_on(survey, above + operand->size / 8);
+        else if (above == -WORD && !indexed && mnemonic == ZYDIS_MNEMONIC_MOV)
+            survey->needs_caller = true;
+    }
+}
+
+/* The import slot that a branch goes through, itself or by way of the PLT; or 0. */
+static uint64_t slot_of(const struct inspection *module, const struct instruction *branch) {
+    if (!branch->target) return branch->datum;
+    struct instruction first;
+    if (!decoder_read(module->decoder, module->image, branch->target, &first)) return 0;
+    if (first.facts.mnemonic == ZYDIS_MNEMONIC_ENDBR64 &&
+        !decoder_read(module->decoder, module->image, first.end, &first))
+        return 0;
+    return first.is_jump ? first.datum : 0;
+}
+
+static void follow_jump(struct survey *survey, const struct instruction *jump,
+                        struct frame_base frame) {
+    const struct inspection *module = survey->module;
+    for (unsigned i = 0; i < survey->part_count; i++)
+        if (jump->target - survey->parts[i].start < survey->parts[i].size) return;
+    uint64_t slot = slot_of(module, jump);
+    for (unsigned i = 0; i < module->caller_slot_count; i++)
+        survey->needs_caller |= slot == module->caller_slots[i];
+    /* An indirect jump from within a frame is a switch. */
+    if (!jump->target && !inspect_is_entry(frame)) return;
+    struct eh_function part;
+    if (jump->target && !slot && survey->part_count < PARTS_MAX &&
+        eh_frame_find(module->image, jump->target, &part)) {
+        survey->parts[survey->part_count].start = part.start;
+        survey->parts[survey->part_count++].size = part.size;
+    } else {
+        pass_on(survey, ARGUMENTS_UNSEEN);
+    }
+}
+
+static void note_own_branch(struct survey *survey, const struct instruction *branch) {
+    struct plan *plan = survey->plan;
+    /* A loop back to the very start would pass for a call at each turn. */
+    survey->loops_into_patch |= branch->is_jump && branch->target == plan->function.start;
+    if (!branch->is_call) return;
+    uint64_t slot = slot_of(survey->module, branch);
+    plan->calls_out |= slot || !branch->target;
+    plan->reports_itself |= slot && slot == survey->module->instrument_slot;
+}
+
+static bool survey_part(struct survey *survey, unsigned index) {
+    const struct inspection *module = survey->module;
+    uint64_t start = survey->parts[index].start;
+    struct eh_function described;
+    bool known = eh_frame_find(module->image, start, &described);
+    struct instruction instruction;
+    for (uint64_t at = start; at - start < survey->parts[index].size; at = instruction.end) {
+        if (!decoder_read(module->decoder, module->image, at, &instruction)) return false;
+        eh_frame_advance(&described, at);
+        struct frame_base frame = described.frame;
+        if (!known || at - described.start >= described.size) frame.base = FRAME_BASE_UNKNOWN;
+        note_stack_use(survey, &instruction, frame);
+        if (instruction.is_jump) follow_jump(survey, &instruction, frame);
+        if (index == 0) note_own_branch(survey, &instruction);
+    }
+    return true;
+}
+
+/* Whether a jump at the start may run on past a short function, into the padding after it. */
+static bool is_padded(const struct inspection *module, uint64_t start, uint64_t end) {
+    uint64_t boundary = (end + FUNCTION_ALIGNMENT - 1) / FUNCTION_ALIGNMENT * FUNCTION_ALIGNMENT;
+    if (start + JUMP_BYTES > boundary) return false;
+    struct instruction filler;
+    for (uint64_t at = end; at < boundary; at = filler.end) {
+        struct eh_function other;
+        if (!decoder_read(module->decoder, module->image, at, &filler) ||
+            (filler.facts.mnemonic != ZYDIS_MNEMONIC_NOP &&
+             filler.facts.mnemonic != ZYDIS_MNEMONIC_INT3) ||
+            eh_frame_find(module->image, at, &other))
+            return false;
+    }
+    return true;
+}
+
+static enum refusal choose_moved(const struct inspection *module, struct plan *plan) {
+    uint64_t start = plan->function.start;
+    uint64_t end = start + plan->function.size;
+    struct instruction instruction = {.end = start};
+    while (instruction.end < start + JUMP_BYTES && instruction.end < end) {
+        /* A call would return into the jump, and only a branch can lead on past a return. */
+        if (instruction.is_call) return REFUSED_UNMOVABLE;
+        if (instruction.ends_flow) return REFUSED_BRANCHED_INTO;
+        if (!decoder_read(module->decoder, module->image, instruction.end, &instruction))
+            return REFUSED_UNDECODED;
+        if (!stub_can_move(&instruction)) return REFUSED_UNMOVABLE;
+    }
+    plan->moved_bytes = (uint8_t)(instruction.end - start);
+    bool fits = plan->moved_bytes >= JUMP_BYTES ||
+                (instruction.ends_flow && is_padded(module, start, instruction.end));
+    return fits ? REFUSED_NOT : REFUSED_SHORT;
+}
+
+enum refusal inspect_function(const struct inspection *module, struct plan *plan) {
+    struct survey survey = {
+        .module = module,
+        .plan = plan,
+        .parts = {{plan->function.start, plan->function.size}},
+        .part_count = 1,
+    };
+    plan->argument_bytes = ARGUMENTS_LEAST;
+    if (!plan->function.size || !survey_part(&survey, 0)) return REFUSED_UNDECODED;
+    if (plan->reports_itself) return REFUSED_NOT;
+    for (unsigned i = 1; i < survey.part_count; i++)
+        if (!survey_part(&survey, i)) pass_on(&survey, ARGUMENTS_OPEN);
+    if (survey.needs_caller) return REFUSED_CALLER;
+    return survey.loops_into_patch ? REFUSED_BRANCHED_INTO : choose_moved(module, plan);
+}

@@ -1,0 +1,128 @@
+/* A hooked function must not be able to tell, and each call must count once. */
+#include "tests/e2e/hooks/hooks.h"
+
+/* Frames and requests take the longest way through heaptag. */
+static const char *const every_kind = "span f_*\nhostcall f_*\nrequest f_*\nframe f_*\n";
+
+Test(hooks, scalar_variadic_and_stack_arguments_and_results_pass_untouched) {
+    for (const char *const *program = LIST("hooks/arguments", "hooks/arguments-no-pie"); *program;
+         program++) {
+        json_t *report = final_report(*program, "scalars", .rules = every_kind);
+        for (const char *const *name = LIST("f_integers", "f_doubles", "f_pair", "f_x87", "f_large",
+                                            "f_forwards", "f_variadic", "f_errno");
+             *name; name++)
+            assert_calls(report, *name, 1);
+    }
+}
+
+Test(hooks, avx_vectors_pass_untouched) {
+    needs_hardware(__builtin_cpu_supports("avx"), "AVX");
+    assert_calls(final_report("hooks/arguments", "avx", .rules = every_kind), "f_avx", 1);
+}
+
+Test(hooks, avx512_vectors_pass_untouched) {
+    needs_hardware(__builtin_cpu_supports("avx512f"), "AVX-512");
+    assert_calls(final_report("hooks/arguments", "avx512", .rules = every_kind), "f_avx512", 1);
+}
+
+Test(hooks, registers_that_a_function_spares_stay_spared) {
+    assert_calls(final_report("hooks/arguments", "spared", .rules = every_kind), "f_spares", 1);
+}
+
+Test(hooks, arguments_are_not_copied_from_beyond_a_coroutines_stack) {
+    assert_calls(final_report("hooks/arguments", "coroutine", .rules = "span f_*"), "f_variadic",
+                 1);
+}
+
+Test(hooks, an_exception_ends_the_scopes_and_requests_that_it_passes) {
+    json_t *report =
+        final_report("hooks/flow", "exceptions", .rules = "request passes_through\nspan thrower");
+    assert_calls(report, "thrower", 10);
+    assert_number(member(report, "requests"), "count", 10);
+}
+
+Test(hooks, cancellation_passes_and_runs_destructors) {
+    assert_calls(final_report("hooks/flow", "cancellation", .rules = "span waits"), "waits", 1);
+}
+
+Test(hooks, longjmp_leaves_no_scope_open) {
+    json_t *report = final_report("hooks/flow", "jumps", .rules = "span jumper\nspan leaf");
+    assert_calls(report, "leaf", 1);
+    cr_assert(json_is_true(member(row(report, "hooks", "jumper"), "fired")));
+}
+
+Test(hooks, recursion_is_counted_up_to_the_stated_depth_and_then_takes_no_more_stack) {
+    json_t *report = final_report("hooks/flow", "recursion", .rules = "span recursive");
+    assert_calls(report, "recursive", 100 + 128);
+    assert_limit(report, "scopes_deep");
+}
+
+Test(hooks, a_million_tail_calls_take_no_stack) {
+    json_t *report = final_report("hooks/flow", "tail_calls", .rules = "span p[io]ng");
+    assert_calls(report, "ping", 500000);
+    assert_calls(report, "pong", 500000);
+}
+
+Test(hooks, calls_on_two_threads_all_count) {
+    assert_calls(final_report("hooks/flow", "threads", .rules = "timer leaf"), "leaf", 100000);
+}
+
+Test(hooks, a_forked_child_counts_its_own_calls) {
+    pid_t parent = behaves_natively("hooks/flow", "forks", .rules = "span leaf").pid;
+    assert_calls(marked_report(parent), "leaf", 1);
+    remove(trace_path_of(parent));
+    json_t *child = heaptag_json("report", "heaptag.out");
+    assert_calls(child, "leaf", 3);
+    assert_string(row(child, "hooks", "leaf"), "module", "flow");
+    assert_no_limit(child, "rule_unmatched");
+}
+
+/* The functions of every stack, which libunwind's own walk must agree with. */
+static const char *stacks_with(const char *rules) {
+    json_t *last = final_snapshot("hooks/flow", "allocations", .rules = rules,
+                                  .settings = LIST("HEAPTAG_CHECK_STACKS=1"));
+    assert_number(member(last, "stack_check"), "differences", 0);
+    json_t *stacks = member(heaptag_json("report", "heaptag.out", "--by", "stack"), "stacks");
+    const char *all = "";
+    for (size_t i = 0; i < json_array_size(stacks); i++)
+        all = text("%s%s", all, json_text(member(json_array_get(stacks, i), "calls")));
+    return all;
+}
+
+Test(hooks, heap_stacks_are_the_same_with_hooks_as_without) {
+    const char *plain = stacks_with("");
+    assert_contains(plain, "inner_allocates");
+    cr_assert_str_eq(stacks_with("span *_allocates"), plain);
+    json_t *report = heaptag_json("report", "heaptag.out");
+    assert_tag_holds(report, "inner_allocates", 5, 5 * 1000);
+    assert_tag_holds(report, "outer_allocates", 5, 5 * 24);
+}
+
+Test(hooks, each_kind_of_rule_may_name_one_function) {
+    json_t *report = final_report(
+        "hooks/flow", "allocations",
+        .rules = "endpoint outer_*\ntimer outer_*\nspan outer_*\nspan outer_allocates\n"
+                 "phase outer_*\nhostcall outer_*\nrequest outer_*\nframe outer_*");
+    json_t *entries = member(report, "entries");
+    const char *kinds = "";
+    for (size_t i = 0; i < json_array_size(entries); i++) {
+        json_t *entry = json_array_get(entries, i);
+        if (strcmp(string_at(entry, "name"), "outer_allocates") != 0) continue;
+        assert_number(entry, "count", 5);
+        kinds = text("%s %s", kinds, string_at(entry, "kind"));
+    }
+    for (const char *const *kind = LIST("endpoint", "timer", "span", "phase", "hostcall"); *kind;
+         kind++)
+        assert_contains(kinds, *kind);
+    assert_number(member(report, "requests"), "count", 5);
+    assert_number(member(report, "frames"), "count", 5);
+}
+
+Test(hooks, instrumented_functions_count_once_even_when_inlined) {
+    json_t *report = final_report("hooks/instrumented", "calls",
+                                  .rules = "span inlined\nendpoint called\nspan exempt");
+    assert_calls(report, "inlined", 20);
+    assert_calls(report, "called", 10);
+    assert_calls(report, "exempt", 1);
+    assert_tag_holds(report, "inlined", 20, 2000);
+}

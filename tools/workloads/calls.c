@@ -1,0 +1,25 @@
+/* calls COUNT: calls a small function that many times, and prints the nanoseconds that each took.
+ */
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+__attribute__((noinline, noipa)) unsigned long mix(unsigned long state) {
+    return state * 6364136223846793005UL + 1442695040888963407UL;
+}
+
+static double seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+int main(int argc, char **argv) {
+    long count = argc > 1 ? strtol(argv[1], NULL, 10) : 0;
+    if (count <= 0) return 2;
+    unsigned long state = 1;
+    double start = seconds();
+    for (long i = 0; i < count; i++) state = mix(state);
+    printf("%.2f\n", (seconds() - start) * 1e9 / (double)count);
+    return 0;
+}
