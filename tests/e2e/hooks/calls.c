@@ -85,7 +85,7 @@ static const char *stacks_with(const char *rules) {
     json_t *stacks = member(heaptag_json("report", "heaptag.out", "--by", "stack"), "stacks");
     const char *all = "";
     for (size_t i = 0; i < json_array_size(stacks); i++)
-        all = text("%s%s", all, json_text(member(json_array_get(stacks, i), "calls")));
+        all = text("%s%s", all, shown_json(member(json_array_get(stacks, i), "calls")));
     return all;
 }
 

@@ -10,7 +10,7 @@ static json_t *entry_ending(json_t *report, const char *kind, const char *ending
             contains(string_at(entry, "name"), ending))
             return entry;
     }
-    cr_assert_fail("no %s %s in %s", kind, ending, json_text(entries));
+    cr_assert_fail("no %s %s in %s", kind, ending, shown_json(entries));
     return NULL;
 }
 
