@@ -38,5 +38,5 @@ build/heaptag: $(REPORT) $(TAGGER)
 clean:
 	rm -rf build
 
-include tests/tests.mk tools/tools.mk
--include $(shell find build -name '*.d' -type f -not -path 'build/packages/*' 2>/dev/null)
+include tests/tests.mk tools/tools.mk report/page/page.mk
+-include $(shell find build -name '*.d' -type f -not -path 'build/packages/*' -not -path 'build/page/*' 2>/dev/null)

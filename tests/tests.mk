@@ -5,12 +5,13 @@
 #   tests/report/    the same, with report/ as well
 #   tests/e2e/       Criterion, running the built library and tool on real programs
 #   tests/stress/    a plain program to a file, with tagger/, under TSan; its suite is "stress"
+#   tests/page/      node:test, using the report page in Chromium; its suite is "page"
 #   tests/fixtures/  a program to a .c or .cpp file, in build/fixtures/; lib*.c gives a plugin, lib*.so
 #
 # A fixture takes flags of its own from a line "// flags: ...". A line "// variants: no-pie static"
 # also builds NAME-no-pie and NAME-static. A plugin that links another says "// needs: libNAME.so".
 
-TEST_KINDS := unit report e2e stress
+TEST_KINDS := unit report e2e stress page
 ASAN := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 TSAN := -O1 -fsanitize=thread
 
@@ -75,16 +76,19 @@ RUNNERS_unit := $(if $(call found,tests/unit,*.c),build/tests/unit)
 RUNNERS_report := $(if $(call found,tests/report,*.c),build/tests/report)
 RUNNERS_e2e := $(if $(call found,tests/e2e,*.c),build/tests/e2e)
 RUNNERS_stress := $(STRESS)
+RUNNERS_page := tests/page/all.mjs
 
 .PHONY: test fixtures $(TEST_KINDS:%=test-%) $(TEST_KINDS:%=build-test-%)
 fixtures: $(FIXTURES)
 $(foreach kind,$(TEST_KINDS),$(eval build-test-$(kind): $(RUNNERS_$(kind))))
 build-test-e2e: all fixtures
+build-test-page: all $(filter build/fixtures/page/%,$(FIXTURES))
 
 test: KINDS = $(TEST_KINDS)
 $(TEST_KINDS:%=test-%): KINDS = $(@:test-%=%)
 test $(TEST_KINDS:%=test-%):
-	@tools/deps.sh build test
+	@tools/deps.sh build test $(if $(filter page,$(KINDS)),browser)
+	@$(if $(filter page,$(KINDS)),$(MAKE) -s page-libraries page-tools || true)
 	@$(MAKE) $(PARALLEL) -s $(KINDS:%=build-test-%)
 	@tests/support/run.sh '$(FILTER)' $(foreach kind,$(KINDS),$(RUNNERS_$(kind)))
 

@@ -63,6 +63,7 @@ installed=" $(dpkg-query -W -f '${db:Status-Status} ${Package}\n' | sed -n 's/^i
 missing=$(wanted "$@" | while read -r package how; do
     case $how in
     *unpack*) [ -e "$unpacked/.have-$package" ] ;;
+    command=*) command -v "${how#command=}" >/dev/null ;;
     *) is_installed "$package" ;;
     esac || [ -e "$unpacked/.absent-$package" ] || echo "$package $how"
 done)

@@ -6,7 +6,8 @@ PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc
 .PHONY: deps check-packages
 
 deps:
-	@tools/deps.sh build test demo bench
+	@tools/deps.sh build test demo bench browser
+	@rm -f build/page/tried
 
 check-packages:
 	@[ "$(CHECK_PACKAGES)" = no ] || tools/deps.sh --check build
@@ -38,6 +39,7 @@ bench:
 lint:
 	@tools/deps.sh build test lint
 	@$(MAKE) --no-print-directory -s $(WASM)/guest.h
+	@$(MAKE) $(PARALLEL) -s page-tools
 	@tools/lint.sh $(FILES)
 
 test-cpython:

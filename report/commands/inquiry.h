@@ -9,6 +9,7 @@ struct inquiry {
     struct question question;
     struct view view;
     bool json;
+    const char *html; /* the page to write, or NULL */
 };
 
 #define TRACE_HELP                                                                                \

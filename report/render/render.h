@@ -32,5 +32,7 @@ void print_processes(const struct output *output, const struct summary *summary,
                      const struct view *view);
 /* Says which process and run of a folder the answer is about, where there was a choice. */
 void print_choice(const struct output *output, const struct subject *subject);
+/* Most programs have freed nearly everything by the time they end, and what is left says little. */
+bool peak_says_more(const struct moment *moment);
 /* "exited", "ended by SIGKILL" */
 const char *describe_fate(enum fate fate, int signal);

@@ -81,8 +81,7 @@ static void print_tables(const struct output *output, const struct summary *summ
     table_free(&tables[BY_THREAD]);
 }
 
-/* Most programs have freed nearly everything by the time they end, and what is left says little. */
-static bool peak_says_more(const struct moment *moment) {
+bool peak_says_more(const struct moment *moment) {
     enum fate fate = moment->profile->trace.fate;
     return moment->snapshot == trace_last(&moment->profile->trace) &&
            (fate == FATE_EXITED || fate == FATE_EXECED) &&

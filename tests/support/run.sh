@@ -39,9 +39,18 @@ run_criterion() {
     grep -E '^(not )?ok' "$tap" | grep -v '# SKIP test was skipped' >>"$results"
 }
 
+run_node() {
+    tap=$TMPDIR/page.tap
+    if ! FILTER=$filter timeout --foreground -s KILL 300 node --test-reporter=tap "$1" >"$tap" 2>&1; then
+        sed -n '/^not ok/,/^  \.\.\.$/p' "$tap" | grep . >&2 || { cat "$tap" >&2 && echo "not ok - $1 did not finish" >>"$tap"; }
+    fi
+    grep -E '^(not )?ok' "$tap" >>"$results"
+}
+
 for program; do
     case $program in
     */stress/*) run_stress "$program" ;;
+    *.mjs) run_node "$program" ;;
     *) run_criterion "$program" ;;
     esac
 done

@@ -1,0 +1,30 @@
+// What the figures should be read with: the run's other processes, and the limits.
+import { add, byId, element, named, note, showSection } from "./base/dom.js";
+import { formatBytes, formatCount } from "./base/format.js";
+import { Listing } from "./base/table.js";
+import { describeState } from "./headline.js";
+
+/** @param {Report} report */
+export function showProcesses({ process, processes = [] }) {
+    if (processes.length < 2) return;
+    /** @type {Column<Process & HeapCounts>[]} */
+    const columns = [
+        { title: "Program", text: (row) => row.program,
+            draw: (row) => [named(row.program), row.trace === process.trace && note(" this page")] },
+        { title: "State", text: describeState },
+        { title: "pid", value: (row) => row.pid, format: String },
+        { title: "Parent", value: (row) => row.ppid, format: String },
+        { title: "Peak", value: (row) => row.peak_bytes, format: formatBytes },
+        { title: "Live", value: (row) => row.live_bytes, format: formatBytes },
+        { title: "Allocations", value: (row) => row.allocs, format: formatCount },
+    ];
+    showSection("processes", note("For another one's page, add --pid PID to the command."),
+        new Listing("Processes", columns, "Peak").show(processes));
+}
+
+/** @param {Report} report */
+export function showLimits({ limits }) {
+    add(byId("limits"), limits.length
+        ? element("ul", {}, limits.map(({ code, text }) => element("li", {}, text, " ", element("code", { class: "note" }, code))))
+        : element("p", {}, "Nothing was recorded that limits these figures."));
+}

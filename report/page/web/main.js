@@ -1,0 +1,43 @@
+// Puts the page together.
+import { add, byId, element } from "./base/dom.js";
+import { setUpTheme } from "./base/theme.js";
+import { showLimits, showProcesses } from "./context.js";
+import { showHeadline } from "./headline.js";
+import { showBreakdowns } from "./heap/breakdowns.js";
+import { showControls } from "./heap/controls.js";
+import { Flame } from "./heap/flame.js";
+import { HeapView } from "./heap/view.js";
+import { showMemory } from "./memory/account.js";
+import { courseOf, tagColours } from "./memory/course.js";
+import { showTimeline } from "./memory/timeline.js";
+import { showEntries } from "./time/entries.js";
+import { showRecords } from "./time/records.js";
+
+function showLinks() {
+    for (const section of document.querySelectorAll("section"))
+        if (!section.hidden) add(byId("links"), element("a", { href: `#${section.id}` }, section.dataset.link));
+}
+
+/** @param {PageData} data */
+function showPage(data) {
+    const { report, extras } = data;
+    const view = new HeapView(data);
+    const course = courseOf(data, view);
+    const tagColour = tagColours(course, view);
+    setUpTheme();
+    showHeadline(data, view);
+    showControls(view);
+    showBreakdowns(view, tagColour);
+    showMemory(data);
+    showEntries(report);
+    showProcesses(report);
+    showLimits(report);
+    showTimeline(view, course, report.heap.peak_bytes);
+    new Flame(view, tagColour);
+    showRecords("frame", report.frames, extras.records);
+    showRecords("request", report.requests, extras.records);
+    showLinks();
+    byId("licences").textContent = byId("notices").textContent;
+}
+
+showPage(JSON.parse(byId("data").textContent));

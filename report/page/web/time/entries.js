@@ -1,0 +1,49 @@
+// The table of entry points: scopes, hooked functions, checkpoints and hostcalls.
+import { named, note, showSection } from "../base/dom.js";
+import { formatBytes, formatCount, formatNs } from "../base/format.js";
+import { Listing } from "../base/table.js";
+
+/** @param {Entry} entry */
+function entryName({ name, scope }) {
+    return scope ? `${scope}: ${name}` : name;
+}
+
+/** @param {"ns" | "instructions"} unit @returns {Column<Entry>[]} */
+function entryColumns(unit) {
+    const format = unit === "ns" ? formatNs : formatCount;
+    return [
+        { title: "Name", text: entryName, draw: (entry) => named(entryName(entry)) },
+        { title: "Kind", text: (entry) => (entry.class ? `${entry.kind}, ${entry.class}` : entry.kind) },
+        { title: "Count", value: (entry) => entry.count, format: formatCount },
+        { title: "Total", value: (entry) => entry[`total_${unit}`], format },
+        { title: "Self", value: (entry) => entry[`self_${unit}`], format, help: "The total, less the scopes inside it" },
+        { title: "p50", value: (entry) => entry[`p50_${unit}`], format },
+        { title: "p99", value: (entry) => entry[`p99_${unit}`], format },
+        { title: "Worst", value: (entry) => entry[`worst_${unit}`], format },
+        { title: "Allocated", value: (entry) => entry.alloc_bytes, format: formatBytes },
+        { title: "Still live", value: (entry) => entry.live_bytes, format: formatBytes },
+        { title: "Errors", value: (entry) => entry.errors, format: formatCount },
+        { title: "Moved", value: (entry) => entry.bytes, format: formatBytes, help: "Bytes read or written" },
+    ];
+}
+
+/** Leaves out the columns that no row has. @param {string} title @param {"ns" | "instructions"} unit @param {Entry[]} entries */
+function entryListing(title, unit, entries) {
+    const columns = entryColumns(unit).filter(({ title: heading, text, value }) =>
+        text || heading === "Total" || entries.some((entry) => value?.(entry)));
+    return entries.length > 0 && new Listing(title, columns, "Total").show(entries);
+}
+
+/** Costs in different units, and waiting, are kept apart, so that no column ranks unlike things.
+ * @param {Report} report */
+export function showEntries({ entries = [], cost }) {
+    if (!entries.length) return;
+    const hostcalls = entries.filter(({ kind }) => kind === "hostcall");
+    const scopes = entries.filter(({ kind }) => kind !== "hostcall");
+    const counted = scopes.filter((entry) => entry.total_instructions !== undefined);
+    showSection("entries", note("Totals since the process started."),
+        entryListing("Scopes, in instructions", "instructions", counted),
+        entryListing(`Scopes, in ${cost === "cpu" ? "CPU" : "wall"} time`, "ns", scopes.filter((entry) => entry.total_instructions === undefined)),
+        entryListing("Hostcalls", "ns", hostcalls.filter((entry) => entry.class !== "wait")),
+        entryListing("Waiting for work", "ns", hostcalls.filter((entry) => entry.class === "wait")));
+}

@@ -1,0 +1,171 @@
+// The data that page.c embeds. `Report` is the part of `report --json` that the page reads.
+
+interface PageData {
+    heap: { names: HeapNames } & HeapColumns;
+    report: Report;
+    extras: {
+        at_peak: boolean;
+        retagged: boolean;
+        start_unix_us: number;
+        rss_labels: Record<string, string>;
+        records: TimedRecord[];
+    };
+}
+
+interface Place { function: string; module?: string; file?: string; line?: number }
+interface Thread { name: string; tid: number; count: number; finished: boolean }
+interface HeapNames { tags: string[]; threads: Thread[]; sites: Place[]; functions: Place[] }
+
+/** See shares.h. Whatever is not a count is an index. */
+interface HeapColumns {
+    branches: Record<"parent" | "function", number[]>;
+    shares: Record<"branch" | Facet | "at_peak_bytes" | "allocs" | "alloc_bytes" | "temporary", number[]>;
+    changes: Record<"share" | "bytes" | "ends", number[]>;
+}
+type HeapData = HeapNames & HeapColumns;
+
+interface Process { program: string; pid: number; ppid: number; state: string; signal?: number; trace: string; sample_bytes?: number }
+type HeapCounts = Record<"live_bytes" | "live_blocks" | "peak_bytes" | "allocs" | "alloc_bytes" | "temporary", number>;
+interface Snapshot { seq: number; reason: string; label?: string; time_us?: number; live_bytes: number }
+
+interface Report {
+    process: Process;
+    processes?: (Process & HeapCounts)[];
+    seq: number;
+    heap: HeapCounts & { live_error_bytes?: number; peak_error_bytes?: number };
+    rss_bytes?: number;
+    inherited?: { bytes: number; live_bytes: number };
+    snapshots: Snapshot[];
+    rss?: RssAccount;
+    mappings: Mappings;
+    timeline: { points: TimelinePoint[]; tags: { name: string; live_bytes: number[] }[] };
+    growth: Growth;
+    cost?: string;
+    entries?: Entry[];
+    frames?: RecordSummary;
+    requests?: RecordSummary;
+    limits: { code: string; text: string }[];
+}
+
+interface RssAccount extends Record<"measured" | "estimated" | "earlier", boolean> {
+    rss_bytes: number;
+    time_us: number;
+    heap_not_resident_bytes: number;
+    parts: Record<string, number>;
+}
+type MappingCounts = Record<"live_bytes" | "at_peak_bytes" | "allocs", number>;
+interface Mappings {
+    peak_bytes: number;
+    python_arena_peak_bytes: number;
+    tags: (MappingCounts & { name: string })[];
+    sites: (MappingCounts & Place)[];
+}
+interface TimelinePoint { time_us: number; mapped_bytes: number; rss_bytes?: number; seq?: number }
+interface Trend extends Partial<Place> { name?: string; course: "none" | "steady" | "levelled"; bytes_per_hour: number; live_bytes: number }
+interface Growth extends Record<"heap" | "rss" | "mappings", Trend> { judged: boolean; from_us: number; tags: Trend[]; sites: Trend[] }
+
+type Entry = { kind: string; name: string; scope?: string; class?: string; count: number } &
+    Partial<Record<`${"total" | "self" | "p50" | "p99" | "worst"}_${"ns" | "instructions"}`, number>> &
+    Partial<Record<"alloc_bytes" | "live_bytes" | "errors" | "bytes", number>>;
+
+interface Spread { name: string; count: number; total_us: number; p50_us: number; p99_us: number; worst_us: number }
+interface RecordSummary extends Omit<Spread, "name"> { allocs: number; alloc_bytes: number; phases?: Spread[]; worst?: TimedRecord[] }
+
+interface Interval { name: string; start_us: number; wall_us: number }
+interface Operation extends Interval { class?: string; bytes: number; failed: boolean }
+
+/** A `frame` or `request` line of the trace. */
+interface TimedRecord extends Partial<Record<`${"spans" | "operations" | "client_operations" | "module_loads"}_dropped`, number>> {
+    kind: "frame" | "request";
+    number: number;
+    name?: string;
+    tid: number;
+    start_us: number;
+    wall_us: number;
+    elapsed_us?: number;
+    cpu_us?: number;
+    hostcall_us?: number;
+    wait_us?: number;
+    allocs: number;
+    alloc_bytes: number;
+    net_bytes?: number;
+    phases?: { name: string; wall_us: number }[];
+    spans?: (Interval & { kind: string; depth: number })[];
+    hostcalls?: { class: string; count: number; wall_us: number }[];
+    operations?: Operation[];
+    client_operations?: Operation[];
+    module_loads?: Operation[];
+}
+
+// The page's own types.
+
+type Content = Node | string | false | undefined | Content[];
+
+/** A column of names has `text`, and one of figures `value` and `format`. */
+interface Column<Row> {
+    title: string;
+    help?: string;
+    text?: (row: Row) => string;
+    value?: (row: Row) => number | undefined;
+    format?: (value: number) => string;
+    draw?: (row: Row) => Content;
+    adds?: boolean;
+}
+
+type Measure = "live" | "peak" | "allocs" | "allocated" | "temporary" | "growth";
+type Facet = "tag" | "thread" | "site";
+type Choice = { measure: Measure } & Record<"at" | "from" | "to" | Facet, number>;
+type HeapRow = Record<"index" | Measure, number>;
+type HeapView = import("./heap/view.js").HeapView;
+type Weights = import("./heap/weights.js").Weights;
+type TagColour = (name: string) => string;
+
+interface Matches { wanted: boolean[]; leadsToMatch: Uint8Array; outermost: number[]; net: number; width: number }
+
+interface FlameBox {
+    /** A caller is above the zoomed branch; the rest are `members` that got no box of their own. */
+    role: "call" | "caller" | "rest";
+    branch: number;
+    members: number[];
+    name: string;
+    value: number;
+    depth: number;
+    parent?: FlameBox;
+    children: FlameBox[];
+}
+
+interface Band { name: string; isTag: boolean; colour: string; bytes: number[] }
+interface Line { name: string; colour: string; shown: boolean; bytes: (number | null)[] }
+
+/** The heap over time. */
+interface Course {
+    /** Microseconds if `timed`, or else snapshot numbers. */
+    x: number[];
+    timed: boolean;
+    bands: Band[];
+    lines: Line[];
+    /** Each snapshot's x, or NaN. */
+    snapshotAt: number[];
+    notes: string[];
+}
+
+interface Step extends Interval { role: "span" | "phase" | "hostcall" | "waiting"; depth: number; detail: string }
+
+// What the page uses of D3 and d3-flame-graph, which ship no types. uPlot's are its own.
+
+interface FlameChart {
+    width(pixels: number): FlameChart;
+    height(pixels: number): FlameChart;
+    cellHeight(pixels: number): FlameChart;
+    inverted(rootAtTop: boolean): FlameChart;
+    transitionDuration(ms: number): FlameChart;
+    label(text: (node: { data: FlameBox }) => string): FlameChart;
+}
+declare const flamegraph: { default(): FlameChart };
+declare const d3: {
+    interrupt(element: Element): void;
+    select(element: Element): {
+        datum(): { data: FlameBox };
+        datum(root: FlameBox): { call(chart: FlameChart): void };
+    };
+};
