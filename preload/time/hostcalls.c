@@ -1,6 +1,7 @@
 #include "preload/time/hostcalls.h"
 
 #include "preload/loader/dynamic.h"
+#include "preload/memory/timeline.h"
 #include "preload/time/timekeeper.h"
 #include "preload/time/watch.h"
 
@@ -154,6 +155,7 @@ __attribute__((noinline)) static long call_through(struct wrapped *wrapped, cons
     if (token) {
         struct outcome outcome = outcome_of(call->result, arguments, result);
         scopes_leave(token, &outcome);
+        timeline_tick();
     }
     if (call->role >= ROLE_ACCEPT) note_descriptors(call->role, arguments, (int)result);
     if (UNLIKELY(watched)) tell_after(call->role, arguments, result, stack);

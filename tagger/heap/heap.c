@@ -4,6 +4,9 @@
 
 #include <sys/single_threaded.h>
 
+/* A slow leak sets a peak with every block, so a tick waits for the next kilobyte. */
+enum { TICK_SHIFT = 10 };
+
 static void record_rules(struct heap *heap) {
     struct ledger *ledger = &heap->ledger;
     if (ledger_next(ledger, SECTION_RULES, heap->rules->count) < 0) return;
@@ -69,7 +72,7 @@ void heap_publish(struct heap *heap, struct account *account) {
     account->batch_bottom = net - BALANCE_BATCH;
     account->published_net = net;
     account->total_seen = total;
-    if (heap->tick) heap->tick();
+    if ((total ^ (total - change)) >> TICK_SHIFT && heap->tick) heap->tick();
 }
 
 int64_t heap_high_water(struct account *account) {

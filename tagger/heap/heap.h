@@ -28,7 +28,7 @@ struct heap {
     struct blockmap blocks;
 
     const struct rules *rules;
-    void (*tick)(void);           /* if set, called whenever a thread has published its balance */
+    void (*tick)(void);           /* if set, called as the published total moves */
     struct region inherited_tags; /* a uint16_t for each inherited cell */
     struct region call_links;
     struct region offshoots;

@@ -25,6 +25,13 @@ Test(timeline, an_interval_of_zero_records_no_point) {
     cr_assert(json_is_false(member(member(report, "growth"), "judged")));
 }
 
+Test(timeline, hostcalls_take_points_while_the_heap_stands_still) {
+    assert_succeeded(run_heaptag("run", "--interval", "1ms", "--", "dd", "if=/dev/zero",
+                                 "of=/dev/null", "bs=1", "count=1000000"));
+    json_t *timeline = member(heaptag_json("report", "heaptag.out"), "timeline");
+    cr_assert_geq(json_array_size(member(timeline, "points")), 5);
+}
+
 Test(timeline, it_makes_no_call_that_a_sandbox_forbids) {
     final_report("hazards/confinement", "filter_by_prctl",
                  .settings = LIST("HEAPTAG_INTERVAL=1ms"));
