@@ -11,7 +11,7 @@ objects = $(patsubst %,build/$(1)/%.o,$(basename $(call sources,$(2))))
 TAGGER := $(call objects,objects,tagger)
 PRELOAD := $(call objects,objects,preload)
 REPORT := $(call objects,objects,report)
-REPORT_LIBS := -ldw -lelf -ljansson -liberty -lZydis -lm
+REPORT_LIBS := -ldw -lelf -ljansson -liberty -lZydis -lncursesw -lprotobuf-c -lz -lm
 
 .PHONY: all clean
 all: build/libheaptag.so build/heaptag
@@ -38,5 +38,5 @@ build/heaptag: $(REPORT) $(TAGGER)
 clean:
 	rm -rf build
 
-include tests/tests.mk tools/tools.mk report/page/page.mk
+include tests/tests.mk tools/tools.mk report/page/page.mk report/export/export.mk
 -include $(shell find build -name '*.d' -type f -not -path 'build/packages/*' -not -path 'build/page/*' 2>/dev/null)

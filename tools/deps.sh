@@ -38,11 +38,17 @@ missing_libraries() {
     done
 }
 
+# unpack PACKAGE HOW
 unpack() {
+    real=$1
+    case $2 in *meta*) real=$(apt-cache depends "$1" | awk '$1 == "Depends:" && !n++ { print $2 }') ;; esac
     download=$(mktemp -d)
     chmod 755 "$download"
-    (cd "$download" && apt-get -qq -o APT::Sandbox::User="$(id -un)" download "$1")
-    dpkg-deb --extract "$download"/*.deb "$unpacked"
+    (cd "$download" && apt-get -qq -o APT::Sandbox::User="$(id -un)" download "$real")
+    case $2 in
+    *only=*) dpkg-deb --fsys-tarfile "$download"/*.deb | tar -xC "$unpacked" --wildcards "${2#*only=}" ;;
+    *) dpkg-deb --extract "$download"/*.deb "$unpacked" ;;
+    esac
     rm -r "$download"
     # A link into an installed package, such as redis-server into redis-tools, has to leave the tree.
     find "$unpacked" -xtype l -path '*bin/*' | while read -r link; do
@@ -95,4 +101,6 @@ END
 # shellcheck disable=SC2086 # a list of words
 set -- $to_install
 [ $# = 0 ] || apt_as_root install -y --no-install-recommends "$@" >/dev/null
-for package in $to_unpack; do unpack "$package"; done
+for package in $to_unpack; do
+    unpack "$package" "$(echo "$missing" | awk -v name="$package" '$1 == name { print $2 }')"
+done

@@ -38,7 +38,7 @@ bench:
 # FILES picks files or folders.
 lint:
 	@tools/deps.sh build test lint
-	@$(MAKE) --no-print-directory -s $(WASM)/guest.h
+	@$(MAKE) --no-print-directory -s $(WASM)/guest.h $(PPROF).h
 	@$(MAKE) $(PARALLEL) -s page-tools
 	@tools/lint.sh $(FILES)
 

@@ -1,0 +1,229 @@
+/* Prometheus's text format, with no timestamps, as node_exporter's textfile collector requires.
+ * Processes of one program share their series, so that workers that come and go add none. */
+#include <string.h>
+
+#include "report/analysis/answer.h"
+#include "report/export/samples.h"
+#include "report/memory/memory.h"
+#include "report/render/text.h"
+#include "report/time/timing.h"
+
+enum { THREADS_NAMED = 50 };
+enum merge { SUM, LARGEST };
+
+/* The name, how processes merge, how many decimal places a stored figure has, and the help. */
+#define HEAP_METRICS(X, of, whose)                                    \
+    X(of##_live_bytes, SUM, 0, "Bytes asked for and not freed" whose) \
+    X(of##_live_blocks, SUM, 0, "Blocks not freed" whose)             \
+    X(of##_allocations_total, SUM, 0, "Allocations made" whose)       \
+    X(of##_allocated_bytes_total, SUM, 0, "Bytes asked for, freed or not" whose)
+#define RECORD_METRICS(X, kind)                                                       \
+    X(kind##s_total, SUM, 0, "How many " #kind "s have ended")                        \
+    X(kind##_seconds_total, SUM, 6, "Wall time in " #kind "s")                        \
+    X(kind##_allocations_total, SUM, 0, "Allocations made in " #kind "s")             \
+    X(kind##_p50_seconds, LARGEST, 6, "The median " #kind ", in the slowest process") \
+    X(kind##_p99_seconds, LARGEST, 6, "The p99 " #kind ", in the slowest process")    \
+    X(kind##_worst_seconds, LARGEST, 6, "The slowest " #kind)
+#define METRICS(X)                                                                          \
+    X(processes, SUM, 0, "Process images, by state")                                        \
+    X(snapshot_timestamp_seconds, LARGEST, 6, "When the newest of these figures was taken") \
+    HEAP_METRICS(X, heap, "")                                                               \
+    X(heap_peak_bytes, LARGEST, 0, "The highest heap of any one process")                   \
+    HEAP_METRICS(X, tag, ", by tag")                                                        \
+    X(thread_live_bytes, SUM, 0, "Bytes not freed, by the thread that asked for them")      \
+    X(resident_bytes, SUM, 0, "The resident set, by part")                                  \
+    X(mapped_bytes, SUM, 0, "The program's own mappings, by tag")                           \
+    X(entry_calls_total, SUM, 0, "Calls of an entry point")                                 \
+    X(entry_errors_total, SUM, 0, "Calls of a hostcall that failed")                        \
+    X(entry_allocated_bytes_total, SUM, 0, "Bytes asked for in an entry point")             \
+    X(entry_seconds_total, SUM, 9, "Time in an entry point")                                \
+    X(entry_self_seconds_total, SUM, 9, "Time in an entry point, less those inside it")     \
+    X(entry_p99_seconds, LARGEST, 9, "The p99 call, in the slowest process")                \
+    X(entry_instructions_total, SUM, 0, "Instructions retired in an entry point")           \
+    RECORD_METRICS(X, frame)                                                                \
+    RECORD_METRICS(X, request)                                                              \
+    X(limit, LARGEST, 0, "1 for each thing that limits these figures")
+
+#define AS_ID(name, merge, places, help) METRIC_##name,
+#define AS_ROW(name, merge, places, help) {"heaptag_" #name, help ".", merge, places},
+enum metric { METRICS(AS_ID) METRIC_COUNT };
+static const struct {
+    const char *name, *help;
+    enum merge merge;
+    int places;
+} metrics[] = {METRICS(AS_ROW)};
+
+struct series {
+    enum metric metric;
+    const char *labels;
+    int64_t value;
+};
+
+struct prometheus {
+    ARRAY(struct series) series;
+    struct map index;
+};
+
+static const char *with_label(const char *labels, const char *name, const char *value) {
+    value = printable(value);
+    char *escaped = xcalloc(2 * strlen(value) + 1, 1);
+    for (char *out = escaped; *value; *out++ = *value++)
+        if (*value == '\\' || *value == '"') *out++ = '\\';
+    labels = name_printf("%s%s%s=\"%s\"", labels, *labels ? "," : "", name, escaped);
+    free(escaped);
+    return labels;
+}
+
+static const char *given_labels(const struct exporter *exporter) {
+    const char *labels = "";
+    array_each (label, &exporter->request->labels)
+        labels = with_label(labels, label->name, label->value);
+    return labels;
+}
+
+static void put(struct prometheus *all, enum metric metric, const char *labels, int64_t value) {
+    uint32_t *slot = map_slot(&all->index, key_join(key_join(0, metric), (uintptr_t)labels));
+    if (!*slot) {
+        *array_add(&all->series) = (struct series){metric, labels, 0};
+        *slot = (uint32_t)all->series.count;
+    }
+    int64_t *kept = &all->series.rows[*slot - 1].value;
+    if (metrics[metric].merge == SUM)
+        *kept = wrapping_add(*kept, value, 1);
+    else if (value > *kept)
+        *kept = value;
+}
+
+/* These two follow the order of HEAP_METRICS and of RECORD_METRICS. */
+static void put_counts(struct prometheus *all, enum metric first, const char *labels,
+                       struct counts counts) {
+    int64_t values[] = {counts.live_bytes, counts.live_blocks, counts.allocs, counts.alloc_bytes};
+    for (unsigned i = 0; i < COUNT_OF(values); i++) put(all, first + i, labels, values[i]);
+}
+
+static void put_records(struct prometheus *all, enum metric first, const char *labels,
+                        const struct record_summary *records) {
+    const struct spread *whole = &records->whole;
+    int64_t values[] = {whole->count,  whole->total_us, records->allocs,
+                        whole->p50_us, whole->p99_us,   whole->worst_us};
+    for (unsigned i = 0; whole->count && i < COUNT_OF(values); i++)
+        put(all, first + i, labels, values[i]);
+}
+
+static void put_heap(struct prometheus *all, const char *labels, struct source *source) {
+    put_counts(all, METRIC_heap_live_bytes, labels, source_counts(source, source->moment.heap));
+    put(all, METRIC_heap_peak_bytes, labels, source->moment.heap.at_peak_bytes);
+    struct table tags = breakdown(&source->moment, BY_TAG);
+    array_each (tag, &tags)
+        put_counts(all, METRIC_tag_live_bytes, with_label(labels, "tag", tag->tally.name),
+                   source_counts(source, tag->tally.counts));
+    table_free(&tags);
+}
+
+static void put_holdings(struct prometheus *all, const char *labels, struct moment *moment) {
+    struct table threads = breakdown(moment, BY_THREAD);
+    struct table named = {0};
+    array_each (thread, &threads)
+        table_add_named(&named, thread->tally.name, &thread->tally.counts);
+    table_sort(&named, MEASURE_LIVE);
+    array_each (thread, &named) {
+        const char *name = thread - named.rows < THREADS_NAMED ? thread->tally.name : "(other)";
+        put(all, METRIC_thread_live_bytes, with_label(labels, "thread", name),
+            thread->tally.counts.live_bytes);
+    }
+    table_free(&named);
+    table_free(&threads);
+
+    struct rss_account rss = rss_account_at(&moment->profile->trace, moment->snapshot);
+    for (size_t i = 0; rss.rss_bytes && i < RSS_PART_COUNT; i++) {
+        const char *key = rss_part_names[i].key;
+        const char *part = name_printf("%.*s", (int)(strlen(key) - strlen("_bytes")), key);
+        put(all, METRIC_resident_bytes, with_label(labels, "part", part), rss.parts[i]);
+    }
+    struct mappings mappings = mappings_at(moment->profile, moment->snapshot);
+    array_each (tag, &mappings.tags)
+        put(all, METRIC_mapped_bytes, with_label(labels, "tag", tag->tally.name),
+            tag->tally.counts.live_bytes);
+    mappings_free(&mappings);
+}
+
+static void put_entry(struct prometheus *all, const char *labels, const struct entry *entry,
+                      const char *cost) {
+    labels = with_label(with_label(labels, "kind", entry->kind), "name", entry->name);
+    if (*entry->scope) labels = with_label(labels, "scope", entry->scope);
+    put(all, METRIC_entry_calls_total, labels, entry->count);
+    put(all, METRIC_entry_allocated_bytes_total, labels, entry->alloc_bytes);
+    if (*entry->class_name) put(all, METRIC_entry_errors_total, labels, entry->errors);
+    if (entry->in_instructions) {
+        put(all, METRIC_entry_instructions_total, labels, entry->total);
+        return;
+    }
+    labels = with_label(labels, "clock", *entry->class_name ? "wall" : cost);
+    put(all, METRIC_entry_seconds_total, labels, entry->total);
+    put(all, METRIC_entry_self_seconds_total, labels, entry->self);
+    put(all, METRIC_entry_p99_seconds, labels, entry->p99);
+}
+
+static void put_limits(struct prometheus *all, const char *labels, const struct moment *moment) {
+    struct limits limits = {0};
+    moment_limits(moment, &limits);
+    array_each (limit, &limits) put(all, METRIC_limit, with_label(labels, "code", limit->code), 1);
+    free(limits.rows);
+}
+
+static void add(struct exporter *exporter, struct source *source) {
+    struct prometheus *all = exporter->state;
+    const struct trace *trace = &source->moment.profile->trace;
+    const char *labels = with_label(given_labels(exporter), "program", trace->header.program);
+    put(all, METRIC_processes, with_label(labels, "state", "running"), trace->fate == FATE_RUNNING);
+    put(all, METRIC_processes, with_label(labels, "state", "ended"), trace->fate != FATE_RUNNING);
+    put(all, METRIC_snapshot_timestamp_seconds, labels, source_time_us(source));
+    put_heap(all, labels, source);
+    if (!source->gone) put_holdings(all, labels, &source->moment);
+    put_limits(all, labels, &source->moment);
+
+    struct timing timing;
+    timing_read_at(&timing, trace, source->moment.snapshot);
+    array_each (entry, &timing.entries) put_entry(all, labels, entry, timing.cost);
+    put_records(all, METRIC_frames_total, labels, &timing.frames);
+    put_records(all, METRIC_requests_total, labels, &timing.requests);
+    timing_free(&timing);
+}
+
+static int by_metric(const void *left, const void *right) {
+    const struct series *a = left;
+    const struct series *b = right;
+    return a->metric == b->metric ? strcmp(a->labels, b->labels) : ORDER(a->metric, b->metric);
+}
+
+static void write_series(FILE *stream, const struct series *series) {
+    int places = metrics[series->metric].places;
+    unsigned long long one = 1;
+    for (int i = 0; i < places; i++) one *= 10;
+    unsigned long long size = magnitude(series->value);
+    fprintf(stream, "%s{%s} %s%llu", metrics[series->metric].name, series->labels,
+            series->value < 0 ? "-" : "", size / one);
+    if (places) fprintf(stream, ".%0*llu", places, size % one);
+    fputc('\n', stream);
+}
+
+static void finish(struct exporter *exporter) {
+    struct prometheus *all = exporter->state;
+    array_sort(&all->series, by_metric);
+    array_each (series, &all->series) {
+        const char *name = metrics[series->metric].name;
+        if (series == all->series.rows || series[-1].metric != series->metric)
+            fprintf(exporter->stream, "# HELP %s %s\n# TYPE %s %s\n", name,
+                    metrics[series->metric].help, name,
+                    ends_with(name, "_total") ? "counter" : "gauge");
+        write_series(exporter->stream, series);
+    }
+    free(all->series.rows);
+    map_free(&all->index);
+}
+
+const struct format prometheus_format = {.name = "prometheus",
+                                         .takes_labels = true,
+                                         .state_size = sizeof(struct prometheus),
+                                         .add = add,
+                                         .finish = finish};
