@@ -9,7 +9,7 @@
 enum { FIRST_AFTER_MS = 300, THEN_EVERY_MS = 100 };
 
 static int64_t due_ms;
-static bool showing;
+static bool showing, silent;
 
 void progress_show(const char *stage, size_t done, size_t total) {
     struct timespec now;
@@ -18,7 +18,7 @@ void progress_show(const char *stage, size_t done, size_t total) {
     if (!due_ms) due_ms = now_ms + FIRST_AFTER_MS;
     if (now_ms < due_ms) return;
     due_ms = now_ms + THEN_EVERY_MS;
-    if (!isatty(STDERR_FILENO)) return;
+    if (silent || !isatty(STDERR_FILENO)) return;
     fprintf(stderr, "\rheaptag: %s %zu%%\033[K", stage, total ? 100 * done / total : 0);
     showing = true;
 }
@@ -27,4 +27,8 @@ void progress_clear(void) {
     if (showing) fputs("\r\033[K", stderr);
     showing = false;
     due_ms = 0;
+}
+
+void progress_silence(void) {
+    silent = true;
 }

@@ -7,3 +7,5 @@
 void progress_show(const char *stage, size_t done, size_t total);
 /* Call before printing anything else. */
 void progress_clear(void);
+/* For good, since something else now draws on the terminal. */
+void progress_silence(void);

@@ -9,6 +9,10 @@
     X(functions)    \
     X(snapshot)     \
     X(read)         \
+    X(top)          \
+    X(check)        \
+    X(export)       \
+    X(mcp)          \
     X(env)
 
 #define DECLARE(name) extern const struct command name##_command;

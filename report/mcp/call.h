@@ -1,0 +1,20 @@
+/* What the tools' answers share: reading arguments, opening the process, and adding limits. */
+#pragma once
+
+#include "report/analysis/subject.h"
+#include "report/mcp/tools.h"
+
+int64_t integer_or(const struct tool_call *call, const char *key, int64_t usual);
+/* NULL if it is absent or empty. */
+const char *name_given(const struct tool_call *call, const char *key);
+bool is_set(const struct tool_call *call, const char *key);
+size_t top_of(const struct tool_call *call);
+struct selection selection_of(const struct tool_call *call);
+
+typedef json_t *subject_answer(const struct tool_call *call, struct subject *subject,
+                               struct failure *failure);
+/* Opens the process that the call names, and adds `process` to what `make` answers of it. */
+json_t *about_subject(const struct tool_call *call, subject_answer *make, struct failure *failure);
+
+void add_limits(json_t *answer, const struct limits *limits);
+void add_moment_limits(json_t *answer, const struct moment *moment);

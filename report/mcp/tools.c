@@ -1,0 +1,106 @@
+#include "report/mcp/tools.h"
+
+#include "report/mcp/answers.h"
+
+#define INTEGER(name_, ...) \
+    { .name = name_, .type = JSON_INTEGER, .help = __VA_ARGS__ }
+#define STRING(name_, ...) \
+    { .name = name_, .type = JSON_STRING, .help = __VA_ARGS__ }
+#define BOOLEAN(name_, help_) \
+    { .name = (name_), .type = JSON_TRUE, .help = (help_) }
+#define PARAMETERS(...) ((const struct parameter[]){__VA_ARGS__, {0}})
+#define OUTPUTS(...) ((const struct output_key[]){__VA_ARGS__, {0}})
+
+#define TOP INTEGER("top", "Rows in each list (10).", .least = 1, .most = 100)
+#define OFFSET INTEGER("offset", "Rows to skip (0).")
+#define SNAPSHOT \
+    INTEGER("snapshot", "The snapshot to describe (the last, or now if it is running).")
+#define PROCESS \
+    { "process", "object", "The process that this is about." }
+#define COUNTS "live_bytes, live_blocks, at_peak_bytes, allocs, alloc_bytes and temporary"
+
+const struct tool tools[] = {
+    {.name = "perf",
+     .title = "Frame and request records",
+     .description =
+         "Gives frame and request records from a number on, oldest first: wall time, phases, "
+         "spans, hostcalls and allocations. To follow a running process, pass each "
+         "answer's `next` as `since`. For percentiles of all that ran, use `summary`.",
+     .parameters =
+         PARAMETERS(INTEGER("since", "The first record's number (0)."),
+                    INTEGER("max", "The most records to give (20).", .least = 1, .most = 200),
+                    BOOLEAN("worst", "Give the slowest records instead, the slowest first.")),
+     .outputs =
+         OUTPUTS(PROCESS, {"records", "array", "Frames and requests. Times are in microseconds."},
+                 {"next", "integer", "The number to ask for next."},
+                 {"dropped", "integer", "Records from `since` on that are no longer kept."}),
+     .answer = answer_perf},
+    {.name = "summary",
+     .title = "Summary of a process",
+     .description =
+         "Start here. Gives a process's heap in all and by tag, thread and call site, where its "
+         "resident memory is, what grows, its costliest entry points, and its frame and "
+         "request times. Sizes are bytes asked for.",
+     .parameters = PARAMETERS(
+         SNAPSHOT,
+         BOOLEAN("at_peak",
+                 "Rank by bytes held at the peak, which suits a program that has ended."),
+         TOP),
+     .outputs =
+         OUTPUTS(PROCESS, {"heap", "object", "The totals, with peak_bytes."},
+                 {"tags", "array", "Rows of name, " COUNTS "."},
+                 {"threads", "array", "The same, by thread."},
+                 {"sites", "array", "The same, by function and line."},
+                 {"snapshots", "array", "The latest snapshots, whose `seq` other tools take."}),
+     .answer = answer_summary},
+    {.name = "diff",
+     .title = "What grew",
+     .description =
+         "Gives what grew or shrank by tag, thread and call site: between two snapshots, or "
+         "from a baseline run to this one, matched by name. To find a leak, take a "
+         "`snapshot`, exercise the program, take another, and compare the two.",
+     .parameters =
+         PARAMETERS(INTEGER("from", "The snapshot to start from (0, or a baseline's last)."),
+                    INTEGER("to", "The snapshot to end at (the last)."),
+                    STRING("baseline", "Another trace or folder to start from."),
+                    BOOLEAN("at_peak", "Compare what was held at the peak."), TOP),
+     .outputs = OUTPUTS({"live_bytes", "integer", "The change in all."},
+                        {"tags", "array", "Signed changes, the largest first."},
+                        {"threads", "array", "The same, by thread."},
+                        {"sites", "array", "The same, by function."}),
+     .answer = answer_diff},
+    {.name = "snapshot",
+     .title = "Take a snapshot",
+     .description =
+         "Adds a snapshot to a running process's trace, and gives its number for `diff`. It "
+         "sends no signal and does not pause the process.",
+     .writes = true,
+     .parameters = (const struct parameter[]){{0}},
+     .outputs = OUTPUTS(PROCESS, {"seq", "integer", "The new snapshot's number."},
+                        {"heap", "object", "Its totals."}),
+     .answer = answer_snapshot},
+    {.name = "sites",
+     .title = "Call sites and stacks",
+     .description =
+         "Gives the places in the code that allocate, with file and line where known; for one "
+         "tag, thread or function if asked. With `stacks`, gives each whole call stack.",
+     .parameters = PARAMETERS(
+         STRING("tag", "Only this tag."), STRING("thread", "Only threads of this name."),
+         STRING("function", "Only sites in this function."),
+         STRING("rank", "What to rank by (live).",
+                .choices = (const char *const[]){"live", "peak", "allocs", "temporary", NULL}),
+         BOOLEAN("stacks", "A row for each stack, with `calls`, innermost first."), SNAPSHOT, TOP,
+         OFFSET),
+     .outputs = OUTPUTS(PROCESS, {"total", "object", "The sum of every row that matches."},
+                        {"sites", "array", "Rows of function, module, file, line, " COUNTS "."}),
+     .answer = answer_sites},
+    {.name = "processes",
+     .title = "Profiled processes",
+     .description = "Lists the processes in an output folder, of every run, the newest first: pid, "
+                    "program, whether it is running, its trace and its heap.",
+     .parameters = PARAMETERS(TOP, OFFSET),
+     .outputs = OUTPUTS(
+         {"processes", "array", "Rows of pid, ppid, program, run, state, trace and heap totals."}),
+     .answer = answer_processes},
+    {0},
+};

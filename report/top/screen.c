@@ -1,0 +1,168 @@
+/* The live view's keys and its clock. */
+#include "report/top/screen.h"
+
+#include <curses.h>
+#include <locale.h>
+#include <math.h>
+#include <unistd.h>
+
+#include "report/base/progress.h"
+
+/* Reading takes at most one part in this many of the time, however large the ledger. */
+enum { TIME_PARTS = 5, ESCAPE = 27, ESCAPE_WAIT_MS = 25 };
+
+/* Lists afresh, with the cursor on the line of that key if there is one, or else on the first. */
+static void relist(struct screen *screen, const uint64_t *key) {
+    uint64_t wanted = key ? *key : 0;
+    free(screen->listing.rows);
+    screen->listing = listing_of(screen->watch, &screen->query);
+    screen->cursor = 0;
+    screen->follows = key;
+    array_each (line, &screen->listing)
+        if (key && line->key == wanted) screen->cursor = (size_t)(line - screen->listing.rows);
+}
+
+static void read_again(struct screen *screen) {
+    struct failure failure;
+    const char *ledger = screen->watch->ledger_path;
+    if (!watch_read(screen->watch, &failure)) {
+        screen->stale = name_printf("This is the last reading: %s", failure.text);
+        return;
+    }
+    screen->stale = NULL;
+    bool same_image = ledger == screen->watch->ledger_path;
+    if (!same_image && screen->query.depth) {
+        screen->query.list = screen->query.steps[0].list;
+        screen->query.depth = 0;
+    }
+    bool follow = same_image && screen->follows && screen->listing.count;
+    relist(screen, follow ? &screen->listing.rows[screen->cursor].key : NULL);
+}
+
+static void open_line(struct screen *screen) {
+    static const enum list inside[] = {[LIST_TAGS] = LIST_SITES,
+                                       [LIST_THREADS] = LIST_SITES,
+                                       [LIST_ENTRIES] = LIST_SITES,
+                                       [LIST_SITES] = LIST_STACKS,
+                                       [LIST_STACKS] = LIST_CALLS};
+    struct query *query = &screen->query;
+    if (query->list == LIST_CALLS || !screen->listing.count) return;
+    query->steps[query->depth++] = (struct step){query->list, screen->listing.rows[screen->cursor]};
+    query->list = inside[query->list];
+    relist(screen, NULL);
+}
+
+static void go_back(struct screen *screen) {
+    struct query *query = &screen->query;
+    if (!query->depth) return;
+    const struct step *step = &query->steps[--query->depth];
+    query->list = step->list;
+    relist(screen, &step->line.key);
+}
+
+static void take_snapshot(struct screen *screen) {
+    struct ledger_file ledger;
+    struct failure failure;
+    int64_t seq = 0;
+    bool good = ledger_file_of_process(&ledger, screen->watch->pid, true, &failure);
+    if (good) {
+        good = ledger_file_snapshot(&ledger, &seq, &failure);
+        ledger_file_close(&ledger);
+    }
+    screen->notice = good ? name_printf("Snapshot %lld added to %s", (long long)seq,
+                                        lbasename(trace_path_beside(ledger.path)))
+                          : name_printf("No snapshot: %s", failure.text);
+}
+
+static bool move_cursor(struct screen *screen, int key) {
+    long count = (long)screen->listing.count;
+    long page = (long)screen->page;
+    const struct {
+        int key, letter;
+        long lines;
+    } moves[] = {{KEY_UP, 'k', -1},      {KEY_DOWN, 'j', 1},      {KEY_PPAGE, 'b', -page},
+                 {KEY_NPAGE, 'f', page}, {KEY_HOME, 'g', -count}, {KEY_END, 'G', count}};
+    for (size_t i = 0; i < COUNT_OF(moves); i++) {
+        if (key != moves[i].key && key != moves[i].letter) continue;
+        long to = (long)screen->cursor + moves[i].lines;
+        if (to >= count) to = count - 1;
+        screen->cursor = to > 0 ? (size_t)to : 0;
+        screen->follows = true;
+        return true;
+    }
+    return false;
+}
+
+static bool change_query(struct query *query, int key) {
+    enum list root = query->depth ? query->steps[0].list : query->list;
+    if (key == '\t' || key == KEY_BTAB || (key >= '1' && key < '1' + LIST_STACKS)) {
+        unsigned next = root + (key == '\t' ? 1 : LIST_STACKS - 1);
+        query->list = key == '\t' || key == KEY_BTAB ? next % LIST_STACKS : (unsigned)(key - '1');
+        query->depth = 0;
+    } else if (key == '<' || key == '>' || key == ',' || key == '.') {
+        query->sort =
+            (query->sort + (key == '>' || key == '.' ? 1 : SORT_BY_NAME)) % (SORT_BY_NAME + 1);
+    } else if (key == 'r') {
+        query->reversed = !query->reversed;
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static void press(struct screen *screen, int key) {
+    screen->notice = NULL;
+    if (screen->helping || key == '?' || key == KEY_F(1))
+        screen->helping = !screen->helping;
+    else if (key == '\n' || key == KEY_ENTER || key == KEY_RIGHT || key == 'l')
+        open_line(screen);
+    else if (key == ESCAPE || key == KEY_BACKSPACE || key == KEY_LEFT || key == 'h')
+        go_back(screen);
+    else if (key == 's')
+        take_snapshot(screen);
+    else if (key == ' ')
+        screen->paused = !screen->paused;
+    else if (!move_cursor(screen, key) && change_query(&screen->query, key))
+        relist(screen, NULL);
+}
+
+static void run_screen(struct screen *screen, double interval) {
+    relist(screen, NULL);
+    /* The first rates come soon, whatever the interval. */
+    double due = monotonic_seconds() + fmin(interval, 0.5);
+    /* A terminal that has hung up is no longer one, and would answer every read at once. */
+    while (isatty(STDIN_FILENO)) {
+        screen_draw(screen);
+        timeout((int)ceil(1000 * fmax(0, due - monotonic_seconds())));
+        int key = getch();
+        if (key == 'q') return;
+        if (key != ERR && key != KEY_RESIZE) press(screen, key);
+        double started = monotonic_seconds();
+        if (started < due) continue;
+        if (!screen->paused) read_again(screen);
+        due = started + fmax(interval, TIME_PARTS * (monotonic_seconds() - started));
+    }
+}
+
+bool top_screen(struct watch *watch, const struct top_options *options, struct failure *failure) {
+    progress_clear();
+    setlocale(LC_CTYPE, "");
+    SCREEN *terminal = newterm(NULL, stdout, stdin);
+    if (!terminal)
+        return fail(failure, "the terminal's type, TERM=%s, is not known here; use --once",
+                    getenv("TERM") ? getenv("TERM") : "");
+    progress_silence();
+    cbreak();
+    noecho();
+    keypad(stdscr, true);
+    curs_set(0);
+    set_escdelay(ESCAPE_WAIT_MS);
+    struct screen screen = {.watch = watch, .query = options->query};
+    screen.colour = output_to(stdout).colour && has_colors() && start_color() == OK &&
+                    use_default_colors() == OK;
+    run_screen(&screen, options->interval_seconds);
+    endwin();
+    delscreen(terminal);
+    free(screen.listing.rows);
+    return true;
+}
