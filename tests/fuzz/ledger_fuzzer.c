@@ -12,7 +12,8 @@ enum { RECORDS = 4, SPOOL_BYTES = 256, ROOM = 16384, CHANGE_BYTES = 4 };
 enum { LEDGER_BYTES = (SECTION_COUNT + 1) * ROOM };
 
 static uint32_t records_in(unsigned section) {
-    return section_shapes[section].capacity < RECORDS ? section_shapes[section].capacity : RECORDS;
+    struct section_shape shape = section_shapes[section];
+    return shape.capacity < RECORDS || shape.record_size * RECORDS > ROOM ? 1 : RECORDS;
 }
 
 static void make_sound_ledger(char *bytes) {
