@@ -33,15 +33,11 @@
 /* Calls a function of the frame. Wide vectors are saved only where they hold something, which is
  * rare: XSAVE costs more than all the rest. */
 .macro call_with_frame function
-	and	$-16, %rsp
+	sub	$64, %rsp
+	and	$-64, %rsp
 	lea	-TRAMPOLINE_FRAME_BYTES(%rbp), %rdi
-	mov	$STATE_WIDE, %eax
-	cmpl	$0, cpu_tells_states(%rip)
-	je	1f
-	mov	$1, %ecx
-	xgetbv
-	and	$STATE_WIDE, %eax
-1:	mov	HOOK(%rbp), %rcx
+	call	*cpu_wide_test(%rip)
+	mov	HOOK(%rbp), %rcx
 	or	ROUTE_ALWAYS_SAVED(%rcx), %eax
 	and	cpu_vector_states(%rip), %eax
 	jz	2f

@@ -35,8 +35,9 @@ struct store {
     Elf64_Addr value;
 };
 
-static void store(void *argument) {
-    *((struct store *)argument)->word = ((struct store *)argument)->value;
+static void store(void *argument, uintptr_t shift) {
+    const struct store *change = argument;
+    *(Elf64_Addr *)((uintptr_t)change->word + shift) = change->value;
 }
 
 /* Some linkers put the symbols in one segment with the code. */

@@ -30,30 +30,33 @@ bool code_seal(void *start, size_t size) {
     return OS_CALL(SYS_mprotect, start, size, PROT_READ | PROT_EXEC) == 0;
 }
 
-/* SELinux may let memory be executable, but not a file's pages once they have been written. */
-static void replace_with_copy(uintptr_t start, size_t size) {
+static bool replace_with_copy(uintptr_t start, size_t size, code_editor *edit, void *context) {
     volatile uint64_t *copy = os_map(size);
-    if (!copy) return;
+    if (!copy) return false;
     for (size_t i = 0; i < size / sizeof *copy; i++) copy[i] = ((const uint64_t *)start)[i];
-    if (code_seal((void *)copy, size))
-        OS_CALL(SYS_mremap, copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, start);
+    edit(context, (uintptr_t)copy - start);
+    bool replaced =
+        code_seal((void *)copy, size) &&
+        OS_CALL(SYS_mremap, copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, start) >= 0;
+    if (!replaced) os_unmap((void *)copy, size);
+    return replaced;
 }
 
-bool code_edit(const struct link_map *module, const Elf64_Phdr *segment,
-               void (*edit)(void *context), void *context) {
+bool code_edit(const struct link_map *module, const Elf64_Phdr *segment, code_editor *edit,
+               void *context) {
     uintptr_t start = (module->l_addr + segment->p_vaddr) / PAGE_BYTES * PAGE_BYTES;
     uintptr_t end = module->l_addr + segment->p_vaddr + segment->p_memsz;
     size_t size = (end - start + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES;
     bool sealed = !(segment->p_flags & PF_W);
-    if (code_may_be_running ||
-        (sealed && OS_CALL(SYS_mprotect, start, size, PROT_READ | PROT_WRITE) != 0))
-        return false;
-    edit(context);
+    if (code_may_be_running) return sealed && replace_with_copy(start, size, edit, context);
+    if (sealed && OS_CALL(SYS_mprotect, start, size, PROT_READ | PROT_WRITE) != 0) return false;
+    edit(context, 0);
     /* Not through OS_CALL, which would refuse had another thread confined itself meanwhile. */
-    if (sealed &&
-        cpu_system_call(SYS_mprotect, (long)start, (long)size, PROT_READ | PROT_EXEC, 0, 0, 0) != 0)
-        replace_with_copy(start, size);
-    return true;
+    if (!sealed ||
+        cpu_system_call(SYS_mprotect, (long)start, (long)size, PROT_READ | PROT_EXEC, 0, 0, 0) == 0)
+        return true;
+    /* SELinux may let memory be executable, but not a file's pages once they are written. */
+    return replace_with_copy(start, size, edit, context);
 }
 
 const Elf64_Phdr *code_segment(const struct link_map *module, uintptr_t address) {

@@ -12,14 +12,17 @@ void *code_map_near(uintptr_t address, size_t size);
 /* Makes such pages executable. False where the process may not; then change no code either. */
 bool code_seal(void *start, size_t size);
 
-/* Has `edit` change a loaded segment, which can't run meanwhile. No other thread may be using it,
- * and since it may be libc's, `edit` must call nothing outside heaptag. False if it was not called.
- */
-bool code_edit(const struct link_map *module, const Elf64_Phdr *segment,
-               void (*edit)(void *context), void *context);
+/* It writes each byte `shift` past its true address. The segment may be libc's, and unable to run,
+ * so it must call nothing outside heaptag. */
+typedef void code_editor(void *context, uintptr_t shift);
+
+/* Has a loaded segment changed. False if it stays as it was. */
+bool code_edit(const struct link_map *module, const Elf64_Phdr *segment, code_editor *edit,
+               void *context);
 
 /* The loaded segment of code around an address, or NULL. */
 const Elf64_Phdr *code_segment(const struct link_map *module, uintptr_t address);
 
-/* Whether some other thread may be running a module's code as it is first seen. */
+/* Whether some other thread may be running a module's code as it is first seen. A changed copy of a
+ * segment then takes its place in one step. */
 extern bool code_may_be_running;

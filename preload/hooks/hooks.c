@@ -101,8 +101,8 @@ static void loader_reports(void) {
     errno = saved_errno;
 }
 
-static void link_loader(void *stub) {
-    stub_link(stub, (uint8_t *)hooks.loader->r_brk);
+static void link_loader(void *stub, uintptr_t shift) {
+    stub_link(stub, hooks.loader->r_brk, shift);
 }
 
 /* Gives NULL, or why not. */
@@ -113,7 +113,6 @@ static const char *watch_loader(void) {
     hooks.loader = loader ? dynamic_address(loader, "_r_debug") : NULL;
     if (!hooks.loader || !stub_can_replace((const uint8_t *)function))
         return "a debugger or another tool is watching the loader";
-    if (code_may_be_running) return "other threads were running before heaptag's start";
     struct stub *stub = code_map_near(function, PAGE_BYTES);
     if (!stub) return "there was no memory";
     stub_write_replacement(stub, loader_reports);

@@ -60,7 +60,8 @@ static enum refusal write_stub(struct job *job, size_t index) {
     struct rule_hook *hook = &job->hooks[index];
     struct stub *stub = &job->stubs[index];
     if (is_wrapped(job, plan)) return REFUSED_WRAPPED;
-    if (code_may_be_running) return REFUSED_RUNNING;
+    /* A thread could be between two displaced instructions; but the executable has yet to start. */
+    if (code_may_be_running && *job->module->l_name) return REFUSED_RUNNING;
     struct span filed = image_at(job->image, plan->function.start, PF_X);
     size_t size = plan->moved_bytes > JUMP_BYTES ? plan->moved_bytes : JUMP_BYTES;
     if (filed.size < size || memcmp((void *)hook->function, filed.bytes, size) != 0)
@@ -79,11 +80,11 @@ static bool is_in_segment(const struct job *job, const struct plan *plan) {
            plan->function.start - job->segment->p_vaddr < job->segment->p_memsz;
 }
 
-static void link_stubs(void *argument) {
+static void link_stubs(void *argument, uintptr_t shift) {
     const struct job *job = argument;
     for (size_t i = 0; i < job->count; i++)
         if (is_in_segment(job, &job->plans[i]))
-            stub_link(&job->stubs[i], (uint8_t *)job->hooks[i].function);
+            stub_link(&job->stubs[i], job->hooks[i].function, shift);
 }
 
 static void patch_segments(struct job *job) {

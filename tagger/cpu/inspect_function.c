@@ -16,6 +16,7 @@ struct survey {
     unsigned part_count;
     bool needs_caller;
     bool loops_into_patch;
+    bool has_own_address; /* so far, perhaps */
 };
 
 bool inspect_is_entry(struct frame_base frame) {
@@ -81,14 +82,27 @@ static void follow_jump(struct survey *survey, const struct instruction *jump,
     }
 }
 
-static void note_own_branch(struct survey *survey, const struct instruction *branch) {
+/* An instrumented function announces its own address. One that is not may still hold the
+ * announcements of those inlined into it. */
+static bool may_give_own_address(const struct survey *survey, const struct instruction *load) {
+    const Elf64_Shdr *table = survey->module->offset_table;
+    uint64_t start = survey->plan->function.start;
+    if (load->facts.mnemonic != ZYDIS_MNEMONIC_MOV) return load->datum == start;
+    return (table && load->datum - table->sh_addr < table->sh_size) ||
+           (load->operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE &&
+            load->operands[1].imm.value.u == start);
+}
+
+static void note_own_instruction(struct survey *survey, const struct instruction *instruction) {
     struct plan *plan = survey->plan;
     /* A loop back to the very start would pass for a call at each turn. */
-    survey->loops_into_patch |= branch->is_jump && branch->target == plan->function.start;
-    if (!branch->is_call) return;
-    uint64_t slot = slot_of(survey->module, branch);
-    plan->calls_out |= slot || !branch->target;
-    plan->reports_itself |= slot && slot == survey->module->instrument_slot;
+    survey->loops_into_patch |= instruction->is_jump && instruction->target == plan->function.start;
+    survey->has_own_address |= may_give_own_address(survey, instruction);
+    if (!instruction->is_call) return;
+    uint64_t slot = slot_of(survey->module, instruction);
+    plan->calls_out |= slot || !instruction->target;
+    plan->reports_itself |=
+        survey->has_own_address && slot && slot == survey->module->instrument_slot;
 }
 
 static bool survey_part(struct survey *survey, unsigned index) {
@@ -104,7 +118,7 @@ static bool survey_part(struct survey *survey, unsigned index) {
         if (!known || at - described.start >= described.size) frame.base = FRAME_BASE_UNKNOWN;
         note_stack_use(survey, &instruction, frame);
         if (instruction.is_jump) follow_jump(survey, &instruction, frame);
-        if (index == 0) note_own_branch(survey, &instruction);
+        if (index == 0) note_own_instruction(survey, &instruction);
     }
     return true;
 }

@@ -116,6 +116,7 @@ bool stub_can_replace(const uint8_t *code) {
     return memcmp(code, marked_return, sizeof marked_return) == 0;
 }
 
-void stub_link(const struct stub *stub, uint8_t *function) {
-    emit_reaching(&(struct emitter){function, true}, JUMP, (uintptr_t)stub->entry);
+void stub_link(const struct stub *stub, uintptr_t function, uintptr_t shift) {
+    emit_reaching(&(struct emitter){(uint8_t *)(function + shift), true}, JUMP,
+                  (uintptr_t)stub->entry + shift);
 }

@@ -28,5 +28,6 @@ void stub_write_replacement(struct stub *stub, void (*replacement)(void));
 /* Whether loaded code is a function that does nothing, with room for a jump. Needs no decoder. */
 bool stub_can_replace(const uint8_t *code);
 
-/* Writes the jump. Calls nothing, so libc's own code may be unrunnable meanwhile. */
-void stub_link(const struct stub *stub, uint8_t *function);
+/* Writes the jump, `shift` past the function. Calls nothing, so libc's own code may be unrunnable
+ * meanwhile. */
+void stub_link(const struct stub *stub, uintptr_t function, uintptr_t shift);

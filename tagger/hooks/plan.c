@@ -88,7 +88,8 @@ static void share_refusals(struct plan *plans, size_t count) {
 void plans_make(const struct image *image, const struct decoder *decoder, struct plan *plans,
                 size_t count) {
     if (!count) return;
-    struct inspection module = {.image = image, .decoder = decoder};
+    struct inspection module = {
+        .image = image, .decoder = decoder, .offset_table = image_section(image, ".got")};
     image_each_slot(image, note_slot, &module);
     enum refusal whole = refusal_of_module(image);
     bool has_go = image_section(image, ".go.buildinfo") != NULL;

@@ -20,6 +20,18 @@ Test(hooks, avx_vectors_pass_untouched) {
     assert_calls(final_report("hooks/arguments", "avx", .rules = every_kind), "f_avx", 1);
 }
 
+/* valgrind's processor has AVX alone, and so takes another way through the trampoline. */
+Test(hooks, avx_vectors_pass_untouched_under_valgrind) {
+    needs_hardware(__builtin_cpu_supports("avx"), "AVX");
+    write_file("rules", every_kind);
+    assert_succeeded(
+        run_with(.argv = LIST(needs_program("valgrind"), "-q", "--tool=none",
+                              "--trace-children=yes", "env", text("LD_PRELOAD=%s", libheaptag()),
+                              fixture("hooks/arguments"), "avx"),
+                 .settings = LIST("HEAPTAG_RULES=rules")));
+    assert_calls(heaptag_json("report", "heaptag.out"), "f_avx", 1);
+}
+
 Test(hooks, avx512_vectors_pass_untouched) {
     needs_hardware(__builtin_cpu_supports("avx512f"), "AVX-512");
     assert_calls(final_report("hooks/arguments", "avx512", .rules = every_kind), "f_avx512", 1);

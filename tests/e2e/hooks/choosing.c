@@ -80,6 +80,15 @@ Test(hooks, a_thread_that_a_constructor_starts_finds_its_code_already_hooked) {
                  "eager_turn", 100000);
 }
 
+Test(hooks, with_jemallocs_thread_already_running_only_the_first_libraries_are_left_alone) {
+    json_t *report = final_report(
+        "hooks/plugins", "reloads", .rules = "span use_plugin\nspan plugin_work\nspan qsort",
+        .settings = LIST(with_jemalloc(), "MALLOC_CONF=background_thread:true"));
+    assert_calls(report, "use_plugin", 3);
+    assert_calls(report, "plugin_work", 3 * 2);
+    assert_refused(report, "qsort", "running");
+}
+
 Test(hooks, a_process_that_may_not_make_code_runs_unhooked_and_says_so) {
     pid_t pid =
         behaves_natively("hooks/plugins", "without_new_code", .rules = "span use_plugin").pid;
@@ -92,12 +101,12 @@ Test(hooks, a_process_that_may_not_make_code_runs_unhooked_and_says_so) {
 Test(hooks, a_debugger_keeps_its_breakpoints_and_sees_through_a_hook) {
     struct outcome outcome = run(
         needs_program("gdb"), "-nx", "-batch", "-ex", "set startup-with-shell off", "-ex",
-        text("set environment LD_PRELOAD=%s", project_path("build/libheaptag.so")), "-ex",
+        text("set environment LD_PRELOAD=%s", libheaptag()), "-ex",
         "set environment HEAPTAG_RULES=rules", "-ex", "set breakpoint pending on", "-ex",
         "break plugin_work", "-ex", "run", "-ex", "backtrace", "-ex", "delete", "-ex", "continue",
         "--args", fixture("hooks/plugins"), "reloads", write_file("rules", "span use_plugin"));
     assert_contains(outcome.out, "in cpu_trampoline");
-    assert_contains(outcome.out, "in main");
+    assert_contains(outcome.out, "in reloads");
     assert_contains(outcome.out, "exited normally");
     assert_calls(heaptag_json("report", "heaptag.out"), "use_plugin", 3);
 }
@@ -115,7 +124,7 @@ Test(hooks, a_program_works_with_every_function_hooked_libc_included) {
 }
 
 Test(hooks, the_listing_refuses_what_is_not_a_program) {
-    struct outcome outcome = run_heaptag("functions", write_file("script", "#!/bin/sh\n"));
+    struct outcome outcome = run_heaptag("functions", write_file("./script", "#!/bin/sh\n"));
     assert_status(outcome, 2);
     assert_contains(outcome.err, "is not an x86-64 program or library");
     assert_status(run_heaptag("functions", "./absent"), 2);
