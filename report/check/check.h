@@ -27,6 +27,7 @@ struct figure {
     /* Where to look for what is behind it: */
     const struct snapshot *snapshot;
     enum measure measure;
+    bool between_snapshots; /* so what each site held then is not known */
     const struct record_summary *records;
     const struct entry *entry;
 };

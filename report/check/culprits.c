@@ -55,6 +55,23 @@ static void add_sites(const struct check *check, struct finding *finding) {
     moment_free(&later);
 }
 
+/* A tag that was highest at a point of the timeline may have held nothing at any snapshot. */
+static void add_sites_by_volume(const struct check *check, struct finding *finding) {
+    struct moment moment =
+        narrowed(check->trace, check->trace->summary.moment.snapshot, finding->budget->name);
+    struct table sites = breakdown(&moment, BY_SITE);
+    array_each (site, &sites) {
+        const char *where = site->place ? whereabouts(site->place, !site->several_lines) : NULL;
+        add(finding, (struct culprit){.name = site->tally.name,
+                                      .note = name_printf("%s%sallocated in all",
+                                                          where ? where : "", where ? ", " : ""),
+                                      .value = site->tally.counts.alloc_bytes,
+                                      .unit = UNIT_BYTES});
+    }
+    table_free(&sites);
+    moment_free(&moment);
+}
+
 static int64_t ns_of(int64_t us) {
     return us > 0 && us < INT64_MAX / 1000 ? 1000 * us : 0;
 }
@@ -111,6 +128,8 @@ void find_culprits(const struct check *check, struct finding *finding) {
         add_parts_of_entry(check, finding);
     else if (finding->figure.unit == UNIT_NS)
         add_slow_record(check, finding);
+    else if (finding->figure.between_snapshots)
+        add_sites_by_volume(check, finding);
     else
         add_sites(check, finding);
     array_sort(&finding->culprits, largest_first);

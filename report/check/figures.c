@@ -48,6 +48,7 @@ static void raise_to_highest(struct figure *figure, struct profile *profile, con
         for (size_t i = 0; series->name == tag && i < timeline.points.count; i++) {
             if (series->live_bytes[i] <= figure->value) continue;
             figure->value = series->live_bytes[i];
+            figure->between_snapshots = true;
             figure->context =
                 name_printf(" at %.1f s", (double)timeline.points.rows[i].time_us / 1e6);
         }

@@ -41,6 +41,12 @@ Test(check, a_tag_that_was_empty_at_the_peak_still_has_one) {
                     "add_to_cart");
 }
 
+Test(check, a_peak_between_snapshots_is_found_in_the_timeline) {
+    const char *run = shop_into("run", "--interval", "1ms", SHOP, "swell");
+    assert_contains(edge(run, "--peak", "mail=300000", "mail=299999"),
+                    "293.0 KB  read_mail  shop.c:25, allocated in all");
+}
+
 Test(check, a_baseline_is_matched_by_name_and_the_change_is_blamed) {
     cr_assert_eq(symlink(SHOP, text("%s/renamed", scratch())), 0);
     const char *before = shop_into("before", "./renamed", "batch", "0");
