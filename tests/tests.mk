@@ -89,6 +89,7 @@ $(TEST_KINDS:%=test-%): KINDS = $(@:test-%=%)
 test $(TEST_KINDS:%=test-%):
 	@tools/deps.sh build test $(if $(filter page,$(KINDS)),browser)
 	@$(if $(filter page,$(KINDS)),$(MAKE) -s page-libraries page-tools || true)
+	@$(if $(filter e2e,$(KINDS)),$(MAKE) -s page-tools || true)
 	@$(MAKE) $(PARALLEL) -s $(KINDS:%=build-test-%)
 	@tests/support/run.sh '$(FILTER)' $(foreach kind,$(KINDS),$(RUNNERS_$(kind)))
 

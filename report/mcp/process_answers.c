@@ -9,11 +9,9 @@
 #include "report/time/records.h"
 #include "report/trace/folder.h"
 
-enum { RECORDS_USUAL = 20 };
+enum { RECORDS_USUAL = 20, ROOM_FOR_LIMITS = 4096 };
 
-static json_t *perf(const struct tool_call *call, struct subject *subject,
-                    struct failure *failure __attribute__((unused))) {
-    const struct trace *trace = &subject->profile->trace;
+static json_t *records_asked_for(const struct tool_call *call, const struct trace *trace) {
     int64_t since = integer_or(call, "since", 0);
     int64_t most = integer_or(call, "max", RECORDS_USUAL);
     if (is_set(call, "worst")) {
@@ -34,10 +32,23 @@ static json_t *perf(const struct tool_call *call, struct subject *subject,
     /* Fewer records are read, not cut afterwards, so that `next` skips none. */
     for (;; most = 3 * most / 4) {
         json_t *answer = records_read(trace, since, most);
-        if (most == 1 || answer_size(answer) + 4 * ANSWER_TEXT_MAX <= ANSWER_BYTES_MAX)
-            return answer;
+        if (most == 1 || answer_size(answer) + ROOM_FOR_LIMITS <= ANSWER_BYTES_MAX) return answer;
         json_decref(answer);
     }
+}
+
+static json_t *perf(const struct tool_call *call, struct subject *subject,
+                    struct failure *failure __attribute__((unused))) {
+    const struct trace *trace = &subject->profile->trace;
+    json_t *answer = records_asked_for(call, trace);
+    struct timing timing;
+    struct limits limits = {0};
+    timing_read(&timing, trace);
+    if (timing_has_scopes(&timing)) timing_limits(&timing, trace, &limits);
+    add_limits(answer, &limits);
+    free(limits.rows);
+    timing_free(&timing);
+    return answer;
 }
 
 /* By pid where it can, since only then is the resident set known. */

@@ -38,7 +38,7 @@ page-libraries:
 page: page-libraries
 	@$(MAKE) $(PARALLEL) -s all
 
-# ESLint, TypeScript and Playwright, for `make lint`, `make test` and `make bench`.
+# ESLint, TypeScript, Playwright and the MCP SDK, for `make lint`, `make test` and `make bench`.
 page-tools: build/page/tools/installed
 build/page/tools/installed: report/page/packages/package.json report/page/packages/package-lock.json
 	@mkdir -p $(@D)

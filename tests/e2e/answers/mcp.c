@@ -1,0 +1,125 @@
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tests/e2e/answers/shop.h"
+
+TestSuite(mcp, .timeout = 120);
+
+#define CALL(name, ...) text("{\"name\":\"" name "\",\"arguments\":{%s}}", text(__VA_ARGS__))
+
+static json_t *session(const char *const *calls) {
+    const char *modules = project_path("build/page/tools/node_modules");
+    needs(file_exists(text("%s/@modelcontextprotocol/sdk", modules)), "the MCP SDK from npm");
+    const char *list = *calls;
+    while (*++calls) list = text("%s,%s", list, *calls);
+    return json_printed_by(run("node", project_path("tests/e2e/answers/mcp_client.mjs"), modules,
+                               project_path("build/heaptag"), text("[%s]", list)));
+}
+
+static json_t *result(json_t *session, size_t index) {
+    return json_array_get(member(session, "results"), index);
+}
+
+static const char *text_of(json_t *session, size_t index) {
+    return string_at(json_array_get(member(result(session, index), "content"), 0), "text");
+}
+
+static json_t *answer(json_t *session, size_t index) {
+    json_t *content = member(result(session, index), "structuredContent");
+    cr_assert(json_equal(member(content, "limits"),
+                         member(parse_json(text_of(session, index)), "limits")));
+    cr_assert_leq(strlen(text_of(session, index)), 32 << 10);
+    return content;
+}
+
+static void assert_tool_failed(json_t *session, size_t index, const char *cause) {
+    cr_assert(json_is_true(member(result(session, index), "isError")));
+    assert_contains(text_of(session, index), cause);
+}
+
+Test(mcp, the_sdk_asks_every_tool_about_a_running_process) {
+    struct process shop = start_shop();
+    json_t *all = session(LIST(CALL("processes", " "), CALL("snapshot", "\"pid\":%d", shop.pid),
+                               CALL("summary", "\"top\":2"), CALL("diff", "\"from\":0,\"to\":1"),
+                               CALL("sites", "\"tag\":\"cart\",\"stacks\":true"),
+                               CALL("sites", "\"rank\":\"allocs\",\"top\":1"),
+                               CALL("perf", "\"since\":3,\"max\":5"),
+                               CALL("perf", "\"worst\":true,\"max\":2")));
+    cr_assert_eq(json_array_size(member(all, "tools")), 6);
+    assert_string(json_array_get(member(answer(all, 0), "processes"), 0), "state", "running");
+    assert_number(answer(all, 1), "seq", 1);
+    assert_number(row(answer(all, 2), "tags", "image"), "live_bytes", 5 << 20);
+    assert_number(answer(all, 2), "tags_omitted", 1);
+    assert_between(member(answer(all, 2), "frames"), "count", 31, 1 << 20);
+    assert_number(answer(all, 3), "live_bytes",
+                  number_at(member(answer(all, 1), "heap"), "live_bytes"));
+    cr_assert_eq(json_array_size(member(answer(all, 4), "sites")), 1);
+    cr_assert_not_null(find_where(member(row(answer(all, 4), "sites", "add_to_cart"), "calls"),
+                                  "function", "main"));
+    row(answer(all, 5), "sites", "sort_orders");
+    assert_number(json_array_get(member(answer(all, 6), "records"), 0), "seq", 3);
+    assert_number(answer(all, 6), "next", 8);
+    json_t *worst = member(answer(all, 7), "records");
+    assert_between(json_array_get(worst, 1), "wall_us", 5000,
+                   number_at(json_array_get(worst, 0), "wall_us"));
+    stop_shop(shop);
+}
+
+/* 400 tags with long names, which no answer can hold. */
+static const char *wide_trace(void) {
+    FILE *file = fopen(write_file("wide.7.jsonl", ""), "w");
+    fputs("{\"kind\":\"header\",\"format\":1,\"program\":\"wide\",\"pid\":7}\n", file);
+    for (int seq = 0; seq < 100; seq++)
+        fprintf(file, "{\"kind\":\"request\",\"seq\":%d,\"wall_us\":1,\"name\":\"%0400d\"}\n", seq,
+                seq);
+    fputs("{\"kind\":\"snapshot\",\"seq\":1,\"reason\":\"exit\",\"live_bytes\":400,\"tags\":[",
+          file);
+    for (int i = 0; i < 400; i++)
+        fprintf(file, "%s{\"name\":\"%0900d\",\"live_bytes\":1}", i ? "," : "", i);
+    fputs("]}\n", file);
+    fclose(file);
+    return "wide.7.jsonl";
+}
+
+Test(mcp, answers_are_bounded_and_mistakes_are_explained) {
+    const char *wide = wide_trace();
+    shop_into("before", SHOP, "batch", "0");
+    shop_into("heaptag.out", SHOP, "batch", "400");
+    json_t *all = session(LIST(CALL("summary", "\"trace\":\"%s\",\"top\":100", wide),
+                               CALL("perf", "\"trace\":\"%s\",\"max\":200", wide),
+                               CALL("diff", "\"baseline\":\"before\""),
+                               CALL("summary", "\"trace\":\"absent\""), CALL("snapshot", " "),
+                               CALL("sites", "\"top\":101"), CALL("sites", "\"tags\":\"cart\""),
+                               CALL("sites", "\"tag\":\"crat\""), CALL("guess", " ")));
+    assert_limit(answer(all, 0), "answer_cut");
+    assert_number(answer(all, 0), "tags_omitted",
+                  400 - json_array_size(member(answer(all, 0), "tags")));
+    assert_between(answer(all, 1), "next", 1, 99);
+    assert_number(answer(all, 1), "next", json_array_size(member(answer(all, 1), "records")));
+    assert_number(row(answer(all, 2), "sites", "grow_cart"), "live_bytes", 400);
+    assert_tool_failed(all, 3, "absent: No such file");
+    assert_tool_failed(all, 4, "not running");
+    assert_tool_failed(all, 5, "`top` must be at most 100");
+    assert_tool_failed(all, 6, "no argument `tags`");
+    assert_limit(answer(all, 7), "nothing_matches");
+    assert_contains(string_at(result(all, 8), "thrown"), "-32602");
+}
+
+Test(mcp, a_bad_message_gets_an_error_and_the_next_an_answer) {
+    struct outcome server =
+        run_with(.argv = LIST(project_path("build/heaptag"), "mcp"),
+                 .input = text("{broken\n%01100000d\n\r\n7\n{\"jsonrpc\":\"2.0\",\"method\":"
+                               "\"notifications/initialized\"}\n"
+                               "{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"guess\"}\r\n"
+                               "{\"jsonrpc\":\"2.0\",\"id\":\"a\",\"method\":\"initialize\","
+                               "\"params\":{\"protocolVersion\":\"2024-11-05\"}}",
+                               0));
+    assert_succeeded(server);
+    json_t *replies = load_trace(write_file("replies", server.out));
+    static const int codes[] = {-32700, -32600, -32600, -32601};
+    cr_assert_eq(json_array_size(replies), 5);
+    for (size_t i = 0; i < 4; i++)
+        assert_number(member(json_array_get(replies, i), "error"), "code", codes[i]);
+    assert_string(member(json_array_get(replies, 4), "result"), "protocolVersion", "2024-11-05");
+}
