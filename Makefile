@@ -28,9 +28,9 @@ build/objects/%.o: %.S
 	@mkdir -p $(@D)
 	$(COMPILE) -c $< -o $@
 
-build/libheaptag.so: $(PRELOAD) $(TAGGER)
+build/libheaptag.so: $(PRELOAD) $(TAGGER) preload/hidden.map
 	$(CC) -shared $(LDFLAGS) -Wl,-z,now,-z,defs,-z,nodelete,-z,separate-code,--gc-sections,--exclude-libs,ALL \
-		$^ -liberty -o $@
+		-Wl,--version-script=$(filter %.map,$^) $(filter %.o,$^) -liberty -o $@
 
 build/heaptag: $(REPORT) $(TAGGER)
 	$(CC) $(LDFLAGS) $^ $(REPORT_LIBS) -o $@
@@ -38,5 +38,5 @@ build/heaptag: $(REPORT) $(TAGGER)
 clean:
 	rm -rf build
 
-include tests/tests.mk tools/tools.mk report/page/page.mk report/export/export.mk
+include tests/tests.mk tools/tools.mk report/page/page.mk report/export/export.mk tools/install/install.mk
 -include $(shell find build -name '*.d' -type f -not -path 'build/packages/*' -not -path 'build/page/*' 2>/dev/null)

@@ -38,3 +38,7 @@ const char *only_path(const char *pattern);
         cr_assert(contains(whole_, part_), "no \"%s\" in:\n%.4000s", part_, whole_); \
     } while (0)
 bool contains(const char *whole, const char *part);
+
+/* Up to the first empty one. It cuts the text up. */
+#define each_line(line, lines) \
+    for (char *rest_ = (char *)(lines), *line; (line = strsep(&rest_, "\n")) && *line;)

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "tests/support/harness.h"
+#include "tests/support/servers.h"
 
 static json_t *snapshot_by_command(pid_t pid) {
     assert_succeeded(run_heaptag("snapshot", text("%d", pid)));
@@ -33,23 +34,8 @@ Test(servers, memcached_is_snapshotted_without_a_signal) {
     assert_string(last_snapshot(load_only_trace()), "reason", "exit");
 }
 
-static struct process start_nginx(void) {
-    write_file(
-        "nginx.conf",
-        text("%s daemon off; worker_processes 2; pid nginx.pid; error_log stderr; events {}\n"
-             "http { access_log access.log; client_body_temp_path t; proxy_temp_path t;\n"
-             "  fastcgi_temp_path t; uwsgi_temp_path t; scgi_temp_path t;\n"
-             "  server { listen unix:web.sock; return 200 'hello'; } }\n",
-             geteuid() == 0 ? "user root;" : ""));
-    struct process master =
-        start_with(.argv = LIST(needs_program("nginx"), "-p", scratch(), "-c", "nginx.conf"),
-                   .preload = true);
-    wait_until(socket_is_listening("web.sock") && find_paths("heaptag.out/*.live").count == 3);
-    return master;
-}
-
 Test(servers, nginx_has_a_trace_for_each_worker_and_keeps_its_signal) {
-    struct process master = start_nginx();
+    struct process master = start_nginx(NULL);
     for (int i = 0; i < 20; i++)
         assert_contains(ask_socket("web.sock", "GET / HTTP/1.0\r\n\r\n"), "hello");
 

@@ -1,0 +1,84 @@
+/* The rules of tools/rules/, each on its real program. */
+#include <signal.h>
+
+#include "tests/support/harness.h"
+#include "tests/support/servers.h"
+
+static const char *rules_for(const char *program) {
+    return text("HEAPTAG_RULES=%s", project_path(text("tools/rules/%s.rules", program)));
+}
+
+static json_t *with_every_rule_matched(json_t *report) {
+    json_t *unmatched = find_row(report, "limits", "rule_unmatched");
+    cr_assert_null(unmatched, "%s", shown_json(unmatched));
+    assert_no_limit(report, "bad_rule");
+    assert_no_limit(report, "bad_setting");
+    return report;
+}
+
+static json_t *report_with_every_rule_matched(void) {
+    return with_every_rule_matched(heaptag_json("report", "heaptag.out"));
+}
+
+Test(example_rules, redis_tags_each_type_of_data) {
+    struct process server = start_with(.argv = LIST(needs_program("redis-server"), "--port", "0",
+                                                    "--unixsocket", "redis.sock", "--save", ""),
+                                       .preload = true, .settings = LIST(rules_for("redis")));
+    wait_until(socket_is_listening("redis.sock"));
+    ask_socket("redis.sock", text("HSET user name ann\r\nRPUSH queue %09000d\r\nSADD seen ann\r\n"
+                                  "XADD log * event start\r\nZADD board 1 ann\r\nSAVE\r\n"
+                                  "*3\r\n$3\r\nSET\r\n$1\r\nk\r\n$1\r\nv\r\nQUIT\r\n",
+                                  0));
+    assert_succeeded(stop(server, SIGTERM));
+    assert_between(row(report_with_every_rule_matched(), "tags", "lists"), "live_bytes", 9000,
+                   10000);
+}
+
+Test(example_rules, nginx_tags_the_requests_of_its_workers) {
+    struct process master = start_nginx(LIST(rules_for("nginx")));
+    for (int i = 0; i < 20; i++)
+        assert_contains(ask_socket("web.sock", "GET / HTTP/1.0\r\n\r\n"), "hello");
+    assert_succeeded(stop(master, SIGQUIT));
+
+    json_int_t in_workers = 0;
+    struct paths traces = find_paths("heaptag.out/*.jsonl");
+    for (size_t i = 0; i < traces.count; i++) {
+        json_t *trace = load_trace(traces.path[i]);
+        json_t *http = find_row(last_snapshot(trace), "tags", "http");
+        bool is_worker = number_at(trace_header(trace), "pid") != master.pid;
+        if (is_worker && !http) continue; /* the other took every request */
+        with_every_rule_matched(last_snapshot(trace));
+        if (is_worker) in_workers += number_at(http, "alloc_bytes");
+    }
+    /* Each request takes a pool of 4 KB. */
+    cr_assert(in_workers >= 20 * 4096 && in_workers < 20 * 3 * 4096, "%lld bytes", in_workers);
+}
+
+Test(example_rules, sqlite_tags_the_pages_of_a_table) {
+    assert_succeeded(run_with(.argv = LIST(needs_program("sqlite3"), ":memory:",
+                                           "CREATE TABLE t(x); INSERT INTO t SELECT "
+                                           "randomblob(900) FROM generate_series(1, 4000)"),
+                              .preload = true, .settings = LIST(rules_for("sqlite"))));
+    /* Four such rows fill a page of 4 KB. */
+    assert_between(row(report_with_every_rule_matched(), "tags", "pages"), "at_peak_bytes",
+                   1000 * 4096, 1200 * 4096);
+}
+
+Test(example_rules, sqlite_matches_every_rule_when_it_only_reads) {
+    assert_succeeded(
+        run(needs_program("sqlite3"), "shop.db", "CREATE TABLE t(x); INSERT INTO t VALUES (1)"));
+    assert_succeeded(run_with(.argv = LIST(needs_program("sqlite3"), "shop.db", "SELECT * FROM t"),
+                              .preload = true, .settings = LIST(rules_for("sqlite"))));
+    row(report_with_every_rule_matched(), "tags", "schema");
+}
+
+Test(example_rules, python_tags_strings_apart_from_bytes) {
+    assert_succeeded(
+        run_with(.argv =
+                     LIST(needs_program("python3"), "-c",
+                          "b = open('/dev/zero', 'rb').read(9 << 20); s = 'ab'.center(5 << 20)"),
+                 .preload = true, .settings = LIST(rules_for("python"), "PYTHONMALLOC=malloc")));
+    json_t *report = report_with_every_rule_matched();
+    assert_between(row(report, "tags", "bytes"), "at_peak_bytes", 9 << 20, 10 << 20);
+    assert_between(row(report, "tags", "strings"), "at_peak_bytes", 5 << 20, 6 << 20);
+}

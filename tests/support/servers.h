@@ -1,0 +1,7 @@
+/* Real servers, preloaded, on sockets in the scratch folder. */
+#pragma once
+
+#include "tests/support/process.h"
+
+/* A master and two workers that answer "hello" on web.sock. `settings` may be NULL. */
+struct process start_nginx(const char *const *settings);
