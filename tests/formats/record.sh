@@ -1,0 +1,24 @@
+#!/bin/sh
+# Records this version's files, which every later version must read: a finished trace, and the trace
+# and ledger of a process that was killed. It never replaces a file.
+#
+#   tests/formats/record.sh
+set -eu
+cd "$(dirname "$0")/../.."
+stem=$PWD/tests/formats/1/$(tools/install/version.sh)
+for file in "$stem.jsonl" "$stem-killed.tar.gz"; do
+    [ ! -e "$file" ] || { echo "$file is already there" >&2 && exit 1; }
+done
+make -s all build/fixtures/formats/known
+
+# A trace holds the paths of the files that were loaded, so these run from a neutral place.
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cp build/libheaptag.so build/fixtures/formats/known "$work"
+cd "$work"
+env -i HEAPTAG_OUT=finished LD_PRELOAD="$work/libheaptag.so" ./known finished
+env -i HEAPTAG_OUT=killed LD_PRELOAD="$work/libheaptag.so" ./known killed || [ $? = 137 ]
+
+install -D -m 644 finished/*.jsonl "$stem.jsonl"
+tar --sparse --sort=name --owner=0 --group=0 --numeric-owner -czf "$stem-killed.tar.gz" killed
+ls "$stem"*
