@@ -8,15 +8,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define RETURN_SPAWNED(name, arguments, failure)                                          \
-    do {                                                                                  \
-        static struct libc_call call = LIBC_CALL(#name, PROCESS, ANY, NONE);              \
-        signals_before_exec();                                                            \
-        scope_token token = hostcall_begin(&call, (uintptr_t)__builtin_frame_address(0)); \
-        __typeof__(name arguments) result = NEXT(name) arguments;                         \
-        scopes_leave(token, &(struct outcome){.failed = (failure)});                      \
-        signals_after_exec();                                                             \
-        return result;                                                                    \
+#define RETURN_SPAWNED(name, arguments, failure)                                              \
+    do {                                                                                      \
+        static struct libc_call call = LIBC_CALL(#name, PROCESS, ANY, NONE);                  \
+        signals_before_exec();                                                                \
+        scope_token token = hostcall_begin(&call, -1, (uintptr_t)__builtin_frame_address(0)); \
+        __typeof__(name arguments) result = NEXT(name) arguments;                             \
+        scopes_leave(token, &(struct outcome){.failed = (failure)});                          \
+        signals_after_exec();                                                                 \
+        return result;                                                                        \
     } while (0)
 
 EXPORT int posix_spawn(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,

@@ -1,7 +1,6 @@
 #include "preload/time/hostcalls.h"
 
 #include "preload/loader/dynamic.h"
-#include "preload/memory/timeline.h"
 #include "preload/time/timekeeper.h"
 #include "preload/time/watch.h"
 
@@ -10,7 +9,11 @@
 
 enum { WATCHERS_MAX = 4, DESCRIPTORS_KNOWN = 1 << 17, ARGUMENTS = 7 };
 
-typedef long libc_function(long, long, long, long, long, long, long);
+typedef long libc_function(long, ...);
+
+struct arguments {
+    long at[ARGUMENTS];
+};
 
 static watcher *watchers[WATCHERS_MAX + 1];
 
@@ -34,7 +37,8 @@ static void mark(long descriptor, bool socket) {
         STORE_RELAXED(sockets[(unsigned)descriptor], socket);
 }
 
-static void note_descriptors(enum role role, const long *arguments, int result) {
+__attribute__((noinline)) static void note_descriptors(enum role role, const long *arguments,
+                                                       int result) {
     if (result < 0 || !timekeeping_is_programs_call()) return;
     int command = (int)arguments[1];
     if (role == ROLE_CLOSE) {
@@ -63,7 +67,7 @@ static bool only_peeks(enum role role, const long *arguments) {
 
 __attribute__((noinline)) static void tell_after(enum role role, const long *arguments, long result,
                                                  uintptr_t stack) {
-    if (role == ROLE_NONE || role > ROLE_CLOSE || only_peeks(role, arguments)) return;
+    if (only_peeks(role, arguments)) return;
     struct iovec whole = {(void *)arguments[1], (size_t)arguments[2]};
     struct watched_call seen = {.descriptor = (int)arguments[0], .result = result, .stack = stack};
     if (role > ROLE_SENDMSG) {
@@ -101,29 +105,53 @@ ALWAYS_INLINE struct outcome outcome_of(enum result_kind kind, const long *argum
     return outcome;
 }
 
-__attribute__((noinline)) static entry_id name_entry(struct libc_call *call) {
-    entry_id entry =
-        scopes_entry(ENTRY_HOSTCALL, call->name, call->class ? call->class : CLASS_FILE);
-    STORE_RELEASE(call->entry, entry);
-    return entry;
-}
-
-ALWAYS_INLINE scope_token begin(struct libc_call *call, long descriptor, uintptr_t stack) {
-    if (!timekeeping.hostcalls) return 0;
+__attribute__((noinline)) static scope_token
+begin_slowly(struct libc_call *call, enum hostcall_class class, uintptr_t stack) {
     struct timekeeper *own =
         timekeeper_take(stack, call->role == ROLE_SERVE || call->role == ROLE_ACCEPT);
     if (!own) return 0;
-    entry_id entry = LOAD_ACQUIRE(call->entry);
-    if (UNLIKELY(!entry)) entry = name_entry(call);
-    if (UNLIKELY(own->keeper.top->floor <= stack)) timekeeper_drop_dead(own, stack);
-    enum hostcall_class class = !call->class && is_socket(descriptor) ? CLASS_SOCKET : CLASS_NONE;
+    entry_id entry = LOAD_ACQUIRE(call->entry)
+                         ?: scopes_entry(ENTRY_HOSTCALL, call->name, call->class ?: CLASS_FILE);
+    STORE_RELEASE(call->entry, entry);
+    if (own->keeper.top->floor <= stack) timekeeper_drop_dead(own, stack);
     scope_token token = entry ? timekeeper_enter(own, entry, class, stack, true) : 0;
     timekeeper_give_back(own);
     return token;
 }
 
-scope_token hostcall_begin(struct libc_call *call, uintptr_t stack) {
-    return begin(call, -1, stack);
+/* It calls nothing on the usual way, and so saves no registers. */
+__attribute__((noinline)) scope_token hostcall_begin(struct libc_call *call, long descriptor,
+                                                     uintptr_t stack) {
+    if (!timekeeping.hostcalls) return 0;
+    enum hostcall_class class = is_socket(descriptor) ? CLASS_SOCKET : CLASS_NONE;
+    struct timekeeper *own = timekeeper_take_quickly(stack);
+    if (UNLIKELY(!own)) return begin_slowly(call, class, stack);
+    struct keeper *keeper = &own->keeper;
+    uint64_t key = scope_key(keeper, LOAD_RELAXED(call->entry), class);
+    const struct route *route = scope_route(keeper, key);
+    uint64_t now;
+    if (UNLIKELY(route->key != key || !route->plain_call || keeper->top->floor <= stack ||
+                 !clock_read(&own->clock, &now))) {
+        timekeeper_give_back(own);
+        return begin_slowly(call, class, stack);
+    }
+    struct open_scope *scope = scope_push(keeper, route, stack, true);
+    scope->start_ns = now;
+    scope_token token = scope->token;
+    timekeeper_give_back(own);
+    return token;
+}
+
+/* scopes_leave, cut down to what nearly every call of a file or socket needs. */
+__attribute__((noinline)) static void end_work(scope_token token, uint64_t bytes, bool failed) {
+    struct timekeeper *own = timekeeper_take_quickly((uintptr_t)__builtin_dwarf_cfa());
+    uint64_t now = 0;
+    bool plain = own && clock_read(&own->clock, &now) && own->keeper.top->token == token &&
+                 own->keeper.top->route.plain_call;
+    if (LIKELY(plain))
+        scope_close(&own->keeper, now, &(struct outcome){.bytes = bytes, .failed = failed}, true);
+    if (own) timekeeper_give_back(own);
+    if (UNLIKELY(!plain)) scopes_leave(token, &(struct outcome){.bytes = bytes, .failed = failed});
 }
 
 struct wrapped {
@@ -132,42 +160,46 @@ struct wrapped {
     char symbol[24];
 };
 
-__attribute__((noinline)) static libc_function *find_next(struct wrapped *wrapped) {
-    libc_function *next = (libc_function *)dynamic_next(wrapped->symbol);
-    STORE_RELAXED(wrapped->next, next);
-    return next;
+__attribute__((noinline)) static void find_next(struct wrapped *wrapped) {
+    STORE_RELAXED(wrapped->next, (libc_function *)dynamic_next(wrapped->symbol));
 }
 
 /* One body serves every wrapper, since integers and pointers all travel alike. Like libc's own
- * variadic functions, it reads every argument that there might be. */
-__attribute__((noinline)) static long call_through(struct wrapped *wrapped, const long *arguments) {
-    struct libc_call *call = &wrapped->call;
-    uintptr_t stack = (uintptr_t)arguments;
-    libc_function *next = LOAD_RELAXED(wrapped->next);
-    if (UNLIKELY(!next)) next = find_next(wrapped);
-    bool watched = watchers[0];
-    if (UNLIKELY(watched) && (call->role == ROLE_POLL || call->role == ROLE_SERVE))
+ * variadic functions, it passes on every argument that there might be. `row` is a constant copy of
+ * the call, so that each wrapper keeps only its own tests. */
+ALWAYS_INLINE long call_through(struct wrapped *wrapped, struct libc_call row,
+                                struct arguments given) {
+    const long *at = given.at;
+    uintptr_t stack = (uintptr_t)__builtin_dwarf_cfa() - 1;
+    if (UNLIKELY(!LOAD_RELAXED(wrapped->next))) find_next(wrapped);
+    if ((row.role == ROLE_POLL || row.role == ROLE_SERVE) && UNLIKELY(watchers[0]))
         tell(&(struct watched_call){.what = WATCHED_POLL_BEGIN, .descriptor = -1, .stack = stack});
 
-    scope_token token = begin(call, arguments[0], stack);
-    long result = next(arguments[0], arguments[1], arguments[2], arguments[3], arguments[4],
-                       arguments[5], arguments[6]);
-    if (token) {
-        struct outcome outcome = outcome_of(call->result, arguments, result);
+    scope_token token = hostcall_begin(&wrapped->call, row.class ? -1 : at[0], stack);
+    libc_function *next = LOAD_RELAXED(wrapped->next);
+    long result = row.role == ROLE_RECV_CHK ? next(at[0], at[1], at[2], at[3], at[4], at[5], at[6])
+                                            : next(at[0], at[1], at[2], at[3], at[4], at[5]);
+    struct outcome outcome = outcome_of(row.result, at, result);
+    if (row.class == CLASS_WAIT || row.class == CLASS_SLEEP)
         scopes_leave(token, &outcome);
-        timeline_tick();
-    }
-    if (call->role >= ROLE_ACCEPT) note_descriptors(call->role, arguments, (int)result);
-    if (UNLIKELY(watched)) tell_after(call->role, arguments, result, stack);
+    else if (token)
+        end_work(token, outcome.bytes, outcome.failed);
+
+    if (row.role >= ROLE_ACCEPT)
+        note_descriptors(row.role, (const long[]){at[0], at[1], 0, at[3]}, (int)result);
+    if (row.role && row.role <= ROLE_CLOSE && UNLIKELY(watchers[0]))
+        tell_after(row.role, (const long[]){at[0], at[1], at[2], at[3], at[4]}, result, stack);
     return result;
 }
 
-#define HOSTCALL(symbol, name, class, result, role)                                  \
-    EXPORT libc_function wrap_##symbol __asm__(#symbol);                             \
-    long wrap_##symbol(long a, long b, long c, long d, long e, long f, long g) {     \
-        static struct wrapped wrapped = {                                            \
-            {#name, CLASS_##class, RESULT_##result, ROLE_##role, 0}, NULL, #symbol}; \
-        return call_through(&wrapped, (const long[ARGUMENTS]){a, b, c, d, e, f, g}); \
+#define HOSTCALL(symbol, name, class, result, role)                                           \
+    EXPORT long wrap_##symbol(long, long, long, long, long, long, long) __asm__(#symbol);     \
+    long wrap_##symbol(long a, long b, long c, long d, long e, long f, long g) {              \
+        static struct wrapped wrapped = {                                                     \
+            {#name, CLASS_##class, RESULT_##result, ROLE_##role, 0}, NULL, #symbol};          \
+        return call_through(                                                                  \
+            &wrapped, (struct libc_call){"", CLASS_##class, RESULT_##result, ROLE_##role, 0}, \
+            (struct arguments){{a, b, c, d, e, f, g}});                                       \
     }
 /* NOLINTBEGIN(bugprone-reserved-identifier): libc's names */
 #include "preload/time/hostcall_table.h"

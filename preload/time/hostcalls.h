@@ -49,5 +49,6 @@ struct libc_call {
 #define LIBC_CALL(name, class, result, role) \
     { name, CLASS_##class, RESULT_##result, ROLE_##role, 0 }
 
-/* For a wrapper written by hand, which then calls scopes_leave. */
-scope_token hostcall_begin(struct libc_call *call, uintptr_t stack);
+/* `descriptor` is -1 but for CLASS_BY_DESCRIPTOR. A wrapper written by hand then calls
+ * scopes_leave. */
+scope_token hostcall_begin(struct libc_call *call, long descriptor, uintptr_t stack);

@@ -1,8 +1,8 @@
 #include "preload/time/timekeeper.h"
 
 #include "preload/core/cold.h"
+#include "preload/memory/timeline.h"
 #include "preload/time/meters.h"
-#include "preload/time/watch.h"
 #include "tagger/base/os.h"
 
 #include <signal.h>
@@ -19,16 +19,9 @@ static struct {
     uint32_t forks; /* the profiler's, when the times were opened */
 } pool = {.memory.capacity = 2 * (size_t)THREADS_MAX * sizeof(struct timekeeper)};
 
-static void (*clock_watcher)(uint64_t now_ns);
-
-void watch_clock(void (*tick)(uint64_t now_ns)) {
-    clock_watcher = tick;
-}
-
 uint64_t timekeeper_set_clock(struct timekeeper *own) {
-    uint64_t now = clock_set(&own->clock);
-    if (clock_watcher && own->busy) clock_watcher(now);
-    return now;
+    if (own->busy) timeline_tick();
+    return clock_set(&own->clock);
 }
 
 void timekeeping_open(void) {

@@ -46,14 +46,21 @@ bool timekeeping_is_programs_call(void);
 
 struct timekeeper *timekeeper_take_slowly(uintptr_t stack, bool adopt);
 
-/* The thread's, which must be given back; or NULL if nothing may be timed. With `adopt`, a forked
- * child that has no ledger gets one. */
-ALWAYS_INLINE struct timekeeper *timekeeper_take(uintptr_t stack, bool adopt) {
-    struct timekeeper *own = LIKELY(gate_is_open()) ? self.worker->timekeeper : NULL;
-    if (UNLIKELY(!own || own->busy || !timekeeping.on)) return timekeeper_take_slowly(stack, adopt);
+/* NULL wherever anything is out of the ordinary. */
+ALWAYS_INLINE struct timekeeper *timekeeper_take_quickly(uintptr_t stack) {
+    if (UNLIKELY(!gate_is_open())) return NULL;
+    struct timekeeper *own = self.worker->timekeeper;
+    if (UNLIKELY(!own || own->busy || !timekeeping.on)) return NULL;
     own->busy = stack;
     atomic_signal_fence(memory_order_seq_cst);
     return own;
+}
+
+/* The thread's, which must be given back; or NULL if nothing may be timed. With `adopt`, a forked
+ * child that has no ledger gets one. */
+ALWAYS_INLINE struct timekeeper *timekeeper_take(uintptr_t stack, bool adopt) {
+    struct timekeeper *own = timekeeper_take_quickly(stack);
+    return LIKELY(own) ? own : timekeeper_take_slowly(stack, adopt);
 }
 
 ALWAYS_INLINE void timekeeper_give_back(struct timekeeper *own) {
@@ -63,7 +70,7 @@ ALWAYS_INLINE void timekeeper_give_back(struct timekeeper *own) {
 
 #define TIMEKEEPER_TAKE(adopt) timekeeper_take((uintptr_t)__builtin_frame_address(0), adopt)
 
-/* Tells whoever watches the clock that it has been set. */
+/* Also lets the timeline take a point, in a program that allocates little. */
 uint64_t timekeeper_set_clock(struct timekeeper *own);
 
 ALWAYS_INLINE uint64_t timekeeper_now(struct timekeeper *own) {

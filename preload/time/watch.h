@@ -32,8 +32,3 @@ typedef void watcher(const struct watched_call *call);
 
 /* Adds one for good. There is room for four. For the start only. */
 void watch_hostcalls(watcher *watch);
-
-/* Has `tick` called when a timed thread sets its clock: at its first hostcall or scope after some
- * milliseconds. It is given CLOCK_MONOTONIC, and runs with the gate open, perhaps in a signal
- * handler. There is room for one. */
-void watch_clock(void (*tick)(uint64_t now_ns));

@@ -7,19 +7,7 @@
 #include "tagger/time/recording.h"
 #include "tagger/time/times.h"
 
-enum { SCOPE_DEPTH_MAX = 128, ROUTES = 128, NO_SCOPE_NODE = UINT16_MAX };
-
-/* What follows from opening an entry at one place in the tree of scopes. */
-struct route {
-    uint64_t key;
-    struct time_cell *cell;
-    uint16_t entry;
-    uint16_t node;      /* NO_SCOPE_NODE if the tree had no room */
-    uint16_t heap_node; /* that allocations count under */
-    uint8_t kind, class;
-    bool recursive, in_hostcall, in_client, in_phase;
-    bool metered; /* it needs more clocks than the wall's */
-};
+enum { SCOPE_DEPTH_MAX = 128, ROUTES = 128 };
 
 struct open_scope {
     struct route route;

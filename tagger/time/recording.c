@@ -39,32 +39,29 @@ void recording_add_phase(struct recording *recording, uint16_t phase, uint64_t w
     total->cpu_ns = saturating_sum(total->cpu_ns, cpu_ns);
 }
 
-void recording_list_call(struct recording *recording, const struct finished_call *call,
-                         enum item_list list) {
-    uint8_t index = recording_offer(recording, list);
+/* LIST_COUNT for none. */
+static enum item_list list_for(const struct route *route, const struct outcome *note) {
+    if (route->class >= CLASS_MYSQL) return route->in_client ? LIST_COUNT : LIST_CLIENT;
+    if (route->class == CLASS_MODULE && note->module) return LIST_MODULES;
+    return route->in_hostcall ? LIST_COUNT : LIST_OPERATIONS;
+}
+
+void recording_list_call(struct recording *recording, const struct finished_call *call) {
+    struct outcome note = call->note ? *call->note : (struct outcome){0};
+    enum item_list list = list_for(call->route, &note);
+    if (note.source) recording->record.connections[note.source]++;
+    uint8_t index = list == LIST_COUNT ? NO_ITEM : recording_offer(recording, list);
     if (index == NO_ITEM) return;
-    const struct outcome *outcome = call->outcome;
     recording->record.items[index] = (struct record_item){
         .start_ns = elapsed(recording->record.start_ns, call->start_ns),
         .wall_ns = elapsed(call->start_ns, call->end_ns),
         .cpu_us = (uint32_t)smaller(call->cpu_ns / 1000, UINT32_MAX),
-        .bytes = (uint32_t)smaller(outcome->bytes, UINT32_MAX),
-        .entry = list == LIST_MODULES ? outcome->module : call->entry,
+        .bytes = (uint32_t)smaller(call->bytes, UINT32_MAX),
+        .entry = list == LIST_MODULES ? note.module : call->route->entry,
         .list = (uint8_t)list,
-        .class = call->class,
-        .failed = outcome->failed,
-        .source = (uint8_t)outcome->source,
-        .already_loaded = outcome->already_loaded,
+        .class = call->route->class,
+        .failed = call->failed,
+        .source = (uint8_t)note.source,
+        .already_loaded = note.already_loaded,
     };
-}
-
-void recording_add_special_call(struct recording *recording, const struct finished_call *call) {
-    if (call->class != CLASS_MODULE) {
-        if (call->outcome->source) recording->record.connections[call->outcome->source]++;
-        if (!call->in_client) recording_list_call(recording, call, LIST_CLIENT);
-    } else if (call->outcome->module) {
-        recording_list_call(recording, call, LIST_MODULES);
-    } else if (!call->in_hostcall) {
-        recording_list_call(recording, call, LIST_OPERATIONS);
-    }
 }

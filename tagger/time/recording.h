@@ -4,6 +4,7 @@
 
 #include "tagger/time/arithmetic.h"
 #include "tagger/time/outcome.h"
+#include "tagger/time/route.h"
 
 enum { NO_ITEM = UINT8_MAX, SPANS_LISTED = 64, OPERATIONS_LISTED = 64, MODULES_LISTED = 32 };
 
@@ -32,38 +33,35 @@ void recording_add_phase(struct recording *recording, uint16_t phase, uint64_t w
                          uint64_t cpu_ns, bool outermost);
 
 struct finished_call {
-    uint64_t start_ns, end_ns, cpu_ns;
-    const struct outcome *outcome;
-    uint16_t entry;
-    uint8_t class;
-    bool in_hostcall, in_client;
+    uint64_t start_ns, end_ns, cpu_ns, bytes;
+    bool failed;
+    const struct outcome *note; /* for the rest of what a client call or a module load tells */
+    const struct route *route;
 };
 
-void recording_list_call(struct recording *recording, const struct finished_call *call,
-                         enum item_list list);
-void recording_add_special_call(struct recording *recording, const struct finished_call *call);
+/* Lists a call wherever it belongs. */
+void recording_list_call(struct recording *recording, const struct finished_call *call);
 
-/* Only the part of the call that lies within the record counts. */
-ALWAYS_INLINE void recording_add_call(struct recording *recording, struct finished_call call) {
+/* Only the part of the call that lies within the record counts. See scope_close for `plain`. */
+ALWAYS_INLINE void recording_add_call(struct recording *recording, struct finished_call call,
+                                      bool plain) {
     struct timed_record *record = &recording->record;
     call.start_ns = larger(call.start_ns, recording->since_ns);
-    if (LIKELY(!call.in_hostcall)) {
-        struct class_total *total = &record->classes[call.class];
+    if (plain || !call.route->in_hostcall) {
+        struct class_total *total = &record->classes[call.route->class];
         total->count++;
         total->wall_ns += elapsed(call.start_ns, call.end_ns);
         total->cpu_ns += call.cpu_ns;
-        total->errors += call.outcome->failed;
-        total->bytes += call.outcome->bytes;
+        total->bytes += call.bytes;
+        if (UNLIKELY(call.failed)) total->errors++;
     }
-    if (UNLIKELY(call.class >= CLASS_MODULE)) {
-        struct finished_call copy = call;
-        recording_add_special_call(recording, &copy);
-    } else if (UNLIKELY(call.in_hostcall)) {
-        return;
-    } else if (record->offered[LIST_OPERATIONS] < OPERATIONS_LISTED) {
-        struct finished_call copy = call;
-        recording_list_call(recording, &copy, LIST_OPERATIONS);
-    } else {
+    if ((plain || call.route->plain_call) &&
+        record->offered[LIST_OPERATIONS] >= OPERATIONS_LISTED) {
         record->offered[LIST_OPERATIONS]++;
+        return;
     }
+    /* A copy, so that the way above keeps it all in registers. */
+    struct finished_call copy = {call.start_ns, call.end_ns, call.cpu_ns, call.bytes,
+                                 call.failed,   call.note,   call.route};
+    recording_list_call(recording, &copy);
 }

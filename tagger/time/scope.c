@@ -40,6 +40,8 @@ bool scope_find_route(struct keeper *keeper, struct route *route, uint64_t key) 
     find_nodes(times, parent, &found);
     found.metered = times->options.cost != COST_WALL || found.kind == ENTRY_PHASE ||
                     (found.kind == ENTRY_HOSTCALL && times->options.hostcall_cpu);
+    found.plain_call =
+        found.class && found.class < CLASS_MODULE && !found.metered && !found.in_hostcall;
     if (parent->node != NO_SCOPE_NODE) found.key = key;
     *route = found;
     return true;
