@@ -45,7 +45,7 @@ static const char *choices_of(const struct flag *flag) {
             help = setting_table[i].takes;
     regex_t list;
     regmatch_t found;
-    if (regcomp(&list, "[a-z]+(, [a-z]+)+ or [a-z]+($|;| \\()", REG_EXTENDED) != 0) abort();
+    if (regcomp(&list, "[a-z-]+(, [a-z-]+)+ or [a-z-]+($|;| \\()", REG_EXTENDED) != 0) abort();
     for (; regexec(&list, help, 1, &found, 0) == 0; help += found.rm_eo) {
         const char *start = help + found.rm_so;
         words = with_words(words, name_printf("%.*s", (int)strcspn(start, ";("), start));

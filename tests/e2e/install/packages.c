@@ -26,6 +26,10 @@ static const char *shell_as_a_user(const char *script, const char *argument) {
     return outcome.out;
 }
 
+static void needs_chart_libraries(void) {
+    needs(file_exists(project_path("build/page/libraries")), "the chart libraries: make page");
+}
+
 static void assert_does_the_main_job(const char *prefix) {
     cr_assert(mkdir("my work", 0777) == 0 && chmod("my work", 0777) == 0);
     assert_succeeded(run("install", "-m", "755", fixture("heap/counting"), "my work"));
@@ -46,6 +50,7 @@ static void assert_does_the_main_job(const char *prefix) {
 /* One build serves both: the repository that is cloned holds just what the tarball does. */
 Test(install, a_clone_of_the_tarball_builds_offline_and_works_once_its_source_is_gone) {
     needs_program("git");
+    needs_chart_libraries();
     assert_succeeded(run_make("dist", text("PACKAGE_DIR=%s", scratch())));
     shell("mkdir origin; tar -C origin --strip-components=1 -xf \"$1\"; cd origin\n"
           "unset $(git rev-parse --local-env-vars)\n"
@@ -89,6 +94,7 @@ static void assert_depends_on_what_it_loads(const char *package, const char *pre
 
 Test(install, the_debian_package_works_and_depends_on_what_it_loads) {
     needs_program("dpkg-shlibdeps");
+    needs_chart_libraries();
     assert_succeeded(run_make("deb", text("PACKAGE_DIR=%s", scratch())));
     const char *package = only_path("heaptag_*.deb");
     cr_assert_str_empty(shell("dpkg-deb --contents \"$1\" | awk '$2 != \"root/root\"'", package));
