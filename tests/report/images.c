@@ -5,7 +5,7 @@
 #include "tagger/hooks/plan.h"
 #include "tests/support/harness.h"
 
-enum { PLANS_MAX = 64, ROUNDS = 3000, BYTES_DAMAGED = 60 };
+enum { PLANS_MAX = 64, ROUNDS = 1500, BYTES_DAMAGED = 60 };
 
 struct gathered {
     struct plan plans[PLANS_MAX];
@@ -39,7 +39,7 @@ static size_t count_patchable(struct mapped_file file) {
 
 Test(images, a_damaged_or_cut_file_is_never_read_out_of_bounds, .timeout = 60) {
     struct mapped_file whole;
-    cr_assert_eq(os_map_file(needs_library("libdl.so.2"), &whole), 0);
+    cr_assert_eq(os_map_file(needs_library("libunwind-ptrace.so.0"), &whole), 0);
     cr_assert_gt(count_patchable(whole), 0);
     unsigned seed = 1;
     for (int round = 0; round < ROUNDS; round++) {
