@@ -1,6 +1,9 @@
 #include "tests/fuzz/exercise.h"
 
+#include "report/render/json.h"
 #include "report/render/render.h"
+#include "report/time/records.h"
+#include "report/time/text.h"
 
 static void require(bool condition) {
     if (!condition) abort();
@@ -24,6 +27,20 @@ static void capture_end(struct capture *capture, bool is_json) {
     require(parsed || !is_json);
     json_decref(parsed);
     free(capture->text);
+}
+
+static void exercise_records(const struct trace *trace) {
+    json_t *answer = records_read(trace, 1, 3);
+    const json_t *records = json_object_get(answer, "records");
+    require(json_array_size(records) <= 3 && integer_at(answer, "dropped") >= 0);
+    struct capture capture;
+    capture_begin(&capture);
+    for (size_t i = 0; i < json_array_size(records); i++)
+        print_record(&capture.output, json_array_get(records, i));
+    capture_end(&capture, false);
+    capture_begin(&capture);
+    write_value(capture.output.stream, answer);
+    capture_end(&capture, true);
 }
 
 static void exercise_subject(struct subject *subject) {
@@ -74,6 +91,7 @@ void exercise_trace(const char *text, size_t length, const struct rules *rules) 
             if (module->path) module->path = name_of(lbasename(module->path));
         struct subject subject = {.profile = profile_of(&trace, rules)};
         exercise_subject(&subject);
+        exercise_records(&subject.profile->trace);
         subject_free(&subject);
     }
     trace_free(&trace);

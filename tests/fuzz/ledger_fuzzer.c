@@ -9,11 +9,31 @@
 #include "tests/fuzz/exercise.h"
 
 enum { RECORDS = 4, SPOOL_BYTES = 256, ROOM = 16384, CHANGE_BYTES = 4 };
-enum { LEDGER_BYTES = (SECTION_COUNT + 1) * ROOM };
+/* The ring lies after the rest, since its worst records alone are larger than a room. */
+enum { RING_SLOTS = RING_FIRST + 2, RING_OFFSET = (SECTION_COUNT + 1) * ROOM };
+enum { LEDGER_BYTES = RING_OFFSET + (RING_SLOTS + 1) * sizeof(struct record_slot) };
 
 static uint32_t records_in(unsigned section) {
     struct section_shape shape = section_shapes[section];
     return shape.capacity < RECORDS || shape.record_size * RECORDS > ROOM ? 1 : RECORDS;
+}
+
+static void add_timings(const struct ledger_view *view) {
+    view->timing->ring_size = view->timing->next_seq = 2;
+    for (uint16_t id = 1; id < (uint16_t)RECORDS; id++) {
+        view->entries[id].kind = (uint8_t)(id + 1);
+        view->scopes[id] = (struct scope_record){(uint16_t)(id - 1), id, id, 0};
+        struct time_cell *cell = &view->time_cells[id];
+        cell->key = (union time_key){{id, id == 2 ? ENCLOSING_FRAME : 1, id, id == 3, 0}}.word;
+        cell->count = cell->total = cell->worst = view->octaves[id].buckets[id] = id;
+        cell->octaves[0] = id;
+        struct record_slot *slot = &view->ring[RING_FIRST - 2 + id];
+        slot->record.seq = slot->record.kind = id == 3;
+        slot->stamp = 2 * (slot->record.seq + 1);
+        slot->record.item_count = slot->record.phase_count = slot->record.has_runtime = 2;
+        slot->record.items[1] = (struct record_item){.entry = id, .list = (uint8_t)id};
+        slot->record.offered[id] = slot->record.classes[id].count = 1;
+    }
 }
 
 static void make_sound_ledger(char *bytes) {
@@ -27,9 +47,12 @@ static void make_sound_ledger(char *bytes) {
                                                      .record_size = section_shapes[i].record_size,
                                                      .count = records_in(i)};
     header->sections[SECTION_SPOOL].count = SPOOL_BYTES;
+    header->sections[SECTION_RING].offset = RING_OFFSET;
+    header->sections[SECTION_RING].count = RING_SLOTS;
 
     struct ledger_view view;
     if (ledger_view_open(&view, bytes, LEDGER_BYTES)) abort();
+    add_timings(&view);
     for (uint16_t id = 1; id < (uint16_t)RECORDS; id++) {
         view.tags[id].name[0] = view.modules[id].name[0] = (char)('a' + id);
         view.calls[id] = (struct call_record){.address = id, .module = id};
@@ -52,6 +75,10 @@ static void apply_change(char *bytes, const uint8_t *change) {
                       ? SPOOL_BYTES
                       : records_in(section) * section_shapes[section].record_size;
     size_t start = section == SECTION_COUNT ? 0 : (section + 1) * ROOM;
+    if (section == SECTION_RING) {
+        used = 3 * sizeof(struct record_slot);
+        start = RING_OFFSET + RING_SLOTS * sizeof(struct record_slot) - used;
+    }
     bytes[start + (size_t)(change[0] << 8 | change[1]) % used] = (char)change[3];
 }
 

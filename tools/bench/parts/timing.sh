@@ -1,0 +1,25 @@
+# shellcheck shell=bash
+# What a scope, a hostcall and a request add, and what heaptag.h costs without the preload. The
+# workload times itself, so its samples are nanoseconds for a turn of its loop.
+
+rm -f "${work:?}"/samples.*
+for ((round = 0; round < ${runs:?}; round++)); do
+    for job in empty scope hostcall request; do
+        for variant in native heaptag; do
+            rm -rf "${traces:?}"
+            echo "$("with_$variant" build/workloads/scopes "$job" </dev/null) 0" >>"$work/samples.${job}_$variant"
+        done
+    done
+done
+
+# nanoseconds WHAT MOST EXPRESSION VARIANT...
+nanoseconds() {
+    local what=$1 most=$2
+    shift 2
+    echo "$what: $(median_and_spread "$@") ns, at most $most $(verdict "$what" "$(median "$@") <= $most")"
+}
+
+nanoseconds 'Added by a scope' 40 't[2] - t[1]' scope_native scope_heaptag
+nanoseconds 'Added to a hostcall' 40 't[2] - t[1]' hostcall_native hostcall_heaptag
+nanoseconds 'A call of the API without the preload' 1 '(t[2] - t[1]) / 2' empty_native scope_native
+echo "Added by a request: $(median_and_spread 't[2] - t[1]' request_native request_heaptag) ns"
