@@ -157,11 +157,11 @@ __attribute__((noinline)) static void end_work(scope_token token, uint64_t bytes
 struct wrapped {
     struct libc_call call;
     libc_function *_Atomic next;
-    char symbol[24];
+    char next_name[24];
 };
 
 __attribute__((noinline)) static void find_next(struct wrapped *wrapped) {
-    STORE_RELAXED(wrapped->next, (libc_function *)dynamic_next(wrapped->symbol));
+    STORE_RELAXED(wrapped->next, (libc_function *)dynamic_next(wrapped->next_name));
 }
 
 /* One body serves every wrapper, since integers and pointers all travel alike. Like libc's own
@@ -192,14 +192,13 @@ ALWAYS_INLINE long call_through(struct wrapped *wrapped, struct libc_call row,
     return result;
 }
 
-#define HOSTCALL(symbol, name, class, result, role)                                           \
-    EXPORT long wrap_##symbol(long, long, long, long, long, long, long) __asm__(#symbol);     \
-    long wrap_##symbol(long a, long b, long c, long d, long e, long f, long g) {              \
-        static struct wrapped wrapped = {                                                     \
-            {#name, CLASS_##class, RESULT_##result, ROLE_##role, 0}, NULL, #symbol};          \
-        return call_through(                                                                  \
-            &wrapped, (struct libc_call){"", CLASS_##class, RESULT_##result, ROLE_##role, 0}, \
-            (struct arguments){{a, b, c, d, e, f, g}});                                       \
+#define HOSTCALL(symbol, name, class, result, role)                                         \
+    EXPORT long wrap_##symbol(long, long, long, long, long, long, long) __asm__(#symbol);   \
+    long wrap_##symbol(long a, long b, long c, long d, long e, long f, long g) {            \
+        static struct wrapped wrapped = {.call = LIBC_CALL(#name, class, result, role),     \
+                                         .next_name = #symbol};                             \
+        return call_through(&wrapped, (struct libc_call)LIBC_CALL("", class, result, role), \
+                            (struct arguments){{a, b, c, d, e, f, g}});                     \
     }
 /* NOLINTBEGIN(bugprone-reserved-identifier): libc's names */
 #include "preload/time/hostcall_table.h"

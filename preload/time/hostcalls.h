@@ -46,8 +46,8 @@ struct libc_call {
     _Atomic entry_id entry; /* 0 until its first use */
 };
 
-#define LIBC_CALL(name, class, result, role) \
-    { name, CLASS_##class, RESULT_##result, ROLE_##role, 0 }
+#define LIBC_CALL(text, of_class, gives, plays) \
+    { .name = {text}, .class = CLASS_##of_class, .result = RESULT_##gives, .role = ROLE_##plays }
 
 /* `descriptor` is -1 but for CLASS_BY_DESCRIPTOR. A wrapper written by hand then calls
  * scopes_leave. */

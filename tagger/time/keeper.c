@@ -13,8 +13,8 @@ void keeper_begin(struct keeper *keeper, struct times *times, struct account *ac
     keeper->heap_node = heap_node;
     keeper->top = keeper->scopes;
     keeper->request = NULL;
-    keeper->last_token = atomic_fetch_add(&times->keepers_begun, 1) << TOKEN_BITS | 1;
-    keeper->scopes[0] = (struct open_scope){.token = keeper->last_token, .floor = UINTPTR_MAX};
+    keeper->last_token = atomic_fetch_add(&times->keepers_begun, 1) << TOKEN_BITS;
+    keeper->scopes[0] = (struct open_scope){.floor = UINTPTR_MAX};
     keeper->checkpoint_cost = times->options.cost == COST_WALL ? start_ns : 0;
     keeper->checkpoint_allocated = (amount){0};
     recording_begin(&keeper->frame, RECORD_FRAME, start_ns, times->options.hostcall_cpu);

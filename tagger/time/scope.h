@@ -134,6 +134,6 @@ ALWAYS_INLINE void scope_close(struct keeper *keeper, uint64_t now, const struct
 /* Harmless for a token that is not open. */
 ALWAYS_INLINE void scope_leave(struct keeper *keeper, uint64_t token, uint64_t now,
                                const struct outcome *outcome) {
-    if (LIKELY(keeper->top->token == token) || scope_surface(keeper, token))
+    if (token && (LIKELY(keeper->top->token == token) || scope_surface(keeper, token)))
         scope_close(keeper, now, outcome, false);
 }
