@@ -20,7 +20,8 @@ static json_t *records_asked_for(const struct tool_call *call, const struct trac
         json_t *frames = records_worst(trace, "frame");
         for (size_t i = 0, at = 0; i < json_array_size(frames); i++) {
             json_t *frame = json_array_get(frames, i);
-            while (integer_at(json_array_get(worst, at), "wall_us") > integer_at(frame, "wall_us"))
+            while (at < json_array_size(worst) &&
+                   integer_at(json_array_get(worst, at), "wall_us") > integer_at(frame, "wall_us"))
                 at++;
             json_array_insert(worst, at, frame);
         }

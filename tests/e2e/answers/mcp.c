@@ -106,6 +106,14 @@ Test(mcp, answers_are_bounded_and_mistakes_are_explained) {
     assert_contains(string_at(result(all, 8), "thrown"), "-32602");
 }
 
+Test(mcp, a_record_with_a_false_time_is_still_answered) {
+    write_file("odd.7.jsonl",
+               "{\"kind\":\"header\",\"format\":1}\n"
+               "{\"kind\":\"worst\",\"seq\":0,\"record\":{\"kind\":\"frame\",\"wall_us\":-1}}\n");
+    json_t *all = session(LIST(CALL("perf", "\"trace\":\"odd.7.jsonl\",\"worst\":true")));
+    cr_assert_eq(json_array_size(member(answer(all, 0), "records")), 1);
+}
+
 Test(mcp, a_bad_message_gets_an_error_and_the_next_an_answer) {
     struct outcome server =
         run_with(.argv = LIST(project_path("build/heaptag"), "mcp"),
