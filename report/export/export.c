@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "report/analysis/answer.h"
+#include "report/memory/memory.h"
 #include "report/render/text.h"
 #include "report/trace/folder.h"
 
@@ -105,6 +106,9 @@ static bool add_profile(struct exporter *exporter, const struct inputs *inputs,
     struct source source = {.moment = moment_at(profile, snapshot),
                             .gone = inputs->any_running && trace->fate != FATE_RUNNING &&
                                     exporter->request->seq == SEQ_DEFAULT};
+    /* For the limit that says what the heap's figures leave out. */
+    struct mappings mappings = mappings_at(profile, snapshot);
+    mappings_free(&mappings);
     exporter->request->format->add(exporter, &source);
     exporter->processes++;
     if (source.gone)

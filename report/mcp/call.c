@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "report/memory/memory.h"
 #include "report/render/json.h"
 
 enum { TOP_USUAL = 10 };
@@ -63,6 +64,9 @@ json_t *about_subject(const struct tool_call *call, subject_answer *make, struct
 }
 
 void add_moment_limits(json_t *answer, const struct moment *moment) {
+    /* For the limit that says what the heap's figures leave out. */
+    struct mappings mappings = mappings_at(moment->profile, moment->snapshot);
+    mappings_free(&mappings);
     struct limits limits = {0};
     moment_limits(moment, &limits);
     add_limits(answer, &limits);

@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "report/analysis/sites.h"
+#include "report/memory/memory.h"
 
 double monotonic_seconds(void) {
     struct timespec now;
@@ -106,6 +107,9 @@ bool watch_read(struct watch *watch, struct failure *failure) {
     watch->moment = moment_at(watch->profile, trace_last(&watch->profile->trace));
     moment_cells(&watch->moment);
     timing_read(&watch->timing, &watch->profile->trace);
+    struct mappings mappings = mappings_at(watch->profile, watch->moment.snapshot);
+    watch->mapped_bytes = mappings.live_bytes;
+    mappings_free(&mappings);
     watch->limits.count = 0;
     moment_limits(&watch->moment, &watch->limits);
     if (first) {

@@ -17,6 +17,7 @@ struct watch {
     struct profile *profile; /* NULL until the first reading */
     struct moment moment;    /* with its cells */
     struct timing timing;
+    int64_t mapped_bytes; /* the program's own mappings */
     struct limits limits;
     /* The first reading, and the one before this; at first, both are this one. */
     struct history first, previous;

@@ -82,17 +82,20 @@ size_t headlines(const struct watch *watch, char *lines[HEADLINES_MAX]) {
     const json_t *snapshot = watch->moment.snapshot->line;
     long long up = integer_at(snapshot, "time_us") / 1000000;
     size_t count = 0;
-    lines[count++] = xasprintf("%s (pid %d)  up %lld:%02lld:%02lld  RSS %s",
+    lines[count++] = xasprintf("%s (pid %d)  up %lld:%02lld:%02lld  RSS %s  mappings %s",
                                printable_within(watch->profile->trace.header.program, NAME_WIDTH),
                                watch->pid, up / 3600, up / 60 % 60, up % 60,
-                               format_bytes(integer_at(snapshot, "rss_bytes"), false));
+                               format_bytes(integer_at(snapshot, "rss_bytes"), false),
+                               format_bytes(watch->mapped_bytes, false));
     struct line rates = {.figures = {[2] = watch_rate(watch, now->live_bytes, before->live_bytes),
                                      watch_rate(watch, now->allocs, before->allocs),
                                      watch_rate(watch, now->alloc_bytes, before->alloc_bytes)}};
     lines[count++] = xasprintf(
-        "heap %s  peak %s  growth %s/s  allocs %s/s (%s/s)", format_bytes(now->live_bytes, false),
-        format_bytes(now->at_peak_bytes, false), figure_text(watch, LIST_TAGS, &rates, 2),
-        figure_text(watch, LIST_TAGS, &rates, 3), figure_text(watch, LIST_TAGS, &rates, 4));
+        "heap %s%s  peak %s  growth %s/s  allocs %s/s (%s/s)",
+        watch->profile->trace.header.sample_bytes ? "about " : "",
+        format_bytes(now->live_bytes, false), format_bytes(now->at_peak_bytes, false),
+        figure_text(watch, LIST_TAGS, &rates, 2), figure_text(watch, LIST_TAGS, &rates, 3),
+        figure_text(watch, LIST_TAGS, &rates, 4));
     const struct timing *timing = &watch->timing;
     if (timing->frames.whole.count)
         lines[count++] =

@@ -116,6 +116,13 @@ Test(check, time_budgets_hold_to_the_nanosecond) {
     check(1, trace, "--baseline", faster, "--entry", "login=+99%");
 }
 
+Test(check, the_example_game_fails_by_the_names_of_its_faults) {
+    const char *run = shop_into("run", project_path("build/examples/game"), "100");
+    edge(run, "--growth", "particles=20000", "particles=19999");
+    assert_contains(check(1, run, "--entry", "autosave=1ms"), "usleep  hostcall");
+    assert_contains(check(1, run, "--p99", "1us"), " in frame ");
+}
+
 Test(check, costs_of_different_kinds_are_not_compared) {
     const char *counted = timed_trace("a.7.jsonl", "instructions", 8000000);
     const char *wall = timed_trace("b.7.jsonl", "wall", 8000000);

@@ -99,6 +99,15 @@ Test(export, what_has_ended_is_not_live_beside_what_runs) {
     stop_shop(shop);
 }
 
+Test(export, python_comes_with_its_arenas_and_the_hint) {
+    assert_succeeded(run_preloaded(needs_program("python3"), "-S", "-c",
+                                   "import os; x = [str(i) for i in range(300000)]; os._exit(0)"));
+    assert_contains(run_heaptag("export", "heaptag.out", "--format", "folded").err,
+                    "PYTHONMALLOC=malloc");
+    assert_contains(exported("prometheus", "heaptag.out"),
+                    "heaptag_mapped_bytes{program=\"python3\",tag=");
+}
+
 Test(export, names_stay_text) {
     const char *run = shop_into("run", SHOP, "names");
     cr_assert_str_eq(
