@@ -17,7 +17,8 @@ REPORT_LIBS := -ldw -lelf -ljansson -liberty -lZydis -lncursesw -lprotobuf-c -lz
 all: build/libheaptag.so build/heaptag
 
 # Code that runs inside the program: nothing exported by accident, and no lazy allocation of TLS.
-$(TAGGER) $(PRELOAD): INSIDE := -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-plt \
+# Not -fno-plt: a call could then go through a non-PIE executable's PLT before that is relocated.
+$(TAGGER) $(PRELOAD): INSIDE := -fPIC -fvisibility=hidden -ftls-model=initial-exec \
 	-fasynchronous-unwind-tables -ffunction-sections -U_FORTIFY_SOURCE
 
 build/objects/%.o: %.c

@@ -24,7 +24,7 @@ static void unbind(void *own, struct import import) {
         !*import.slot)
         return;
     for (size_t i = 0; i < WRAPPED_COUNT; i++)
-        if (!*wrapped[i].address && strcmp(import.name, wrapped[i].name) == 0 &&
+        if (!*wrapped[i].address && dynamic_same_name(import.name, wrapped[i].name) &&
             dynamic_module_at(*import.slot) == own)
             dynamic_patch(import.module, import.slot, 0);
 }

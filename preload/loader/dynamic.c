@@ -64,7 +64,7 @@ static Elf64_Sym *defines(const struct link_map *module, uint32_t index, const c
         (versions && versions[index] & VERSION_HIDDEN))
         return NULL;
     const char *names = table(module, DT_STRTAB);
-    return strcmp(names + symbol->st_name, name) == 0 ? symbol : NULL;
+    return dynamic_same_name(names + symbol->st_name, name) ? symbol : NULL;
 }
 
 struct gnu_hash_table {

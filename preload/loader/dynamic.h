@@ -8,6 +8,12 @@
 #include <link.h>
 #include <stdbool.h>
 
+/* strcmp may be the executable's, and unusable until that is relocated. */
+static inline bool dynamic_same_name(const char *left, const char *right) {
+    while (*left && *left == *right) left++, right++;
+    return *left == *right;
+}
+
 /* The module that holds this address, or NULL. */
 struct link_map *dynamic_module_at(const void *address);
 

@@ -11,6 +11,11 @@ Test(startup, a_librarys_constructor_and_destructor_are_counted_with_or_without_
     }
 }
 
+Test(startup, an_executable_may_stand_in_for_libcs_functions) {
+    final_snapshot("startup/stand_ins", "compare");
+    final_snapshot("startup/stand_ins-no-pie", "compare");
+}
+
 Test(startup, an_allocator_in_the_executable_is_reported) {
     behaves_natively("startup/own_malloc", "allocate");
     assert_limit(last_snapshot(load_only_trace()), "own_allocator");
