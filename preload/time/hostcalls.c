@@ -13,6 +13,7 @@ typedef long libc_function(long, ...);
 
 struct arguments {
     long at[ARGUMENTS];
+    unsigned most;
 };
 
 static watcher *watchers[WATCHERS_MAX + 1];
@@ -142,16 +143,13 @@ __attribute__((noinline)) scope_token hostcall_begin(struct libc_call *call, lon
     return token;
 }
 
-/* scopes_leave, cut down to what nearly every call of a file or socket needs. */
+__attribute__((noinline)) static void end_slowly(scope_token token, uint64_t bytes, bool failed) {
+    scopes_leave(token, &(struct outcome){.bytes = bytes, .failed = failed});
+}
+
 __attribute__((noinline)) static void end_work(scope_token token, uint64_t bytes, bool failed) {
-    struct timekeeper *own = timekeeper_take_quickly((uintptr_t)__builtin_dwarf_cfa());
-    uint64_t now = 0;
-    bool plain = own && clock_read(&own->clock, &now) && own->keeper.top->token == token &&
-                 own->keeper.top->route.plain_call;
-    if (LIKELY(plain))
-        scope_close(&own->keeper, now, &(struct outcome){.bytes = bytes, .failed = failed}, true);
-    if (own) timekeeper_give_back(own);
-    if (UNLIKELY(!plain)) scopes_leave(token, &(struct outcome){.bytes = bytes, .failed = failed});
+    if (!timekeeper_leave_quickly(token, &(struct outcome){.bytes = bytes, .failed = failed}))
+        end_slowly(token, bytes, failed);
 }
 
 struct wrapped {
@@ -177,8 +175,8 @@ ALWAYS_INLINE long call_through(struct wrapped *wrapped, struct libc_call row,
 
     scope_token token = hostcall_begin(&wrapped->call, row.class ? -1 : at[0], stack);
     libc_function *next = LOAD_RELAXED(wrapped->next);
-    long result = row.role == ROLE_RECV_CHK ? next(at[0], at[1], at[2], at[3], at[4], at[5], at[6])
-                                            : next(at[0], at[1], at[2], at[3], at[4], at[5]);
+    long result = given.most == ARGUMENTS ? next(at[0], at[1], at[2], at[3], at[4], at[5], at[6])
+                                          : next(at[0], at[1], at[2], at[3], at[4], at[5]);
     struct outcome outcome = outcome_of(row.result, at, result);
     if (row.class == CLASS_WAIT || row.class == CLASS_SLEEP)
         scopes_leave(token, &outcome);
@@ -192,13 +190,15 @@ ALWAYS_INLINE long call_through(struct wrapped *wrapped, struct libc_call row,
     return result;
 }
 
-#define HOSTCALL(symbol, name, class, result, role)                                         \
-    EXPORT long wrap_##symbol(long, long, long, long, long, long, long) __asm__(#symbol);   \
-    long wrap_##symbol(long a, long b, long c, long d, long e, long f, long g) {            \
-        static struct wrapped wrapped = {.call = LIBC_CALL(#name, class, result, role),     \
-                                         .next_name = #symbol};                             \
-        return call_through(&wrapped, (struct libc_call)LIBC_CALL("", class, result, role), \
-                            (struct arguments){{a, b, c, d, e, f, g}});                     \
+#define HOSTCALL(symbol, name, most, class, result, role)                                         \
+    EXPORT long wrap_##symbol(long, long, long, long, long, long, long) __asm__(#symbol);         \
+    long wrap_##symbol(long a, long b, long c, long d, long e, long f, long g) {                  \
+        static struct wrapped wrapped = {.call = LIBC_CALL(#name, class, result, role),           \
+                                         .next_name = #symbol};                                   \
+        return call_through(                                                                      \
+            &wrapped, (struct libc_call)LIBC_CALL("", class, result, role),                       \
+            (struct arguments){                                                                   \
+                {a, b, c, (most) > 3 ? d : 0, (most) > 3 ? e : 0, (most) > 3 ? f : 0, g}, most}); \
     }
 /* NOLINTBEGIN(bugprone-reserved-identifier): libc's names */
 #include "preload/time/hostcall_table.h"

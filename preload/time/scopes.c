@@ -22,7 +22,8 @@ scope_token scopes_enter(entry_id entry, uintptr_t stack) {
     return token;
 }
 
-void scopes_leave(scope_token token, const struct outcome *outcome) {
+__attribute__((noinline)) static void leave_slowly(scope_token token,
+                                                   const struct outcome *outcome) {
     struct timekeeper *own =
         token ? timekeeper_take((uintptr_t)__builtin_dwarf_cfa(), false) : NULL;
     if (!own) return;
@@ -30,6 +31,10 @@ void scopes_leave(scope_token token, const struct outcome *outcome) {
     if (class == CLASS_WAIT || class == CLASS_SLEEP) own->cpu_read_ns = 0;
     scope_leave(&own->keeper, token, timekeeper_now(own), outcome ? outcome : &no_outcome);
     timekeeper_give_back(own);
+}
+
+void scopes_leave(scope_token token, const struct outcome *outcome) {
+    if (!timekeeper_leave_quickly(token, NULL)) leave_slowly(token, outcome);
 }
 
 void scopes_count(entry_id entry, uint64_t wall_ns, const struct outcome *outcome) {

@@ -78,6 +78,17 @@ ALWAYS_INLINE uint64_t timekeeper_now(struct timekeeper *own) {
     return LIKELY(clock_read(&own->clock, &now)) ? now : timekeeper_set_clock(own);
 }
 
+/* See scope_leave_quickly. */
+ALWAYS_INLINE bool timekeeper_leave_quickly(uint64_t token, const struct outcome *call) {
+    struct timekeeper *own = timekeeper_take_quickly((uintptr_t)__builtin_dwarf_cfa());
+    if (UNLIKELY(!own)) return false;
+    uint64_t now;
+    bool left = scope_is_unlisted(&own->keeper, token, call) && clock_read(&own->clock, &now) &&
+                scope_leave_quickly(&own->keeper, now, call);
+    timekeeper_give_back(own);
+    return left;
+}
+
 /* Drops the scopes that are bound to the stack at or below this address. */
 void timekeeper_drop_dead(struct timekeeper *own, uintptr_t stack);
 

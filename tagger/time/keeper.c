@@ -10,6 +10,7 @@ void keeper_begin(struct keeper *keeper, struct times *times, struct account *ac
                   uint16_t *heap_node, uint64_t start_ns) {
     keeper->times = times;
     keeper->account = account;
+    keeper->octaves = times->heap->ledger.view.octaves;
     keeper->heap_node = heap_node;
     keeper->top = keeper->scopes;
     keeper->request = NULL;

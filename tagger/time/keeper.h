@@ -24,7 +24,8 @@ struct open_scope {
 struct keeper {
     struct times *times;
     struct account *account;
-    uint16_t *heap_node; /* where the thread's allocations look for their scope */
+    struct octave_record *octaves; /* the ledger's */
+    uint16_t *heap_node;           /* where the thread's allocations look for their scope */
     struct open_scope *top;
     struct request *request;
     uint64_t last_token;

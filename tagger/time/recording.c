@@ -47,7 +47,7 @@ static enum item_list list_for(const struct route *route, const struct outcome *
 }
 
 void recording_list_call(struct recording *recording, const struct finished_call *call) {
-    struct outcome note = call->note ? *call->note : (struct outcome){0};
+    struct outcome note = *call->note;
     enum item_list list = list_for(call->route, &note);
     if (note.source) recording->record.connections[note.source]++;
     uint8_t index = list == LIST_COUNT ? NO_ITEM : recording_offer(recording, list);

@@ -42,12 +42,11 @@ struct finished_call {
 /* Lists a call wherever it belongs. */
 void recording_list_call(struct recording *recording, const struct finished_call *call);
 
-/* Only the part of the call that lies within the record counts. See scope_close for `plain`. */
-ALWAYS_INLINE void recording_add_call(struct recording *recording, struct finished_call call,
-                                      bool plain) {
+/* Only the part of the call that lies within the record counts. */
+ALWAYS_INLINE void recording_add_call(struct recording *recording, struct finished_call call) {
     struct timed_record *record = &recording->record;
     call.start_ns = larger(call.start_ns, recording->since_ns);
-    if (plain || !call.route->in_hostcall) {
+    if (!call.route->in_hostcall) {
         struct class_total *total = &record->classes[call.route->class];
         total->count++;
         total->wall_ns += elapsed(call.start_ns, call.end_ns);
@@ -55,8 +54,7 @@ ALWAYS_INLINE void recording_add_call(struct recording *recording, struct finish
         total->bytes += call.bytes;
         if (UNLIKELY(call.failed)) total->errors++;
     }
-    if ((plain || call.route->plain_call) &&
-        record->offered[LIST_OPERATIONS] >= OPERATIONS_LISTED) {
+    if (call.route->plain_call && record->offered[LIST_OPERATIONS] >= OPERATIONS_LISTED) {
         record->offered[LIST_OPERATIONS]++;
         return;
     }

@@ -15,4 +15,5 @@ struct route {
     bool recursive, in_hostcall, in_client, in_phase;
     bool metered;    /* it needs more clocks than the wall's */
     bool plain_call; /* a hostcall of libc's that is none of those */
+    bool plain_span; /* any other scope that is neither recursive nor metered */
 };

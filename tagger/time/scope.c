@@ -42,6 +42,7 @@ bool scope_find_route(struct keeper *keeper, struct route *route, uint64_t key) 
                     (found.kind == ENTRY_HOSTCALL && times->options.hostcall_cpu);
     found.plain_call =
         found.class && found.class < CLASS_MODULE && !found.metered && !found.in_hostcall;
+    found.plain_span = !found.class && !found.metered && !found.recursive;
     if (parent->node != NO_SCOPE_NODE) found.key = key;
     *route = found;
     return true;

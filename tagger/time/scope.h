@@ -73,13 +73,13 @@ ALWAYS_INLINE uint64_t scope_start(struct keeper *keeper, struct open_scope *sco
 /* Makes a token's scope the innermost, dropping those inside it. False if it is not open. */
 bool scope_surface(struct keeper *keeper, uint64_t token);
 
-ALWAYS_INLINE void scope_record_call(struct keeper *keeper, struct finished_call call, bool plain) {
-    if (call.note && UNLIKELY(call.note->module))
+ALWAYS_INLINE void scope_record_call(struct keeper *keeper, struct finished_call call) {
+    if (UNLIKELY(call.note->module))
         entries_publish(keeper->times->entries, &keeper->times->heap->ledger, call.note->module);
     if (UNLIKELY(call.failed)) BUMP(call.route->cell->errors, 1);
     SATURATE(call.route->cell->bytes, call.bytes);
-    recording_add_call(&keeper->frame, call, plain);
-    if (keeper->request) recording_add_call(&keeper->request->recording, call, plain);
+    recording_add_call(&keeper->frame, call);
+    if (keeper->request) recording_add_call(&keeper->request->recording, call);
 }
 
 ALWAYS_INLINE void scope_record_span(struct keeper *keeper, const struct open_scope *scope,
@@ -91,18 +91,17 @@ ALWAYS_INLINE void scope_record_span(struct keeper *keeper, const struct open_sc
     *keeper->heap_node = scope[-1].route.heap_node;
 }
 
-/* Leaves the innermost scope. `plain`, a constant, promises that its route is a plain call's. */
-ALWAYS_INLINE void scope_close(struct keeper *keeper, uint64_t now, const struct outcome *outcome,
-                               bool plain) {
+/* Leaves the innermost scope. */
+ALWAYS_INLINE void scope_close(struct keeper *keeper, uint64_t now, const struct outcome *outcome) {
     struct open_scope *scope = keeper->top;
     struct time_cell *cell = scope->route.cell;
-    bool hostcall = plain || scope->route.kind == ENTRY_HOSTCALL;
+    bool hostcall = scope->route.kind == ENTRY_HOSTCALL;
     uint64_t cost = elapsed(scope->start_ns, now);
     uint64_t children = scope->children_ns;
     uint64_t cpu_ns = 0; /* a hostcall's length in it; for a phase, the clock's reading */
     keeper->top = scope - 1;
     scope[-1].children_ns += cost;
-    if (!plain && UNLIKELY(scope->route.metered)) {
+    if (UNLIKELY(scope->route.metered)) {
         uint64_t reading;
         uint64_t metered = scope_leave_metered(keeper, scope, &reading);
         cpu_ns = reading;
@@ -113,20 +112,18 @@ ALWAYS_INLINE void scope_close(struct keeper *keeper, uint64_t now, const struct
     }
     times_count(keeper->times, cell, cost);
     SATURATE(cell->self, elapsed(children, cost));
-    if (plain || LIKELY(!scope->route.recursive)) {
+    if (LIKELY(!scope->route.recursive)) {
         SATURATE(cell->total, cost);
         amount_add(&cell->allocated, keeper->account->allocated - scope->allocated);
     }
     if (hostcall)
-        scope_record_call(keeper,
-                          (struct finished_call){.start_ns = scope->start_ns,
-                                                 .end_ns = now,
-                                                 .cpu_ns = cpu_ns,
-                                                 .bytes = outcome->bytes,
-                                                 .failed = outcome->failed,
-                                                 .note = plain ? NULL : outcome,
-                                                 .route = &scope->route},
-                          plain);
+        scope_record_call(keeper, (struct finished_call){.start_ns = scope->start_ns,
+                                                         .end_ns = now,
+                                                         .cpu_ns = cpu_ns,
+                                                         .bytes = outcome->bytes,
+                                                         .failed = outcome->failed,
+                                                         .note = outcome,
+                                                         .route = &scope->route});
     else
         scope_record_span(keeper, scope, now, cpu_ns);
 }
@@ -135,5 +132,57 @@ ALWAYS_INLINE void scope_close(struct keeper *keeper, uint64_t now, const struct
 ALWAYS_INLINE void scope_leave(struct keeper *keeper, uint64_t token, uint64_t now,
                                const struct outcome *outcome) {
     if (token && (LIKELY(keeper->top->token == token) || scope_surface(keeper, token)))
-        scope_close(keeper, now, outcome, false);
+        scope_close(keeper, now, outcome);
+}
+
+/* Whether the token is of the innermost scope, and that is a plain call or span which no record
+ * lists: nearly every one, in a program without frames or requests. */
+ALWAYS_INLINE bool scope_is_unlisted(const struct keeper *keeper, uint64_t token, bool call) {
+    const struct open_scope *scope = keeper->top;
+    if (scope->token != token || keeper->request) return false;
+    if (!call) return scope->route.plain_span && scope->frame_item == NO_ITEM;
+    return scope->route.plain_call && scope->start_ns >= keeper->frame.since_ns &&
+           keeper->frame.record.offered[LIST_OPERATIONS] >= OPERATIONS_LISTED;
+}
+
+/* scope_leave for such a scope. It calls nothing, so its caller need save no registers. `call` is
+ * NULL for a span. False, with nothing done, where that won't do. */
+ALWAYS_INLINE bool scope_leave_quickly(struct keeper *keeper, uint64_t now,
+                                       const struct outcome *call) {
+    struct open_scope *scope = keeper->top;
+    struct timed_record *frame = &keeper->frame.record;
+    struct time_cell *cell = scope->route.cell;
+    uint64_t cost = now - scope->start_ns;
+    uint64_t total;
+    /* A clock that has stepped back makes the cost the worst yet. */
+    if (cost > LOAD_RELAXED(cell->worst) || cost < scope->children_ns ||
+        __builtin_add_overflow(LOAD_RELAXED(cell->total), cost, &total))
+        return false;
+    unsigned bucket = bucket_of(cost);
+    uint32_t octave = LOAD_RELAXED(cell->octaves[bucket / OCTAVE_BUCKETS]);
+    if (!octave) return false;
+
+    BUMP(keeper->octaves[octave].buckets[bucket % OCTAVE_BUCKETS], 1);
+    BUMP(cell->count, 1);
+    STORE_RELAXED(cell->total, total);
+    SATURATE(cell->self, cost - scope->children_ns);
+    amount_add(&cell->allocated, keeper->account->allocated - scope->allocated);
+    keeper->top = scope - 1;
+    scope[-1].children_ns += cost;
+    if (!call) {
+        *keeper->heap_node = scope[-1].route.heap_node;
+        return true;
+    }
+    struct class_total *class = &frame->classes[scope->route.class];
+    frame->offered[LIST_OPERATIONS]++;
+    class->count++;
+    class->wall_ns += cost;
+    if (call->failed) {
+        class->errors++;
+        BUMP(cell->errors, 1);
+    } else {
+        class->bytes += call->bytes;
+        SATURATE(cell->bytes, call->bytes);
+    }
+    return true;
 }

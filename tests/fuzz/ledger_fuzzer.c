@@ -19,13 +19,17 @@ static uint32_t records_in(unsigned section) {
 }
 
 static void add_timings(const struct ledger_view *view) {
-    view->timing->ring_size = view->timing->next_seq = 2;
+    view->timing->ring_size = 2;
+    view->timing->next_seq = 2;
     for (uint16_t id = 1; id < (uint16_t)RECORDS; id++) {
         view->entries[id].kind = (uint8_t)(id + 1);
         view->scopes[id] = (struct scope_record){(uint16_t)(id - 1), id, id, 0};
         struct time_cell *cell = &view->time_cells[id];
         cell->key = (union time_key){{id, id == 2 ? ENCLOSING_FRAME : 1, id, id == 3, 0}}.word;
-        cell->count = cell->total = cell->worst = view->octaves[id].buckets[id] = id;
+        cell->count = id;
+        cell->total = id;
+        cell->worst = id;
+        view->octaves[id].buckets[id] = id;
         cell->octaves[0] = id;
         struct record_slot *slot = &view->ring[RING_FIRST - 2 + id];
         slot->record.seq = slot->record.kind = id == 3;

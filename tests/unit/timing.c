@@ -55,6 +55,10 @@ static uint64_t enter(uint16_t entry, uint64_t now) {
 }
 
 static void leave(uint64_t token, uint64_t now) {
+    bool call = keeper->top->route.class;
+    if (scope_is_unlisted(keeper, token, call) &&
+        scope_leave_quickly(keeper, now, call ? &(struct outcome){0} : NULL))
+        return;
     scope_leave(keeper, token, now, &(struct outcome){0});
 }
 

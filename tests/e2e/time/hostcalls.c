@@ -37,11 +37,11 @@ Test(hostcalls, dd_makes_the_calls_that_strace_counts) {
 Test(hostcalls, so_does_sqlite) {
     needs(run(needs_program("strace"), "true").status == 0, "ptrace");
     const char *database = text("%s/shop.db", scratch());
+    const char *work = "pragma synchronous = off; pragma cache_size = 5; create table t(a);"
+                       "insert into t select randomblob(500) from generate_series(1, 2000);"
+                       "update t set a = 1 where rowid % 3 = 0; select count(*) from t";
     run_counted("-P", database, "-P", text("%s-journal", database), needs_program("sqlite3"),
-                database,
-                "pragma synchronous = off; pragma cache_size = 5; create table t(a);"
-                "insert into t select randomblob(500) from generate_series(1, 2000);"
-                "update t set a = 1 where rowid % 3 = 0; select count(*) from t");
+                database, work);
     json_t *report = heaptag_json("report", "heaptag.out");
     assert_number(row(report, "entries", "pread"), "count", strace_count("pread64"));
     assert_number(row(report, "entries", "pwrite"), "count", strace_count("pwrite64"));
