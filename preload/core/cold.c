@@ -1,5 +1,6 @@
 #include "preload/core/cold.h"
 
+#include "preload/core/gate.h"
 #include "preload/cpu/x86_64.h"
 #include "tagger/base/lock.h"
 
@@ -17,6 +18,12 @@ void cold_run(struct cold_stack *stack, void (*work)(void *), void *argument) {
     cpu_call_on_stack(argument, work, stack->bytes + sizeof stack->bytes);
     lock_release(&stack->lock);
     errno = saved_errno;
+}
+
+void cold_run_own(void (*work)(void *), void *argument) {
+    uintptr_t gate = gate_shut();
+    cold_run(&cold_stack, work, argument);
+    gate_restore(gate);
 }
 
 bool cold_after_fork(void) {

@@ -12,5 +12,8 @@ extern INTERNAL struct cold_stack snapshot_stack;
 
 void cold_run(struct cold_stack *stack, void (*work)(void *), void *argument);
 
+/* The same on the cold stack, with the gate shut meanwhile. */
+void cold_run_own(void (*work)(void *), void *argument);
+
 /* In a forked child: frees both. Tells whether a thread was on the cold stack at the fork. */
 bool cold_after_fork(void);

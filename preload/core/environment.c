@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 enum { FAULTS_MAX = 16, VARIABLE_MAX = PATH_MAX + 32 };
-enum { HANDED_OUT, HANDED_RULES, HANDED_RUN, HANDED_COUNT };
+enum { HANDED_OUT, HANDED_RULES, HANDED_RUN, HANDED_MODULE_ROOT, HANDED_COUNT };
 
 extern void *__libc_stack_end; /* NOLINT(bugprone-reserved-identifier): the loader's */
 
@@ -173,6 +173,9 @@ bool environment_read(void) {
     settings->out = hand_path(handed[HANDED_OUT], "HEAPTAG_OUT=", settings->out);
     if (settings->rules)
         settings->rules = hand_path(handed[HANDED_RULES], "HEAPTAG_RULES=", settings->rules);
+    if (settings->module_root)
+        settings->module_root =
+            hand_path(handed[HANDED_MODULE_ROOT], "HEAPTAG_MODULE_ROOT=", settings->module_root);
     if (settings->only && !glob_matches(settings->only, profiler.identity.program)) return false;
     read_rules();
     return true;

@@ -1,6 +1,7 @@
 #include "preload/core/profiler.h"
 
 #include "preload/alloc/next.h"
+#include "preload/boundaries/boundaries.h"
 #include "preload/core/cold.h"
 #include "preload/core/environment.h"
 #include "preload/core/gate.h"
@@ -81,6 +82,7 @@ static bool open_first(void) {
     if (!open_ledger() || !open_accounts()) return false;
     environment_record_faults();
     timekeeping_open();
+    boundaries_open();
     snapshots_open();
     return true;
 }

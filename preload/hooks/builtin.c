@@ -76,7 +76,13 @@ static bool redirect(const struct link_map *module, const struct hook_table *tab
             .table = table,
             .row = row,
         };
-        if (set_symbol(module, symbol, (uintptr_t)cpu_gates[gate])) return true;
+        if (set_symbol(module, symbol, (uintptr_t)cpu_gates[gate])) {
+            /* Older programs ask for the same function under another version. */
+            while ((symbol = dynamic_alias(module, row->function, function - module->l_addr)) &&
+                   set_symbol(module, symbol, (uintptr_t)cpu_gates[gate]))
+                continue;
+            return true;
+        }
         gate_hook(gate)->module = NULL;
     }
     note_failure(module);
@@ -136,6 +142,7 @@ bool builtin_before(struct trampoline_frame *frame) {
     if (is_inner_call(frame)) return false;
     struct hook_call *call = (struct hook_call *)frame->state;
     for (unsigned i = 0; i < REGISTER_ARGUMENTS; i++) call->arguments[i] = frame->registers[i];
+    call->library = hook->module;
     call->stack = &frame->return_address;
     int saved_errno = errno;
     bool follow = !hook->table->before || hook->table->before(hook->row, call);
@@ -150,5 +157,6 @@ void builtin_after(struct trampoline_frame *frame, bool returned) {
     call->unwound = !returned;
     int saved_errno = errno;
     if (profiler_ready(NULL)) hook->table->after(hook->row, call);
+    if (returned) frame->registers[REGISTER_RESULT] = call->result;
     errno = saved_errno;
 }

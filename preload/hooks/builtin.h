@@ -5,9 +5,6 @@
 
 #include <link.h>
 
-/* More than any client's function takes on the stack. */
-enum { BUILTIN_ARGUMENT_BYTES = 128 };
-
 /* On the cold stack: hooks the libraries among this module and those after it. */
 void builtin_attach(const struct link_map *first_new);
 

@@ -2,6 +2,7 @@
 
 #include "preload/core/gate.h"
 #include "preload/hooks/builtin.h"
+#include "preload/hooks/hooks.h"
 #include "preload/hooks/notes.h"
 #include "preload/loader/dynamic.h"
 

@@ -2,6 +2,7 @@
  * no other thread can be in the instructions that a patch replaces. */
 #include "preload/hooks/hooks.h"
 
+#include "preload/clients/callers.h"
 #include "preload/core/cold.h"
 #include "preload/core/gate.h"
 #include "preload/hooks/builtin.h"
@@ -36,6 +37,7 @@ static struct {
 } hooks = {.memory = {.capacity = (1 << 16) * sizeof(struct known_module)}};
 
 static void attach_new(void *first_new) {
+    callers_notice(first_new);
     builtin_attach(first_new);
     for (const struct link_map *module = first_new; module; module = module->l_next) {
         hooks.last = module;
@@ -69,22 +71,16 @@ static void tell_listeners(enum loader_event event, const struct link_map *first
     call_work_end();
 }
 
-static void run_own_work(void (*work)(void *), void *argument) {
-    uintptr_t gate = gate_shut();
-    cold_run(&cold_stack, work, argument);
-    gate_restore(gate);
-}
-
 static void follow_loader(int before, int now) {
     if (now != RT_CONSISTENT) {
         tell_listeners(now == RT_ADD ? LOADER_ADDING : LOADER_DELETING, NULL);
     } else if (before == RT_DELETE) {
-        run_own_work(detach_gone, NULL);
+        cold_run_own(detach_gone, NULL);
         tell_listeners(LOADER_DELETED, NULL);
     } else {
         struct link_map *first_new = hooks.last->l_next;
         tell_listeners(LOADER_ADDED, first_new);
-        run_own_work(attach_new, first_new);
+        cold_run_own(attach_new, first_new);
     }
 }
 
@@ -145,6 +141,10 @@ void hooks_open(void) {
     cpu_trampoline_open();
     hooks.has_rules = patches_open();
     cold_run(&cold_stack, attach_first, NULL);
+}
+
+const struct r_debug *hooks_watched_loader(void) {
+    return hooks.last && !unwatched_because ? hooks.loader : NULL;
 }
 
 void hooks_after_fork(void) {

@@ -14,13 +14,17 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* How much of its stack arguments a function gets when `before` has it followed. */
+enum { BUILTIN_ARGUMENT_BYTES = 128 };
+
 /* One call. It lies on the stack, above the function's frames, until `after` has returned. */
 struct hook_call {
     uintptr_t arguments[6]; /* the first integer and pointer arguments; good in `after` too */
     const uintptr_t *stack; /* the return address, then the arguments that had no register */
-    uintptr_t result;       /* in `after`: an integer or pointer, to be cast to its true width */
-    bool unwound;           /* in `after`: an exception or cancellation ended it, with no result */
-    uint64_t notes[8];      /* for `before` to leave things for `after`; not cleared */
+    const struct link_map *library;
+    uintptr_t result;  /* in `after`, which may change it: to be cast to its true width */
+    bool unwound;      /* in `after`: an exception or cancellation ended it, with no result */
+    uint64_t notes[8]; /* for `before` to leave things for `after`; not cleared */
 };
 
 struct builtin_hook {
@@ -65,6 +69,9 @@ typedef void loader_listener(enum loader_event event, const struct link_map *fir
 
 /* Hooks what is loaded, and watches for more. For the start, with the gate shut. */
 void hooks_open(void);
+
+/* The loader's own state, or NULL while its reports are not to be had. */
+const struct r_debug *hooks_watched_loader(void);
 
 /* On the cold stack, once a forked child has its own ledger. */
 void hooks_after_fork(void);

@@ -43,10 +43,15 @@ struct segments dynamic_segments(const struct link_map *module) {
                              header->e_phnum};
 }
 
-static uint64_t entry(const struct link_map *module, int64_t tag) {
+const Elf64_Dyn *dynamic_entry(const struct link_map *module, int64_t tag) {
     for (const Elf64_Dyn *row = module->l_ld; row && row->d_tag != DT_NULL; row++)
-        if (row->d_tag == tag) return row->d_un.d_val;
-    return 0;
+        if (row->d_tag == tag) return row;
+    return NULL;
+}
+
+static uint64_t entry(const struct link_map *module, int64_t tag) {
+    const Elf64_Dyn *row = dynamic_entry(module, tag);
+    return row ? row->d_un.d_val : 0;
 }
 
 /* The loader adds the load address to these, except where they are read-only. */
@@ -55,13 +60,14 @@ static void *table(const struct link_map *module, int64_t tag) {
     return (void *)(value && value < module->l_addr ? value + module->l_addr : value);
 }
 
-static Elf64_Sym *defines(const struct link_map *module, uint32_t index, const char *name) {
+static Elf64_Sym *defines(const struct link_map *module, uint32_t index, const char *name,
+                          uint64_t value) {
     enum { VERSION_HIDDEN = 0x8000 };
     Elf64_Sym *symbol = (Elf64_Sym *)table(module, DT_SYMTAB) + index;
     const uint16_t *versions = table(module, DT_VERSYM);
     if (symbol->st_shndx == SHN_UNDEF || !symbol->st_value ||
         ELF64_ST_BIND(symbol->st_info) == STB_LOCAL ||
-        (versions && versions[index] & VERSION_HIDDEN))
+        (value ? symbol->st_value != value : versions && versions[index] & VERSION_HIDDEN))
         return NULL;
     const char *names = table(module, DT_STRTAB);
     return dynamic_same_name(names + symbol->st_name, name) ? symbol : NULL;
@@ -75,12 +81,13 @@ struct gnu_hash_table {
     uint64_t filter[]; /* then the buckets, then a hash for each symbol */
 };
 
-Elf64_Sym *dynamic_symbol(const struct link_map *module, const char *name) {
+Elf64_Sym *dynamic_alias(const struct link_map *module, const char *name, uint64_t value) {
     const struct gnu_hash_table *gnu = table(module, DT_GNU_HASH);
     Elf64_Sym *symbol = NULL;
     if (!gnu) {
         const uint32_t *old = table(module, DT_HASH); /* its second word counts the symbols */
-        for (uint32_t i = 1; old && i < old[1] && !symbol; i++) symbol = defines(module, i, name);
+        for (uint32_t i = 1; old && i < old[1] && !symbol; i++)
+            symbol = defines(module, i, name, value);
         return symbol;
     }
     uint32_t hash = 5381;
@@ -89,10 +96,14 @@ Elf64_Sym *dynamic_symbol(const struct link_map *module, const char *name) {
     uint32_t index = gnu->bucket_count ? buckets[hash % gnu->bucket_count] : 0;
     for (bool last = !index; !last && !symbol; index++) {
         uint32_t link = buckets[gnu->bucket_count + index - gnu->first_symbol];
-        if ((link | 1) == (hash | 1)) symbol = defines(module, index, name);
+        if ((link | 1) == (hash | 1)) symbol = defines(module, index, name, value);
         last = link & 1;
     }
     return symbol;
+}
+
+Elf64_Sym *dynamic_symbol(const struct link_map *module, const char *name) {
+    return dynamic_alias(module, name, 0);
 }
 
 bool dynamic_is_loader(const struct link_map *module) {

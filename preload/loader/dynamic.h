@@ -31,6 +31,12 @@ struct segments {
 
 struct segments dynamic_segments(const struct link_map *module);
 
+/* The row of its dynamic section with this tag, or NULL. */
+const Elf64_Dyn *dynamic_entry(const struct link_map *module, int64_t tag);
+
+/* A definition of a name, in any version, that has this value; or NULL. */
+Elf64_Sym *dynamic_alias(const struct link_map *module, const char *name, uint64_t value);
+
 /* The module's definition of a name, in its default version; or NULL. */
 Elf64_Sym *dynamic_symbol(const struct link_map *module, const char *name);
 

@@ -66,11 +66,23 @@ static bool only_peeks(enum role role, const long *arguments) {
     return role >= ROLE_RECV && role <= ROLE_RECVMSG && arguments[flags_at] & MSG_PEEK;
 }
 
+__attribute__((noinline)) static void tell_before(enum role role, const long *arguments,
+                                                  uintptr_t stack) {
+    if (only_peeks(role, arguments)) return;
+    bool polls = role > ROLE_SENDMSG;
+    tell(&(struct watched_call){.what = polls                ? WATCHED_POLL_BEGIN
+                                        : role >= ROLE_WRITE ? WATCHED_WRITE_BEGIN
+                                                             : WATCHED_READ_BEGIN,
+                                .descriptor = polls ? -1 : (int)arguments[0],
+                                .stack = stack});
+}
+
 __attribute__((noinline)) static void tell_after(enum role role, const long *arguments, long result,
                                                  uintptr_t stack) {
     if (only_peeks(role, arguments)) return;
     struct iovec whole = {(void *)arguments[1], (size_t)arguments[2]};
-    struct watched_call seen = {.descriptor = (int)arguments[0], .result = result, .stack = stack};
+    struct watched_call seen = {
+        .descriptor = (int)arguments[0], .error = errno, .result = result, .stack = stack};
     if (role > ROLE_SENDMSG) {
         seen.what = role == ROLE_CLOSE    ? WATCHED_CLOSE
                     : role == ROLE_ACCEPT ? WATCHED_ACCEPT
@@ -170,8 +182,8 @@ ALWAYS_INLINE long call_through(struct wrapped *wrapped, struct libc_call row,
     const long *at = given.at;
     uintptr_t stack = (uintptr_t)__builtin_dwarf_cfa() - 1;
     if (UNLIKELY(!LOAD_RELAXED(wrapped->next))) find_next(wrapped);
-    if ((row.role == ROLE_POLL || row.role == ROLE_SERVE) && UNLIKELY(watchers[0]))
-        tell(&(struct watched_call){.what = WATCHED_POLL_BEGIN, .descriptor = -1, .stack = stack});
+    if (row.role && row.role <= ROLE_SERVE && UNLIKELY(watchers[0]))
+        tell_before(row.role, (const long[]){at[0], at[1], at[2], at[3], at[4]}, stack);
 
     scope_token token = hostcall_begin(&wrapped->call, row.class ? -1 : at[0], stack);
     libc_function *next = LOAD_RELAXED(wrapped->next);

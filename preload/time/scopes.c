@@ -87,6 +87,16 @@ void frames_end(void) {
     stream(now);
 }
 
+void frames_add_phase(entry_id phase, uint64_t since_ns) {
+    struct timekeeper *own = phase ? TIMEKEEPER_TAKE(false) : NULL;
+    if (!own) return;
+    struct recording *frame = &own->keeper.frame;
+    uint64_t wall_ns = elapsed(larger(since_ns, frame->record.start_ns), timekeeper_now(own));
+    if (entries_publish(&timekeeping.entries, &profiler.heap.ledger, phase))
+        recording_add_phase(frame, phase, wall_ns, 0, true);
+    timekeeper_give_back(own);
+}
+
 request_id requests_begin(entry_id name, uintptr_t stack, uint64_t start_ns) {
     struct timekeeper *own = TIMEKEEPER_TAKE(true);
     if (!own) return 0;
@@ -153,4 +163,24 @@ uint64_t requests_cpu_now(void) {
     uint64_t cpu_ns = meters_cpu_ns(&own->keeper, false);
     timekeeper_give_back(own);
     return cpu_ns;
+}
+
+bool requests_read_clocks(request_id request, struct request_clocks *clocks) {
+    struct timekeeper *own = request ? TIMEKEEPER_TAKE(false) : NULL;
+    if (!own) return false;
+    bool running = request == request_running(&own->keeper);
+    if (running) {
+        const struct timed_record *record = request_so_far(&own->keeper, timekeeper_now(own));
+        *clocks = (struct request_clocks){record->wall_ns, record->cpu_ns};
+    }
+    timekeeper_give_back(own);
+    return running;
+}
+
+enum connection_source requests_use_connection(uintptr_t connection, bool opened) {
+    struct timekeeper *own = connection ? TIMEKEEPER_TAKE(false) : NULL;
+    if (!own) return SOURCE_NONE;
+    enum connection_source source = request_use_connection(&own->keeper, connection, opened);
+    timekeeper_give_back(own);
+    return source;
 }

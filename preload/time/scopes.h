@@ -7,6 +7,7 @@
  * requests of the parent mean nothing, and whatever begins something gives the child its ledger. */
 #pragma once
 
+#include "tagger/base/atomic.h"
 #include "tagger/time/outcome.h"
 
 #include <stdbool.h>
@@ -21,6 +22,14 @@ typedef uint64_t request_id;
  * `class` is CLASS_NONE for all but hostcalls. A client's entry is named for its operation
  * ("query"); the same name in another class is another entry. */
 entry_id scopes_entry(enum entry_kind kind, const char *name, enum hostcall_class class);
+
+/* The same, remembered in `known`, which starts as 0. */
+static inline entry_id scopes_entry_once(_Atomic entry_id *known, enum entry_kind kind,
+                                         const char *name, enum hostcall_class class) {
+    entry_id entry = LOAD_ACQUIRE(*known);
+    if (!entry) STORE_RELEASE(*known, entry = scopes_entry(kind, name, class));
+    return entry;
+}
 
 /* Opens a scope. `stack` is an address in the caller's stack frame, which must last until the
  * leave. Open scopes whose address is at or below it were abandoned, and are dropped. So the second
@@ -47,6 +56,9 @@ uint64_t scopes_now(void);
 /* Ends the calling thread's frame, and starts its next. */
 void frames_end(void);
 
+/* Counts the time since an earlier scopes_now() as a phase of the thread's frame. */
+void frames_add_phase(entry_id phase, uint64_t since_ns);
+
 /* Begins a request, running on this thread. `name` is an ENTRY_LABEL, or 0.
  *
  * With a `stack`, as for scopes_enter, it is one call of a function: inside a running request it
@@ -70,3 +82,14 @@ void requests_add_phase(request_id request, entry_id phase, uint64_t wall_ns, ui
 
 /* The thread's CPU time in nanoseconds, as requests read it. */
 uint64_t requests_cpu_now(void);
+
+struct request_clocks {
+    uint64_t wall_ns, cpu_ns;
+};
+
+/* How long it has run so far. False unless it is running on this thread. */
+bool requests_read_clocks(request_id request, struct request_clocks *clocks);
+
+/* Notes that the running request has used a connection, or just `opened` it, and says where that
+ * came from. SOURCE_NONE for connection 0, outside a request, and past 64 connections in one. */
+enum connection_source requests_use_connection(uintptr_t connection, bool opened);

@@ -17,11 +17,14 @@ enum watched {
     WATCHED_CLOSE,      /* after close */
     WATCHED_POLL_BEGIN, /* before poll, ppoll, select, pselect or an epoll_wait */
     WATCHED_POLL_END,   /* after it */
+    WATCHED_READ_BEGIN, /* before what WATCHED_READ follows */
+    WATCHED_WRITE_BEGIN,
 };
 
 struct watched_call {
     enum watched what;
     int descriptor;
+    int error;   /* errno, where the result is negative */
     long result; /* the call's own: for a read or write, how many bytes of `pieces` moved */
     const struct iovec *pieces; /* not to be read unless `result` is positive */
     size_t piece_count;

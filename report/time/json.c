@@ -67,6 +67,8 @@ void timing_add_json(const struct timing *timing, const struct trace *trace, jso
                         entries_json(timing->entries.rows, timing->entries.count));
     json_object_set_new(object, "hostcalls",
                         hostcalls ?: json_pack("{s[]s[]s[]}", "classes", "threads", "scopes"));
+    json_object_set(object, "connections", json_object_get(timing->line, "connections"));
+    json_object_set(object, "module_loads", json_object_get(timing->line, "module_loads"));
     json_object_set_new(object, "frames", summary_json(timing, trace, &timing->frames, "frame"));
     json_object_set_new(object, "requests",
                         summary_json(timing, trace, &timing->requests, "request"));

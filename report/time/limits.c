@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "report/render/text.h"
+#include "report/time/clients.h"
 #include "report/time/timing.h"
 
 static bool ran_frames(const struct timing *timing, int64_t thread) {
@@ -79,6 +80,7 @@ void timing_limits(const struct timing *timing, const struct trace *trace, struc
                    entry->name);
         break;
     }
+    clients_limits(timing, limits);
     add_dropped(limits, &timing->frames, "frame");
     add_dropped(limits, &timing->requests, "request");
     if (timing->frames.whole.count || timing->requests.whole.count)

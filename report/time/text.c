@@ -2,7 +2,9 @@
 
 #include <string.h>
 
-enum { NAME_WIDTH = 40, PARTS_NAMED = 4 };
+#include "report/time/clients.h"
+
+enum { NAME_WIDTH = 40, PARTS_NAMED = 5 };
 
 static const char *in_tenths(int64_t amount, int64_t unit, const char *symbol) {
     int64_t tenths = rounded_quotient(amount, unit / 10);
@@ -166,6 +168,7 @@ static void print_classes(const struct output *output, const struct timing *timi
 
 void print_perf(const struct output *output, const struct timing *timing, int64_t peak_bytes) {
     print_classes(output, timing);
+    print_clients(output, timing);
     print_records_line(output, timing, &timing->frames, peak_bytes);
     print_records_line(output, timing, &timing->requests, peak_bytes);
 }
@@ -190,6 +193,9 @@ void print_record(const struct output *output, const json_t *record) {
             format_bytes(integer_at(record, "net_bytes"), true));
     print_longest(output, record, "spans");
     print_longest(output, record, "client_operations");
+    print_longest(output, record, "module_loads");
     print_longest(output, record, "operations");
+    const char *connections = format_connections(record);
+    if (connections) fprintf(output->stream, "; connections %s", connections);
     fputc('\n', output->stream);
 }

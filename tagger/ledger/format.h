@@ -4,6 +4,7 @@
 #pragma once
 
 #include "tagger/base/cpu.h"
+#include "tagger/clients/records.h"
 #include "tagger/memory/records.h"
 #include "tagger/time/format.h"
 
@@ -152,7 +153,8 @@ struct hook_record {
     SECTION(SECTION_TIME_CELLS, time_cells, struct time_cell, TIME_CELLS_MAX)   \
     SECTION(SECTION_OCTAVES, octaves, struct octave_record, OCTAVES_MAX)        \
     SECTION(SECTION_RING, ring, struct record_slot, RING_FIRST + RING_MAX)      \
-    SECTION(SECTION_HOOKS, hooks, struct hook_record, HOOKS_MAX)
+    SECTION(SECTION_HOOKS, hooks, struct hook_record, HOOKS_MAX)                \
+    SECTION(SECTION_LOADS, loads, struct load_record, LOAD_RECORDS)
 
 #define SECTION_ID(id, field, record, capacity) id,
 enum section { LEDGER_SECTIONS(SECTION_ID) SECTION_COUNT };

@@ -64,6 +64,15 @@ static bool is_keyword(const char *word, const char *keyword) {
     return !*word && !*keyword;
 }
 
+enum boundary rule_boundary(const struct rule *rule) {
+    if (*rule->glob != '@') return BOUNDARY_NONE;
+    const char *name = rule->glob + 1;
+    if (rule->kind == RULE_REQUEST && is_keyword(name, "fastcgi")) return BOUNDARY_FASTCGI;
+    if (rule->kind == RULE_FRAME && is_keyword(name, "swap")) return BOUNDARY_SWAP;
+    if (rule->kind == RULE_FRAME && is_keyword(name, "poll")) return BOUNDARY_POLL;
+    return BOUNDARY_NONE;
+}
+
 static const char *understand(struct line *line, struct rule *rule) {
     bool tag = is_keyword(line->words[0], "tag");
     if (tag && line->count != 4) return "expected: tag NAME function|library|thread GLOB";
@@ -76,7 +85,9 @@ static const char *understand(struct line *line, struct rule *rule) {
         rule->kind = kind;
         text_copy(rule->tag, sizeof rule->tag, tag ? line->words[1] : "");
         text_copy(rule->glob, sizeof rule->glob, line->words[line->count - 1]);
-        return NULL;
+        if (kind < RULE_HOSTCALL || *rule->glob != '@' || rule_boundary(rule)) return NULL;
+        line->culprit = line->words[1];
+        return "is not built in here; there are request @fastcgi, frame @swap and frame @poll";
     }
     return tag ? "is not function, library or thread"
                : "is not tag, wrapper, hostcall, endpoint, timer, span, phase, frame or request";

@@ -45,6 +45,10 @@ bool rules_parse(struct rules *rules, const char *text, size_t length, struct ru
 /* The rule as a line of a rules file. */
 void rule_describe(const struct rule *rule, char *buffer, size_t size);
 
+/* The frames and requests that are built in, which a rule names with an @. */
+enum boundary { BOUNDARY_NONE, BOUNDARY_FASTCGI, BOUNDARY_SWAP, BOUNDARY_POLL, BOUNDARY_COUNT };
+enum boundary rule_boundary(const struct rule *rule);
+
 bool rules_have(const struct rules *rules, enum rule_kind kind);
 
 /* The ways that a rule may spell a symbol: as it is; without a suffix that the compiler added, such

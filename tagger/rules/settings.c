@@ -53,6 +53,10 @@ static bool parse_rules(struct settings *settings, const char *value) {
     return parse_path(value, &settings->rules);
 }
 
+static bool parse_module_root(struct settings *settings, const char *value) {
+    return parse_path(value, &settings->module_root);
+}
+
 static bool parse_rule_lines(struct settings *settings, const char *value) {
     settings->rule_lines = value;
     return true;
@@ -192,7 +196,10 @@ const struct setting setting_table[] = {
      "a number from 1 to 20000", parse_records},
     {"HEAPTAG_STREAM", "stream", "0|1", "write every frame and request to the trace", "0 or 1",
      parse_stream},
-    {"HEAPTAG_HOSTCALLS", "hostcalls", "0|1", "time libc's calls (1)", "0 or 1", parse_hostcalls},
+    {"HEAPTAG_HOSTCALLS", "hostcalls", "0|1", "time libc's and clients' calls (1)", "0 or 1",
+     parse_hostcalls},
+    {"HEAPTAG_MODULE_ROOT", "module-root", "DIR", "name loaded modules by their path below this",
+     "a folder's path", parse_module_root},
     {"HEAPTAG_HOSTCALL_CPU", "hostcall-cpu", "0|1", "add thread CPU time to every hostcall",
      "0 or 1", parse_hostcall_cpu},
     {"HEAPTAG_THREAD_RUNTIME", "thread-runtime", "0|1",

@@ -19,11 +19,12 @@ enum cost_setting {
 /* Strings point into the values that were parsed. */
 struct settings {
     const char *out;
-    const char *rules;      /* a file's path, or NULL */
-    const char *rule_lines; /* more rules, a line each, or NULL */
-    const char *only;       /* a glob, or NULL */
-    int signal;             /* 0 for none */
-    int64_t interval_us;    /* between timeline points; 0 for none */
+    const char *rules;       /* a file's path, or NULL */
+    const char *rule_lines;  /* more rules, a line each, or NULL */
+    const char *module_root; /* a folder, or NULL */
+    const char *only;        /* a glob, or NULL */
+    int signal;              /* 0 for none */
+    int64_t interval_us;     /* between timeline points; 0 for none */
     enum stacks_mode stacks;
     uint32_t sample_bytes;
     uint64_t sample_seed; /* 0 for a new one each run */

@@ -119,7 +119,8 @@ struct timing_record {
     _Atomic uint32_t hook_ns;
     uint32_t ring_size;
     uint8_t cost, hostcall_cpu;
-    uint8_t spare[86];
+    uint8_t spare[54];
+    _Atomic uint64_t connections[4]; /* of all requests, by source */
 };
 
 _Static_assert(sizeof(struct time_cell) % CACHE_LINE == 0, "threads must not share a cell's line");

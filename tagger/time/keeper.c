@@ -120,5 +120,9 @@ void keeper_publish(struct keeper *keeper, struct timed_record *record) {
         key.entry = record->phases[i].entry;
         times_count_whole(keeper->times, key, record->phases[i].wall_ns, (amount){0});
     }
+    for (unsigned source = 0; record->kind == RECORD_REQUEST && source < SOURCE_COUNT; source++)
+        if (record->connections[source])
+            atomic_fetch_add(&keeper->times->heap->ledger.view.timing->connections[source],
+                             record->connections[source]);
     ring_put(keeper->times, record);
 }

@@ -114,6 +114,7 @@ uint64_t request_begin(struct keeper *keeper, uint16_t name, uint64_t start_ns, 
     STORE_RELAXED(request->claimed, true);
     STORE_RELEASE(request->id, id);
     request->address = 0;
+    request->connection_count = 0;
     recording_begin(&request->recording, RECORD_REQUEST, start_ns, times->options.hostcall_cpu);
     request->recording.record.number = serial - times->parents_requests;
     if (entries_publish(times->entries, &times->heap->ledger, name))
@@ -153,6 +154,17 @@ void request_add_phase(struct keeper *keeper, uint64_t id, uint16_t phase, uint6
     if (phase && entries_publish(times->entries, &times->heap->ledger, phase))
         recording_add_phase(&request->recording, phase, wall_ns, cpu_ns, true);
     if (!running) release(request);
+}
+
+enum connection_source request_use_connection(struct keeper *keeper, uintptr_t connection,
+                                              bool opened) {
+    struct request *request = keeper->request;
+    if (!request) return SOURCE_NONE;
+    for (unsigned i = 0; i < request->connection_count; i++)
+        if (request->connections[i] == connection) return opened ? SOURCE_NEW : SOURCE_REQUEST;
+    bool room = request->connection_count < REQUEST_CONNECTIONS_MAX;
+    if (room) request->connections[request->connection_count++] = connection;
+    return opened ? SOURCE_NEW : room ? SOURCE_WORKER : SOURCE_NONE;
 }
 
 void request_orphan(struct keeper *keeper) {

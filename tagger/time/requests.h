@@ -5,7 +5,7 @@
 
 #include "tagger/time/keeper.h"
 
-enum { REQUESTS_OPEN_MAX = 1 << 17 };
+enum { REQUESTS_OPEN_MAX = 1 << 17, REQUEST_CONNECTIONS_MAX = 64 };
 
 struct request {
     _Alignas(CACHE_LINE) _Atomic uint64_t id; /* 0 while it is free */
@@ -13,7 +13,9 @@ struct request {
     _Atomic uint32_t next_free;
     uintptr_t address; /* of the call that it is, or 0 */
     struct runtime_reading since_runtime;
+    unsigned connection_count;
     struct recording recording;
+    uintptr_t connections[REQUEST_CONNECTIONS_MAX]; /* that it has used */
 };
 
 /* Suspends the one that is running, and gives the new one's id; 0 without room. It counts as having
@@ -28,6 +30,10 @@ void request_end(struct keeper *keeper, uint64_t id, uint64_t now, bool kept);
 
 void request_add_phase(struct keeper *keeper, uint64_t id, uint16_t phase, uint64_t wall_ns,
                        uint64_t cpu_ns);
+
+/* Where a connection came from, as the running request uses it or has just `opened` it. */
+enum connection_source request_use_connection(struct keeper *keeper, uintptr_t connection,
+                                              bool opened);
 
 /* The running request's record so far, or NULL. */
 const struct timed_record *request_so_far(struct keeper *keeper, uint64_t now);

@@ -1,5 +1,6 @@
 #include "tagger/trace/timing.h"
 
+#include "tagger/clients/loads.h"
 #include "tagger/time/keeper.h"
 #include "tagger/time/ring.h"
 #include "tagger/trace/records.h"
@@ -211,6 +212,18 @@ static void write_summary(const struct job *job, const char *key, enum record_ki
     json_end_object(lines);
 }
 
+static void write_connections(struct lines *lines, const struct timing_record *timing) {
+    uint64_t any = 0;
+    for (unsigned source = SOURCE_NEW; source < SOURCE_COUNT; source++)
+        any |= LOAD_RELAXED(timing->connections[source]);
+    if (!any) return;
+    json_begin_object(lines, "connections");
+    for (unsigned source = SOURCE_NEW; source < SOURCE_COUNT; source++)
+        json_number(lines, connection_source_names[source],
+                    clamped(LOAD_RELAXED(timing->connections[source])));
+    json_end_object(lines);
+}
+
 void timing_writer_write(struct timing_writer *writer, struct lines *lines,
                          const struct ledger_view *view, int64_t seq, bool with_records) {
     const struct timing_record *timing = view_timing(view);
@@ -234,5 +247,7 @@ void timing_writer_write(struct timing_writer *writer, struct lines *lines,
     json_end_object(lines);
     write_summary(&job, "frames", RECORD_FRAME);
     write_summary(&job, "requests", RECORD_REQUEST);
+    write_connections(lines, timing);
+    loads_write_rows(lines, view);
     line_end(lines);
 }
