@@ -1,10 +1,7 @@
-/* Sizes, times and counts as people type them: "64MB", "64 MiB", "1.5g", "16.7 ms", "10k", "+5%".
- */
+/* The figure of a budget: a quantity, or a change from a baseline such as "+5%". */
 #pragma once
 
-#include <stdbool.h>
-
-enum unit { UNIT_BYTES, UNIT_COUNT, UNIT_NS, UNIT_INSTRUCTIONS };
+#include "tagger/rules/quantity.h"
 
 struct amount {
     long double value; /* holds any 64-bit count exactly */

@@ -63,17 +63,15 @@ static bool same_file(const struct module_record *left, const struct module_reco
 
 static uint16_t add_module(struct heap *heap, const struct module_record *facts) {
     struct ledger *ledger = &heap->ledger;
-    size_t count = view_count(&ledger->view, SECTION_MODULES) ? 1 : 2; /* id 0 stays empty */
-    int64_t next = ledger_next(ledger, SECTION_MODULES, count);
-    if (next < 0) return 0;
-    uint16_t id = (uint16_t)((size_t)next + count - 1);
+    uint16_t id = (uint16_t)ledger_next_id(ledger, SECTION_MODULES);
+    if (!id) return 0;
     struct module_record *module = &ledger->view.modules[id];
     struct spellings spellings;
     spellings_of_module(&spellings, facts->path, facts->name);
     *module = *facts;
     module->name_tag = ledger_tag(ledger, facts->name);
     module->rule_tag = stacks_rule_tag(heap, RULE_TAG_LIBRARY, &spellings);
-    ledger_commit(ledger, SECTION_MODULES, count);
+    ledger_commit_id(ledger, SECTION_MODULES, id);
     return id;
 }
 
@@ -110,14 +108,12 @@ static tree_link *call_branches(void *context, uint32_t id) {
 static uint32_t make_call(void *context, uint64_t key __attribute__((unused))) {
     struct call_search *search = context;
     struct ledger *ledger = &search->heap->ledger;
-    size_t count = view_count(&ledger->view, SECTION_CALLS) ? 1 : 2; /* id 0 stays empty */
-    int64_t next = ledger_next(ledger, SECTION_CALLS, count);
-    size_t end = (size_t)next + count;
-    if (next < 0 || !region_reach(&search->heap->call_links, end * sizeof(struct call_links)))
+    uint32_t id = ledger_next_id(ledger, SECTION_CALLS);
+    if (!id || !region_reach(&search->heap->call_links, (id + 1) * sizeof(struct call_links)))
         return 0;
-    ledger->view.calls[end - 1] = search->call;
-    ledger_commit(ledger, SECTION_CALLS, count);
-    return (uint32_t)end - 1;
+    ledger->view.calls[id] = search->call;
+    ledger_commit_id(ledger, SECTION_CALLS, id);
+    return id;
 }
 
 uint32_t stacks_call(struct heap *heap, struct call_record call) {

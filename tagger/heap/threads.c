@@ -47,17 +47,15 @@ static uint16_t take_over(struct heap *heap, union thread_name name) {
 
 static uint16_t add_record(struct heap *heap, union thread_name name, uint32_t tid) {
     struct ledger *ledger = &heap->ledger;
-    size_t count = view_count(&ledger->view, SECTION_THREADS) ? 1 : 2; /* id 0 stays empty */
-    int64_t next = ledger_next(ledger, SECTION_THREADS, count);
-    if (next < 0) return 0;
-    uint16_t id = (uint16_t)((size_t)next + count - 1);
+    uint16_t id = (uint16_t)ledger_next_id(ledger, SECTION_THREADS);
+    if (!id) return 0;
     struct thread_record *record = &ledger->view.threads[id];
     record->overflow_cell = stacks_overflow_cell(heap, id);
     if (!record->overflow_cell) return 0;
     set_name(heap, record, name);
     STORE_RELAXED(record->tid, tid);
     STORE_RELAXED(record->count, 1);
-    ledger_commit(ledger, SECTION_THREADS, count);
+    ledger_commit_id(ledger, SECTION_THREADS, id);
     return id;
 }
 

@@ -121,6 +121,15 @@ void ledger_commit(struct ledger *ledger, enum section section, size_t count) {
     STORE_RELEASE(entry->count, LOAD_RELAXED(entry->count) + (uint32_t)count);
 }
 
+uint32_t ledger_next_id(struct ledger *ledger, enum section section) {
+    uint32_t id = view_count(&ledger->view, section) ?: 1;
+    return ledger_reach(ledger, section, (size_t)id + 1) ? id : 0;
+}
+
+void ledger_commit_id(struct ledger *ledger, enum section section, uint32_t id) {
+    STORE_RELEASE(ledger->view.header->sections[section].count, id + 1);
+}
+
 uint32_t ledger_claim(struct ledger *ledger, enum section section) {
     struct section_entry *entry = &ledger->view.header->sections[section];
     uint32_t count = LOAD_RELAXED(entry->count);

@@ -34,6 +34,10 @@ bool ledger_reach(struct ledger *ledger, enum section section, size_t count);
 int64_t ledger_next(struct ledger *ledger, enum section section, size_t count);
 void ledger_commit(struct ledger *ledger, enum section section, size_t count);
 
+/* The same for one record of a section whose record 0 is reserved: its id, or 0. */
+uint32_t ledger_next_id(struct ledger *ledger, enum section section);
+void ledger_commit_id(struct ledger *ledger, enum section section, uint32_t id);
+
 /* For a section with many writers, whose record 0 is reserved: a new record's index, or 0. Readers
  * see it at once, so it must mean nothing while it is zero. */
 uint32_t ledger_claim(struct ledger *ledger, enum section section);

@@ -2,7 +2,7 @@
 
 #include "tagger/base/text.h"
 #include "tagger/heap/sampling.h"
-#include "tagger/rules/sizes.h"
+#include "tagger/rules/quantity.h"
 #include "tagger/time/format.h"
 
 #include <limits.h>
@@ -106,28 +106,16 @@ static bool parse_stacks(struct settings *settings, const char *value) {
     return choice >= 0;
 }
 
-/* Not by strtod, which follows the program's locale. */
 static bool parse_interval(struct settings *settings, const char *value) {
-    static const char *const units[] = {"ms", "s", "m", "min", "h", NULL};
-    static const double unit_us[] = {1e3, 1e6, 60e6, 60e6, 3600e6};
-    double number = 0;
-    double divisor = 0; /* until the point */
-    size_t digits = 0;
-    for (; (*value >= '0' && *value <= '9') || (*value == '.' && divisor == 0); value++) {
-        divisor = *value == '.' ? 1 : divisor * 10;
-        if (*value != '.' && ++digits) number = number * 10 + (*value - '0');
-    }
-    int unit = parse_choice(value + (*value == ' '), units);
-    if (!digits || digits > 9 || (unit < 0 && (*value || number > 0))) return false;
-    double us = unit < 0 ? 0 : number * unit_us[unit] / (divisor > 0 ? divisor : 1);
-    if (us > 0 && us < unit_us[0]) return false;
-    settings->interval_us = (int64_t)us;
+    int64_t ns = strcmp(value, "0") == 0 ? 0 : quantity_whole(value, UNIT_NS);
+    if (ns < 0 || (ns > 0 && ns < 1000000)) return false;
+    settings->interval_us = ns / 1000;
     return true;
 }
 
 static bool parse_sample_bytes(struct settings *settings, const char *value) {
-    int64_t bytes;
-    if (!size_parse(value, &bytes) || bytes < 1 || bytes > SAMPLE_BYTES_MAX) return false;
+    int64_t bytes = quantity_whole(value, UNIT_BYTES);
+    if (bytes < 1 || bytes > SAMPLE_BYTES_MAX) return false;
     settings->sample_bytes = (uint32_t)bytes;
     return true;
 }

@@ -1,5 +1,4 @@
 #include "tagger/heap/sampling.h"
-#include "tagger/rules/sizes.h"
 
 #include <criterion/criterion.h>
 #include <math.h>
