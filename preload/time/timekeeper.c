@@ -145,6 +145,12 @@ struct timekeeper *timekeeper_take_slowly(uintptr_t stack, bool adopt) {
     return own;
 }
 
+void timekeeper_leave_at(struct timekeeper *own, uint64_t token, uint64_t now, uint64_t bytes,
+                         bool failed) {
+    scope_leave(&own->keeper, token, now, &(struct outcome){.bytes = bytes, .failed = failed});
+    timekeeper_give_back(own);
+}
+
 void timekeeper_drop_dead(struct timekeeper *own, uintptr_t stack) {
     struct keeper *keeper = &own->keeper;
     if (on_signal_stack()) return;

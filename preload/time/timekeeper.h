@@ -78,15 +78,21 @@ ALWAYS_INLINE uint64_t timekeeper_now(struct timekeeper *own) {
     return LIKELY(clock_read(&own->clock, &now)) ? now : timekeeper_set_clock(own);
 }
 
-/* See scope_leave_quickly. */
+/* Leaves a scope at a time already read, and gives the keeper back. */
+void timekeeper_leave_at(struct timekeeper *own, uint64_t token, uint64_t now, uint64_t bytes,
+                         bool failed);
+
+/* False, with nothing done, unless the scope is unlisted: see scope_leave_quickly. */
 ALWAYS_INLINE bool timekeeper_leave_quickly(uint64_t token, const struct outcome *call) {
     struct timekeeper *own = timekeeper_take_quickly((uintptr_t)__builtin_dwarf_cfa());
     if (UNLIKELY(!own)) return false;
     uint64_t now;
-    bool left = scope_is_unlisted(&own->keeper, token, call) && clock_read(&own->clock, &now) &&
-                scope_leave_quickly(&own->keeper, now, call);
-    timekeeper_give_back(own);
-    return left;
+    bool unlisted = scope_is_unlisted(&own->keeper, token, call) && clock_read(&own->clock, &now);
+    if (unlisted && UNLIKELY(!scope_leave_quickly(&own->keeper, now, call)))
+        timekeeper_leave_at(own, token, now, call ? call->bytes : 0, call && call->failed);
+    else
+        timekeeper_give_back(own);
+    return unlisted;
 }
 
 /* Drops the scopes that are bound to the stack at or below this address. */
