@@ -68,13 +68,16 @@ static bool add_preload(variable_list *variables, const char *allocator, struct 
     return true;
 }
 
+static bool takes_path(const struct setting *setting) {
+    return strcmp(setting->argument, "DIR") == 0 || strcmp(setting->argument, "FILE") == 0;
+}
+
 /* The program will not start in our folder, so paths become absolute. */
-static bool add_settings(variable_list *variables, const struct settings *settings,
-                         struct failure *failure) {
+static bool add_settings(variable_list *variables, struct failure *failure) {
     for (size_t i = 0; i < setting_count; i++) {
         const char *name = setting_table[i].variable, *value = getenv(name);
         if (!value || !*value) continue;
-        if ((value == settings->out || value == settings->rules) && *value != '/') {
+        if (takes_path(&setting_table[i]) && *value != '/') {
             char *folder = get_current_dir_name();
             if (!folder) return fail(failure, "the current folder: %s", strerror(errno));
             value = name_printf("%s/%s", folder[1] ? folder : "", value);
@@ -121,7 +124,7 @@ static int run(int count, char **arguments) {
     variable_list variables = {0};
     bool good = setup_read(&settings, &failure) &&
                 add_preload(&variables, options.setup.allocator, &failure) &&
-                add_settings(&variables, &settings, &failure) &&
+                add_settings(&variables, &failure) &&
                 check_writable(options.syntax, &variables, &failure);
     if (good) {
         fputs(options.syntax->heading, stdout);

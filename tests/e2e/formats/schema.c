@@ -43,6 +43,11 @@ static json_t *real_lines(void) {
         "run", "--out", "out", "--stream", "1", "--cost", "cpu", "--interval", "1ms", "--",
         needs_program("sqlite3"),
         ":memory:", "SELECT length(group_concat(value)) FROM generate_series(1, 200000)"));
+    /* A request that loads a module and calls a database. */
+    assert_succeeded(
+        run_heaptag("run", "--out", "out", "--stacks", "caller", "--rule", "request Py_RunMain",
+                    "--", needs_program("python3"), "-c",
+                    "import _sqlite3; _sqlite3.connect(':memory:').execute('SELECT 1')"));
     assert_succeeded(run("cp", "-R", project_path("tests/formats/1/."), "out"));
     json_t *lines = json_array();
     struct paths traces = find_paths("out/*.jsonl");
@@ -59,6 +64,7 @@ Test(schema, real_traces_have_every_kind_of_line_and_nothing_that_it_leaves_out)
                   json_string_value(kind));
         json_array_append(kinds, kind);
     }
+    assert_contains(read_file(only_path("out/python3.*.jsonl")), "\"client_operations\"");
     json_object_set(member(member(schema, "properties"), "kind"), "enum", kinds);
     make_strict(member(schema, "$defs"));
     assert_succeeded(validate(schema, lines));

@@ -11,9 +11,11 @@ static const char *library(void) {
 
 Test(env, its_variables_profile_a_program_that_starts_in_another_folder) {
     write_file("my.rules", "tag mine library counting\n");
-    struct outcome printed = run_env("--out", "my traces", "--rules", "my.rules");
+    struct outcome printed =
+        run_env("--out", "my traces", "--rules", "my.rules", "--module-root", "prefix");
     assert_succeeded(printed);
     cr_assert_str_empty(printed.err);
+    assert_contains(printed.out, text("HEAPTAG_MODULE_ROOT=%s/prefix\n", scratch()));
     write_file("variables", printed.out);
     assert_succeeded(run(needs_program("bash"), "-ec",
                          "mapfile -t set <variables; cd prefix; env -i \"${set[@]}\" \"$0\" peak",
