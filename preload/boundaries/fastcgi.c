@@ -143,12 +143,21 @@ static void follow(struct connection *connection, const struct watched_call *cal
     }
 }
 
+static bool awaits_input(const struct connection *connection) {
+    return connection->exchanges[0].has_params && !connection->exchanges[0].has_input;
+}
+
+/* An event loop has turned to another connection, so it has left this one to wait. */
+static void turn_away(void) {
+    if (stages_request() && awaits_input(here.serving)) stages_move(STAGE_INPUT);
+}
+
 static void before_transfer(struct connection *connection, bool reading) {
+    if (connection != here.serving) turn_away();
     if (!serve(connection)) return;
-    const struct exchange *first = &connection->exchanges[0];
     if (!reading)
         stages_move(STAGE_RESPONSE);
-    else if (first->has_params && !first->has_input)
+    else if (awaits_input(connection))
         stages_move(STAGE_INPUT);
     else
         stages_drop_mark();
@@ -195,6 +204,7 @@ void fastcgi_watch(const struct watched_call *call) {
     } else if (call->what == WATCHED_POLL_END) {
         if (call->result <= 0) stages_drop_mark();
     } else if (call->what == WATCHED_ACCEPT) {
+        turn_away();
         accepted((int)call->result);
     } else if (!connection || !LOAD_RELAXED(connection->user)) {
         stages_drop_mark();

@@ -96,6 +96,35 @@ Test(fastcgi, a_request_whose_connection_breaks_still_has_its_record) {
     assert_number(phase(records, 0, "response"), "wall_us", 0);
 }
 
+Test(fastcgi, an_event_loops_interleaved_and_pipelined_requests_stay_apart) {
+    struct process server = start_with(.argv = LIST(fixture("boundaries/events")), .preload = true,
+                                       .settings = LIST(RULE));
+    wait_for_output(server, "listening");
+    int slow = wire_to_path("app.sock"), hasty = wire_to_path("app.sock");
+    struct wire_request request = wire_request(true, LIST("A", "b"), "");
+    wire_send(slow, request.bytes, request.input_end);
+    wait_for_output(server, "incomplete");
+    usleep(PAUSE_US);
+    for (size_t i = 1; i < 3; i++)
+        memcpy(request.bytes + i * request.size, request.bytes, request.size);
+    wire_send(hasty, request.bytes, 3 * request.size);
+    for (int i = 0; i < 3; i++) wire_response(hasty);
+    wire_send(slow, request.bytes + request.input_end, request.size - request.input_end);
+    assert_succeeded(finish(server));
+
+    json_t *records = records_of(server.pid);
+    cr_assert_eq(json_array_size(records), 4);
+    for (size_t i = 0; i < 4; i++) {
+        assert_between(phase(records, i, "handler"), "wall_us", 30000, PATIENCE_US);
+        assert_number(find_where(member(json_array_get(records, i), "hostcalls"), "class", "sleep"),
+                      "count", 1);
+    }
+    assert_between(phase(records, 2, "queue"), "wall_us", 2 * 30000, PATIENCE_US);
+    assert_paused_in(records, 3, "input");
+    json_t *last = json_array_get(records, 3);
+    assert_between(last, "elapsed_us", number_at(last, "wall_us") + 3 * 30000, PATIENCE_US);
+}
+
 Test(fastcgi, php_cgi_gives_one_record_for_each_request) {
     struct paths found = find_paths(project_path("build/packages/usr/bin/php-cgi?*"));
     needs(found.count > 0, "php-cgi");
