@@ -60,12 +60,13 @@ commandTest("without_the_libraries_the_rest_builds_and_html_says_why", () => {
     assert.match(made.stderr, /building without 'report --html'/);
     assert.equal(made.status, 0);
 
-    // The tool's own objects, linked with what that build would embed.
-    const inputs = spawnSync("make", ["-s", "--eval", "inputs: ; @echo $(filter-out %/assets.o,$(REPORT)) $(TAGGER) $(REPORT_LIBS)", "inputs"],
-        { cwd: root, encoding: "utf8", env: { PATH: process.env.PATH } }).stdout.trim().split(" ");
+    // The Makefile's own command links the tool again, with what that build would embed.
+    const link = spawnSync("make", ["--dry-run", "--what-if=build/objects/report/main.o", "build/heaptag"],
+        { cwd: root, encoding: "utf8", env: { PATH: process.env.PATH } }).stdout.match(/^(.*) -o build\/heaptag$/m)[1];
     spawnSync("cc", ["-I.", "-c", "report/page/assets.c"], { cwd: copy });
     const tool = join(copy, "heaptag");
-    assert.equal(spawnSync("cc", [join(copy, "assets.o"), ...inputs, "-o", tool], { cwd: root, encoding: "utf8" }).stderr, "");
+    const [linker, ...inputs] = link.split(/ +/).map((word) => (word.endsWith("/assets.o") ? join(copy, "assets.o") : word));
+    assert.equal(spawnSync(linker, [...inputs, "-o", tool], { cwd: root, encoding: "utf8" }).stderr, "");
     const trace = traceOf(fixture("shop"));
     assert.equal(spawnSync(tool, ["report", trace]).status, 0);
     const refused = spawnSync(tool, ["report", trace, "--html", join(copy, "page.html")], { encoding: "utf8" });

@@ -13,6 +13,8 @@ function steps(page, section) {
 
 pageTest("the_worst_frame_opens_to_its_spans_and_hostcalls", async (reader, page) => {
     await reader.open(play());
+    await reader.sees("#findings", /The slowest frame took [\d.]+ m?s, [\d.]+ m?s of it in <\/script>/);
+    await reader.sees("#timeline-note", /^Dashed lines use the scale on the right/);
     await reader.sees("#frames .figures", /^Count30/);
     await reader.sees("#frames .record", /^frame 20 .*1 allocation of 4\.0 KB; net \+4\.0 KB/);
     assert.deepEqual(await steps(page, "#frames"), ["update", SPAN, "usleep", "draw", "write"]);

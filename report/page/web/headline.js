@@ -57,6 +57,15 @@ function growthFinding({ heap, mappings, rss, tags, sites, from_us: from }) {
         parts.filter(Boolean).map((part, index) => [index > 0 && "; ", part]), "."];
 }
 
+/** @param {RecordSummary | undefined} summary */
+function slowestFinding(summary) {
+    const record = summary?.worst?.[0];
+    if (!record) return undefined;
+    const [span] = (record.spans ?? []).filter(({ kind }) => kind !== "phase").sort((a, b) => b.wall_us - a.wall_us);
+    return ["The ", element("a", { href: `#${record.kind}s` }, `slowest ${record.kind}`), ` took ${formatUs(record.wall_us)}`,
+        span && [`, ${formatUs(span.wall_us)} of it in `, named(span.name)], "."];
+}
+
 /** @param {Report} report */
 function otherFindings({ heap, mappings, inherited, processes = [], limits }) {
     return [
@@ -87,7 +96,8 @@ export function showHeadline({ report, extras: { start_unix_us: startUs } }, vie
     const facts = [`pid ${process.pid}`, describeState(process),
         startUs > 0 && `started ${new Date(startUs / 1000).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" })}`,
         snapshot.time_us && `${formatUs(snapshot.time_us)} profiled`];
-    const findings = [growthFinding(report.growth), changeFinding(view), peakFinding(view, heap.peak_bytes), ...otherFindings(report)];
+    const findings = [growthFinding(report.growth), changeFinding(view), peakFinding(view, heap.peak_bytes),
+        slowestFinding(report.frames), slowestFinding(report.requests), ...otherFindings(report)];
     if (process.sample_bytes) {
         for (const heading of document.querySelectorAll("#timeline h2, #stacks h2, #tables h2"))
             add(heading, " ", element("span", { class: "note warning" }, `estimated from a sample every ${formatBytes(process.sample_bytes)}`));

@@ -6,6 +6,8 @@ import { themeColour } from "../base/theme.js";
 
 const BYTE_STEPS = Array.from({ length: 62 }, (_, power) => 2 ** power);
 const LABEL_LENGTH = 24;
+/** Lines higher than this many times the heap would flatten it, so they get a scale of their own. */
+const DWARFING = 6;
 
 /** @param {uPlot} chart @param {Snapshot[]} snapshots @param {number[]} xs each snapshot's */
 function markSnapshots({ ctx: context, bbox, valToPos }, snapshots, xs) {
@@ -112,13 +114,20 @@ export function showTimeline(view, course, peakBytes) {
     const { choice } = view;
     const edges = stacked(course.bands);
     const highest = (edges[0] ?? []).reduce((best, bytes, point) => (bytes > edges[0][best] ? point : best), 0);
+    const apart = course.lines.some(({ shown, bytes }) => shown && bytes.some((value) => Number(value) > DWARFING * peakBytes));
+    /** @type {uPlot.Axis} */
+    const byteAxis = { size: 72, incrs: BYTE_STEPS, values: (_chart, ticks) => ticks.map(formatBytes) };
     const showPoint = showLegend(view, course, (line) =>
         chart.setSeries(1 + edges.length + course.lines.indexOf(line), { show: line.shown }));
 
     const chart = makeChart(byId("timeline-chart"), "Heap over time", {
         height: 260,
         padding: [20, 16, 0, 0],
-        scales: { x: { time: false }, y: { range: (_chart, _least, most) => [0, Math.max(most * 1.04, peakBytes * 1.12, 1024)] } },
+        scales: {
+            x: { time: false },
+            y: { range: (_chart, _least, most) => [0, Math.max(most * 1.04, peakBytes * (apart ? 1.6 : 1.12), 1024)] },
+            lines: { range: (_chart, _least, most) => [0, Math.max(most * 1.04, 1024)] },
+        },
         axes: [
             chartAxis({
                 size: 30,
@@ -126,13 +135,15 @@ export function showTimeline(view, course, peakBytes) {
                 values: (_chart, ticks) => ticks.map((tick) =>
                     course.timed ? `${Number(tick.toPrecision(8))} ${unit}` : Number.isInteger(tick) ? `#${tick}` : ""),
             }),
-            chartAxis({ size: 72, incrs: BYTE_STEPS, values: (_chart, ticks) => ticks.map(formatBytes) }),
+            chartAxis(byteAxis),
+            ...(apart ? [chartAxis({ ...byteAxis, scale: "lines", side: 1, grid: { show: false } })] : []),
         ],
         series: [
             {},
             ...course.bands.map(({ colour }) => ({ fill: () => themeColour(colour), width: 0, points: { show: false } })).reverse(),
             ...course.lines.map(({ colour, shown }) =>
-                ({ stroke: () => themeColour(colour), show: shown, width: 1.5, dash: [6, 4], spanGaps: true, points: { size: 4, space: 40 } })),
+                ({ scale: apart ? "lines" : "y", stroke: () => themeColour(colour), show: shown,
+                    width: 1.5, dash: [6, 4], spanGaps: true, points: { size: 4, space: 40 } })),
         ],
         hooks: {
             drawClear: [(drawn) => choice.measure === "growth" && shadeSpan(drawn, [marks[choice.from], marks[choice.to]])],
@@ -142,5 +153,6 @@ export function showTimeline(view, course, peakBytes) {
     }, [course.x.map(scaled), ...edges, ...course.lines.map(({ bytes }) => bytes)]);
     showPoint(highest);
     view.listeners.push(() => chart.redraw(false));
-    fill(byId("timeline-note"), course.notes.join(" "), " Drag to zoom; double-click to zoom out.");
+    fill(byId("timeline-note"), apart && element("b", {}, "Dashed lines use the scale on the right. "),
+        course.notes.join(" "), " Drag to zoom; double-click to zoom out.");
 }

@@ -42,7 +42,7 @@ function recordFacts(record) {
     return [
         element("p", {},
             `${formatUs(record.wall_us)}`, cpu !== undefined && `, ${formatUs(cpu)} of it on the CPU`,
-            elapsed > record.wall_us && `; ${formatUs(elapsed)} from beginning to end`,
+            elapsed > record.wall_us * 1.01 && `; ${formatUs(elapsed)} from beginning to end`,
             `. Hostcalls took ${formatUs(record.hostcall_us ?? 0)}`, !!wait && `, and waiting for work ${formatUs(wait)}`,
             `. ${formatCounted(record.allocs, "allocation")} of ${formatBytes(record.alloc_bytes)}; net ${formatChange(record.net_bytes ?? 0)}.`),
         phases.length > 0 && element("p", { class: "note" }, "Phases: ",
