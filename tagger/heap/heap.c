@@ -14,6 +14,7 @@ static void record_rules(struct heap *heap) {
         const struct rule *rule = &heap->rules->rows[i];
         struct rule_record *record = &ledger->view.rules[i];
         record->kind = rule->kind;
+        record->matched = heap->matched[i];
         rule_describe(rule, record->text, sizeof record->text);
         if (rule->tag[0]) ledger_tag(ledger, rule->tag);
     }

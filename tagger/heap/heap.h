@@ -28,6 +28,7 @@ struct heap {
     struct blockmap blocks;
 
     const struct rules *rules;
+    _Atomic bool matched[RULES_MAX]; /* by this process, or by a parent before the fork */
     void (*tick)(void);           /* if set, called as the published total moves */
     struct region inherited_tags; /* a uint16_t for each inherited cell */
     struct region call_links;

@@ -41,6 +41,7 @@ bool stacks_open(struct heap *heap) {
 }
 
 void stacks_mark_rule(struct heap *heap, int rule) {
+    STORE_RELAXED(heap->matched[rule], true);
     if ((uint32_t)rule < view_count(&heap->ledger.view, SECTION_RULES))
         STORE_RELAXED(heap->ledger.view.rules[rule].matched, 1);
 }

@@ -77,7 +77,7 @@ given_two_runs() {
 prepare_for() {
     given_files
     case $1 in
-    README | hooks | install) ;;
+    README | hooks | install | growth | peak | requests) ;;
     budgets)
         heaptag run --quiet --out main.out -- build/fixtures/formats/known finished
         cp -R main.out branch.out

@@ -161,3 +161,11 @@ Test(heap, a_grandchild_inherits_what_its_parent_still_held) {
     cr_assert_eq(heap.ledger.view.inherited[second].at_fork[BYTES], 30);
     cr_assert_eq(take_census()->total.allocated[BLOCKS], 0);
 }
+
+Test(heap, a_child_knows_which_rules_its_parent_matched) {
+    open_accounts("tag used library program\ntag unused library other");
+    call_in("program", 1, false);
+    become_child();
+    cr_assert(heap.ledger.view.rules[0].matched);
+    cr_assert_not(heap.ledger.view.rules[1].matched);
+}
