@@ -3,6 +3,7 @@
 #include "preload/core/profiler.h"
 #include "preload/loader/dynamic.h"
 #include "preload/loader/own.h"
+#include "preload/loader/sanitizers.h"
 #include "tagger/base/text.h"
 
 struct next next;
@@ -55,7 +56,11 @@ static void (*resolve(void))(void) {
             const struct link_map *module = dynamic_module_at(*wrapped[i].address);
             *wrapped[i].direct = dynamic_symbol(module, "malloc") != NULL;
         }
-    withdraw_unbacked();
+    next.is_sanitizer = sanitizers_present();
+    if (next.is_sanitizer)
+        sanitizers_give_way();
+    else
+        withdraw_unbacked();
     return nothing;
 }
 

@@ -76,6 +76,7 @@ struct next {
     DELETE_OPERATORS(NEXT_OPERATOR)
     const struct link_map *module; /* that defines malloc */
     bool is_glibc;
+    bool is_sanitizer; /* and so no wrapper is ever called */
 };
 
 /* Filled in while the loader relocates this library, so before any wrapper can be called. */

@@ -72,6 +72,11 @@ static bool open_accounts(void) {
 
 static bool open_first(void) {
     if (!environment_read()) return false;
+    if (next.is_sanitizer) {
+        environment_complain(profiler.identity.program,
+                             "it is built with a sanitizer, so it runs without a profile");
+        return false;
+    }
     /* Without this a child could write to its parent's ledger, so files_open keeps it private. */
     profiler.forks_seen = OS_CALL(SYS_madvise, &fork_page, sizeof fork_page, MADV_WIPEONFORK) == 0;
     struct module_record allocator;

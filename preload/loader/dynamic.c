@@ -184,3 +184,9 @@ bool dynamic_patch_all(const struct link_map *module, void *const *words, size_t
 bool dynamic_patch(const struct link_map *module, void *word, uintptr_t value) {
     return dynamic_patch_all(module, &word, 1, value);
 }
+
+void dynamic_hide(const struct link_map *module) {
+    struct gnu_hash_table *gnu = table(module, DT_GNU_HASH);
+    for (uint32_t i = 0; gnu && i < gnu->filter_words; i++)
+        dynamic_patch(module, &gnu->filter[i], 0);
+}

@@ -70,6 +70,9 @@ struct import {
 void dynamic_each_import(const struct link_map *module,
                          void (*visit)(void *context, struct import import), void *context);
 
+/* The loader's look-ups no longer find anything in the module. Those above still do. */
+void dynamic_hide(const struct link_map *module);
+
 /* Stores a word in a module's data, though the loader may have made it read-only. */
 bool dynamic_patch(const struct link_map *module, void *word, uintptr_t value);
 

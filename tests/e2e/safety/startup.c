@@ -46,3 +46,30 @@ Test(startup, an_allocator_preloaded_ahead_of_heaptag_is_reported) {
     cr_assert_str_eq(outcome.out, "ok\n");
     assert_limit(last_snapshot(load_only_trace()), "own_allocator");
 }
+
+static const char *sanitized(const char *kind) {
+    const char *program = text("./%s", kind);
+    assert_succeeded(
+        run_with(.argv = LIST("cc", text("-fsanitize=%s", kind), "-pthread", "-o", program,
+                              project_path("tests/fixtures/startup/sanitized.c"))));
+    return program;
+}
+
+Test(startup, a_sanitized_program_runs_without_a_profile_and_is_told_so) {
+    for (const char *const *kind = LIST("address", "thread", "leak"); *kind; kind++) {
+        /* Older runtimes can't cope with all the layouts that newer kernels choose. */
+        struct outcome outcome =
+            run_with(.argv = LIST("setarch", "-R", "env", text("LD_PRELOAD=%s", libheaptag()),
+                                  sanitized(*kind)));
+        assert_succeeded(outcome);
+        cr_assert_str_eq(outcome.out, "ok\n");
+        cr_assert(contains(outcome.err, "built with a sanitizer"), "%s", outcome.err);
+    }
+}
+
+Test(startup, a_sanitizer_still_finds_an_overflow) {
+    struct outcome outcome =
+        run_with(.argv = LIST("setarch", "-R", "env", text("LD_PRELOAD=%s", libheaptag()),
+                              sanitized("address"), "overflow"));
+    cr_assert(contains(outcome.err, "heap-buffer-overflow"), "%s", outcome.err);
+}
