@@ -39,7 +39,7 @@ static void explain_no_trace(const char *folder, const struct settings *settings
                  settings->only);
     else
         complain("no trace was written to %s: the disk may be full, the folder may have been "
-                 "deleted, or the program did not load the library",
+                 "deleted, or the program did not load the library or is built with a sanitizer",
                  folder);
 }
 
