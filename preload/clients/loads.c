@@ -1,5 +1,6 @@
 #include "preload/clients/loads.h"
 
+#include "preload/alloc/deep.h"
 #include "preload/clients/callers.h"
 #include "preload/clients/load_notes.h"
 #include "preload/core/gate.h"
@@ -74,7 +75,8 @@ static void *timed_dlopen(const char *file, int mode) {
     return module;
 }
 
-void *route_dlopen(const char *file, int mode __attribute__((unused)), const void *return_address) {
+void *route_dlopen(const char *file, int mode, const void *return_address) {
+    if (mode & RTLD_DEEPBIND) deep_expect_library();
     if (!is_counted()) return (void *)NEXT(dlopen);
     if (callers_alike_to_dlopen(file, return_address)) return (void *)timed_dlopen;
     scopes_count(entry_of(CALL_DLOPEN), 0, NULL);

@@ -1,5 +1,6 @@
 #include "preload/core/profiler.h"
 
+#include "preload/alloc/deep.h"
 #include "preload/alloc/next.h"
 #include "preload/boundaries/boundaries.h"
 #include "preload/core/cold.h"
@@ -124,6 +125,7 @@ static void open_in_child(void *unused __attribute__((unused))) {
     }
     if (opened) {
         hooks_after_fork();
+        deep_after_fork();
         snapshots_open();
         profiler_next_generation();
     } else {

@@ -18,6 +18,21 @@ Test(loader, blocks_may_cross_to_and_from_a_deep_bound_plugin) {
     json_t *last = final_snapshot("loader/host", "deep_binding");
     assert_tag_holds(last, "handed over", 0, 0);
     assert_tag_holds(last, "same address", 1, 100);
+    assert_no_limit(last, "missed_free");
+}
+
+Test(loader, a_deep_bound_plugins_heap_is_counted) {
+    json_t *last = final_snapshot("loader/host", "deep_binding_lazily", .rules = rules);
+    assert_tag_allocated(last, "first", 2, 2 * 1000);
+    assert_tag_holds(last, "first", 1, 1000);
+    assert_no_limit(last, "deep_bound");
+}
+
+Test(loader, a_deep_bound_plugin_keeps_libcs_allocator_beside_another_and_is_reported) {
+    json_t *last = final_snapshot("loader/host", "deep_binding_lazily", .rules = rules,
+                                  .settings = LIST(with_jemalloc()));
+    assert_tag_unused(last, "first");
+    assert_limit(last, "deep_bound");
 }
 
 Test(loader, a_plugin_at_an_unloaded_ones_address_has_its_own_names) {
