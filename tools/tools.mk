@@ -27,7 +27,7 @@ EXAMPLES := $(patsubst tools/%.c,build/%,$(wildcard tools/examples/*.c))
 examples build-test-e2e: $(EXAMPLES)
 $(WORKLOADS) $(EXAMPLES): build/%: tools/%.c
 	@mkdir -p $(@D)
-	$(CC) $(LANGUAGE) $(WARNINGS) -O2 -MMD -MP -pthread $< -o $@
+	$(CC) $(LANGUAGE) $(WARNINGS) -O2 -g -MMD -MP -pthread $< -o $@
 
 # PARTS picks from tools/bench/parts/, ONLY picks workloads, and RUNS sets the number of rounds.
 bench:

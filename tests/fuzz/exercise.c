@@ -1,5 +1,7 @@
 #include "tests/fuzz/exercise.h"
 
+#include "report/export/export.h"
+#include "report/page/page.h"
 #include "report/render/json.h"
 #include "report/render/render.h"
 #include "report/time/records.h"
@@ -43,6 +45,28 @@ static void exercise_records(const struct trace *trace) {
     capture_end(&capture, true);
 }
 
+/* These only have to come through; their own tests read what they write. */
+static void exercise_files(struct summary *summary) {
+    static const char *const formats[] = {"pprof", "folded", "chrome", "prometheus", "csv"};
+    FILE *nowhere = fopen("/dev/null", "we");
+    page_write(nowhere, summary);
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        const struct format *format = format_named(formats[i]);
+        struct export_request request = {.format = format, .seq = SEQ_DEFAULT, .by = ""};
+        struct exporter exporter = {
+            .request = &request, .stream = nowhere, .state = xcalloc(1, format->state_size)};
+        struct source source = {.moment =
+                                    moment_at(summary->moment.profile, summary->moment.snapshot)};
+        format->add(&exporter, &source);
+        exporter.processes++;
+        format->finish(&exporter);
+        moment_free(&source.moment);
+        free(exporter.state);
+        free(exporter.limits.rows);
+    }
+    fclose(nowhere);
+}
+
 static void exercise_subject(struct subject *subject) {
     const struct question question = {SEQ_DEFAULT, SEQ_DEFAULT, .wanted = {true, true, true, true}};
     struct failure failure;
@@ -77,6 +101,7 @@ static void exercise_subject(struct subject *subject) {
     print_summary(&capture.output, &summary, &(struct view){.only = true, .grouping = BY_STACK});
     print_difference(&capture.output, &change, subject, subject, &(struct view){0});
     capture_end(&capture, false);
+    exercise_files(&summary);
     summary_free(&summary);
     difference_free(&change);
 }

@@ -34,14 +34,22 @@ Test(servers, memcached_is_snapshotted_without_a_signal) {
     assert_string(last_snapshot(load_only_trace()), "reason", "exit");
 }
 
+/* The master's first or second child, once that is waiting for connections; else 0. */
+static pid_t waiting_worker(pid_t master, int index) {
+    char *children = (char *)read_file(text("/proc/%d/task/%d/children", master, master));
+    pid_t worker = (pid_t)strtol(children, &children, 10);
+    if (index) worker = (pid_t)strtol(children, NULL, 10);
+    return worker && strstr(read_file(text("/proc/%d/wchan", worker)), "poll") ? worker : 0;
+}
+
 Test(servers, nginx_has_a_trace_for_each_worker_and_keeps_its_signal) {
     struct process master = start_nginx(NULL);
     for (int i = 0; i < 20; i++)
         assert_contains(ask_socket("web.sock", "GET / HTTP/1.0\r\n\r\n"), "hello");
 
-    char *children = (char *)read_file(text("/proc/%d/task/%d/children", master.pid, master.pid));
     for (int i = 0; i < 2; i++) {
-        pid_t worker = (pid_t)strtol(children, &children, 10);
+        pid_t worker;
+        wait_until((worker = waiting_worker(master.pid, i)) != 0);
         json_t *snapshot = snapshot_by_command(worker);
         /* A worker allocates its connections, and inherits the configuration. */
         assert_between(row(snapshot, "tags", "nginx"), "live_bytes", 100 << 10, 10 << 20);
