@@ -12,7 +12,12 @@ _Static_assert(SPANS_LISTED == OPERATIONS_LISTED &&
 void recording_begin(struct recording *recording, enum record_kind kind, uint64_t start_ns,
                      bool hostcall_cpu) {
     struct timed_record *record = &recording->record;
-    memset(record, 0, offsetof(struct timed_record, phases));
+    if (record_has_calls(record)) memset(record->classes, 0, sizeof record->classes);
+    /* In pieces small enough for plain stores: a string instruction is slow to start. */
+    enum { HEAD = offsetof(struct timed_record, classes), PIECE = HEAD / 3 };
+    _Static_assert(HEAD % PIECE == 0, "the pieces cover it");
+#pragma GCC unroll 3
+    for (size_t at = 0; at < HEAD; at += PIECE) memset((char *)record + at, 0, PIECE);
     record->kind = (uint8_t)kind;
     record->start_ns = start_ns;
     record->hostcall_cpu = hostcall_cpu;

@@ -17,6 +17,13 @@ struct recording {
     struct timed_record record;
 };
 
+/* If not, its totals by class are all zero: most of a short record, which need not be touched. */
+ALWAYS_INLINE bool record_has_calls(const struct timed_record *record) {
+    return record->offered[LIST_OPERATIONS] | record->offered[LIST_CLIENT] |
+           record->offered[LIST_MODULES];
+}
+
+/* The recording is zeroed, or holds an earlier record. */
 void recording_begin(struct recording *recording, enum record_kind kind, uint64_t start_ns,
                      bool hostcall_cpu);
 

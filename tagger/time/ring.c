@@ -1,5 +1,7 @@
 #include "tagger/time/ring.h"
 
+#include "tagger/time/recording.h"
+
 #include <string.h>
 
 enum { WRITING = 1, TRIES = 1000 };
@@ -10,9 +12,23 @@ static uint64_t stamp_of(uint64_t seq) {
 
 static void fill(struct record_slot *slot, const struct timed_record *record) {
     struct timed_record *to = &slot->record;
-    memcpy(to, record,
-           offsetof(struct timed_record, phases) + record->phase_count * sizeof *to->phases);
-    memcpy(to->items, record->items, record->item_count * sizeof *to->items);
+    if (record_has_calls(record) || record_has_calls(to))
+        memcpy(to->classes, record->classes, sizeof to->classes);
+    memcpy(to, record, offsetof(struct timed_record, classes));
+    for (unsigned i = 0; i < record->phase_count; i++) to->phases[i] = record->phases[i];
+    if (record->item_count)
+        memcpy(to->items, record->items, record->item_count * sizeof *to->items);
+}
+
+/* A slot has left the cache by the time its turn comes again. The next record is likely to have the
+ * shape of this one. A prefetch never faults, so the slot need not be backed. */
+ALWAYS_INLINE void warm(const struct record_slot *slot, const struct timed_record *like) {
+    const char *end = (const char *)(record_has_calls(like) ? (const void *)slot->record.phases
+                                                            : slot->record.classes);
+    for (const char *line = (const char *)slot; line < end; line += CACHE_LINE)
+        __builtin_prefetch(line, 1);
+    if (like->phase_count) __builtin_prefetch(slot->record.phases, 1);
+    if (like->item_count) __builtin_prefetch(slot->record.items, 1);
 }
 
 static struct record_slot *back_slot(struct ledger *ledger, uint32_t index) {
@@ -27,8 +43,9 @@ static struct record_slot *back_slot(struct ledger *ledger, uint32_t index) {
 /* A slot that a later record has, or that a writer a whole lap behind is still filling, is left. */
 static void put_in_ring(struct ledger *ledger, const struct timed_record *record) {
     struct timing_record *timing = ledger->view.timing;
-    struct record_slot *slot =
-        back_slot(ledger, RING_FIRST + (uint32_t)(record->seq % ring_size(timing)));
+    uint32_t size = ring_size(timing);
+    uint32_t place = (uint32_t)(record->seq % size);
+    struct record_slot *slot = back_slot(ledger, RING_FIRST + place);
     uint64_t stamp = stamp_of(record->seq);
     uint64_t old = slot ? LOAD_RELAXED(slot->stamp) : WRITING;
     if (old & WRITING || old > stamp ||
@@ -40,6 +57,7 @@ static void put_in_ring(struct ledger *ledger, const struct timed_record *record
         atomic_fetch_add(&timing->dropped[slot->record.kind % RECORD_KINDS], 1);
     fill(slot, record);
     STORE_RELEASE(slot->stamp, stamp);
+    warm(&ledger->view.ring[RING_FIRST + (place + 1 < size ? place + 1 : 0)], record);
 }
 
 static unsigned least_of(_Atomic uint64_t *lengths) {
