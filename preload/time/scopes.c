@@ -43,9 +43,10 @@ void scopes_count(entry_id entry, uint64_t wall_ns, const struct outcome *outcom
     struct keeper *keeper = &own->keeper;
     uint64_t now = timekeeper_now(own);
     struct open_scope *scope = scope_open(keeper, entry, CLASS_NONE, 0, false);
-    if (scope)
-        scope_leave(keeper, scope_start(keeper, scope, elapsed(wall_ns, now)), now,
-                    outcome ? outcome : &no_outcome);
+    if (scope) {
+        scope_start(keeper, scope, elapsed(wall_ns, now));
+        scope_close(keeper, now, outcome ? outcome : &no_outcome, wall_ns != 0);
+    }
     timekeeper_give_back(own);
 }
 

@@ -91,8 +91,9 @@ ALWAYS_INLINE void scope_record_span(struct keeper *keeper, const struct open_sc
     *keeper->heap_node = scope[-1].route.heap_node;
 }
 
-/* Leaves the innermost scope. */
-ALWAYS_INLINE void scope_close(struct keeper *keeper, uint64_t now, const struct outcome *outcome) {
+/* Leaves the innermost scope. One that was not `timed` has no place among the percentiles. */
+ALWAYS_INLINE void scope_close(struct keeper *keeper, uint64_t now, const struct outcome *outcome,
+                               bool timed) {
     struct open_scope *scope = keeper->top;
     struct time_cell *cell = scope->route.cell;
     bool hostcall = scope->route.kind == ENTRY_HOSTCALL;
@@ -110,7 +111,10 @@ ALWAYS_INLINE void scope_close(struct keeper *keeper, uint64_t now, const struct
             children = scope->children_cost;
         }
     }
-    times_count(keeper->times, cell, cost);
+    if (timed)
+        times_count(keeper->times, cell, cost);
+    else
+        BUMP(cell->count, 1);
     SATURATE(cell->self, elapsed(children, cost));
     if (LIKELY(!scope->route.recursive)) {
         SATURATE(cell->total, cost);
@@ -132,7 +136,7 @@ ALWAYS_INLINE void scope_close(struct keeper *keeper, uint64_t now, const struct
 ALWAYS_INLINE void scope_leave(struct keeper *keeper, uint64_t token, uint64_t now,
                                const struct outcome *outcome) {
     if (token && (LIKELY(keeper->top->token == token) || scope_surface(keeper, token)))
-        scope_close(keeper, now, outcome);
+        scope_close(keeper, now, outcome, true);
 }
 
 /* Whether the token is of the innermost scope, and that is a plain call or span which no record

@@ -73,6 +73,8 @@ Test(hooks, a_million_tail_calls_take_no_stack) {
     json_t *report = final_report("hooks/flow", "tail_calls", .rules = "span p[io]ng");
     assert_calls(report, "ping", 500000);
     assert_calls(report, "pong", 500000);
+    json_t *ping = row(report, "entries", "ping");
+    assert_number(ping, "p50_ns", number_at(ping, "total_ns")); /* only the first was timed */
 }
 
 Test(hooks, calls_on_two_threads_all_count) {
