@@ -3,9 +3,11 @@
 #include "preload/loader/dynamic.h"
 #include "preload/time/timekeeper.h"
 #include "preload/time/watch.h"
+#include "tagger/base/os.h"
 
 #include <fcntl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 
 enum { WATCHERS_MAX = 4, DESCRIPTORS_KNOWN = 1 << 17, ARGUMENTS = 7 };
 
@@ -18,8 +20,9 @@ struct arguments {
 
 static watcher *watchers[WATCHERS_MAX + 1];
 
-/* Which descriptors were seen to be made as sockets. Asking the kernel would cost a system call. */
-static _Atomic bool sockets[DESCRIPTORS_KNOWN];
+/* The kernel is asked only about a descriptor that was not seen to be made, and only once. */
+enum descriptor_kind { DESCRIPTOR_UNKNOWN, DESCRIPTOR_FILE, DESCRIPTOR_SOCKET };
+static _Atomic uint8_t descriptor_kinds[DESCRIPTORS_KNOWN];
 
 void watch_hostcalls(watcher *watch) {
     for (unsigned i = 0; i < WATCHERS_MAX; i++) {
@@ -29,13 +32,23 @@ void watch_hostcalls(watcher *watch) {
     }
 }
 
-static bool is_socket(long descriptor) {
-    return (unsigned)descriptor < DESCRIPTORS_KNOWN && LOAD_RELAXED(sockets[(unsigned)descriptor]);
+static enum descriptor_kind kind_of(long descriptor) {
+    if ((unsigned)descriptor >= DESCRIPTORS_KNOWN)
+        return (int)descriptor < 0 ? DESCRIPTOR_FILE : DESCRIPTOR_UNKNOWN;
+    return LOAD_RELAXED(descriptor_kinds[(unsigned)descriptor]);
 }
 
-static void mark(long descriptor, bool socket) {
-    if ((unsigned)descriptor < DESCRIPTORS_KNOWN && is_socket(descriptor) != socket)
-        STORE_RELAXED(sockets[(unsigned)descriptor], socket);
+static void mark(long descriptor, enum descriptor_kind kind) {
+    if ((unsigned)descriptor < DESCRIPTORS_KNOWN && kind_of(descriptor) != kind)
+        STORE_RELAXED(descriptor_kinds[(unsigned)descriptor], (uint8_t)kind);
+}
+
+static bool is_socket(long descriptor) {
+    if (kind_of(descriptor)) return kind_of(descriptor) == DESCRIPTOR_SOCKET;
+    struct stat status = {0};
+    if (OS_CALL(SYS_fstat, (int)descriptor, &status) == -EBADF) return false;
+    mark(descriptor, S_ISSOCK(status.st_mode) ? DESCRIPTOR_SOCKET : DESCRIPTOR_FILE);
+    return S_ISSOCK(status.st_mode);
 }
 
 __attribute__((noinline)) static void note_descriptors(enum role role, const long *arguments,
@@ -43,14 +56,14 @@ __attribute__((noinline)) static void note_descriptors(enum role role, const lon
     if (result < 0 || !timekeeping_is_programs_call()) return;
     int command = (int)arguments[1];
     if (role == ROLE_CLOSE) {
-        mark(arguments[0], false);
+        mark(arguments[0], DESCRIPTOR_UNKNOWN);
     } else if (role == ROLE_SOCKETPAIR) {
-        mark(((const int *)arguments[3])[0], true);
-        mark(((const int *)arguments[3])[1], true);
+        mark(((const int *)arguments[3])[0], DESCRIPTOR_SOCKET);
+        mark(((const int *)arguments[3])[1], DESCRIPTOR_SOCKET);
     } else if (role < ROLE_DUP) {
-        mark(result, role != ROLE_OPEN);
+        mark(result, role == ROLE_OPEN ? DESCRIPTOR_FILE : DESCRIPTOR_SOCKET);
     } else if (role == ROLE_DUP || command == F_DUPFD || command == F_DUPFD_CLOEXEC) {
-        mark(result, is_socket(arguments[0]));
+        mark(result, kind_of(arguments[0]));
     }
 }
 
@@ -118,11 +131,12 @@ ALWAYS_INLINE struct outcome outcome_of(enum result_kind kind, const long *argum
     return outcome;
 }
 
-__attribute__((noinline)) static scope_token
-begin_slowly(struct libc_call *call, enum hostcall_class class, uintptr_t stack) {
+__attribute__((noinline)) static scope_token begin_slowly(struct libc_call *call, long descriptor,
+                                                          uintptr_t stack) {
     struct timekeeper *own =
         timekeeper_take(stack, call->role == ROLE_SERVE || call->role == ROLE_ACCEPT);
     if (!own) return 0;
+    enum hostcall_class class = is_socket(descriptor) ? CLASS_SOCKET : CLASS_NONE;
     entry_id entry = LOAD_ACQUIRE(call->entry)
                          ?: scopes_entry(ENTRY_HOSTCALL, call->name, call->class ?: CLASS_FILE);
     STORE_RELEASE(call->entry, entry);
@@ -136,9 +150,10 @@ begin_slowly(struct libc_call *call, enum hostcall_class class, uintptr_t stack)
 __attribute__((noinline)) scope_token hostcall_begin(struct libc_call *call, long descriptor,
                                                      uintptr_t stack) {
     if (!timekeeping.hostcalls) return 0;
-    enum hostcall_class class = is_socket(descriptor) ? CLASS_SOCKET : CLASS_NONE;
-    struct timekeeper *own = timekeeper_take_quickly(stack);
-    if (UNLIKELY(!own)) return begin_slowly(call, class, stack);
+    enum descriptor_kind kind = kind_of(descriptor);
+    enum hostcall_class class = kind == DESCRIPTOR_SOCKET ? CLASS_SOCKET : CLASS_NONE;
+    struct timekeeper *own = LIKELY(kind) ? timekeeper_take_quickly(stack) : NULL;
+    if (UNLIKELY(!own)) return begin_slowly(call, descriptor, stack);
     struct keeper *keeper = &own->keeper;
     uint64_t key = scope_key(keeper, LOAD_RELAXED(call->entry), class);
     const struct route *route = scope_route(keeper, key);
@@ -146,7 +161,7 @@ __attribute__((noinline)) scope_token hostcall_begin(struct libc_call *call, lon
     if (UNLIKELY(route->key != key || !route->plain_call || keeper->top->floor <= stack ||
                  !clock_read(&own->clock, &now))) {
         timekeeper_give_back(own);
-        return begin_slowly(call, class, stack);
+        return begin_slowly(call, descriptor, stack);
     }
     struct open_scope *scope = scope_push(keeper, route, stack, true);
     scope->start_ns = now;

@@ -64,6 +64,11 @@ Test(hostcalls, each_has_its_plain_name_its_class_its_errors_and_its_bytes) {
     cr_assert_null(find_row(report, "sites", "getaddrinfo"), "the wrapper is no call site");
 }
 
+Test(hostcalls, a_socket_is_one_wherever_it_came_from) {
+    assert_number(class_row(final_report("time/hostcalls", "made_unseen"), "socket"), "bytes",
+                  3 + 4);
+}
+
 Test(hostcalls, a_setting_turns_them_off) {
     json_t *report =
         final_report("time/hostcalls", "classes", .settings = LIST("HEAPTAG_HOSTCALLS=0"));
