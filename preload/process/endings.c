@@ -3,6 +3,7 @@
 #include "preload/core/profiler.h"
 #include "preload/loader/dynamic.h"
 #include "preload/process/snapshots.h"
+#include "preload/time/timekeeper.h"
 #include "tagger/base/os.h"
 
 #include <stdlib.h>
@@ -18,14 +19,19 @@ bool endings_apply(void) {
     return (os_confinement() != CONFINED_NOT || profiler_in_own_process()) && profiler_ready(NULL);
 }
 
+static void finish(bool ask_allocator) {
+    timekeeping_end_process();
+    snapshots_finish("exit", ask_allocator);
+}
+
 static void at_exit(void *unused __attribute__((unused))) {
     /* Sampling leaves the gate open, so it can't tell if a handler interrupted the allocator. */
-    if (endings_apply()) snapshots_finish("exit", !profiler.heap.sample_bytes);
+    if (endings_apply()) finish(!profiler.heap.sample_bytes);
 }
 
 /* These endings are meant for signal handlers, so the allocator is not asked for its figures. */
 static void at_abrupt_exit(void) {
-    if (endings_apply()) snapshots_finish("exit", false);
+    if (endings_apply()) finish(false);
 }
 
 void endings_open(void) {

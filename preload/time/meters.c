@@ -7,9 +7,15 @@
 #include <sys/resource.h>
 #include <time.h>
 
-/* Asking for CPU time costs a tenth of a short request. So for this long after an answer the thread
+/* Asking for CPU time costs a tenth of a short request. So for a while after an answer the thread
  * is taken to have kept running, unless it has made a hostcall that waits or sleeps. */
-enum { CPU_READING_LASTS_NS = 20000 };
+enum {
+    CPU_READING_LASTS_NS = 20000,
+    /* Too short to block and run again. A request's longer stretches end with a real answer. */
+    BLOCKED_LEAST_NS = 2000,
+    /* So many real answers follow one that shows the thread to have stopped unseen. */
+    DOUBTED_READINGS = 16,
+};
 
 static bool counting; /* the cost comes from a perf event */
 
@@ -17,19 +23,32 @@ static struct timekeeper *owner(struct keeper *keeper) {
     return (struct timekeeper *)((char *)keeper - offsetof(struct timekeeper, keeper));
 }
 
+static uint64_t ask_cpu_ns(struct timekeeper *own) {
+    uint64_t cpu_ns = clock_of_kernel(CLOCK_THREAD_CPUTIME_ID);
+    if (cpu_ns) return own->cpu_ns = cpu_ns;
+    profiler_limit("cpu_unknown", NULL,
+                   "CPU time can't be read under a seccomp filter, and is 0 from then on");
+    return 0;
+}
+
 uint64_t meters_cpu_ns(struct keeper *keeper, bool exact) {
     struct timekeeper *own = owner(keeper);
-    uint64_t since = exact ? UINT64_MAX : timekeeper_now(own) - own->cpu_read_ns;
-    if (since < CPU_READING_LASTS_NS) return own->cpu_ns + since;
-    uint64_t cpu_ns = clock_of_kernel(CLOCK_THREAD_CPUTIME_ID);
-    if (!cpu_ns) {
-        profiler_limit("cpu_unknown", NULL,
-                       "CPU time can't be read under a seccomp filter, and is 0 from then on");
-        return own->cpu_ns;
-    }
-    own->cpu_ns = cpu_ns;
-    own->cpu_read_ns = exact ? 0 : timekeeper_now(own);
-    return cpu_ns;
+    uint64_t read_ns = own->cpu_read_ns;
+    uint64_t now = exact || !read_ns ? 0 : timekeeper_now(own);
+    uint64_t assumed = own->cpu_ns + (now - read_ns);
+    bool may_have_blocked = keeper->request && now - own->cpu_given_ns >= BLOCKED_LEAST_NS;
+    own->cpu_given_ns = now;
+    if (now && now - read_ns < CPU_READING_LASTS_NS && !may_have_blocked && !own->cpu_doubts)
+        return assumed;
+
+    own->cpu_read_ns = 0;
+    if (!ask_cpu_ns(own) || exact) return own->cpu_ns;
+    own->cpu_given_ns = own->cpu_read_ns = timekeeper_now(own);
+    if (now && assumed > own->cpu_ns + BLOCKED_LEAST_NS / 2)
+        own->cpu_doubts = DOUBTED_READINGS;
+    else if (own->cpu_doubts)
+        own->cpu_doubts--;
+    return own->cpu_ns;
 }
 
 static uint64_t cost_in_cpu(struct keeper *keeper) {
@@ -94,6 +113,7 @@ static bool read_runtime(struct runtime_reading *reading) {
 struct time_options meters_open(struct timekeeper *own, bool first) {
     const struct settings *settings = &profiler.settings;
     own->cpu_ns = own->cpu_read_ns = own->counter_reading = 0;
+    own->cpu_doubts = 0;
     if (first) counting = settings->cost >= SETTING_COST_INSTRUCTIONS;
     long result = counting ? open_counter(own) : 0;
     if (first && result < 0) {

@@ -105,6 +105,7 @@ static void equip(void *argument) {
     }
     long tid = OS_CALL(SYS_gettid);
     own->busy = 0;
+    own->forks = profiler.forks;
     own->keeper.tid = tid > 0 ? (uint32_t)tid : 0;
     clock_begin(&own->clock);
     uint64_t start_ns = thread_start_ns(own, tid);
@@ -175,6 +176,29 @@ void timekeeping_end_thread(void) {
     request_suspend(keeper, request_running(keeper), timekeeper_now(own));
     meters_close(own);
     timekeeper_give_back(own);
+}
+
+/* Other threads may be running, but whatever they leave in a scope is the id of some entry. */
+static const char *name_of_open_scope(void) {
+    for (size_t i = 0; i < pool.count; i++) {
+        const struct timekeeper *own = (struct timekeeper *)pool.memory.start + i;
+        const struct open_scope *top = own->forks == profiler.forks ? own->keeper.top : NULL;
+        for (const struct open_scope *scope = own->keeper.scopes + 1; top && scope <= top; scope++)
+            if (scope->route.entry && scope->route.class <= CLASS_OTHER)
+                return entries_at(&timekeeping.entries, scope->route.entry)->name;
+    }
+    return NULL;
+}
+
+void timekeeping_end_process(void) {
+    if (!pool.open || pool.forks != profiler.forks || gate_is_shut() || lock_any_held()) return;
+    const char *name = name_of_open_scope();
+    if (name)
+        profiler_limit("scopes_open", name,
+                       "some scopes were still open at exit, and are not counted or timed");
+    if (requests_any_open(&timekeeping.times))
+        profiler_limit("requests_open", NULL,
+                       "some requests were still open at exit, and have no record");
 }
 
 void timekeeping_release(struct worker *worker) {

@@ -15,6 +15,9 @@ struct timekeeper {
     _Alignas(CACHE_LINE) uintptr_t busy;
     struct clock clock;
     uint64_t cpu_ns, cpu_read_ns; /* the last reading of CPU time, and when it was; or 0 */
+    uint64_t cpu_given_ns;        /* when it was last given, read or assumed */
+    uint32_t cpu_doubts;          /* how many more times it must be read */
+    uint32_t forks;               /* the profiler's, when its thread got it */
     struct kept_file counter;
     uint64_t counter_id, counter_reading;
     struct timekeeper *next_free;
@@ -40,6 +43,9 @@ void timekeeping_confine(bool without_ticks);
 /* By a thread that is ending; and on the cold stack, for one that is gone. */
 void timekeeping_end_thread(void);
 void timekeeping_release(struct worker *worker);
+
+/* Before the last snapshot: says so if scopes or requests are still open, on any thread. */
+void timekeeping_end_process(void);
 
 /* Whether this call is the program's, in the process that the ledger is for or a forked child. */
 bool timekeeping_is_programs_call(void);

@@ -167,6 +167,12 @@ enum connection_source request_use_connection(struct keeper *keeper, uintptr_t c
     return opened ? SOURCE_NEW : room ? SOURCE_WORKER : SOURCE_NONE;
 }
 
+bool requests_any_open(const struct times *times) {
+    for (uint32_t index = 0; index < LOAD_ACQUIRE(times->request_count); index++)
+        if (LOAD_RELAXED(request_at(times, index)->id)) return true;
+    return false;
+}
+
 void request_orphan(struct keeper *keeper) {
     struct request *request = keeper->request;
     keeper->request = NULL;

@@ -38,6 +38,9 @@ enum connection_source request_use_connection(struct keeper *keeper, uintptr_t c
 /* The running request's record so far, or NULL. */
 const struct timed_record *request_so_far(struct keeper *keeper, uint64_t now);
 
+/* Whether any has begun and not ended, running or suspended. */
+bool requests_any_open(const struct times *times);
+
 /* For a thread that is gone, whose clocks can't be read: lets go of its running request. */
 void request_orphan(struct keeper *keeper);
 

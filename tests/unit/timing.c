@@ -308,6 +308,18 @@ Test(timing, each_list_has_its_own_room_and_inner_hostcalls_are_in_no_total) {
     assert_costs(call("recv", CLASS_SOCKET), 100, 300, 300);
 }
 
+Test(timing, a_slot_keeps_nothing_of_the_hostcalls_of_an_earlier_record) {
+    open_times((struct time_options){.ring_size = 1});
+    for (uint64_t seq = 0; seq < 4; seq++) {
+        uint64_t id = request_begin(keeper, 0, 100 * seq + 1, 100 * seq + 1);
+        if (seq % 3 == 0)
+            pass(call("query", seq ? CLASS_FILE : CLASS_MYSQL), 100 * seq + 10, 100 * seq + 30);
+        request_end(keeper, id, 100 * seq + 50, true);
+        cr_assert_eq(record(seq)->classes[CLASS_MYSQL].wall_ns, seq == 0 ? 20 : 0);
+        cr_assert_eq(record(seq)->classes[CLASS_FILE].wall_ns, seq == 3 ? 20 : 0);
+    }
+}
+
 Test(timing, the_ring_keeps_the_latest_and_the_worst_twenty_besides) {
     open_times((struct time_options){.ring_size = 10});
     uint64_t now = 0;

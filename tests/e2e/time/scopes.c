@@ -82,6 +82,19 @@ Test(scopes, an_exception_closes_a_guard_and_abandons_a_bare_scope) {
     assert_no_limit(report, "scopes_deep");
 }
 
+Test(scopes, a_limit_tells_of_those_open_at_exit) {
+    json_t *report = final_report("time/scopes", "open_at_exit");
+    assert_contains(string_at(row(report, "limits", "scopes_open"), "text"), "unfinished");
+    assert_limit(report, "requests_open");
+}
+
+Test(scopes, a_brief_wait_is_not_a_requests_cpu_time) {
+    json_t *report = final_report("time/scopes", "briefly_blocked");
+    assert_number(member(report, "requests"), "count", 2000);
+    assert_no_limit(report, "scopes_open");
+    assert_no_limit(report, "requests_open");
+}
+
 Test(scopes, short_lived_threads_share_their_room) {
     json_t *report = final_report("time/scopes", "many_threads");
     assert_number(row(report, "entries", "brief"), "count", 3000);
