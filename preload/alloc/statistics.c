@@ -1,6 +1,7 @@
 #include "preload/alloc/statistics.h"
 
 #include "preload/alloc/next.h"
+#include "preload/core/gate.h"
 #include "preload/loader/dynamic.h"
 
 #include <malloc.h>
@@ -26,4 +27,12 @@ void statistics_read(struct occasion *occasion) {
     if (!control || control("epoch", NULL, NULL, &epoch, sizeof epoch) != 0) return;
     occasion->allocator_allocated_bytes = jemalloc_figure(control, "stats.allocated");
     occasion->allocator_held_bytes = jemalloc_figure(control, "stats.resident");
+}
+
+/* glibc writes to stderr with an arena locked, so a signal that breaks off the write has
+ * interrupted the allocator. */
+EXPORT void malloc_stats(void) {
+    uintptr_t gate = gate_shut();
+    NEXT(malloc_stats)();
+    gate_restore(gate);
 }

@@ -5,6 +5,7 @@
 
 #include <elf.h>
 #include <errno.h>
+#include <linux/futex.h>
 #include <setjmp.h>
 #include <ucontext.h>
 
@@ -60,6 +61,14 @@ static inline bool cpu_is_import(uint32_t type) {
 static inline bool cpu_was_waiting(const ucontext_t *context) {
     const greg_t *registers = context->uc_mcontext.gregs;
     return registers[REG_RAX] == -EINTR && registers[REG_RCX] == registers[REG_RIP];
+}
+
+/* Whether that wait was for one of libc's locks or a mutex, going by the futex call's arguments. */
+static inline bool cpu_was_locking(const ucontext_t *context) {
+    enum { CONTENDED = 2 };
+    const greg_t *registers = context->uc_mcontext.gregs;
+    return ((int)registers[REG_RSI] & FUTEX_CMD_MASK) == FUTEX_WAIT &&
+           (int)registers[REG_RDX] == CONTENDED;
 }
 
 ALWAYS_INLINE uint64_t cpu_ticks(void) {

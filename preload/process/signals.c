@@ -29,9 +29,11 @@ static void snapshot_for_signal(bool idle) {
 }
 
 static void handle(int signal, siginfo_t *info, void *context) {
-    /* An alternate stack may be too small for the allocator's code. */
+    /* An alternate stack may be too small for the allocator's code. A thread that waits for a lock
+     * may hold some of the allocator's, as fork does while it gathers them all. */
     const ucontext_t *interrupted = context;
-    snapshot_for_signal(cpu_was_waiting(interrupted) && !interrupted->uc_stack.ss_size);
+    snapshot_for_signal(cpu_was_waiting(interrupted) && !cpu_was_locking(interrupted) &&
+                        !interrupted->uc_stack.ss_size);
 
     uintptr_t handler = chained;
     if (handler & CHAINED_ONCE) handler = atomic_exchange(&chained, (uintptr_t)SIG_DFL);

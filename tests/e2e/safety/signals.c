@@ -52,3 +52,7 @@ Test(signals, a_storm_during_two_allocating_threads_gives_whole_consistent_lines
 Test(signals, a_signal_during_exit_adds_nothing_after_the_end) {
     for (int i = 0; i < 10; i++) final_snapshot("hazards/signals", "during_exit");
 }
+
+Test(signals, a_wait_among_the_allocators_locks_is_not_taken_for_idleness) {
+    assert_number(final_snapshot("hazards/signals", "allocator_locked"), "seq", 3);
+}
