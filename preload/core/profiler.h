@@ -42,6 +42,7 @@ struct self {
     uint32_t forks;      /* the worker is a parent's unless this is the profiler's */
     bool loading;        /* heaptag is loading a library, whose memory is not the program's */
     bool decoding;       /* heaptag is inside libunwind */
+    bool shared;         /* a child of clone may be running with this same TLS */
     unsigned tag_depth;
     uint16_t tags[TAG_DEPTH_MAX];
 };

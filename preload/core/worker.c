@@ -105,6 +105,7 @@ struct worker *worker_of_self(void) {
     if (self.forks != profiler.forks) {
         self.worker = NULL;
         self.context.scope = 0;
+        self.shared = false;
     }
     if (!self.worker) cold_run(&cold_stack, enlist, NULL);
     return self.worker;

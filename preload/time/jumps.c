@@ -1,8 +1,10 @@
-/* The calls that take a thread out from under its scopes: longjmp, and vfork. */
+/* The calls that take a thread out from under its scopes: longjmp, vfork and clone. */
 #include "preload/loader/dynamic.h"
 #include "preload/time/timekeeper.h"
 
+#include <sched.h>
 #include <setjmp.h>
+#include <stdarg.h>
 #include <unistd.h>
 
 static void drop_scopes_jumped_over(const struct __jmp_buf_tag *target) {
@@ -35,4 +37,31 @@ DEFINE_JUMP(__longjmp_chk)
 void *jumps_before_vfork(void) {
     if (gate_is_open()) gate_restore(GATE_UNUSED);
     return (void *)NEXT(vfork);
+}
+
+/* Nothing cheap tells the child's calls from this thread's, and nothing says when it has gone. Only
+ * one of them may use the allocator, whose own TLS they share, so the heap is still counted. */
+static void share_thread(void) {
+    /* Taken for good, which sends every later call the slow way. */
+    struct timekeeper *own = TIMEKEEPER_TAKE(true);
+    if (own) own->busy = UINTPTR_MAX;
+    self.shared = true;
+    if (LOAD_ACQUIRE(fork_page.generation))
+        profiler_limit("thread_shared", NULL,
+                       "a thread shares its TLS with a child of clone, so its later times and "
+                       "mappings are not counted");
+}
+
+/* Like libc, this reads every argument that there might be. */
+EXPORT int clone(int (*start)(void *), void *stack, int flags, void *argument, ...) {
+    va_list rest;
+    va_start(rest, argument);
+    pid_t *parent_tid = va_arg(rest, pid_t *);
+    void *tls = va_arg(rest, void *);
+    pid_t *child_tid = va_arg(rest, pid_t *);
+    va_end(rest);
+    int sharing = flags & (CLONE_VM | CLONE_VFORK | CLONE_SETTLS);
+    if (sharing == (CLONE_VM | CLONE_VFORK)) jumps_before_vfork();
+    if (sharing == CLONE_VM) share_thread();
+    return NEXT(clone)(start, stack, flags, argument, parent_tid, tls, child_tid);
 }

@@ -124,6 +124,7 @@ static bool on_signal_stack(void) {
 }
 
 bool timekeeping_is_programs_call(void) {
+    if (self.shared) return false;
     return gate_is_open() || (!gate_is_shut() && profiler.state == PROFILER_ON &&
                               (os_confinement() != CONFINED_NOT || profiler_in_own_process()));
 }

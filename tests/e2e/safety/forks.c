@@ -96,3 +96,10 @@ Test(forks, a_daemon_has_its_trace_in_the_first_folder) {
     }
     cr_assert_eq(daemons, 1);
 }
+
+Test(forks, a_clone_that_shares_its_parents_tls_leaves_the_heap_exact) {
+    json_t *last = final_snapshot("hazards/forks", "clone_sharing_memory");
+    assert_tag_allocated(last, "churn", 20000, 20000 * 64);
+    assert_tag_holds(last, "churn", 0, 0);
+    assert_limit(last, "thread_shared");
+}
