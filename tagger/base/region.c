@@ -46,7 +46,9 @@ static long map_first(struct region *region, int flags, int descriptor, uint64_t
     long start = OS_CALL(SYS_mmap, place, size, access, flags, descriptor, offset);
     if (start >= 0 &&
         ((uintptr_t)start != place || (region->capacity > size && !can_grow(start, &size)))) {
-        /* Among other mappings there is no room to grow: take as much as can be had at once. */
+        /* Among other mappings there is no room to grow: take as much as can be had at once. It
+         * stays closed until it is needed, or a leak checker would read it all. */
+        access = PROT_NONE;
         os_unmap((void *)start, size);
         size = whole_pages(region->capacity);
         while ((start = OS_CALL(SYS_mmap, 0, size, access, flags, descriptor, offset)) < 0 &&
@@ -56,6 +58,7 @@ static long map_first(struct region *region, int flags, int descriptor, uint64_t
     if (start < 0) return start;
     region->start = (char *)start;
     region->mapped = size;
+    region->reserved = access == PROT_NONE;
     relist(NULL, region);
     return 0;
 }
@@ -88,6 +91,9 @@ static bool extend(struct region *region, size_t size) {
         region->mapped = size;
     }
     size_t ready = LOAD_RELAXED(region->ready);
+    if (region->reserved &&
+        OS_CALL(SYS_mprotect, region->start + ready, size - ready, PROT_READ | PROT_WRITE) < 0)
+        return false;
     /* On a full disk this fails, where a store would raise SIGBUS. */
     if (region->in_file &&
         OS_CALL(SYS_madvise, region->start + ready, size - ready, MADV_POPULATE_WRITE) < 0)

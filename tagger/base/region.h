@@ -19,6 +19,7 @@ struct region {
     size_t mapped;
     size_t capacity;
     bool in_file;
+    bool reserved; /* what is mapped but not ready is closed */
     struct lock lock;
 };
 

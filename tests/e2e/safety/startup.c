@@ -73,3 +73,11 @@ Test(startup, a_sanitizer_still_finds_an_overflow) {
                               sanitized("address"), "overflow"));
     cr_assert(contains(outcome.err, "heap-buffer-overflow"), "%s", outcome.err);
 }
+
+Test(startup, valgrinds_leak_search_ends) {
+    struct outcome outcome = run_with(.argv = LIST(needs_program("valgrind"), "-q",
+                                                   fixture("heap/counting"), "temporaries"),
+                                      .preload = true);
+    assert_succeeded(outcome);
+    cr_assert_str_eq(outcome.out, "ok\n");
+}
