@@ -147,9 +147,18 @@ struct timekeeper *timekeeper_take_slowly(uintptr_t stack, bool adopt) {
     return own;
 }
 
-void timekeeper_leave_at(struct timekeeper *own, uint64_t token, uint64_t now, uint64_t bytes,
-                         bool failed) {
-    scope_leave(&own->keeper, token, now, &(struct outcome){.bytes = bytes, .failed = failed});
+/* What these two tell the compiler leaves each with only its own part of scope_close. */
+void timekeeper_leave_span(struct timekeeper *own, uint64_t now) {
+    const struct route *route = &own->keeper.top->route;
+    if (route->metered || route->kind == ENTRY_HOSTCALL) __builtin_unreachable();
+    scope_close(&own->keeper, now, &(struct outcome){0}, true);
+    timekeeper_give_back(own);
+}
+
+void timekeeper_leave_call(struct timekeeper *own, uint64_t now, uint64_t bytes, bool failed) {
+    const struct route *route = &own->keeper.top->route;
+    if (route->metered || route->kind != ENTRY_HOSTCALL) __builtin_unreachable();
+    scope_close(&own->keeper, now, &(struct outcome){.bytes = bytes, .failed = failed}, true);
     timekeeper_give_back(own);
 }
 

@@ -84,21 +84,28 @@ ALWAYS_INLINE uint64_t timekeeper_now(struct timekeeper *own) {
     return LIKELY(clock_read(&own->clock, &now)) ? now : timekeeper_set_clock(own);
 }
 
-/* Leaves a scope at a time already read, and gives the keeper back. */
-void timekeeper_leave_at(struct timekeeper *own, uint64_t token, uint64_t now, uint64_t bytes,
-                         bool failed);
+/* Each leaves the innermost scope, a plain one, at a time already read, and gives the keeper back.
+ */
+void timekeeper_leave_span(struct timekeeper *own, uint64_t now);
+void timekeeper_leave_call(struct timekeeper *own, uint64_t now, uint64_t bytes, bool failed);
 
-/* False, with nothing done, unless the scope is unlisted: see scope_leave_quickly. */
+/* False, with nothing done, unless the scope is plain. `call` is NULL for a span. */
 ALWAYS_INLINE bool timekeeper_leave_quickly(uint64_t token, const struct outcome *call) {
     struct timekeeper *own = timekeeper_take_quickly((uintptr_t)__builtin_dwarf_cfa());
     if (UNLIKELY(!own)) return false;
+    struct keeper *keeper = &own->keeper;
     uint64_t now;
-    bool unlisted = scope_is_unlisted(&own->keeper, token, call) && clock_read(&own->clock, &now);
-    if (unlisted && UNLIKELY(!scope_leave_quickly(&own->keeper, now, call)))
-        timekeeper_leave_at(own, token, now, call ? call->bytes : 0, call && call->failed);
-    else
+    if (UNLIKELY(!scope_is_plain(keeper, token, call) || !clock_read(&own->clock, &now))) {
         timekeeper_give_back(own);
-    return unlisted;
+        return false;
+    }
+    if (scope_is_unlisted(keeper, token, call) && scope_leave_quickly(keeper, now, call))
+        timekeeper_give_back(own);
+    else if (call)
+        timekeeper_leave_call(own, now, call->bytes, call->failed);
+    else
+        timekeeper_leave_span(own, now);
+    return true;
 }
 
 /* Drops the scopes that are bound to the stack at or below this address. */

@@ -48,20 +48,6 @@ void keeper_checkpoint(struct keeper *keeper, uint16_t entry, uint64_t now) {
     keeper->checkpoint_allocated = keeper->account->allocated;
 }
 
-uint8_t keeper_list_span(const struct keeper *keeper, struct recording *recording,
-                         const struct open_scope *scope) {
-    uint8_t index = recording_offer(recording, LIST_SPANS);
-    if (index == NO_ITEM) return index;
-    unsigned depth = (unsigned)(scope - keeper->scopes - 1);
-    if (depth < recording->first_depth) recording->first_depth = depth;
-    recording->record.items[index] =
-        (struct record_item){.start_ns = elapsed(recording->record.start_ns, scope->start_ns),
-                             .entry = scope->route.entry,
-                             .list = LIST_SPANS,
-                             .depth = (uint8_t)(depth - recording->first_depth)};
-    return index;
-}
-
 void keeper_settle(struct keeper *keeper, struct recording *recording, uint64_t now,
                    uint64_t cpu_ns) {
     struct timed_record *record = &recording->record;

@@ -33,7 +33,7 @@ struct keeper {
     struct request *spare_request;
     uint64_t checkpoint_cost;
     amount checkpoint_allocated;
-    struct route routes[ROUTES];
+    _Alignas(CACHE_LINE) struct route routes[ROUTES];
     struct open_scope scopes[SCOPE_DEPTH_MAX + 1]; /* the first stands for the thread */
     struct recording frame;
 };
@@ -57,8 +57,19 @@ void keeper_settle(struct keeper *keeper, struct recording *recording, uint64_t 
                    uint64_t cpu_ns);
 
 /* Gives the item for an open scope in a record, or NO_ITEM. */
-uint8_t keeper_list_span(const struct keeper *keeper, struct recording *recording,
-                         const struct open_scope *scope);
+ALWAYS_INLINE uint8_t keeper_list_span(const struct keeper *keeper, struct recording *recording,
+                                       const struct open_scope *scope) {
+    uint8_t index = recording_offer(recording, LIST_SPANS);
+    if (index == NO_ITEM) return index;
+    unsigned depth = (unsigned)(scope - keeper->scopes - 1);
+    if (depth < recording->first_depth) recording->first_depth = depth;
+    recording->record.items[index] =
+        (struct record_item){.start_ns = elapsed(recording->record.start_ns, scope->start_ns),
+                             .entry = scope->route.entry,
+                             .list = LIST_SPANS,
+                             .depth = (uint8_t)(depth - recording->first_depth)};
+    return index;
+}
 
 /* Writes the frame's record, and begins the next. */
 void keeper_end_frame(struct keeper *keeper, uint64_t now);

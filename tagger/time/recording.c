@@ -57,16 +57,9 @@ void recording_list_call(struct recording *recording, const struct finished_call
     if (note.source) recording->record.connections[note.source]++;
     uint8_t index = list == LIST_COUNT ? NO_ITEM : recording_offer(recording, list);
     if (index == NO_ITEM) return;
-    recording->record.items[index] = (struct record_item){
-        .start_ns = elapsed(recording->record.start_ns, call->start_ns),
-        .wall_ns = elapsed(call->start_ns, call->end_ns),
-        .cpu_us = (uint32_t)smaller(call->cpu_ns / 1000, UINT32_MAX),
-        .bytes = (uint32_t)smaller(call->bytes, UINT32_MAX),
-        .entry = list == LIST_MODULES ? note.module : call->route->entry,
-        .list = (uint8_t)list,
-        .class = call->route->class,
-        .failed = call->failed,
-        .source = (uint8_t)note.source,
-        .already_loaded = note.already_loaded,
-    };
+    recording_fill_call(&recording->record, index, list, call);
+    struct record_item *item = &recording->record.items[index];
+    if (list == LIST_MODULES) item->entry = note.module;
+    item->source = (uint8_t)note.source;
+    item->already_loaded = note.already_loaded;
 }

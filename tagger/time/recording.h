@@ -46,6 +46,30 @@ struct finished_call {
     const struct route *route;
 };
 
+ALWAYS_INLINE void recording_total_call(struct timed_record *record,
+                                        const struct finished_call *call) {
+    struct class_total *total = &record->classes[call->route->class];
+    total->count++;
+    total->wall_ns += elapsed(call->start_ns, call->end_ns);
+    total->cpu_ns += call->cpu_ns;
+    total->bytes += call->bytes;
+    if (UNLIKELY(call->failed)) total->errors++;
+}
+
+ALWAYS_INLINE void recording_fill_call(struct timed_record *record, uint8_t index,
+                                       enum item_list list, const struct finished_call *call) {
+    record->items[index] = (struct record_item){
+        .start_ns = elapsed(record->start_ns, call->start_ns),
+        .wall_ns = elapsed(call->start_ns, call->end_ns),
+        .cpu_us = (uint32_t)smaller(call->cpu_ns / 1000, UINT32_MAX),
+        .bytes = (uint32_t)smaller(call->bytes, UINT32_MAX),
+        .entry = call->route->entry,
+        .list = (uint8_t)list,
+        .class = call->route->class,
+        .failed = call->failed,
+    };
+}
+
 /* Lists a call wherever it belongs. */
 void recording_list_call(struct recording *recording, const struct finished_call *call);
 
@@ -53,18 +77,14 @@ void recording_list_call(struct recording *recording, const struct finished_call
 ALWAYS_INLINE void recording_add_call(struct recording *recording, struct finished_call call) {
     struct timed_record *record = &recording->record;
     call.start_ns = larger(call.start_ns, recording->since_ns);
-    if (!call.route->in_hostcall) {
-        struct class_total *total = &record->classes[call.route->class];
-        total->count++;
-        total->wall_ns += elapsed(call.start_ns, call.end_ns);
-        total->cpu_ns += call.cpu_ns;
-        total->bytes += call.bytes;
-        if (UNLIKELY(call.failed)) total->errors++;
-    }
-    if (call.route->plain_call && record->offered[LIST_OPERATIONS] >= OPERATIONS_LISTED) {
-        record->offered[LIST_OPERATIONS]++;
+    if (LIKELY(call.route->plain_call)) {
+        call.cpu_ns = 0;
+        recording_total_call(record, &call);
+        uint8_t index = recording_offer(recording, LIST_OPERATIONS);
+        if (index != NO_ITEM) recording_fill_call(record, index, LIST_OPERATIONS, &call);
         return;
     }
+    if (!call.route->in_hostcall) recording_total_call(record, &call);
     /* A copy, so that the way above keeps it all in registers. */
     struct finished_call copy = {call.start_ns, call.end_ns, call.cpu_ns, call.bytes,
                                  call.failed,   call.note,   call.route};

@@ -77,11 +77,9 @@ uint64_t scope_leave_metered(struct keeper *keeper, struct open_scope *scope, ui
     return cost;
 }
 
-void scope_credit(struct recording *recording, const struct open_scope *scope, uint8_t item,
-                  uint64_t now, uint64_t cpu_ns) {
-    uint64_t wall_ns = elapsed(larger(scope->start_ns, recording->since_ns), now);
-    if (item != NO_ITEM) recording->record.items[item].wall_ns += wall_ns;
-    if (scope->route.kind != ENTRY_PHASE || scope->route.recursive) return;
+void scope_credit_phase(struct recording *recording, const struct open_scope *scope,
+                        uint64_t wall_ns, uint64_t cpu_ns) {
+    if (scope->route.recursive) return;
     uint64_t spent = elapsed(larger(scope->start_cpu_ns, recording->since_cpu_ns), cpu_ns);
     recording_add_phase(recording, scope->route.entry, wall_ns, smaller(spent, wall_ns),
                         !scope->route.in_phase);

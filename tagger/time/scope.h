@@ -7,8 +7,8 @@
 bool scope_find_route(struct keeper *keeper, struct route *route, uint64_t key);
 void scope_enter_metered(struct keeper *keeper, struct open_scope *scope);
 uint64_t scope_leave_metered(struct keeper *keeper, struct open_scope *scope, uint64_t *cpu_ns);
-void scope_credit(struct recording *recording, const struct open_scope *scope, uint8_t item,
-                  uint64_t now, uint64_t cpu_ns);
+void scope_credit_phase(struct recording *recording, const struct open_scope *scope,
+                        uint64_t wall_ns, uint64_t cpu_ns);
 
 /* `class` is CLASS_NONE for the entry's own. */
 ALWAYS_INLINE uint64_t scope_key(const struct keeper *keeper, uint16_t entry,
@@ -50,11 +50,7 @@ ALWAYS_INLINE struct open_scope *scope_open(struct keeper *keeper, uint16_t entr
 
 ALWAYS_INLINE void scope_start_span(struct keeper *keeper, struct open_scope *scope) {
     *keeper->heap_node = scope->route.heap_node;
-    scope->frame_item = NO_ITEM;
-    if (keeper->frame.record.offered[LIST_SPANS] < SPANS_LISTED)
-        scope->frame_item = keeper_list_span(keeper, &keeper->frame, scope);
-    else
-        keeper->frame.record.offered[LIST_SPANS]++;
+    scope->frame_item = keeper_list_span(keeper, &keeper->frame, scope);
     scope->request = 0;
     if (keeper->request) {
         scope->request = LOAD_RELAXED(keeper->request->id);
@@ -73,6 +69,15 @@ ALWAYS_INLINE uint64_t scope_start(struct keeper *keeper, struct open_scope *sco
 /* Makes a token's scope the innermost, dropping those inside it. False if it is not open. */
 bool scope_surface(struct keeper *keeper, uint64_t token);
 
+/* Gives a record the part of a scope that it has not yet had. */
+ALWAYS_INLINE void scope_credit(struct recording *recording, const struct open_scope *scope,
+                                uint8_t item, uint64_t now, uint64_t cpu_ns) {
+    uint64_t wall_ns = elapsed(larger(scope->start_ns, recording->since_ns), now);
+    if (item != NO_ITEM) recording->record.items[item].wall_ns += wall_ns;
+    if (UNLIKELY(scope->route.kind == ENTRY_PHASE))
+        scope_credit_phase(recording, scope, wall_ns, cpu_ns);
+}
+
 ALWAYS_INLINE void scope_record_call(struct keeper *keeper, struct finished_call call) {
     if (UNLIKELY(call.note->module))
         entries_publish(keeper->times->entries, &keeper->times->heap->ledger, call.note->module);
@@ -84,8 +89,7 @@ ALWAYS_INLINE void scope_record_call(struct keeper *keeper, struct finished_call
 
 ALWAYS_INLINE void scope_record_span(struct keeper *keeper, const struct open_scope *scope,
                                      uint64_t now, uint64_t cpu_ns) {
-    if (scope->frame_item != NO_ITEM || scope->route.kind == ENTRY_PHASE)
-        scope_credit(&keeper->frame, scope, scope->frame_item, now, 0);
+    scope_credit(&keeper->frame, scope, scope->frame_item, now, 0);
     if (keeper->request && scope->request == LOAD_RELAXED(keeper->request->id))
         scope_credit(&keeper->request->recording, scope, scope->request_item, now, cpu_ns);
     *keeper->heap_node = scope[-1].route.heap_node;
@@ -139,13 +143,19 @@ ALWAYS_INLINE void scope_leave(struct keeper *keeper, uint64_t token, uint64_t n
         scope_close(keeper, now, outcome, true);
 }
 
-/* Whether the token is of the innermost scope, and that is a plain call or span which no record
- * lists: nearly every one, in a program without frames or requests. */
+/* Whether the token is of the innermost scope, and that is a plain call or span. */
+ALWAYS_INLINE bool scope_is_plain(const struct keeper *keeper, uint64_t token, bool call) {
+    const struct open_scope *scope = keeper->top;
+    return scope->token == token && (call ? scope->route.plain_call : scope->route.plain_span);
+}
+
+/* Whether it is also one which no record lists: nearly every one, in a program without frames or
+ * requests. */
 ALWAYS_INLINE bool scope_is_unlisted(const struct keeper *keeper, uint64_t token, bool call) {
     const struct open_scope *scope = keeper->top;
-    if (scope->token != token || keeper->request) return false;
-    if (!call) return scope->route.plain_span && scope->frame_item == NO_ITEM;
-    return scope->route.plain_call && scope->start_ns >= keeper->frame.since_ns &&
+    if (!scope_is_plain(keeper, token, call) || keeper->request) return false;
+    if (!call) return scope->frame_item == NO_ITEM;
+    return scope->start_ns >= keeper->frame.since_ns &&
            keeper->frame.record.offered[LIST_OPERATIONS] >= OPERATIONS_LISTED;
 }
 
