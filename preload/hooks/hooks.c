@@ -84,11 +84,23 @@ static void follow_loader(int before, int now) {
     }
 }
 
+/* The version rises to 2 when a second namespace is made. */
+static void note_namespaces(void) {
+    if (hooks.loader && hooks.loader->r_version > 1)
+        profiler_limit("other_namespace", NULL,
+                       "libraries loaded with dlmopen have a libc of their own, so their heap, "
+                       "mappings and calls are not counted");
+}
+
 /* Stands in for the empty function that the loader calls for debuggers. */
 static void loader_reports(void) {
     int before = hooks.state;
     hooks.state = (int)hooks.loader->r_state;
-    if (hooks.state == before) return; /* it is about another namespace */
+    if (hooks.state == before) {
+        /* It is about another namespace. */
+        if (LOAD_ACQUIRE(fork_page.generation)) note_namespaces();
+        return;
+    }
     uintptr_t gate = gate_shut();
     int saved_errno = errno;
     bool ready = profiler_ready(NULL);
@@ -149,6 +161,7 @@ const struct r_debug *hooks_watched_loader(void) {
 
 void hooks_after_fork(void) {
     notes_after_fork();
+    note_namespaces();
     note_unwatched();
 }
 

@@ -15,6 +15,7 @@ static const struct {
     {"uncounted", DOUBT_HEAP},       {"own_allocator", DOUBT_HEAP},    {"rows_missing", DOUBT_TAGS},
     {"tags_full", DOUBT_TAGS},       {"tags_deep", DOUBT_TAGS},        {"stacks_full", DOUBT_TAGS},
     {"symbols_unread", DOUBT_TAGS},  {"no_unwinder", DOUBT_TAGS},      {"deep_bound", DOUBT_HEAP},
+    {"other_namespace", DOUBT_HEAP},
 };
 
 bool evidence_open(struct evidence *evidence, const struct selection *selection,

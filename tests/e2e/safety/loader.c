@@ -35,6 +35,11 @@ Test(loader, a_deep_bound_plugin_keeps_libcs_allocator_beside_another_and_is_rep
     assert_limit(last, "deep_bound");
 }
 
+Test(loader, a_plugin_in_another_namespace_is_reported) {
+    assert_limit(final_snapshot("loader/host", "new_namespace"), "other_namespace");
+    assert_no_limit(final_snapshot("loader/host", "local_scope"), "other_namespace");
+}
+
 Test(loader, a_plugin_at_an_unloaded_ones_address_has_its_own_names) {
     json_t *last = final_snapshot("loader/host", "same_address", .rules = rules);
     assert_tag_holds(last, "first", 5, 5 * 1000);
