@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { WRITING = 1, TRIES = 1000 };
+enum { WRITING = 1, TRIES = 1000, WARMED_AT_ONCE = 8 };
 
 static uint64_t stamp_of(uint64_t seq) {
     return (seq + 1) << 1;
@@ -20,15 +20,19 @@ static void fill(struct record_slot *slot, const struct timed_record *record) {
         memcpy(to->items, record->items, record->item_count * sizeof *to->items);
 }
 
-/* A slot has left the cache by the time its turn comes again. The next record is likely to have the
- * shape of this one. A prefetch never faults, so the slot need not be backed. */
-ALWAYS_INLINE void warm(const struct record_slot *slot, const struct timed_record *like) {
-    const char *end = (const char *)(record_has_calls(like) ? (const void *)slot->record.phases
-                                                            : slot->record.classes);
-    for (const char *line = (const char *)slot; line < end; line += CACHE_LINE)
-        __builtin_prefetch(line, 1);
-    if (like->phase_count) __builtin_prefetch(slot->record.phases, 1);
-    if (like->item_count) __builtin_prefetch(slot->record.items, 1);
+/* By the time its turn comes again, a slot has left the cache and its page the TLB. Misses that are
+ * taken together overlap, so slots are fetched in batches, and expected to get records of the shape
+ * of this one. A prefetch never faults, so they need not be backed. */
+ALWAYS_INLINE void warm(const struct record_slot *slots, uint32_t count,
+                        const struct timed_record *like) {
+    size_t end = record_has_calls(like) ? offsetof(struct record_slot, record.phases)
+                                        : offsetof(struct record_slot, record.classes);
+    for (size_t at = 0; at < end; at += CACHE_LINE)
+        for (uint32_t i = 0; i < count; i++) __builtin_prefetch((const char *)&slots[i] + at, 1);
+    for (uint32_t i = 0; like->phase_count && i < count; i++)
+        __builtin_prefetch(slots[i].record.phases, 1);
+    for (uint32_t i = 0; like->item_count && i < count; i++)
+        __builtin_prefetch(slots[i].record.items, 1);
 }
 
 static struct record_slot *back_slot(struct ledger *ledger, uint32_t index) {
@@ -57,7 +61,10 @@ static void put_in_ring(struct ledger *ledger, const struct timed_record *record
         atomic_fetch_add(&timing->dropped[slot->record.kind % RECORD_KINDS], 1);
     fill(slot, record);
     STORE_RELEASE(slot->stamp, stamp);
-    warm(&ledger->view.ring[RING_FIRST + (place + 1 < size ? place + 1 : 0)], record);
+    uint32_t next = place + 1 < size ? place + 1 : 0;
+    if (next % WARMED_AT_ONCE == 0)
+        warm(&ledger->view.ring[RING_FIRST + next], (uint32_t)smaller(size - next, WARMED_AT_ONCE),
+             record);
 }
 
 static unsigned least_of(_Atomic uint64_t *lengths) {
