@@ -10,6 +10,13 @@ for ((round = 0; round < ${runs:?}; round++)); do
             echo "$("with_$variant" build/workloads/scopes "$job" </dev/null) 0" >>"$work/samples.${job}_$variant"
         done
     done
+    for job in scope hostcall; do
+        for variant in native heaptag; do
+            rm -rf "${traces:?}"
+            echo "$("with_$variant" build/workloads/scopes "$job" listed </dev/null) 0" \
+                >>"$work/samples.listed_${job}_$variant"
+        done
+    done
 done
 
 # nanoseconds WHAT MOST EXPRESSION VARIANT...
@@ -21,5 +28,9 @@ nanoseconds() {
 
 nanoseconds 'Added by a scope' 40 't[2] - t[1]' scope_native scope_heaptag
 nanoseconds 'Added to a hostcall' 40 't[2] - t[1]' hostcall_native hostcall_heaptag
+nanoseconds 'Added by a scope that a frame and a request list' 40 't[2] - t[1]' \
+    listed_scope_native listed_scope_heaptag
+nanoseconds 'Added to a hostcall that they list' 40 't[2] - t[1]' \
+    listed_hostcall_native listed_hostcall_heaptag
 nanoseconds 'A call of the API without the preload' 1 '(t[2] - t[1]) / 2' empty_native scope_native
 echo "Added by a request: $(median_and_spread 't[2] - t[1]' request_native request_heaptag) ns"
