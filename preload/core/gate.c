@@ -6,8 +6,8 @@
 
 /* A wrapper that is still running lies above its callees. If it doesn't, a signal handler jumped
  * out of it; unless this is a handler on a stack of its own. */
-static bool was_abandoned(const struct wrapper_frame *frame) {
-    if ((uintptr_t)frame < self.gate) return false;
+static bool was_abandoned(uintptr_t stack) {
+    if (stack < self.gate) return false;
     stack_t alternate = {0};
     return OS_CALL(SYS_sigaltstack, NULL, &alternate) == 0 && !(alternate.ss_flags & SS_ONSTACK);
 }
@@ -15,7 +15,7 @@ static bool was_abandoned(const struct wrapper_frame *frame) {
 struct worker *gate_enter_slowly(const struct wrapper_frame *frame) {
     if (profiler.state == PROFILER_OFF || lock_any_held()) return NULL;
     bool abandoned = gate_is_shut();
-    if (abandoned && !was_abandoned(frame)) return NULL;
+    if (abandoned && !was_abandoned((uintptr_t)frame)) return NULL;
 
     gate_restore((uintptr_t)frame);
     if (!profiler_ready((const void *)frame->return_address)) {
@@ -23,14 +23,23 @@ struct worker *gate_enter_slowly(const struct wrapper_frame *frame) {
         return NULL;
     }
     if (abandoned)
-        profiler_limit("jumped_out", NULL,
-                       "a signal handler jumped out of the allocator, so a few calls were missed");
+        profiler_limit(
+            "jumped_out", NULL,
+            "a signal handler jumped out of the allocator or heaptag, so a few calls were missed");
     uintptr_t generation = LOAD_ACQUIRE(fork_page.generation);
     struct worker *worker = worker_of_self();
     if (!worker) return worker_take_spare();
     if (worker->generation != generation || abandoned) memos_forget(&worker->memos);
     worker->generation = generation;
     return worker;
+}
+
+bool gate_reopen(uintptr_t stack) {
+    if (lock_any_held() || !was_abandoned(stack)) return false;
+    gate_restore((uintptr_t)WRAPPER_FRAME());
+    struct worker *worker = gate_enter_slowly(WRAPPER_FRAME());
+    if (worker) gate_leave(worker);
+    return !gate_is_shut();
 }
 
 void gate_leave_spare(void) {

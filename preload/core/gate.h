@@ -16,6 +16,10 @@
 struct worker *gate_enter_slowly(const struct wrapper_frame *frame);
 void gate_leave_spare(void);
 
+/* For a gate that is shut: opens it if a signal handler has jumped out of the wrapper that shut it,
+ * as a call at this address on the stack shows. */
+bool gate_reopen(uintptr_t stack);
+
 ALWAYS_INLINE bool gate_is_open(void) {
     return self.gate == LOAD_RELAXED(fork_page.generation);
 }

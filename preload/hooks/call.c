@@ -14,7 +14,9 @@ static _Thread_local uintptr_t working_at;
 ALWAYS_INLINE bool work_begin(const void *frame) {
     /* Work that is not above this frame is over: a signal handler jumped out of it. */
     if (UNLIKELY((uintptr_t)frame < working_at)) return false;
-    if (UNLIKELY(!gate_is_open()) && (gate_is_shut() || lock_any_held())) return false;
+    if (UNLIKELY(!gate_is_open()) &&
+        (lock_any_held() || (gate_is_shut() && !gate_reopen((uintptr_t)frame))))
+        return false;
     working_at = (uintptr_t)frame;
     atomic_signal_fence(memory_order_seq_cst);
     if (profiler_ready(NULL)) return true;

@@ -110,5 +110,5 @@ void keeper_publish(struct keeper *keeper, struct timed_record *record) {
         if (record->connections[source])
             atomic_fetch_add(&keeper->times->heap->ledger.view.timing->connections[source],
                              record->connections[source]);
-    ring_put(keeper->times, record);
+    ring_put(keeper->times, record, &keeper->hold);
 }

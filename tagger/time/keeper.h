@@ -5,7 +5,7 @@
 #pragma once
 
 #include "tagger/time/recording.h"
-#include "tagger/time/times.h"
+#include "tagger/time/ring.h"
 
 enum { SCOPE_DEPTH_MAX = 128, ROUTES = 128 };
 
@@ -31,6 +31,7 @@ struct keeper {
     uint64_t last_token;
     uint32_t tid;
     struct request *spare_request;
+    struct ring_hold hold;
     uint64_t checkpoint_cost;
     amount checkpoint_allocated;
     _Alignas(CACHE_LINE) struct route routes[ROUTES];

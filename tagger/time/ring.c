@@ -10,9 +10,15 @@ static uint64_t stamp_of(uint64_t seq) {
     return (seq + 1) << 1;
 }
 
-static void fill(struct record_slot *slot, const struct timed_record *record) {
+static bool take(struct ring_hold *hold, struct record_slot *slot, uint64_t old, uint64_t seq) {
+    *hold = (struct ring_hold){slot, stamp_of(seq) | WRITING};
+    return !(old & WRITING) && atomic_compare_exchange_strong(&slot->stamp, &old, hold->stamp);
+}
+
+/* `old` was the slot's stamp. An empty slot may hold part of a record. */
+static void fill(struct record_slot *slot, uint64_t old, const struct timed_record *record) {
     struct timed_record *to = &slot->record;
-    if (record_has_calls(record) || record_has_calls(to))
+    if (!old || record_has_calls(record) || record_has_calls(to))
         memcpy(to->classes, record->classes, sizeof to->classes);
     memcpy(to, record, offsetof(struct timed_record, classes));
     for (unsigned i = 0; i < record->phase_count; i++) to->phases[i] = record->phases[i];
@@ -45,21 +51,21 @@ static struct record_slot *back_slot(struct ledger *ledger, uint32_t index) {
 }
 
 /* A slot that a later record has, or that a writer a whole lap behind is still filling, is left. */
-static void put_in_ring(struct ledger *ledger, const struct timed_record *record) {
+static void put_in_ring(struct ledger *ledger, const struct timed_record *record,
+                        struct ring_hold *hold) {
     struct timing_record *timing = ledger->view.timing;
     uint32_t size = ring_size(timing);
     uint32_t place = (uint32_t)(record->seq % size);
     struct record_slot *slot = back_slot(ledger, RING_FIRST + place);
     uint64_t stamp = stamp_of(record->seq);
-    uint64_t old = slot ? LOAD_RELAXED(slot->stamp) : WRITING;
-    if (old & WRITING || old > stamp ||
-        !atomic_compare_exchange_strong(&slot->stamp, &old, stamp | WRITING)) {
+    uint64_t old = slot ? LOAD_RELAXED(slot->stamp) : 0;
+    if (!slot || old > stamp || !take(hold, slot, old, record->seq)) {
         atomic_fetch_add(&timing->dropped[record->kind], 1);
         return;
     }
     if (old >= stamp_of(LOAD_RELAXED(timing->streamed)))
         atomic_fetch_add(&timing->dropped[slot->record.kind % RECORD_KINDS], 1);
-    fill(slot, record);
+    fill(slot, old, record);
     STORE_RELEASE(slot->stamp, stamp);
     uint32_t next = place + 1 < size ? place + 1 : 0;
     if (next % WARMED_AT_ONCE == 0)
@@ -74,7 +80,8 @@ static unsigned least_of(_Atomic uint64_t *lengths) {
     return least;
 }
 
-static void put_among_worst(struct times *times, const struct timed_record *record) {
+static void put_among_worst(struct times *times, const struct timed_record *record,
+                            struct ring_hold *hold) {
     _Atomic uint64_t *lengths = times->worst_ns[record->kind];
     uint64_t length = saturating_sum(record->wall_ns, 1);
     for (unsigned tries = 0; tries < TRIES; tries++) {
@@ -84,24 +91,27 @@ static void put_among_worst(struct times *times, const struct timed_record *reco
         struct record_slot *slot =
             back_slot(&times->heap->ledger, (uint32_t)record->kind * WORST_KEPT + least);
         if (length <= floor || !slot) return;
-        uint64_t old = atomic_fetch_or(&slot->stamp, WRITING);
-        if (old & WRITING) continue;
+        uint64_t old = LOAD_RELAXED(slot->stamp);
+        if (!take(hold, slot, old, record->seq)) continue;
         bool unchanged = LOAD_RELAXED(lengths[least]) == floor;
         if (unchanged) {
             STORE_RELAXED(lengths[least], length);
-            fill(slot, record);
+            fill(slot, old, record);
         }
         STORE_RELEASE(slot->stamp, unchanged ? stamp_of(record->seq) : old);
         if (unchanged) return;
     }
 }
 
-void ring_put(struct times *times, struct timed_record *record) {
+void ring_put(struct times *times, struct timed_record *record, struct ring_hold *hold) {
     struct ledger *ledger = &times->heap->ledger;
+    if (UNLIKELY(hold->slot))
+        atomic_compare_exchange_strong(&hold->slot->stamp, &(uint64_t){hold->stamp}, 0);
     record->seq = atomic_fetch_add(&ledger->view.timing->next_seq, 1);
-    put_in_ring(ledger, record);
+    put_in_ring(ledger, record, hold);
     if (record->wall_ns >= LOAD_RELAXED(times->worst_floor_ns[record->kind]))
-        put_among_worst(times, record);
+        put_among_worst(times, record, hold);
+    hold->slot = NULL;
 }
 
 bool ring_get_slot(const struct ledger_view *view, uint32_t index, struct timed_record *copy) {

@@ -4,8 +4,15 @@
 
 #include "tagger/time/times.h"
 
-/* Gives the record its number, and keeps a copy. */
-void ring_put(struct times *times, struct timed_record *record);
+/* The slot that a thread is filling. If a signal handler jumps out of that, its next put frees it.
+ */
+struct ring_hold {
+    struct record_slot *slot;
+    uint64_t stamp;
+};
+
+/* Gives the record its number, and keeps a copy. `hold` is the thread's, and starts zeroed. */
+void ring_put(struct times *times, struct timed_record *record, struct ring_hold *hold);
 
 /* The rest are safe on a damaged ledger. */
 

@@ -95,6 +95,11 @@ Test(scopes, a_brief_wait_is_not_a_requests_cpu_time) {
     assert_no_limit(report, "requests_open");
 }
 
+Test(scopes, timing_and_the_whole_ring_outlast_a_signal_handlers_jumps) {
+    assert_number(member(final_report("time/scopes", "timeouts"), "requests"), "count", 600);
+    cr_assert_eq(json_array_size(member(heaptag_json("read", "heaptag.out"), "records")), 600);
+}
+
 Test(scopes, short_lived_threads_share_their_room) {
     json_t *report = final_report("time/scopes", "many_threads");
     assert_number(row(report, "entries", "brief"), "count", 3000);
