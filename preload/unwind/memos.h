@@ -65,7 +65,10 @@ ALWAYS_INLINE uint32_t memos_find(const struct memos *memos, struct memo_key *ke
                 break;
         }
         const struct reading *reading = cpu_first_changed(memo->readings);
-        if (LIKELY(reading->where == &memo_end)) return (uint32_t)reading->value;
+        if (LIKELY(reading->where == &memo_end)) {
+            if (!(uint32_t)reading->value) __builtin_unreachable();
+            return (uint32_t)reading->value;
+        }
         key->where = (uintptr_t)reading;
         key->value = *reading->where;
     }

@@ -35,7 +35,9 @@ build/page/page.js: $(PAGE_SCRIPTS)
 .PHONY: page page-libraries page-tools
 page-libraries:
 	@$(PAGE_HAS_LIBRARIES) || { $(PAGE_FETCH) && touch build/page/tried; }
-page: page-libraries
+page:
+	@tools/deps.sh build $(if $(PAGE_LIBRARIES),,page)
+	@$(MAKE) -s page-libraries
 	@$(MAKE) $(PARALLEL) -s all
 
 # ESLint, TypeScript, Playwright and the MCP SDK, for `make lint`, `make test` and `make bench`.

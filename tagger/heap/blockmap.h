@@ -46,6 +46,7 @@ struct shortcut {
 };
 
 struct blockmap {
+    struct shortcut shortcuts[SHORTCUTS];
     /* The least size at which blocks aligned to 16 can't share 32 bytes: 0 for glibc, else 17. */
     size_t coarse_from;
     struct plane coarse;
@@ -53,7 +54,6 @@ struct blockmap {
     struct region memory;
     size_t memory_used;
     struct lock lock;
-    struct shortcut shortcuts[SHORTCUTS];
 };
 
 struct block {

@@ -19,13 +19,13 @@ struct cell_links {
 };
 
 struct heap {
+    struct blockmap blocks; /* first, so that one address serves it and the rest */
     /* The block map's cell numbers run on from the parent's after a fork. Up to this one they are
      * inherited; the ledger's own start after it. */
     uint32_t inherited_cells;
     uint32_t sample_bytes; /* the mean gap between samples; 0 when every block is counted */
     struct region cell_links;
     struct ledger ledger;
-    struct blockmap blocks;
 
     const struct rules *rules;
     _Atomic bool matched[RULES_MAX]; /* by this process, or by a parent before the fork */
@@ -86,7 +86,7 @@ ALWAYS_INLINE void cell_save_peak(const struct heap *heap, struct cell_record *c
     }
 }
 
-ALWAYS_INLINE unsigned size_class(size_t size) {
+ALWAYS_INLINE size_t size_class(size_t size) {
     return 63U ^ (unsigned)__builtin_clzl(size << 1 | 1);
 }
 
