@@ -12,8 +12,8 @@ uint32_t count_walk(struct worker *worker, const struct wrapper_frame *frame, ui
     return cell;
 }
 
-void count_by_detour(struct worker *worker, const struct wrapper_frame *frame, void *block,
-                     size_t size) {
+static void count_allocation(struct worker *worker, const struct wrapper_frame *frame, void *block,
+                             size_t size) {
     if (worker->detours & DETOUR_PADDED && size == worker->padded) size = worker->asked;
     worker->detours &= ~(unsigned)DETOUR_PADDED;
     if (worker->detours & DETOUR_SAMPLE) {

@@ -8,23 +8,13 @@
 /* The rare halves of the functions below. */
 uint32_t count_walk(struct worker *worker, const struct wrapper_frame *frame, uintptr_t where,
                     uintptr_t value);
-void count_by_detour(struct worker *worker, const struct wrapper_frame *frame, void *block,
-                     size_t size);
+
 struct block count_take_slowly(void *block);
 
 ALWAYS_INLINE uint32_t count_cell(struct worker *worker, const struct wrapper_frame *frame) {
     struct memo_key key = {(uintptr_t)frame, frame->return_address, self.context.word};
     uint32_t cell = memos_find(&worker->memos, &key);
     return LIKELY(cell) ? cell : count_walk(worker, frame, key.where, key.value);
-}
-
-ALWAYS_INLINE void count_allocation(struct worker *worker, const struct wrapper_frame *frame,
-                                    void *block, size_t size) {
-    if (UNLIKELY(worker->detours))
-        count_by_detour(worker, frame, block, size);
-    else
-        heap_count_allocation(&profiler.heap, &worker->account, count_cell(worker, frame),
-                              (uintptr_t)block, size);
 }
 
 /* Must come before the real free or realloc: afterwards another thread may own the address. */
@@ -44,7 +34,7 @@ ALWAYS_INLINE void count_free(struct worker *worker, void *block, struct block t
 }
 
 /* Ends a wrapper that allocates: counts the block, if there are both it and a worker, and leaves
- * the gate. For all but the commonest wrappers, which do the same in line. It must be no tail call,
+ * the gate. It must be no tail call,
  * which would give up the frame. */
 void count_and_leave(struct worker *worker, const struct wrapper_frame *frame, void *block,
                      size_t size);

@@ -1,43 +1,45 @@
 /* The wrappers of the C allocator. */
-#include "preload/alloc/count.h"
+#include "preload/alloc/quick.h"
 #include "preload/loader/own.h"
 
 #include <string.h>
 
-/* Each of the four commonest wrappers jumps either to the allocator or to the function that counts,
- * so that the way which samples nothing sets up no frame. */
-#define COUNTING static __attribute__((noinline, hot))
+/* The commonest wrappers only choose a way and jump to it, so that each way sets up no more of a
+ * frame than it needs: straight to the allocator when sampling, the quick way, or the general one.
+ */
+#define WAY static __attribute__((noinline, hot))
 
-COUNTING void *counting_malloc(size_t size) {
-    struct worker *worker = gate_enter(WRAPPER_FRAME());
-    if (UNLIKELY(!worker)) return own_allocate(size) ?: next.malloc(size);
-    void *block = next.malloc(size);
-    if (LIKELY(block)) count_allocation(worker, WRAPPER_FRAME(), block, size);
-    gate_leave(worker);
-    return block;
+WAY void *quick_malloc(size_t size) {
+    RETURN_COUNTED_QUICKLY(next.malloc(size), size);
+}
+
+WAY void *general_malloc(size_t size) {
+    void *own = own_allocate(size);
+    if (own) return own;
+    RETURN_COUNTED(next.malloc(size), size);
 }
 
 EXPORT void *malloc(size_t size) {
-    return sampled_passes_allocation(size) ? next.malloc(size) : counting_malloc(size);
+    if (UNLIKELY(!gate_is_open())) return general_malloc(size);
+    return sampled_passes_allocation(size) ? next.malloc(size) : quick_malloc(size);
 }
 
-COUNTING void counting_free(void *block) {
-    struct worker *worker = gate_enter(WRAPPER_FRAME());
-    if (UNLIKELY(!worker)) {
-        next.free(block);
-        return;
-    }
-    count_free(worker, block, count_take(block));
-    next.free(block);
-    gate_leave(worker);
+WAY void general_free(void *block) {
+    if (!own_holds(block)) COUNT_FREE(next.free(block), block);
+}
+
+WAY void counted_free(void *block) {
+    if (UNLIKELY(!quick_free(block))) general_free(block);
 }
 
 EXPORT void free(void *block) {
-    if (UNLIKELY(!block || own_holds(block))) return;
-    if (sampled_passes_free(block))
+    if (UNLIKELY(!block)) return;
+    if (!profiler.heap.sample_bytes)
+        counted_free(block);
+    else if (LIKELY(sampled_passes_free(block) && !own_holds(block)))
         next.free(block);
     else
-        counting_free(block);
+        general_free(block);
 }
 
 /* Too large for any allocator, if the product overflows. */
@@ -46,15 +48,20 @@ static size_t product(size_t count, size_t size) {
     return __builtin_mul_overflow(count, size, &bytes) ? SIZE_MAX : bytes;
 }
 
-COUNTING void *counting_calloc(size_t count, size_t size) {
-    void *own = UNLIKELY(self.loading) ? own_allocate(product(count, size)) : NULL;
+WAY void *quick_calloc(size_t count, size_t size) {
+    RETURN_COUNTED_QUICKLY(next.calloc(count, size), count * size);
+}
+
+WAY void *general_calloc(size_t count, size_t size) {
+    void *own = own_allocate(product(count, size));
     if (own) return own;
     RETURN_COUNTED(next.calloc(count, size), count * size);
 }
 
 EXPORT void *calloc(size_t count, size_t size) {
+    if (UNLIKELY(!gate_is_open())) return general_calloc(count, size);
     return sampled_passes_allocation(product(count, size)) ? next.calloc(count, size)
-                                                           : counting_calloc(count, size);
+                                                           : quick_calloc(count, size);
 }
 
 /* The loader may resize, for the program, what it first allocated for heaptag. */
@@ -66,22 +73,27 @@ static __attribute__((noinline)) void *resize_own(void *old, size_t size) {
     return block;
 }
 
-COUNTING void *counting_realloc(void *old, size_t size) {
+/* Some runtimes allocate only this way. */
+WAY void *quick_realloc_of_null(size_t size) {
+    RETURN_COUNTED_QUICKLY(next.realloc(NULL, size), size);
+}
+
+WAY void *general_realloc(void *old, size_t size) {
     struct worker *worker = gate_enter(WRAPPER_FRAME());
     if (UNLIKELY(!worker)) return next.realloc(old, size);
-    struct block taken = old ? count_take(old) : (struct block){0};
+    struct block taken = count_take(old);
     void *block = next.realloc(old, size);
-    if (old) count_resized(worker, old, taken, block || !size);
-    if (LIKELY(block)) count_allocation(worker, WRAPPER_FRAME(), block, size);
-    gate_leave(worker);
+    count_resized(worker, old, taken, block || !size);
+    count_and_leave(worker, WRAPPER_FRAME(), block, size);
     return block;
 }
 
 EXPORT void *realloc(void *old, size_t size) {
     if (UNLIKELY(own_holds(old))) return resize_own(old, size);
-    return sampled_passes_free(old) && sampled_passes_allocation(size)
-               ? next.realloc(old, size)
-               : counting_realloc(old, size);
+    if (UNLIKELY(!gate_is_open())) return general_realloc(old, size);
+    if ((!old || sampled_passes_free(old)) && sampled_passes_allocation(size))
+        return next.realloc(old, size);
+    return old ? general_realloc(old, size) : quick_realloc_of_null(size);
 }
 
 EXPORT void *reallocarray(void *old, size_t count, size_t size) {

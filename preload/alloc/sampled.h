@@ -13,10 +13,11 @@ ALWAYS_INLINE _Atomic uint8_t *sampled_mark_of(const void *block) {
     return &sampled_marks[((uintptr_t)block >> 4) % MARKS];
 }
 
-/* Whether an allocation may go uncounted. In the other modes there are never bytes to count down.
+/* Whether an allocation may go uncounted; the gate must be open. In the other modes there are never
+ * bytes to count down.
  */
 ALWAYS_INLINE bool sampled_passes_allocation(size_t size) {
-    if (size >= self.until_sample || UNLIKELY(!gate_is_open())) return false;
+    if (size >= self.until_sample) return false;
     self.until_sample -= size + 1;
     return true;
 }

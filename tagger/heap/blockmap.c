@@ -1,7 +1,5 @@
 #include "tagger/heap/blockmap.h"
 
-enum { PARTS = 2 };
-
 void blockmap_open(struct blockmap *map, size_t coarse_from) {
     map->coarse_from = coarse_from;
     map->shortcuts[0].start = UINTPTR_MAX; /* or it would seem to be the lowest leaf's */
@@ -71,8 +69,7 @@ static struct block evict(block_entry *entry) {
     block_entry *taken = entry;
     while (is_part(LOAD_RELAXED(*entry))) entry--;
     struct block block = read_block(entry);
-    for (unsigned i = 0; i <= (block.size < ENTRY_PART ? 0 : PARTS); i++)
-        STORE_RELAXED(entry[i], 0);
+    entry_clear(entry, block);
     STORE_RELAXED(*taken, 0); /* a fork can leave a part with no block before it */
     return block;
 }

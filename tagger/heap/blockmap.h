@@ -104,19 +104,31 @@ ALWAYS_INLINE size_t entry_large_size(block_entry *entry) {
                                                       << PART_BITS;
 }
 
-/* Removes a block, if one starts at this address. */
-ALWAYS_INLINE bool entry_take(block_entry *entry, uintptr_t address, struct block *block) {
+/* The block that starts at this address. Where the entry is empty it may give cell 0 instead of
+ * false. */
+ALWAYS_INLINE bool entry_read(block_entry *entry, uintptr_t address, struct block *block) {
     uint32_t found = LOAD_RELAXED(*entry);
     /* If the block starts in the granule's other half, this is neither a size nor a mark. */
     size_t size = (found ^ entry_for(address, 0, 0)) % (1U << ENTRY_CELL_SHIFT);
     *block = (struct block){found >> ENTRY_CELL_SHIFT, size};
-    if (UNLIKELY(!block->cell || size >= ENTRY_PART)) {
-        if (size != ENTRY_LARGE) return false;
-        block->size = entry_large_size(entry);
+    if (LIKELY(size < ENTRY_PART)) return true;
+    if (size != ENTRY_LARGE) return false;
+    block->size = entry_large_size(entry);
+    return true;
+}
+
+ALWAYS_INLINE void entry_clear(block_entry *entry, struct block block) {
+    if (UNLIKELY(block.size >= ENTRY_PART)) {
         STORE_RELAXED(entry[1], 0);
         STORE_RELAXED(entry[2], 0);
     }
     STORE_RELAXED(entry[0], 0);
+}
+
+/* Removes a block, if one starts at this address. */
+ALWAYS_INLINE bool entry_take(block_entry *entry, uintptr_t address, struct block *block) {
+    if (!entry_read(entry, address, block) || UNLIKELY(!block->cell)) return false;
+    entry_clear(entry, *block);
     return true;
 }
 

@@ -146,5 +146,4 @@ void heap_count_foreign_free(struct heap *heap, struct account *account, struct 
     }
     amount_add_shared(&remote->freed, change);
     account->net -= change[BYTES];
-    if (account->net < account->batch_bottom) heap_publish(heap, account);
 }

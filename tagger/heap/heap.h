@@ -29,8 +29,8 @@ struct heap {
 
     const struct rules *rules;
     _Atomic bool matched[RULES_MAX]; /* by this process, or by a parent before the fork */
-    void (*tick)(void);           /* if set, called as the published total moves */
-    struct region inherited_tags; /* a uint16_t for each inherited cell */
+    void (*tick)(void);              /* if set, called as the published total moves */
+    struct region inherited_tags;    /* a uint16_t for each inherited cell */
     struct region call_links;
     struct region offshoots;
     _Atomic uint32_t offshoot_count;
@@ -99,15 +99,16 @@ ALWAYS_INLINE amount amount_of(struct block block, int64_t weight) {
     return (amount){weight, weight * (int64_t)block.size};
 }
 
-ALWAYS_INLINE void heap_count_weighted_allocation(struct heap *heap, struct account *account,
-                                                  uint32_t id, uintptr_t address, size_t size,
-                                                  int64_t weight) {
-    struct block block = {heap->inherited_cells + id, size};
-    if (!blockmap_put_quickly(&heap->blocks, address, block) &&
-        !heap_enter_block(heap, account, address, block))
-        return;
+/* What the block map is to hold for a block of the cell `id`. */
+ALWAYS_INLINE struct block heap_block(const struct heap *heap, uint32_t id, size_t size) {
+    return (struct block){heap->inherited_cells + id, size};
+}
+
+/* Counts a block that is in the block map. True if the account must now be published. */
+ALWAYS_INLINE bool heap_add(struct heap *heap, struct account *account, uint32_t id,
+                            uintptr_t address, size_t size, int64_t weight) {
     struct cell_record *cell = &heap->ledger.view.cells[id];
-    amount change = amount_of(block, weight);
+    amount change = amount_of((struct block){.size = size}, weight);
     cell_save_peak(heap, cell);
     amount_add(&cell->allocated, change);
     amount_add(&cell->live, change);
@@ -115,24 +116,59 @@ ALWAYS_INLINE void heap_count_weighted_allocation(struct heap *heap, struct acco
     account->allocated += change;
     account->last_block = address;
     account->net += weight * (int64_t)size;
-    if (UNLIKELY(account->net > account->batch_top)) heap_publish(heap, account);
+    return account->net > account->batch_top;
+}
+
+ALWAYS_INLINE void heap_count_weighted_allocation(struct heap *heap, struct account *account,
+                                                  uint32_t id, uintptr_t address, size_t size,
+                                                  int64_t weight) {
+    struct block block = heap_block(heap, id, size);
+    if ((blockmap_put_quickly(&heap->blocks, address, block) ||
+         heap_enter_block(heap, account, address, block)) &&
+        UNLIKELY(heap_add(heap, account, id, address, size, weight)))
+        heap_publish(heap, account);
+}
+
+ALWAYS_INLINE bool heap_is_own(const struct heap *heap, const struct account *account,
+                               struct block block) {
+    uint32_t id = block.cell - heap->inherited_cells;
+    return (int32_t)id > 0 && heap_cell_links(heap, id)->thread == account->thread;
+}
+
+ALWAYS_INLINE void heap_subtract_own(struct heap *heap, struct account *account, uintptr_t address,
+                                     struct block block, int64_t weight) {
+    struct cell_record *cell = &heap->ledger.view.cells[block.cell - heap->inherited_cells];
+    cell_save_peak(heap, cell);
+    amount_add(&cell->live, -amount_of(block, weight));
+    BUMP(cell->temporary, address == account->last_block ? weight : 0);
+    account->net -= weight * (int64_t)block.size;
 }
 
 ALWAYS_INLINE void heap_count_weighted_free(struct heap *heap, struct account *account,
                                             uintptr_t address, struct block block, int64_t weight) {
     /* A peak ends with a free, so growth itself never pays for marking one. */
     if (UNLIKELY(account->net > account->ceiling)) heap_publish(heap, account);
-    uint32_t id = block.cell - heap->inherited_cells;
-    if (UNLIKELY((int32_t)id <= 0 || heap_cell_links(heap, id)->thread != account->thread)) {
+    if (LIKELY(heap_is_own(heap, account, block)))
+        heap_subtract_own(heap, account, address, block, weight);
+    else
         heap_count_foreign_free(heap, account, block);
-        return;
-    }
-    struct cell_record *cell = &heap->ledger.view.cells[id];
-    cell_save_peak(heap, cell);
-    amount_add(&cell->live, -amount_of(block, weight));
-    BUMP(cell->temporary, address == account->last_block ? weight : 0);
-    account->net -= weight * (int64_t)block.size;
     if (UNLIKELY(account->net < account->batch_bottom)) heap_publish(heap, account);
+}
+
+/* Takes a block of the account's own from the block map and counts its free, where that needs no
+ * publishing. False, with nothing done, in any other case. */
+ALWAYS_INLINE bool heap_free_quickly(struct heap *heap, struct account *account,
+                                     uintptr_t address) {
+    block_entry *entry;
+    struct block block;
+    if (!blockmap_coarse_entry(&heap->blocks, address, &entry) ||
+        !entry_read(entry, address, &block) ||
+        UNLIKELY(!heap_is_own(heap, account, block) || account->net > account->ceiling ||
+                 account->net - (int64_t)block.size < account->batch_bottom))
+        return false;
+    entry_clear(entry, block);
+    heap_subtract_own(heap, account, address, block, 1);
+    return true;
 }
 
 /* Counts a block that the allocator has just given. `id` is a cell of the account's thread. */
