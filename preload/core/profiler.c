@@ -171,7 +171,7 @@ static void open_unwinder(void) {
     if (!decode_works()) {
         profiler_limit("no_unwinder", UNWIND_LIBRARY,
                        "it could not be loaded, so each stack is only its innermost call");
-    } else if (late) {
+    } else if (late && view_count(&profiler.heap.ledger.view, SECTION_CALLS)) {
         cold_run(&cold_stack, forget_early_steps, NULL);
         profiler_next_generation();
     }

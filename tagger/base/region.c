@@ -67,8 +67,6 @@ long region_open_file(struct region *region, int descriptor, uint64_t offset) {
     long result = map_first(region, MAP_SHARED, descriptor, offset);
     if (result < 0) return result;
     region->in_file = true;
-    /* Read-ahead would fill the page cache with the file's holes. */
-    OS_CALL(SYS_madvise, region->start, region->mapped, MADV_RANDOM);
     return 0;
 }
 
@@ -83,6 +81,9 @@ void region_close(struct region *region) {
 static bool extend(struct region *region, size_t size) {
     if (!region->start && map_first(region, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0) < 0)
         return false;
+    size_t ready = LOAD_RELAXED(region->ready);
+    /* Read-ahead would fill the page cache with the file's holes. */
+    if (region->in_file && !ready) OS_CALL(SYS_madvise, region->start, region->mapped, MADV_RANDOM);
     if (size > region->mapped) {
         /* Naming only the last page lets it work where the mapping has been split. */
         char *last_page = region->start + region->mapped - PAGE_BYTES;
@@ -90,7 +91,6 @@ static bool extend(struct region *region, size_t size) {
             return false;
         region->mapped = size;
     }
-    size_t ready = LOAD_RELAXED(region->ready);
     if (region->reserved &&
         OS_CALL(SYS_mprotect, region->start + ready, size - ready, PROT_READ | PROT_WRITE) < 0)
         return false;

@@ -18,12 +18,26 @@ void text_bytes(struct text *text, const char *bytes, size_t length) {
     text->start[text->length] = '\0';
 }
 
+/* Below 100,000,000. All eight digits are worked out side by side, in the bytes of one word. */
+static char *short_digits_of(char *to, uint64_t number) {
+    uint64_t halves = number / 10000 | number % 10000 << 32;
+    uint64_t hundreds = halves * 10486 >> 20 & UINT64_C(0x0000007f0000007f);
+    uint64_t pairs = hundreds | (halves - 100 * hundreds) << 16;
+    uint64_t tens = pairs * 103 >> 10 & UINT64_C(0x000f000f000f000f);
+    uint64_t digits = tens | (pairs - 10 * tens) << 8;
+    unsigned zeros = (unsigned)__builtin_ctzl(digits) / 8;
+    digits = (digits | UINT64_C(0x3030303030303030)) >> 8 * zeros;
+    memcpy(to, &digits, sizeof digits);
+    return to + sizeof digits - zeros;
+}
+
 char *digits_of(char *to, int64_t number) {
     uint64_t rest = (uint64_t)number;
     if (rest < 10) {
         *to = (char)('0' + rest);
         return to + 1;
     }
+    if (rest < 100000000) return short_digits_of(to, rest);
     if (number < 0) {
         *to++ = '-';
         rest = -rest;

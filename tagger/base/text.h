@@ -38,7 +38,8 @@ void text_hex(struct text *text, const unsigned char *bytes, size_t length);
 
 enum { NUMBER_MAX_DIGITS = 20 };
 
-/* Writes at most NUMBER_MAX_DIGITS bytes, with no terminator, and gives their end. */
+/* Writes at most NUMBER_MAX_DIGITS bytes, with no terminator, and gives the digits' end. It may
+ * put zero bytes after that. */
 char *digits_of(char *to, int64_t number);
 
 /* Copies as much as fits, with a terminator. */

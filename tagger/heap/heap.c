@@ -111,18 +111,18 @@ bool heap_enter_block(struct heap *heap, struct account *account, uintptr_t addr
     return false;
 }
 
-static struct remote_record *remote_of(struct heap *heap, uint32_t cell) {
+static __attribute__((noinline)) uint32_t add_remote(struct heap *heap, uint32_t cell,
+                                                     uint16_t freer) {
     struct cell_links *links = heap_cell_links(heap, cell);
-    uint32_t id = LOAD_ACQUIRE(links->remote);
-    if (UNLIKELY(!id)) {
-        lock_take(&heap->lock);
-        id = LOAD_RELAXED(links->remote);
-        if (!id) id = ledger_claim(&heap->ledger, SECTION_REMOTES);
-        if (id) STORE_RELEASE(heap->ledger.view.remotes[id].cell, cell);
+    lock_take(&heap->lock);
+    uint32_t id = LOAD_RELAXED(links->remote);
+    if (!id && (id = ledger_claim(&heap->ledger, SECTION_REMOTES))) {
+        links->first_freer = freer;
+        STORE_RELEASE(heap->ledger.view.remotes[id].cell, cell);
         STORE_RELEASE(links->remote, id);
-        lock_release(&heap->lock);
     }
-    return id ? &heap->ledger.view.remotes[id] : NULL;
+    lock_release(&heap->lock);
+    return id;
 }
 
 void heap_count_foreign_free(struct heap *heap, struct account *account, struct block block) {
@@ -134,16 +134,22 @@ void heap_count_foreign_free(struct heap *heap, struct account *account, struct 
         }
         return;
     }
-    struct remote_record *remote = remote_of(heap, block.cell - heap->inherited_cells);
-    if (!remote) {
+    uint32_t cell = block.cell - heap->inherited_cells;
+    struct cell_links *links = heap_cell_links(heap, cell);
+    uint32_t id = LOAD_ACQUIRE(links->remote) ?: add_remote(heap, cell, account->thread);
+    if (!id) {
         note_loss(heap);
         return;
     }
+    struct remote_record *remote = &heap->ledger.view.remotes[id];
     uint32_t peak_number = LOAD_RELAXED(heap->ledger.view.header->peak_number);
     if (LOAD_RELAXED(remote->peak_number) != peak_number) {
-        STORE_RELAXED(remote->at_peak_bytes, amount_load(&remote->freed)[BYTES]);
+        STORE_RELAXED(remote->at_peak_bytes, view_remote_freed(remote)[BYTES]);
         STORE_RELEASE(remote->peak_number, peak_number);
     }
-    amount_add_shared(&remote->freed, change);
+    if (links->first_freer == account->thread)
+        amount_add(&remote->by_first, change);
+    else
+        amount_add_shared(&remote->by_others, change);
     account->net -= change[BYTES];
 }

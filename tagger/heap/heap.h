@@ -16,6 +16,7 @@ struct cell_links {
     tree_link branches[2];
     _Atomic uint32_t remote;
     uint16_t thread;
+    uint16_t first_freer; /* set before `remote` is released */
 };
 
 struct heap {

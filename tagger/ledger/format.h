@@ -89,7 +89,9 @@ struct cell_record {
 
 /* What other threads freed of one cell. */
 struct remote_record {
-    amount freed;
+    amount
+        by_first; /* the first of them, which has this to itself and needs no locked instruction */
+    amount by_others;
     _Atomic int64_t at_peak_bytes;
     _Atomic uint32_t peak_number;
     _Atomic uint32_t cell;

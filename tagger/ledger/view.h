@@ -36,6 +36,10 @@ static inline uint32_t view_count(const struct ledger_view *view, enum section s
     return count < view->most[section] ? count : view->most[section];
 }
 
+static inline amount view_remote_freed(const struct remote_record *remote) {
+    return amount_sum(amount_load(&remote->by_first), amount_load(&remote->by_others));
+}
+
 /* The tag that the cell's scope offers, or TAG_NONE. */
 uint16_t view_scope_tag(const struct ledger_view *view, const struct cell_record *cell);
 

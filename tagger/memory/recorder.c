@@ -86,7 +86,7 @@ static void read_cell(struct recorder *recorder, uint32_t id) {
     if (!LOAD_ACQUIRE(cell->thread)) return;
     int64_t live_bytes = amount_load(&cell->live)[BYTES];
     uint32_t remote = LOAD_ACQUIRE(heap_cell_links(recorder->heap, id)->remote);
-    if (remote) live_bytes -= amount_load(&view->remotes[remote].freed)[BYTES];
+    if (remote) live_bytes -= view_remote_freed(&view->remotes[remote])[BYTES];
     if (live_bytes > 0)
         ((int64_t *)recorder->sums.start)[view_cell_tag(view, cell)] += live_bytes;
     else

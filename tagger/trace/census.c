@@ -49,9 +49,9 @@ static struct figures read_cell(const struct cell_record *cell, const struct rem
     amount freed = {0};
     /* If this reader is held up between the two, the cell would seem to hold what came and went. */
     for (unsigned reread = 0; reread < REREADS; reread++) {
-        if (remote) freed = amount_load(&remote->freed);
+        if (remote) freed = view_remote_freed(remote);
         figures.live = amount_load(&cell->live);
-        if (!remote || amount_load(&remote->freed)[BLOCKS] == freed[BLOCKS]) break;
+        if (!remote || view_remote_freed(remote)[BLOCKS] == freed[BLOCKS]) break;
     }
     figures.allocated = amount_load(&cell->allocated);
 
