@@ -5,7 +5,7 @@
  * loaded later find what they would have found. */
 #pragma once
 
-#include "tagger/base/cpu.h"
+#include "tagger/cpu/x86_64.h"
 
 #include <link.h>
 #include <stddef.h>

@@ -13,12 +13,14 @@ void *quick_finish_publishing(void *block);
 ALWAYS_INLINE void *quick_allocated(const struct wrapper_frame *frame, void *block, size_t size) {
     struct heap *heap = &profiler.heap;
     struct worker *worker = self.worker;
-    struct memo_key key = {(uintptr_t)frame, frame->return_address, self.context.word};
-    uint32_t cell = LIKELY(block && !worker->detours) ? memos_find(&worker->memos, &key) : 0;
-    if (UNLIKELY(!cell)) {
+    if (UNLIKELY(!block || worker->detours)) {
         count_and_leave(worker, frame, block, size);
         return block;
     }
+    struct memo_key key = {(uintptr_t)frame, frame->return_address, self.context.word};
+    uint32_t cell = memos_find(&worker->memos, &key);
+    if (UNLIKELY(!cell))
+        return quick_finish_in_cell(block, size, count_walk(worker, frame, key.where, key.value));
     if (!blockmap_put_quickly(&heap->blocks, (uintptr_t)block, heap_block(heap, cell, size)))
         return quick_finish_in_cell(block, size, cell);
     if (UNLIKELY(heap_add(heap, &worker->account, cell, (uintptr_t)block, size, 1)))

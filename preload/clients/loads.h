@@ -5,7 +5,7 @@
  * and dlerror are left alone. */
 #pragma once
 
-#include "tagger/base/cpu.h"
+#include "tagger/cpu/x86_64.h"
 
 INTERNAL void *route_dlopen(const char *file, int mode, const void *return_address);
 INTERNAL void *route_dlsym(const void *handle);

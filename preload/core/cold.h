@@ -2,7 +2,7 @@
  * blocked, so that a wrapper needs little of its caller's. Not re-entrant. */
 #pragma once
 
-#include "tagger/base/cpu.h"
+#include "tagger/cpu/x86_64.h"
 
 struct cold_stack;
 

@@ -23,7 +23,7 @@
 #define STATE_EXTENDED 0xa0 /* AVX-512's further registers and masks */
 
 #ifndef __ASSEMBLER__
-#include "tagger/base/cpu.h"
+#include "tagger/cpu/x86_64.h"
 
 #include <stddef.h>
 #include <unwind.h>

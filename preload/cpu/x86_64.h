@@ -1,7 +1,7 @@
 /* What the preload's core knows of the processor. */
 #pragma once
 
-#include "tagger/base/cpu.h"
+#include "tagger/cpu/x86_64.h"
 
 #include <elf.h>
 #include <errno.h>

@@ -1,8 +1,8 @@
 #include "preload/hooks/code.h"
 
 #include "preload/loader/dynamic.h"
-#include "tagger/base/cpu.h"
 #include "tagger/cpu/stub.h"
+#include "tagger/cpu/x86_64.h"
 
 #include <sys/mman.h>
 

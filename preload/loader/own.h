@@ -2,7 +2,7 @@
  * and what the loader allocates for them comes from a small arena, not from the program's heap. */
 #pragma once
 
-#include "tagger/base/cpu.h"
+#include "tagger/cpu/x86_64.h"
 
 #include <link.h>
 

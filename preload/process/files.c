@@ -134,8 +134,8 @@ static void tell_parent(struct kept_file *parent, long error) {
     struct lines lines;
     lines_open(&lines, (struct line_sink){append_to, parent});
     line_begin(&lines, "limit");
-    JSON_STRING(&lines, "code", "child_unwritable");
-    JSON_STRING(&lines, "text", buffer);
+    PUT_STRING(&lines, "code", "child_unwritable");
+    PUT_STRING(&lines, "text", buffer);
     line_end(&lines);
     lines_flush(&lines);
     lines_close(&lines);

@@ -139,9 +139,9 @@ size_t heaptag_request_perf_json(char *buffer, size_t size) {
     if (!own) return 0;
     const struct timed_record *record = request_so_far(&own->keeper, timekeeper_now(own));
     if (record) {
-        json_begin_object(&lines, NULL);
+        put_begin_object(&lines, NULL);
         records_write_keys(&lines, &profiler.heap.ledger.view, record);
-        json_end_object(&lines);
+        put_end_object(&lines);
     }
     timekeeper_give_back(own);
     size_t length = lines.text.cut ? 0 : lines.text.length;

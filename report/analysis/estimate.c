@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "report/base/format.h"
 #include "report/base/names.h"
-#include "report/render/text.h"
 
 /* A block of s bytes and weight w adds s * s * (w - 1) to the variance, which is at most 1.6 times
  * s times the mean gap. The gap that is added covers a row of few samples, or none. */

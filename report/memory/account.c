@@ -3,7 +3,7 @@
 
 #include "report/memory/figures.h"
 #include "report/memory/memory.h"
-#include "tagger/base/cpu.h"
+#include "tagger/cpu/x86_64.h"
 
 /* glibc gives a block a mapping of its own only from this size up. */
 enum { LARGE_BLOCK_BYTES = 128 << 10 };

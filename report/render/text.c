@@ -1,6 +1,5 @@
 #include "report/render/text.h"
 
-#include <inttypes.h>
 #include <locale.h>
 #include <stdarg.h>
 #include <string.h>
@@ -11,7 +10,6 @@
 #include "report/base/array.h"
 #include "report/base/names.h"
 #include "report/base/progress.h"
-#include "report/trace/counts.h"
 
 struct output output_to(FILE *stream) {
     struct output output = {.stream = stream, .terminal = isatty(fileno(stream))};
@@ -79,41 +77,6 @@ const char *printable_within(const char *text, size_t columns) {
 
 const char *printable(const char *text) {
     return printable_within(text, SIZE_MAX);
-}
-
-static const char *sign_of(int64_t value, bool sign) {
-    if (value < 0) return "-";
-    return sign && value > 0 ? "+" : "";
-}
-
-const char *format_bytes(int64_t bytes, bool sign) {
-    static const char units[] = "KMGTPE";
-    uint64_t size = magnitude(bytes);
-    if (size < 1024) return name_printf("%s%" PRIu64 " B", sign_of(bytes, sign), size);
-    for (unsigned unit = 0;; unit++) {
-        unsigned shift = 10 * (unit + 1);
-        uint64_t one = UINT64_C(1) << shift;
-        uint64_t tenths = 10 * (size >> shift) + ((10 * (size % one) + one / 2) >> shift);
-        if (tenths < 10240)
-            return name_printf("%s%" PRIu64 ".%" PRIu64 " %cB", sign_of(bytes, sign), tenths / 10,
-                               tenths % 10, units[unit]);
-    }
-}
-
-const char *format_count(int64_t count, bool sign) {
-    char digits[32];
-    char *start = digits + sizeof digits - 1;
-    *start = '\0';
-    uint64_t rest = magnitude(count);
-    for (int place = 0; rest || !place; place++, rest /= 10) {
-        if (place && place % 3 == 0) *--start = ',';
-        *--start = (char)('0' + rest % 10);
-    }
-    return name_printf("%s%s", sign_of(count, sign), start);
-}
-
-const char *format_counted(int64_t count, const char *noun) {
-    return name_printf("%s %s%s", format_count(count, false), noun, count == 1 ? "" : "s");
 }
 
 void complain(const char *format, ...) {

@@ -5,6 +5,8 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#include "report/base/format.h"
+
 struct output {
     FILE *stream;
     bool terminal, colour;
@@ -25,13 +27,6 @@ void print_styled(const struct output *output, enum style style, const char *for
 const char *printable(const char *text);
 /* The same, and with its end replaced by "..." if it is wider than `columns`. */
 const char *printable_within(const char *text, size_t columns);
-
-/* "512 B", "6.4 MB"; with `sign`, "+6.4 MB". 1 KB is 1,024 B. */
-const char *format_bytes(int64_t bytes, bool sign);
-/* "1,234,567" */
-const char *format_count(int64_t count, bool sign);
-/* "1 block", "2 blocks" */
-const char *format_counted(int64_t count, const char *noun);
 
 /* "heaptag: " and a line on stderr, made printable. */
 void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));

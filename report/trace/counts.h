@@ -4,16 +4,14 @@
 
 #include <stdint.h>
 
+#include "report/base/format.h"
+
 struct counts {
     int64_t live_bytes, live_blocks, at_peak_bytes, allocs, alloc_bytes, temporary;
 };
 
 static inline int64_t wrapping_add(int64_t a, int64_t b, int sign) {
     return (int64_t)((uint64_t)a + (uint64_t)sign * (uint64_t)b);
-}
-
-static inline uint64_t magnitude(int64_t value) {
-    return value < 0 ? -(uint64_t)value : (uint64_t)value;
 }
 
 /* `sign` is 1 to add and -1 to subtract. */

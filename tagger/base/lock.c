@@ -1,8 +1,8 @@
 #include "tagger/base/lock.h"
 
 #include "tagger/base/atomic.h"
-#include "tagger/base/cpu.h"
 #include "tagger/base/os.h"
+#include "tagger/cpu/x86_64.h"
 
 #include <linux/futex.h>
 #include <signal.h>

@@ -1,7 +1,7 @@
 #include "tagger/base/os.h"
 
 #include "tagger/base/atomic.h"
-#include "tagger/base/cpu.h"
+#include "tagger/cpu/x86_64.h"
 
 #include <errno.h>
 #include <fcntl.h>

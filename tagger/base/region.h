@@ -4,8 +4,8 @@
 #pragma once
 
 #include "tagger/base/atomic.h"
-#include "tagger/base/cpu.h"
 #include "tagger/base/lock.h"
+#include "tagger/cpu/x86_64.h"
 
 #include <stddef.h>
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "tagger/base/atomic.h"
-#include "tagger/base/cpu.h"
+#include "tagger/cpu/x86_64.h"
 
 typedef _Atomic uint32_t tree_link;
 

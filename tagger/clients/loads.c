@@ -14,20 +14,20 @@ static bool is_measured(enum load_outcome outcome, enum load_figure figure) {
 void loads_write_rows(struct lines *lines, const struct ledger_view *view) {
     uint32_t count = view_count(view, SECTION_LOADS);
     if (!count) return;
-    json_begin_array(lines, "module_loads");
+    put_begin_array(lines, "module_loads");
     for (uint32_t i = 0; i < count; i++) {
         const struct load_record *record = &view->loads[i];
         if (!LOAD_RELAXED(record->figures[LOAD_COUNT])) continue;
-        json_begin_object(lines, NULL);
-        JSON_STRING(lines, "when", i < LOAD_OUTCOMES ? "startup" : "on_demand");
-        JSON_STRING(lines, "outcome", outcome_names[i % LOAD_OUTCOMES]);
+        put_begin_object(lines, NULL);
+        PUT_STRING(lines, "when", i < LOAD_OUTCOMES ? "startup" : "on_demand");
+        PUT_STRING(lines, "outcome", outcome_names[i % LOAD_OUTCOMES]);
         for (enum load_figure figure = 0; figure < LOAD_FIGURES; figure++)
             if (is_measured(i % LOAD_OUTCOMES, figure))
-                json_number(lines, figure_keys[figure],
-                            (int64_t)(LOAD_RELAXED(record->figures[figure]) & INT64_MAX));
-        json_end_object(lines);
+                put_number(lines, figure_keys[figure],
+                           (int64_t)(LOAD_RELAXED(record->figures[figure]) & INT64_MAX));
+        put_end_object(lines);
     }
-    json_end_array(lines);
+    put_end_array(lines);
 }
 
 const char *loads_name_below(const char *root, const char *path) {

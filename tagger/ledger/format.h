@@ -3,8 +3,8 @@
  * Records refer to each other by index, and index 0 of an id means "none". */
 #pragma once
 
-#include "tagger/base/cpu.h"
 #include "tagger/clients/records.h"
+#include "tagger/cpu/x86_64.h"
 #include "tagger/memory/records.h"
 #include "tagger/time/format.h"
 

@@ -22,55 +22,55 @@ void memory_write_resident(struct lines *lines, const struct ledger_view *view,
         resident = &last.resident;
     }
     if (!resident->rss_bytes) return;
-    json_begin_object(lines, "resident");
+    put_begin_object(lines, "resident");
     if (last.time_us) {
-        json_number(lines, "time_us", last.time_us);
-        json_number(lines, "rss_bytes", resident->rss_bytes);
-        json_number(lines, "live_bytes", last.live_bytes);
+        put_number(lines, "time_us", last.time_us);
+        put_number(lines, "rss_bytes", resident->rss_bytes);
+        put_number(lines, "live_bytes", last.live_bytes);
     }
-    json_number(lines, "allocator_bytes", resident->allocator_bytes);
-    json_number(lines, "mapped_bytes", resident->mapped_bytes);
-    json_number(lines, "stacks_bytes", resident->stacks_bytes);
-    json_number(lines, "files_bytes", resident->files_bytes);
-    json_number(lines, "own_bytes", resident->own_bytes);
-    json_boolean(lines, "estimated", resident->estimated != 0);
-    json_end_object(lines);
+    put_number(lines, "allocator_bytes", resident->allocator_bytes);
+    put_number(lines, "mapped_bytes", resident->mapped_bytes);
+    put_number(lines, "stacks_bytes", resident->stacks_bytes);
+    put_number(lines, "files_bytes", resident->files_bytes);
+    put_number(lines, "own_bytes", resident->own_bytes);
+    put_boolean(lines, "estimated", resident->estimated != 0);
+    put_end_object(lines);
 }
 
 /* The columns that a row opens with. */
 static void write_cell(struct lines *lines, const struct ledger_view *view,
                        const struct cell_record *cell) {
-    json_number(lines, NULL, cell->node);
-    json_number(lines, NULL, LOAD_RELAXED(cell->thread));
-    json_number(lines, NULL, view_cell_tag(view, cell));
-    json_number(lines, NULL, cell->pushed_tag);
-    json_number(lines, NULL, view_scope_tag(view, cell));
+    put_number(lines, NULL, cell->node);
+    put_number(lines, NULL, LOAD_RELAXED(cell->thread));
+    put_number(lines, NULL, view_cell_tag(view, cell));
+    put_number(lines, NULL, cell->pushed_tag);
+    put_number(lines, NULL, view_scope_tag(view, cell));
 }
 
 void memory_write_mapped(struct lines *lines, const struct ledger_view *view, uint32_t cell_count) {
     uint32_t count = view_count(view, SECTION_MAPPINGS);
     if (!count) return;
     const struct mapping_record *totals = view->mappings;
-    json_begin_object(lines, "mapped");
-    json_number(lines, "peak_bytes", LOAD_RELAXED(totals->at_peak_bytes));
-    json_begin_array(lines, "rows");
+    put_begin_object(lines, "mapped");
+    put_number(lines, "peak_bytes", LOAD_RELAXED(totals->at_peak_bytes));
+    put_begin_array(lines, "rows");
     for (const struct mapping_record *record = totals + 1; record < totals + count; record++) {
         uint32_t cell = record->cell;
         if (cell && cell >= cell_count) continue;
         struct cell_record inherited = {.pushed_tag = record->tag};
         int64_t live_bytes = LOAD_RELAXED(record->live_bytes);
         bool saved = LOAD_ACQUIRE(record->peak_number) == LOAD_RELAXED(totals->peak_number);
-        json_begin_array(lines, NULL);
+        put_begin_array(lines, NULL);
         write_cell(lines, view, cell ? &view->cells[cell] : &inherited);
-        json_number(lines, NULL, record->kind);
-        json_number(lines, NULL, LOAD_RELAXED(record->calls));
-        json_number(lines, NULL, LOAD_RELAXED(record->bytes));
-        json_number(lines, NULL, live_bytes);
-        json_number(lines, NULL, saved ? LOAD_RELAXED(record->at_peak_bytes) : live_bytes);
-        json_end_array(lines);
+        put_number(lines, NULL, record->kind);
+        put_number(lines, NULL, LOAD_RELAXED(record->calls));
+        put_number(lines, NULL, LOAD_RELAXED(record->bytes));
+        put_number(lines, NULL, live_bytes);
+        put_number(lines, NULL, saved ? LOAD_RELAXED(record->at_peak_bytes) : live_bytes);
+        put_end_array(lines);
     }
-    json_end_array(lines);
-    json_end_object(lines);
+    put_end_array(lines);
+    put_end_object(lines);
 }
 
 /* The slots that were whole when they were looked at, the earliest first. */
@@ -101,27 +101,27 @@ static bool order_holds(const struct order *order) {
 /* `first` is the figure of slot 0, and the others follow `step` figures apart. */
 static void write_column(struct lines *lines, const char *key, const struct order *order,
                          const void *first, size_t step) {
-    json_begin_array(lines, key);
+    put_begin_array(lines, key);
     for (unsigned i = 0; i < order->count; i++)
-        json_number(lines, NULL, ((const int64_t *)first)[order->rows[i].slot * step]);
-    json_end_array(lines);
+        put_number(lines, NULL, ((const int64_t *)first)[order->rows[i].slot * step]);
+    put_end_array(lines);
 }
 
 static void write_tags(struct lines *lines, const struct ledger_view *view,
                        const struct order *order) {
-    json_begin_array(lines, "tags");
+    put_begin_array(lines, "tags");
     for (uint32_t tag = 0;
          tag < view_count(view, SECTION_SERIES) && tag < view_count(view, SECTION_TAGS); tag++) {
         const int64_t *live_bytes = view->series[tag].live_bytes;
         bool used = false;
         for (unsigned i = 0; i < order->count && !used; i++) used = live_bytes[order->rows[i].slot];
         if (!used) continue;
-        json_begin_object(lines, NULL);
-        JSON_FIELD(lines, "name", view->tags[tag].name);
+        put_begin_object(lines, NULL);
+        PUT_FIELD(lines, "name", view->tags[tag].name);
         write_column(lines, "live_bytes", order, live_bytes, 1);
-        json_end_object(lines);
+        put_end_object(lines);
     }
-    json_end_array(lines);
+    put_end_array(lines);
 }
 
 static int64_t history_at(const struct history_record *history, const struct stamp *stamp) {
@@ -131,9 +131,9 @@ static int64_t history_at(const struct history_record *history, const struct sta
 
 static void write_histories(struct lines *lines, const struct ledger_view *view,
                             const struct order *order, uint32_t cell_count) {
-    json_begin_object(lines, "stacks");
+    put_begin_object(lines, "stacks");
     write_column(lines, "time_us", order, (const void *)view->timeline->history_us, 1);
-    json_begin_array(lines, "rows");
+    put_begin_array(lines, "rows");
     for (uint32_t id = 0; id < view_count(view, SECTION_HISTORIES); id++) {
         const struct history_record *history = &view->histories[id];
         uint32_t cell = history->cell;
@@ -141,14 +141,14 @@ static void write_histories(struct lines *lines, const struct ledger_view *view,
         for (unsigned i = 1; i < order->count && !changed; i++)
             changed = history_at(history, &order->rows[i]) != history_at(history, order->rows);
         if (!changed || cell >= cell_count) continue;
-        json_begin_array(lines, NULL);
+        put_begin_array(lines, NULL);
         write_cell(lines, view, &view->cells[cell]);
         for (unsigned i = 0; i < order->count; i++)
-            json_number(lines, NULL, history_at(history, &order->rows[i]));
-        json_end_array(lines);
+            put_number(lines, NULL, history_at(history, &order->rows[i]));
+        put_end_array(lines);
     }
-    json_end_array(lines);
-    json_end_object(lines);
+    put_end_array(lines);
+    put_end_object(lines);
 }
 
 /* False, with nothing written, if the process reused a slot meanwhile. */

@@ -1,7 +1,7 @@
 /* The ledger's records of time. As in tagger/ledger/format.h, none may change size or meaning. */
 #pragma once
 
-#include "tagger/base/cpu.h"
+#include "tagger/cpu/x86_64.h"
 
 enum {
     ENTRIES_MAX = 1 << 14,

@@ -13,35 +13,35 @@ static const char *stacks_mode_name(unsigned mode) {
 void definitions_write_header(struct lines *lines, const struct ledger_view *view) {
     const struct identity *identity = &view->header->identity;
     line_begin(lines, "header");
-    json_number(lines, "format", TRACE_FORMAT);
-    JSON_FIELD(lines, "program", identity->program);
-    json_number(lines, "pid", view->header->pid);
-    json_number(lines, "ppid", identity->ppid);
-    JSON_FIELD(lines, "run", identity->run);
-    json_number(lines, "start_unix_us", identity->start_unix_us);
-    json_boolean(lines, "forked", identity->forked);
-    JSON_STRING(lines, "stacks", stacks_mode_name(identity->stacks_mode));
-    if (identity->sample_bytes) json_number(lines, "sample_bytes", identity->sample_bytes);
-    JSON_FIELD(lines, "allocator", identity->allocator);
+    put_number(lines, "format", TRACE_FORMAT);
+    PUT_FIELD(lines, "program", identity->program);
+    put_number(lines, "pid", view->header->pid);
+    put_number(lines, "ppid", identity->ppid);
+    PUT_FIELD(lines, "run", identity->run);
+    put_number(lines, "start_unix_us", identity->start_unix_us);
+    put_boolean(lines, "forked", identity->forked);
+    PUT_STRING(lines, "stacks", stacks_mode_name(identity->stacks_mode));
+    if (identity->sample_bytes) put_number(lines, "sample_bytes", identity->sample_bytes);
+    PUT_FIELD(lines, "allocator", identity->allocator);
     line_end(lines);
 
     uint32_t rule_count = view_count(view, SECTION_RULES);
     if (!rule_count) return;
     line_begin(lines, "rules");
-    json_begin_array(lines, "rows");
-    for (uint32_t i = 0; i < rule_count; i++) JSON_FIELD(lines, NULL, view->rules[i].text);
-    json_end_array(lines);
+    put_begin_array(lines, "rows");
+    for (uint32_t i = 0; i < rule_count; i++) PUT_FIELD(lines, NULL, view->rules[i].text);
+    put_end_array(lines);
     line_end(lines);
 }
 
 static void write_names(struct lines *lines, const struct ledger_view *view, uint32_t *next,
                         uint32_t count) {
-    struct table table = {lines, "names", "first", false};
+    struct row_lines table = {lines, "names", "first", false};
     for (; *next < count; ++*next) {
-        table_next(&table, *next);
-        JSON_FIELD(lines, NULL, view->tags[*next].name);
+        row_lines_next(&table, *next);
+        PUT_FIELD(lines, NULL, view->tags[*next].name);
     }
-    table_end(&table);
+    row_lines_end(&table);
 }
 
 static void write_modules(struct lines *lines, const struct ledger_view *view, uint32_t *next,
@@ -54,38 +54,39 @@ static void write_modules(struct lines *lines, const struct ledger_view *view, u
         if (module->build_id_length <= sizeof module->build_id)
             text_hex(&hex, module->build_id, module->build_id_length);
         line_begin(lines, "module");
-        json_number(lines, "id", *next);
-        JSON_FIELD(lines, "name", module->name);
-        JSON_FIELD(lines, "path", module->path);
-        JSON_STRING(lines, "build_id", build_id);
-        json_boolean(lines, "runtime", module->runtime);
+        put_number(lines, "id", *next);
+        PUT_FIELD(lines, "name", module->name);
+        PUT_FIELD(lines, "path", module->path);
+        PUT_STRING(lines, "build_id", build_id);
+        put_boolean(lines, "runtime", module->runtime);
         line_end(lines);
     }
 }
 
 static void write_calls(struct lines *lines, const struct ledger_view *view, uint32_t *next,
                         uint32_t count) {
-    struct table table = {lines, "calls", "first", false};
+    struct row_lines table = {lines, "calls", "first", false};
     for (; *next < count; ++*next) {
         const struct call_record *call = &view->calls[*next];
-        table_row(&table, *next,
-                  (int64_t[]){call->module, (int64_t)call->address, (int64_t)call->function}, 3);
+        row_lines_add(&table, *next,
+                      (int64_t[]){call->module, (int64_t)call->address, (int64_t)call->function},
+                      3);
     }
-    table_end(&table);
+    row_lines_end(&table);
 }
 
 /* A node that another thread is still making is a gap, and the next snapshot starts again there. */
 static void write_nodes(struct lines *lines, const struct ledger_view *view, uint32_t *next,
                         uint32_t count) {
-    struct table table = {lines, "nodes", "first", false};
+    struct row_lines table = {lines, "nodes", "first", false};
     uint32_t first_gap = count;
     for (uint32_t id = *next; id < count; id++) {
         uint64_t node = LOAD_ACQUIRE(view->nodes[id]);
         if (node >> 32 >= view_count(view, SECTION_CALLS)) node = 0;
         if (!node && id && id < first_gap) first_gap = id;
-        table_row(&table, id, (int64_t[]){(uint32_t)node, (int64_t)(node >> 32)}, 2);
+        row_lines_add(&table, id, (int64_t[]){(uint32_t)node, (int64_t)(node >> 32)}, 2);
     }
-    table_end(&table);
+    row_lines_end(&table);
     *next = first_gap;
 }
 

@@ -7,21 +7,21 @@ enum { NAMES_SHOWN = 4, NAME_SHOWN_BYTES = 56 };
 void hooks_write_rows(struct lines *lines, const struct ledger_view *view) {
     uint32_t count = view_count(view, SECTION_HOOKS);
     if (!count) return;
-    json_begin_array(lines, "hooks");
+    put_begin_array(lines, "hooks");
     for (const struct hook_record *hook = view->hooks; hook < view->hooks + count; hook++) {
         uint32_t refusal = LOAD_RELAXED(hook->refusal);
-        json_begin_object(lines, NULL);
-        JSON_FIELD(lines, "name", hook->name);
-        JSON_FIELD(lines, "module", hook->module);
-        json_number(lines, "offset", (int64_t)hook->offset);
-        json_boolean(lines, "fired", LOAD_RELAXED(hook->fired));
+        put_begin_object(lines, NULL);
+        PUT_FIELD(lines, "name", hook->name);
+        PUT_FIELD(lines, "module", hook->module);
+        put_number(lines, "offset", (int64_t)hook->offset);
+        put_boolean(lines, "fired", LOAD_RELAXED(hook->fired));
         if (refusal) {
-            JSON_STRING(lines, "refused", refusal_code(refusal));
-            JSON_STRING(lines, "reason", refusal_reason(refusal));
+            PUT_STRING(lines, "refused", refusal_code(refusal));
+            PUT_STRING(lines, "reason", refusal_reason(refusal));
         }
-        json_end_object(lines);
+        put_end_object(lines);
     }
-    json_end_array(lines);
+    put_end_array(lines);
 }
 
 /* Lists those with this refusal; for REFUSED_NOT, those that never fired. False if there are none.

@@ -31,7 +31,7 @@ bool lines_flush(struct lines *lines) {
 void line_begin(struct lines *lines, const char *kind) {
     lines->line_start = lines->text.length;
     text_add(&lines->text, "{");
-    JSON_STRING(lines, "kind", kind);
+    PUT_STRING(lines, "kind", kind);
 }
 
 void line_end(struct lines *lines) {
@@ -47,12 +47,12 @@ static void begin_value(struct text *text, const char *key) {
     text_add(text, "\":");
 }
 
-void json_number(struct lines *lines, const char *key, int64_t number) {
+void put_number(struct lines *lines, const char *key, int64_t number) {
     begin_value(&lines->text, key);
     text_number(&lines->text, number);
 }
 
-void json_boolean(struct lines *lines, const char *key, bool value) {
+void put_boolean(struct lines *lines, const char *key, bool value) {
     begin_value(&lines->text, key);
     text_add(&lines->text, value ? "true" : "false");
 }
@@ -71,7 +71,7 @@ static size_t sequence_length(const unsigned char *at, size_t left) {
     return point >= least[length] && point <= 0x10ffff && !surrogate ? length : 0;
 }
 
-void json_text(struct lines *lines, const char *key, const char *string, size_t most) {
+void put_text(struct lines *lines, const char *key, const char *string, size_t most) {
     struct text *text = &lines->text;
     begin_value(text, key);
     text_add(text, "\"");
@@ -94,37 +94,37 @@ void json_text(struct lines *lines, const char *key, const char *string, size_t 
     text_add(text, "\"");
 }
 
-void json_begin_object(struct lines *lines, const char *key) {
+void put_begin_object(struct lines *lines, const char *key) {
     begin_value(&lines->text, key);
     text_add(&lines->text, "{");
 }
 
-void json_end_object(struct lines *lines) {
+void put_end_object(struct lines *lines) {
     text_add(&lines->text, "}");
 }
 
-void json_begin_array(struct lines *lines, const char *key) {
+void put_begin_array(struct lines *lines, const char *key) {
     begin_value(&lines->text, key);
     text_add(&lines->text, "[");
 }
 
-void json_end_array(struct lines *lines) {
+void put_end_array(struct lines *lines) {
     text_add(&lines->text, "]");
 }
 
-void table_next(struct table *table, int64_t number) {
+void row_lines_next(struct row_lines *table, int64_t number) {
     struct lines *lines = table->lines;
-    if (table->open && lines->text.length - lines->line_start >= FLUSH_AT) table_end(table);
+    if (table->open && lines->text.length - lines->line_start >= FLUSH_AT) row_lines_end(table);
     if (table->open) return;
     line_begin(lines, table->kind);
-    json_number(lines, table->key, number);
-    json_begin_array(lines, "rows");
+    put_number(lines, table->key, number);
+    put_begin_array(lines, "rows");
     table->open = true;
 }
 
 /* Rows are nearly all of a large snapshot, and the program waits for it: so no calls per number. */
-void table_row(struct table *table, int64_t number, const int64_t *columns, size_t count) {
-    table_next(table, number);
+void row_lines_add(struct row_lines *table, int64_t number, const int64_t *columns, size_t count) {
+    row_lines_next(table, number);
     struct text *text = &table->lines->text;
     if (!text_reserve(text, count * (NUMBER_MAX_DIGITS + 1) + 2) || text->cut) return;
     char *at = text->start + text->length;
@@ -137,9 +137,9 @@ void table_row(struct table *table, int64_t number, const int64_t *columns, size
     text->length = (size_t)(at - text->start);
 }
 
-void table_end(struct table *table) {
+void row_lines_end(struct row_lines *table) {
     if (!table->open) return;
-    json_end_array(table->lines);
+    put_end_array(table->lines);
     line_end(table->lines);
     table->open = false;
 }

@@ -27,19 +27,19 @@ void line_begin(struct lines *lines, const char *kind);
 void line_end(struct lines *lines);
 
 /* `key` is NULL inside an array. A string ends at its terminator or after `most` bytes. */
-void json_number(struct lines *lines, const char *key, int64_t number);
-void json_boolean(struct lines *lines, const char *key, bool value);
-void json_text(struct lines *lines, const char *key, const char *string, size_t most);
-void json_begin_object(struct lines *lines, const char *key);
-void json_end_object(struct lines *lines);
-void json_begin_array(struct lines *lines, const char *key);
-void json_end_array(struct lines *lines);
+void put_number(struct lines *lines, const char *key, int64_t number);
+void put_boolean(struct lines *lines, const char *key, bool value);
+void put_text(struct lines *lines, const char *key, const char *string, size_t most);
+void put_begin_object(struct lines *lines, const char *key);
+void put_end_object(struct lines *lines);
+void put_begin_array(struct lines *lines, const char *key);
+void put_end_array(struct lines *lines);
 
-#define JSON_STRING(lines, key, string) json_text(lines, key, string, SIZE_MAX)
-#define JSON_FIELD(lines, key, array) json_text(lines, key, array, sizeof(array))
+#define PUT_STRING(lines, key, string) put_text(lines, key, string, SIZE_MAX)
+#define PUT_FIELD(lines, key, array) put_text(lines, key, array, sizeof(array))
 
 /* A table of `rows` that goes on over as many lines as it needs. Each line carries one number. */
-struct table {
+struct row_lines {
     struct lines *lines;
     const char *kind;
     const char *key;
@@ -47,6 +47,6 @@ struct table {
 };
 
 /* Makes ready for a row. If that starts a line, `number` is its number. */
-void table_next(struct table *table, int64_t number);
-void table_row(struct table *table, int64_t number, const int64_t *columns, size_t count);
-void table_end(struct table *table);
+void row_lines_next(struct row_lines *table, int64_t number);
+void row_lines_add(struct row_lines *table, int64_t number, const int64_t *columns, size_t count);
+void row_lines_end(struct row_lines *table);

@@ -5,33 +5,33 @@
 static const char *const record_kind_names[RECORD_KINDS] = {"frame", "request"};
 
 void json_microseconds(struct lines *lines, const char *key, uint64_t ns) {
-    json_number(lines, key, clamped(saturating_sum(ns, 500) / 1000));
+    put_number(lines, key, clamped(saturating_sum(ns, 500) / 1000));
 }
 
 void json_class(struct lines *lines, unsigned class) {
-    JSON_STRING(lines, "class", hostcall_class_names[class < CLASS_COUNT ? class : CLASS_OTHER]);
+    PUT_STRING(lines, "class", hostcall_class_names[class < CLASS_COUNT ? class : CLASS_OTHER]);
 }
 
 static void write_item(struct lines *lines, const struct ledger_view *view,
                        const struct record_item *item, bool with_cpu) {
     const struct entry_record *entry = view_entry(view, item->entry);
-    json_begin_object(lines, NULL);
-    JSON_FIELD(lines, "name", entry->name);
+    put_begin_object(lines, NULL);
+    PUT_FIELD(lines, "name", entry->name);
     json_microseconds(lines, "start_us", item->start_ns);
     json_microseconds(lines, "wall_us", item->wall_ns);
     if (item->list == LIST_SPANS) {
-        JSON_STRING(lines, "kind", entry_kind_names[LOAD_RELAXED(entry->kind) % ENTRY_KINDS]);
-        json_number(lines, "depth", item->depth);
+        PUT_STRING(lines, "kind", entry_kind_names[LOAD_RELAXED(entry->kind) % ENTRY_KINDS]);
+        put_number(lines, "depth", item->depth);
     } else {
         json_class(lines, item->class);
-        if (with_cpu) json_number(lines, "cpu_us", item->cpu_us);
-        json_number(lines, "bytes", item->bytes);
-        json_boolean(lines, "failed", item->failed);
+        if (with_cpu) put_number(lines, "cpu_us", item->cpu_us);
+        put_number(lines, "bytes", item->bytes);
+        put_boolean(lines, "failed", item->failed);
     }
     if (item->source && item->source < SOURCE_COUNT)
-        JSON_STRING(lines, "connection", connection_source_names[item->source]);
-    if (item->list == LIST_MODULES) json_boolean(lines, "already_loaded", item->already_loaded);
-    json_end_object(lines);
+        PUT_STRING(lines, "connection", connection_source_names[item->source]);
+    if (item->list == LIST_MODULES) put_boolean(lines, "already_loaded", item->already_loaded);
+    put_end_object(lines);
 }
 
 static void write_lists(struct lines *lines, const struct ledger_view *view,
@@ -45,59 +45,59 @@ static void write_lists(struct lines *lines, const struct ledger_view *view,
     for (unsigned list = 0; list < LIST_COUNT; list++) {
         if (list >= LIST_CLIENT && !record->offered[list]) continue;
         uint64_t listed = 0;
-        json_begin_array(lines, keys[list][0]);
+        put_begin_array(lines, keys[list][0]);
         for (unsigned i = 0; i < record->item_count; i++) {
             if (record->items[i].list != list) continue;
             write_item(lines, view, &record->items[i], record->hostcall_cpu);
             listed++;
         }
-        json_end_array(lines);
-        json_number(lines, keys[list][1], clamped(elapsed(listed, record->offered[list])));
+        put_end_array(lines);
+        put_number(lines, keys[list][1], clamped(elapsed(listed, record->offered[list])));
     }
 }
 
 static void write_phases(struct lines *lines, const struct ledger_view *view,
                          const struct timed_record *record) {
-    json_begin_array(lines, "phases");
+    put_begin_array(lines, "phases");
     for (unsigned i = 0; i < record->phase_count; i++) {
         const struct phase_total *phase = &record->phases[i];
-        json_begin_object(lines, NULL);
-        JSON_FIELD(lines, "name", view_entry(view, phase->entry)->name);
+        put_begin_object(lines, NULL);
+        PUT_FIELD(lines, "name", view_entry(view, phase->entry)->name);
         json_microseconds(lines, "wall_us", phase->wall_ns);
         if (record->kind == RECORD_REQUEST) json_microseconds(lines, "cpu_us", phase->cpu_ns);
-        json_end_object(lines);
+        put_end_object(lines);
     }
-    json_end_array(lines);
-    json_number(lines, "phases_dropped", clamped(record->phases_dropped));
+    put_end_array(lines);
+    put_number(lines, "phases_dropped", clamped(record->phases_dropped));
 }
 
 static void write_hostcalls(struct lines *lines, const struct timed_record *record) {
     uint64_t working_ns = 0;
-    json_begin_array(lines, "hostcalls");
+    put_begin_array(lines, "hostcalls");
     for (unsigned class = 0; class < CLASS_COUNT; class ++) {
         const struct class_total *total = &record->classes[class];
         if (!total->count) continue;
         if (class != CLASS_WAIT) working_ns = saturating_sum(working_ns, total->wall_ns);
-        json_begin_object(lines, NULL);
+        put_begin_object(lines, NULL);
         json_class(lines, class);
-        json_number(lines, "count", clamped(total->count));
+        put_number(lines, "count", clamped(total->count));
         json_microseconds(lines, "wall_us", total->wall_ns);
         if (record->hostcall_cpu) json_microseconds(lines, "cpu_us", total->cpu_ns);
-        json_number(lines, "errors", clamped(total->errors));
-        json_number(lines, "bytes", clamped(total->bytes));
-        json_end_object(lines);
+        put_number(lines, "errors", clamped(total->errors));
+        put_number(lines, "bytes", clamped(total->bytes));
+        put_end_object(lines);
     }
-    json_end_array(lines);
+    put_end_array(lines);
     json_microseconds(lines, "hostcall_us", working_ns);
     json_microseconds(lines, "wait_us", record->classes[CLASS_WAIT].wall_ns);
-    json_boolean(lines, "hostcall_cpu", record->hostcall_cpu);
+    put_boolean(lines, "hostcall_cpu", record->hostcall_cpu);
 
     const uint64_t *totals = record->connections;
     if (!totals[SOURCE_NEW] && !totals[SOURCE_WORKER] && !totals[SOURCE_REQUEST]) return;
-    json_begin_object(lines, "connections");
+    put_begin_object(lines, "connections");
     for (unsigned source = SOURCE_NEW; source < SOURCE_COUNT; source++)
-        json_number(lines, connection_source_names[source], clamped(totals[source]));
-    json_end_object(lines);
+        put_number(lines, connection_source_names[source], clamped(totals[source]));
+    put_end_object(lines);
 }
 
 static void write_request(struct lines *lines, const struct ledger_view *view,
@@ -106,39 +106,39 @@ static void write_request(struct lines *lines, const struct ledger_view *view,
         "user_cpu_us",          "system_cpu_us", "voluntary_switches",
         "involuntary_switches", "minor_faults",  "major_faults"};
     const struct identity *identity = &view->header->identity;
-    JSON_FIELD(lines, "name", view_entry(view, record->name)->name);
-    json_number(lines, "pid", view->header->pid);
-    json_number(lines, "ppid", identity->ppid);
-    json_number(lines, "start_unix_us",
-                clamped(saturating_sum((uint64_t)identity->start_unix_us, start_us)));
+    PUT_FIELD(lines, "name", view_entry(view, record->name)->name);
+    put_number(lines, "pid", view->header->pid);
+    put_number(lines, "ppid", identity->ppid);
+    put_number(lines, "start_unix_us",
+               clamped(saturating_sum((uint64_t)identity->start_unix_us, start_us)));
     json_microseconds(lines, "elapsed_us", record->elapsed_ns);
     json_microseconds(lines, "cpu_us", record->cpu_ns);
     json_microseconds(lines, "execution_cpu_us", elapsed(record->phases_cpu_ns, record->cpu_ns));
     if (!record->has_runtime) return;
     for (unsigned i = 0; i < RUNTIME_COUNTERS; i++)
-        json_number(lines, runtime_keys[i], clamped(record->runtime[i]));
-    json_number(lines, "first_cpu", record->first_cpu);
-    json_number(lines, "last_cpu", record->last_cpu);
-    json_boolean(lines, "migrated", record->migrated);
+        put_number(lines, runtime_keys[i], clamped(record->runtime[i]));
+    put_number(lines, "first_cpu", record->first_cpu);
+    put_number(lines, "last_cpu", record->last_cpu);
+    put_boolean(lines, "migrated", record->migrated);
 }
 
 void records_write_keys(struct lines *lines, const struct ledger_view *view,
                         const struct timed_record *record) {
     uint64_t start_us =
         elapsed((uint64_t)view->header->identity.start_monotonic_us, record->start_ns / 1000);
-    json_number(lines, "number", clamped(record->number));
-    json_number(lines, "tid", record->tid);
-    json_number(lines, "start_us", clamped(start_us));
+    put_number(lines, "number", clamped(record->number));
+    put_number(lines, "tid", record->tid);
+    put_number(lines, "start_us", clamped(start_us));
     json_microseconds(lines, "wall_us", record->wall_ns);
-    json_number(lines, "allocs", clamped(record->allocs));
-    json_number(lines, "alloc_bytes", clamped(record->alloc_bytes));
-    json_number(lines, "freed_bytes", clamped(record->alloc_bytes - (uint64_t)record->net_bytes));
-    json_number(lines, "net_bytes", record->net_bytes);
+    put_number(lines, "allocs", clamped(record->allocs));
+    put_number(lines, "alloc_bytes", clamped(record->alloc_bytes));
+    put_number(lines, "freed_bytes", clamped(record->alloc_bytes - (uint64_t)record->net_bytes));
+    put_number(lines, "net_bytes", record->net_bytes);
     if (record->kind == RECORD_REQUEST) {
         write_request(lines, view, record, start_us);
     } else {
-        json_number(lines, "live_bytes", record->live_bytes);
-        json_number(lines, "peak_bytes", record->peak_bytes);
+        put_number(lines, "live_bytes", record->live_bytes);
+        put_number(lines, "peak_bytes", record->peak_bytes);
     }
     write_phases(lines, view, record);
     write_hostcalls(lines, record);
@@ -148,7 +148,7 @@ void records_write_keys(struct lines *lines, const struct ledger_view *view,
 static void write_record(struct lines *lines, const struct ledger_view *view,
                          const struct timed_record *record) {
     line_begin(lines, record_kind_names[record->kind]);
-    json_number(lines, "seq", clamped(record->seq));
+    put_number(lines, "seq", clamped(record->seq));
     records_write_keys(lines, view, record);
     line_end(lines);
 }
@@ -156,12 +156,12 @@ static void write_record(struct lines *lines, const struct ledger_view *view,
 static void write_worst(struct lines *lines, const struct ledger_view *view,
                         const struct timed_record *record) {
     line_begin(lines, "worst");
-    json_number(lines, "seq", clamped(record->seq));
-    json_begin_object(lines, "record");
-    JSON_STRING(lines, "kind", record_kind_names[record->kind]);
-    json_number(lines, "seq", clamped(record->seq));
+    put_number(lines, "seq", clamped(record->seq));
+    put_begin_object(lines, "record");
+    PUT_STRING(lines, "kind", record_kind_names[record->kind]);
+    put_number(lines, "seq", clamped(record->seq));
     records_write_keys(lines, view, record);
-    json_end_object(lines);
+    put_end_object(lines);
     line_end(lines);
 }
 

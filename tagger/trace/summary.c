@@ -34,12 +34,12 @@ static void rank(struct ranked *rows, uint32_t count) {
 }
 
 static void write_figures(struct lines *lines, const struct figures *figures, const char *peak) {
-    json_number(lines, "live_bytes", figures->live[BYTES]);
-    json_number(lines, "live_blocks", figures->live[BLOCKS]);
-    json_number(lines, peak, figures->at_peak_bytes);
-    json_number(lines, "allocs", figures->allocated[BLOCKS]);
-    json_number(lines, "alloc_bytes", figures->allocated[BYTES]);
-    json_number(lines, "temporary", figures->temporary);
+    put_number(lines, "live_bytes", figures->live[BYTES]);
+    put_number(lines, "live_blocks", figures->live[BLOCKS]);
+    put_number(lines, peak, figures->at_peak_bytes);
+    put_number(lines, "allocs", figures->allocated[BLOCKS]);
+    put_number(lines, "alloc_bytes", figures->allocated[BYTES]);
+    put_number(lines, "temporary", figures->temporary);
 }
 
 static void write_tags(struct lines *lines, const struct ledger_view *view,
@@ -50,34 +50,34 @@ static void write_tags(struct lines *lines, const struct ledger_view *view,
         if (census->tags[tag].allocated[BLOCKS])
             rows[count++] = (struct ranked){census->tags[tag].live[BYTES], tag};
     rank(rows, count);
-    json_begin_array(lines, "tags");
+    put_begin_array(lines, "tags");
     for (uint32_t i = 0; i < count; i++) {
-        json_begin_object(lines, NULL);
-        JSON_FIELD(lines, "name", view->tags[rows[i].tag].name);
+        put_begin_object(lines, NULL);
+        PUT_FIELD(lines, "name", view->tags[rows[i].tag].name);
         write_figures(lines, &census->tags[rows[i].tag], "at_peak_bytes");
-        json_end_object(lines);
+        put_end_object(lines);
     }
-    json_end_array(lines);
+    put_end_array(lines);
 }
 
 static void write_threads(struct lines *lines, const struct ledger_view *view,
                           const struct census *census) {
-    json_begin_array(lines, "threads");
+    put_begin_array(lines, "threads");
     for (uint32_t id = 0; id < census->thread_count; id++) {
         if (!census->threads[id].allocated[BLOCKS]) continue;
         const struct thread_record *thread = &view->threads[id];
         char name[THREAD_NAME_BYTES];
         view_thread_name(thread, name);
-        json_begin_object(lines, NULL);
-        JSON_STRING(lines, "name", name);
-        json_number(lines, "id", id);
-        json_number(lines, "tid", LOAD_RELAXED(thread->tid));
-        json_boolean(lines, "finished", LOAD_RELAXED(thread->finished));
-        json_number(lines, "count", LOAD_RELAXED(thread->count));
+        put_begin_object(lines, NULL);
+        PUT_STRING(lines, "name", name);
+        put_number(lines, "id", id);
+        put_number(lines, "tid", LOAD_RELAXED(thread->tid));
+        put_boolean(lines, "finished", LOAD_RELAXED(thread->finished));
+        put_number(lines, "count", LOAD_RELAXED(thread->count));
         write_figures(lines, &census->threads[id], "at_peak_bytes");
-        json_end_object(lines);
+        put_end_object(lines);
     }
-    json_end_array(lines);
+    put_end_array(lines);
 }
 
 static void write_sizes(struct lines *lines, const struct ledger_view *view,
@@ -86,22 +86,22 @@ static void write_sizes(struct lines *lines, const struct ledger_view *view,
     for (uint32_t id = 0; id < census->thread_count; id++)
         for (unsigned bits = 0; bits < SIZE_CLASSES; bits++)
             allocs[bits] += LOAD_RELAXED(view->threads[id].sizes[bits]);
-    json_begin_array(lines, "sizes");
+    put_begin_array(lines, "sizes");
     for (unsigned bits = 0; bits < SIZE_CLASSES; bits++) {
         if (!allocs[bits]) continue;
-        json_begin_object(lines, NULL);
-        json_number(lines, "up_to_bytes", (INT64_C(1) << bits) - 1);
-        json_number(lines, "allocs", (int64_t)allocs[bits]);
-        json_end_object(lines);
+        put_begin_object(lines, NULL);
+        put_number(lines, "up_to_bytes", (INT64_C(1) << bits) - 1);
+        put_number(lines, "allocs", (int64_t)allocs[bits]);
+        put_end_object(lines);
     }
-    json_end_array(lines);
+    put_end_array(lines);
 }
 
 static void write_inheritance(struct lines *lines, amount at_fork, amount live) {
-    json_number(lines, "bytes", at_fork[BYTES]);
-    json_number(lines, "blocks", at_fork[BLOCKS]);
-    json_number(lines, "live_bytes", live[BYTES]);
-    json_number(lines, "live_blocks", live[BLOCKS]);
+    put_number(lines, "bytes", at_fork[BYTES]);
+    put_number(lines, "blocks", at_fork[BLOCKS]);
+    put_number(lines, "live_bytes", live[BYTES]);
+    put_number(lines, "live_blocks", live[BLOCKS]);
 }
 
 static void write_inherited(struct lines *lines, const struct ledger_view *view) {
@@ -109,29 +109,29 @@ static void write_inherited(struct lines *lines, const struct ledger_view *view)
     if (!count || count > view_count(view, SECTION_TAGS)) return;
     amount all_at_fork = {0};
     amount all_live = {0};
-    json_begin_object(lines, "inherited");
-    json_begin_array(lines, "tags");
+    put_begin_object(lines, "inherited");
+    put_begin_array(lines, "tags");
     for (uint32_t tag = 0; tag < count; tag++) {
         amount at_fork = view->inherited[tag].at_fork;
         amount live = amount_less(at_fork, amount_load(&view->inherited[tag].freed));
         if (!at_fork[BLOCKS]) continue;
         all_at_fork = amount_sum(all_at_fork, at_fork);
         all_live = amount_sum(all_live, live);
-        json_begin_object(lines, NULL);
-        JSON_FIELD(lines, "name", view->tags[tag].name);
+        put_begin_object(lines, NULL);
+        PUT_FIELD(lines, "name", view->tags[tag].name);
         write_inheritance(lines, at_fork, live);
-        json_end_object(lines);
+        put_end_object(lines);
     }
-    json_end_array(lines);
+    put_end_array(lines);
     write_inheritance(lines, all_at_fork, all_live);
-    json_end_object(lines);
+    put_end_object(lines);
 }
 
 static void write_limit(struct lines *lines, const struct limit_record *limit) {
-    json_begin_object(lines, NULL);
-    JSON_FIELD(lines, "code", limit->code);
-    JSON_FIELD(lines, "text", limit->text);
-    json_end_object(lines);
+    put_begin_object(lines, NULL);
+    PUT_FIELD(lines, "code", limit->code);
+    PUT_FIELD(lines, "text", limit->text);
+    put_end_object(lines);
 }
 
 static void write_unmatched_rule(struct lines *lines, const struct rule_record *rule) {
@@ -144,33 +144,33 @@ static void write_unmatched_rule(struct lines *lines, const struct rule_record *
 }
 
 static void write_limits(struct lines *lines, const struct ledger_view *view, int64_t seq) {
-    json_begin_array(lines, "limits");
+    put_begin_array(lines, "limits");
     for (uint32_t i = 0; i < view_count(view, SECTION_LIMITS); i++)
         write_limit(lines, &view->limits[i]);
     for (uint32_t i = 0; seq && i < view_count(view, SECTION_RULES); i++)
         write_unmatched_rule(lines, &view->rules[i]);
     if (seq) hooks_write_limits(lines, view, write_limit);
-    json_end_array(lines);
+    put_end_array(lines);
 }
 
 static void write_known(struct lines *lines, const char *key, uint64_t number) {
-    if (number) json_number(lines, key, (int64_t)number);
+    if (number) put_number(lines, key, (int64_t)number);
 }
 
 static void write_occasion(struct lines *lines, const struct occasion *occasion) {
     write_known(lines, "rss_bytes", occasion->rss_bytes);
     write_known(lines, "own_bytes", occasion->own_bytes);
     if (occasion->allocator_held_bytes) {
-        json_begin_object(lines, "allocator");
-        json_number(lines, "allocated_bytes", (int64_t)occasion->allocator_allocated_bytes);
-        json_number(lines, "held_bytes", (int64_t)occasion->allocator_held_bytes);
-        json_end_object(lines);
+        put_begin_object(lines, "allocator");
+        put_number(lines, "allocated_bytes", (int64_t)occasion->allocator_allocated_bytes);
+        put_number(lines, "held_bytes", (int64_t)occasion->allocator_held_bytes);
+        put_end_object(lines);
     }
     if (occasion->stacks_checked) {
-        json_begin_object(lines, "stack_check");
-        json_number(lines, "stacks", (int64_t)occasion->stacks_checked);
-        json_number(lines, "differences", (int64_t)occasion->stacks_different);
-        json_end_object(lines);
+        put_begin_object(lines, "stack_check");
+        put_number(lines, "stacks", (int64_t)occasion->stacks_checked);
+        put_number(lines, "differences", (int64_t)occasion->stacks_different);
+        put_end_object(lines);
     }
 }
 
@@ -180,13 +180,13 @@ void summary_write_snapshot(struct lines *lines, const struct ledger_view *view,
     /* Each thread's open batch can hide a peak, and can also feign one. */
     int64_t threads = seq ? LOAD_RELAXED(view->header->most_threads) : 0;
     line_begin(lines, "snapshot");
-    json_number(lines, "seq", seq);
-    JSON_STRING(lines, "reason", occasion->reason);
-    if (occasion->label) json_text(lines, "label", occasion->label, NAME_MAX_BYTES);
-    if (occasion->time_us > 0 || !seq) json_number(lines, "time_us", occasion->time_us);
+    put_number(lines, "seq", seq);
+    PUT_STRING(lines, "reason", occasion->reason);
+    if (occasion->label) put_text(lines, "label", occasion->label, NAME_MAX_BYTES);
+    if (occasion->time_us > 0 || !seq) put_number(lines, "time_us", occasion->time_us);
     write_figures(lines, &census->total, "peak_bytes");
-    json_number(lines, "peak_error_bytes", threads > 1 ? 2 * threads * BALANCE_BATCH : 0);
-    json_boolean(lines, "peak_is_now", census->peak_is_now);
+    put_number(lines, "peak_error_bytes", threads > 1 ? 2 * threads * BALANCE_BATCH : 0);
+    put_boolean(lines, "peak_is_now", census->peak_is_now);
     write_known(lines, "base", (uint64_t)base);
     write_occasion(lines, occasion);
     memory_write_resident(lines, view, &occasion->resident,
@@ -225,17 +225,17 @@ void summary_write_diff(struct lines *lines, const struct ledger_view *view,
     for (int64_t i = 0; i < count; i++) total += (uint64_t)rows[i].bytes;
 
     line_begin(lines, "diff");
-    json_number(lines, "from", from);
-    json_number(lines, "to", seq);
-    json_number(lines, "live_bytes", (int64_t)total);
-    json_begin_array(lines, "tags");
+    put_number(lines, "from", from);
+    put_number(lines, "to", seq);
+    put_number(lines, "live_bytes", (int64_t)total);
+    put_begin_array(lines, "tags");
     for (int64_t i = 0; i < count; i++) {
-        json_begin_object(lines, NULL);
-        JSON_FIELD(lines, "name", view->tags[rows[i].tag].name);
-        json_number(lines, "live_bytes", rows[i].bytes);
-        json_end_object(lines);
+        put_begin_object(lines, NULL);
+        PUT_FIELD(lines, "name", view->tags[rows[i].tag].name);
+        put_number(lines, "live_bytes", rows[i].bytes);
+        put_end_object(lines);
     }
-    json_end_array(lines);
+    put_end_array(lines);
     line_end(lines);
 }
 

@@ -105,9 +105,9 @@ static const struct groups *collect(const struct job *job, grouping_rule *rule) 
 
 static void write_call_figures(const struct job *job, const struct group *group) {
     json_class(job->lines, group->class);
-    json_number(job->lines, "errors", clamped(group->errors));
-    json_number(job->lines, "bytes", clamped(group->bytes));
-    if (job->view->timing->hostcall_cpu) json_number(job->lines, "cpu_ns", clamped(group->cpu_ns));
+    put_number(job->lines, "errors", clamped(group->errors));
+    put_number(job->lines, "bytes", clamped(group->bytes));
+    if (job->view->timing->hostcall_cpu) put_number(job->lines, "cpu_ns", clamped(group->cpu_ns));
 }
 
 static void write_entry(const struct job *job, const struct group *group) {
@@ -123,21 +123,21 @@ static void write_entry(const struct job *job, const struct group *group) {
     struct percentiles at = groups_percentiles(&writer->groups, job->view, group);
     const uint64_t costs[] = {group->total, group->self, group->worst, at.p50, at.p99};
 
-    JSON_STRING(lines, "kind", entry_kind_names[kind]);
-    JSON_FIELD(lines, "name", entry->name);
+    PUT_STRING(lines, "kind", entry_kind_names[kind]);
+    PUT_FIELD(lines, "name", entry->name);
     if (kind == ENTRY_CHECKPOINT)
-        JSON_FIELD(lines, "scope", view_entry(job->view, entry->scope)->name);
-    json_number(lines, "count", clamped(group->count));
+        PUT_FIELD(lines, "scope", view_entry(job->view, entry->scope)->name);
+    put_number(lines, "count", clamped(group->count));
     for (size_t i = 0; i < sizeof costs / sizeof *costs; i++)
-        json_number(lines, keys[instructions][i], clamped(costs[i]));
-    json_number(lines, "allocs", clamped(group->allocs));
-    json_number(lines, "alloc_bytes", clamped(group->alloc_bytes));
-    json_number(lines, "abandoned", clamped(group->abandoned));
+        put_number(lines, keys[instructions][i], clamped(costs[i]));
+    put_number(lines, "allocs", clamped(group->allocs));
+    put_number(lines, "alloc_bytes", clamped(group->alloc_bytes));
+    put_number(lines, "abandoned", clamped(group->abandoned));
     if (kind == ENTRY_HOSTCALL)
         write_call_figures(job, group);
     else if (kind != ENTRY_CHECKPOINT && group->key.entry < writer->entry_count)
-        json_number(lines, "live_bytes",
-                    (int64_t)held_at(writer, writer->node_count + group->key.entry)->bytes);
+        put_number(lines, "live_bytes",
+                   (int64_t)held_at(writer, writer->node_count + group->key.entry)->bytes);
 }
 
 static void write_hostcall(const struct job *job, const struct group *group) {
@@ -146,33 +146,33 @@ static void write_hostcall(const struct job *job, const struct group *group) {
     if (key.thread) {
         char name[THREAD_NAME_BYTES];
         view_thread_name(&job->view->threads[key.thread], name);
-        json_number(lines, "thread", key.thread);
-        JSON_FIELD(lines, "name", name);
+        put_number(lines, "thread", key.thread);
+        PUT_FIELD(lines, "name", name);
     } else if (key.entry) {
-        JSON_FIELD(lines, "name", view_entry(job->view, key.entry)->name);
-        JSON_FIELD(lines, "scope", view_entry(job->view, key.enclosing)->name);
-        JSON_STRING(lines, "scope_kind", entry_kind_names[kind_of(job->view, key.enclosing)]);
+        PUT_FIELD(lines, "name", view_entry(job->view, key.entry)->name);
+        PUT_FIELD(lines, "scope", view_entry(job->view, key.enclosing)->name);
+        PUT_STRING(lines, "scope_kind", entry_kind_names[kind_of(job->view, key.enclosing)]);
     }
-    json_number(lines, "count", clamped(group->count));
-    json_number(lines, "total_ns", clamped(group->total));
+    put_number(lines, "count", clamped(group->count));
+    put_number(lines, "total_ns", clamped(group->total));
     write_call_figures(job, group);
 }
 
 static void write_rows(const struct job *job, const char *key, grouping_rule *rule,
                        void (*write)(const struct job *, const struct group *)) {
     const struct groups *groups = collect(job, rule);
-    json_begin_array(job->lines, key);
+    put_begin_array(job->lines, key);
     for (uint32_t i = 0; i < groups->count; i++) {
-        json_begin_object(job->lines, NULL);
+        put_begin_object(job->lines, NULL);
         write(job, &groups->rows[i]);
-        json_end_object(job->lines);
+        put_end_object(job->lines);
     }
-    json_end_array(job->lines);
+    put_end_array(job->lines);
 }
 
 static void write_spread(const struct job *job, const struct group *group) {
     struct percentiles at = groups_percentiles(&job->writer->groups, job->view, group);
-    json_number(job->lines, "count", clamped(group->count));
+    put_number(job->lines, "count", clamped(group->count));
     json_microseconds(job->lines, "total_us", group->total);
     json_microseconds(job->lines, "p50_us", at.p50);
     json_microseconds(job->lines, "p99_us", at.p99);
@@ -183,8 +183,8 @@ static void write_summary(const struct job *job, const char *key, enum record_ki
     struct lines *lines = job->lines;
     const struct groups *groups = collect(job, by_phase);
     struct group whole = {0};
-    json_begin_object(lines, key);
-    json_begin_array(lines, "phases");
+    put_begin_object(lines, key);
+    put_begin_array(lines, "phases");
     for (uint32_t i = 0; i < groups->count; i++) {
         const struct group *group = &groups->rows[i];
         if (group->key.enclosing != ENCLOSING_FRAME + kind) continue;
@@ -192,24 +192,24 @@ static void write_summary(const struct job *job, const char *key, enum record_ki
             whole = *group;
             continue;
         }
-        json_begin_object(lines, NULL);
-        JSON_FIELD(lines, "name", view_entry(job->view, group->key.entry)->name);
+        put_begin_object(lines, NULL);
+        PUT_FIELD(lines, "name", view_entry(job->view, group->key.entry)->name);
         write_spread(job, group);
-        json_end_object(lines);
+        put_end_object(lines);
     }
-    json_end_array(lines);
+    put_end_array(lines);
     write_spread(job, &whole);
-    json_number(lines, "allocs", clamped(whole.allocs));
-    json_number(lines, "alloc_bytes", clamped(whole.alloc_bytes));
-    json_number(lines, "dropped", clamped(LOAD_RELAXED(job->view->timing->dropped[kind])));
+    put_number(lines, "allocs", clamped(whole.allocs));
+    put_number(lines, "alloc_bytes", clamped(whole.alloc_bytes));
+    put_number(lines, "dropped", clamped(LOAD_RELAXED(job->view->timing->dropped[kind])));
 
     groups = collect(job, by_recording_thread);
-    json_begin_array(lines, "threads");
+    put_begin_array(lines, "threads");
     for (uint32_t i = 0; i < groups->count; i++)
         if (groups->rows[i].key.enclosing == ENCLOSING_FRAME + kind)
-            json_number(lines, NULL, groups->rows[i].key.thread);
-    json_end_array(lines);
-    json_end_object(lines);
+            put_number(lines, NULL, groups->rows[i].key.thread);
+    put_end_array(lines);
+    put_end_object(lines);
 }
 
 static void write_connections(struct lines *lines, const struct timing_record *timing) {
@@ -217,11 +217,11 @@ static void write_connections(struct lines *lines, const struct timing_record *t
     for (unsigned source = SOURCE_NEW; source < SOURCE_COUNT; source++)
         any |= LOAD_RELAXED(timing->connections[source]);
     if (!any) return;
-    json_begin_object(lines, "connections");
+    put_begin_object(lines, "connections");
     for (unsigned source = SOURCE_NEW; source < SOURCE_COUNT; source++)
-        json_number(lines, connection_source_names[source],
-                    clamped(LOAD_RELAXED(timing->connections[source])));
-    json_end_object(lines);
+        put_number(lines, connection_source_names[source],
+                   clamped(LOAD_RELAXED(timing->connections[source])));
+    put_end_object(lines);
 }
 
 void timing_writer_write(struct timing_writer *writer, struct lines *lines,
@@ -234,17 +234,17 @@ void timing_writer_write(struct timing_writer *writer, struct lines *lines,
     sum_held_by_entry(writer, view);
 
     line_begin(lines, "timing");
-    json_number(lines, "seq", seq);
-    JSON_STRING(lines, "cost", cost_unit_names[timing->cost % COST_UNITS]);
-    if (LOAD_RELAXED(timing->hook_ns)) json_number(lines, "hook_ns", LOAD_RELAXED(timing->hook_ns));
-    json_number(lines, "next_record", clamped(next));
-    if (coming != next) json_number(lines, "unfinished_record", clamped(coming));
+    put_number(lines, "seq", seq);
+    PUT_STRING(lines, "cost", cost_unit_names[timing->cost % COST_UNITS]);
+    if (LOAD_RELAXED(timing->hook_ns)) put_number(lines, "hook_ns", LOAD_RELAXED(timing->hook_ns));
+    put_number(lines, "next_record", clamped(next));
+    if (coming != next) put_number(lines, "unfinished_record", clamped(coming));
     write_rows(&job, "entries", by_entry, write_entry);
-    json_begin_object(lines, "hostcalls");
+    put_begin_object(lines, "hostcalls");
     write_rows(&job, "classes", by_class, write_hostcall);
     write_rows(&job, "threads", by_thread, write_hostcall);
     write_rows(&job, "scopes", by_scope, write_hostcall);
-    json_end_object(lines);
+    put_end_object(lines);
     write_summary(&job, "frames", RECORD_FRAME);
     write_summary(&job, "requests", RECORD_REQUEST);
     write_connections(lines, timing);

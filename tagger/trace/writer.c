@@ -40,7 +40,7 @@ static uint64_t fingerprint(uint16_t tag, const struct figures *figures) {
 
 struct cell_rows {
     struct writer *writer;
-    struct table table;
+    struct row_lines table;
     int64_t seq;
 };
 
@@ -67,7 +67,7 @@ static void write_cell(void *context, uint32_t id, uint16_t tag, const struct fi
         figures->at_peak_bytes,
         figures->temporary,
     };
-    table_row(&rows->table, rows->seq, columns, sizeof columns / sizeof *columns);
+    row_lines_add(&rows->table, rows->seq, columns, sizeof columns / sizeof *columns);
 }
 
 bool writer_peek(struct writer *writer, const struct occasion *occasion, int64_t seq) {
@@ -80,7 +80,7 @@ bool writer_peek(struct writer *writer, const struct occasion *occasion, int64_t
     struct cell_rows rows = {writer, {lines, "cells", "seq", false}, seq};
     bool counted = region_reach(&writer->fingerprints, census->cell_count * sizeof(uint64_t)) &&
                    census_take(census, view, write_cell, &rows);
-    table_end(&rows.table);
+    row_lines_end(&rows.table);
     if (counted) {
         timing_writer_write(&writer->timing, lines, view, seq,
                             occasion->closing || occasion->from_ledger);

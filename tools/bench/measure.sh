@@ -78,6 +78,13 @@ verdict() {
     fi
 }
 
+# at_most UNIT WHAT MOST EXPRESSION VARIANT...: prints a median against its target.
+at_most() {
+    local unit=$1 what=$2 most=$3
+    shift 3
+    echo "$what: $(median_and_spread "$@") $unit, at most $most $(verdict "$what" "$(median "$@") <= $most")"
+}
+
 # last_snapshot JQ_FILTER: a figure from the end of the latest run's trace.
 last_snapshot() {
     grep -hE '"kind": ?"snapshot"' "$traces"/*.jsonl | tail -n 1 | jq -r "$1"

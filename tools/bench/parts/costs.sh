@@ -59,13 +59,6 @@ for ((round = 0; round < ${runs:?}; round++)); do
     echo "$(sed -n 2p "$work/pauses") 0" >>"$work/samples.later"
 done
 
-# milliseconds WHAT MOST EXPRESSION VARIANT...
-milliseconds() {
-    local what=$1 most=$2
-    shift 2
-    echo "$what: $(median_and_spread "$@") ms, at most $most $(verdict "$what" "$(median "$@") <= $most")"
-}
-
-milliseconds 'Start-up and exit added to true' 1.5 '(t[2] - t[1]) / 1000' true_native true
-milliseconds 'Pause for a snapshot of 100,000 new stacks' 20 't[1] / 1000' first
-milliseconds 'Pause for a snapshot of 100,000 changed stacks' 20 't[1] / 1000' later
+at_most ms 'Start-up and exit added to true' 1.5 '(t[2] - t[1]) / 1000' true_native true
+at_most ms 'Pause for a snapshot of 100,000 new stacks' 20 't[1] / 1000' first
+at_most ms 'Pause for a snapshot of 100,000 changed stacks' 20 't[1] / 1000' later

@@ -19,18 +19,11 @@ for ((round = 0; round < ${runs:?}; round++)); do
     done
 done
 
-# nanoseconds WHAT MOST EXPRESSION VARIANT...
-nanoseconds() {
-    local what=$1 most=$2
-    shift 2
-    echo "$what: $(median_and_spread "$@") ns, at most $most $(verdict "$what" "$(median "$@") <= $most")"
-}
-
-nanoseconds 'Added by a scope' 40 't[2] - t[1]' scope_native scope_heaptag
-nanoseconds 'Added to a hostcall' 40 't[2] - t[1]' hostcall_native hostcall_heaptag
-nanoseconds 'Added by a scope that a frame and a request list' 40 't[2] - t[1]' \
+at_most ns 'Added by a scope' 40 't[2] - t[1]' scope_native scope_heaptag
+at_most ns 'Added to a hostcall' 40 't[2] - t[1]' hostcall_native hostcall_heaptag
+at_most ns 'Added by a scope that a frame and a request list' 40 't[2] - t[1]' \
     listed_scope_native listed_scope_heaptag
-nanoseconds 'Added to a hostcall that they list' 40 't[2] - t[1]' \
+at_most ns 'Added to a hostcall that they list' 40 't[2] - t[1]' \
     listed_hostcall_native listed_hostcall_heaptag
-nanoseconds 'A call of the API without the preload' 1 '(t[2] - t[1]) / 2' empty_native scope_native
+at_most ns 'A call of the API without the preload' 1 '(t[2] - t[1]) / 2' empty_native scope_native
 echo "Added by a request: $(median_and_spread 't[2] - t[1]' request_native request_heaptag) ns"
