@@ -21,7 +21,7 @@ struct stacks {
 };
 
 struct cell {
-    uint32_t id, node, thread; /* the id is the same in every snapshot */
+    uint32_t id, node, thread;           /* the id is the same in every snapshot */
     uint32_t tag, pushed_tag, scope_tag; /* for trace_tag_name */
     struct counts counts;
 };
