@@ -11,7 +11,7 @@
 
 /* Generations are odd and frames are aligned, so none of these is mistaken for another. */
 #define GATE_UNUSED ((uintptr_t)2)
-#define GATE_SHUT (UINTPTR_MAX - 1)
+#define GATE_OWN ((uintptr_t)4) /* added to the frame of heaptag's own work */
 
 struct worker *gate_enter_slowly(const struct wrapper_frame *frame);
 void gate_leave_spare(void);
@@ -52,9 +52,15 @@ ALWAYS_INLINE bool gate_is_shut(void) {
     return self.gate != GATE_UNUSED && !(self.gate & 1);
 }
 
-/* For heaptag's own work. Give the result to gate_restore. */
+/* Whether it is the latter. */
+ALWAYS_INLINE bool gate_is_shut_for_own_work(void) {
+    return self.gate % sizeof(uintptr_t) == GATE_OWN;
+}
+
+/* For heaptag's own work, which a signal handler may jump out of as it may out of a wrapper. Give
+ * the result to gate_restore. */
 ALWAYS_INLINE uintptr_t gate_shut(void) {
     uintptr_t before = self.gate;
-    gate_restore(GATE_SHUT);
+    gate_restore((uintptr_t)__builtin_dwarf_cfa() - sizeof(struct wrapper_frame) + GATE_OWN);
     return before;
 }

@@ -16,7 +16,7 @@ void mmap_open(void) {
 
 /* An allocator's constructor maps memory before the start, which is no place to bring it on. */
 static bool may_count(void) {
-    if (self.shared || lock_any_held() || self.gate == GATE_SHUT) return false;
+    if (self.shared || lock_any_held() || gate_is_shut_for_own_work()) return false;
     if (profiler.state == PROFILER_UNSTARTED) return true;
     int saved_errno = errno;
     bool ready = gate_is_shut() ? LOAD_ACQUIRE(fork_page.generation) != 0 : profiler_ready(NULL);

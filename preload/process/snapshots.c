@@ -109,7 +109,13 @@ static void run(void (*work)(void *), struct occasion *occasion, bool outside_al
                os_confinement() == CONFINED_NOT;
     int saved_errno = errno;
     uintptr_t gate = gate_shut();
-    if (ask) statistics_read(occasion);
+    if (ask) {
+        /* Only to hold signals off: a handler that jumped out would leave the allocator locked. */
+        struct lock unshared = {0};
+        lock_take(&unshared);
+        statistics_read(occasion);
+        lock_release(&unshared);
+    }
     cold_run(&snapshot_stack, work, occasion);
     gate_restore(gate);
     errno = saved_errno;

@@ -56,3 +56,8 @@ Test(signals, a_signal_during_exit_adds_nothing_after_the_end) {
 Test(signals, a_wait_among_the_allocators_locks_is_not_taken_for_idleness) {
     assert_number(final_snapshot("hazards/signals", "allocator_locked"), "seq", 3);
 }
+
+Test(signals, counting_goes_on_after_a_handler_jumps_out_of_a_snapshot) {
+    assert_tag_allocated(final_snapshot("hazards/signals", "jump_from_snapshot"), "churn", 100,
+                         6400);
+}
