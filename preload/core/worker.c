@@ -144,9 +144,7 @@ static void rename_worker(void *argument) {
 void workers_rename(pthread_t thread, const char *name) {
     /* A child that has no ledger yet will read its name when it gets one. */
     if (!LOAD_ACQUIRE(fork_page.generation) || gate_is_shut() || lock_any_held()) return;
-    uintptr_t gate = gate_shut();
-    cold_run(&cold_stack, rename_worker, &(struct renaming){thread, name});
-    gate_restore(gate);
+    cold_run_own(rename_worker, &(struct renaming){thread, name});
 }
 
 static void thread_is_ending(void *unused __attribute__((unused))) {

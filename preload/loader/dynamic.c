@@ -148,10 +148,6 @@ void dynamic_each_import(const struct link_map *module,
     }
 }
 
-static uintptr_t page_of(uintptr_t address) {
-    return address & ~(uintptr_t)(PAGE_BYTES - 1);
-}
-
 bool dynamic_patch_all(const struct link_map *module, void *const *words, size_t count,
                        uintptr_t value) {
     if (!count) return true;

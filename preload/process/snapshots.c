@@ -43,8 +43,13 @@ void snapshots_open(void) {
     files_end_writing();
 }
 
-static bool append(struct occasion *occasion) {
+/* A trace that was deleted starts again with its header. */
+static void begin_writing(void) {
     if (files_begin_writing()) writer_start(&writer, &(struct occasion){.reason = "start"});
+}
+
+static bool append(struct occasion *occasion) {
+    begin_writing();
     int64_t now_us = profiler_clock_us(CLOCK_MONOTONIC);
     if (now_us) occasion->time_us = now_us - profiler.identity.start_monotonic_us;
     occasion->resident = resident_survey(ASKED);
@@ -60,7 +65,7 @@ static void take(void *occasion) {
 
 static void stream(void *unused __attribute__((unused))) {
     if (header()->finished == ENDED_WRITTEN) return;
-    if (files_begin_writing()) writer_start(&writer, &(struct occasion){.reason = "start"});
+    begin_writing();
     records_stream(&writer.lines, writer.view);
     files_end_writing();
 }

@@ -50,15 +50,6 @@ void scopes_count(entry_id entry, uint64_t wall_ns, const struct outcome *outcom
     timekeeper_give_back(own);
 }
 
-bool scopes_inside(enum hostcall_class class) {
-    struct timekeeper *own = TIMEKEEPER_TAKE(false);
-    if (!own) return false;
-    const struct open_scope *scope = own->keeper.top;
-    while (scope > own->keeper.scopes && scope->route.class != class) scope--;
-    timekeeper_give_back(own);
-    return scope > own->keeper.scopes;
-}
-
 uint64_t scopes_now(void) {
     struct timekeeper *own = TIMEKEEPER_TAKE(true);
     if (!own) return 0;
@@ -126,29 +117,13 @@ void requests_resume(request_id request) {
     timekeeper_give_back(own);
 }
 
-static void end_request(request_id request, bool kept) {
+void requests_end(request_id request) {
     struct timekeeper *own = request ? TIMEKEEPER_TAKE(false) : NULL;
     if (!own) return;
     uint64_t now = timekeeper_now(own);
-    request_end(&own->keeper, request, now, kept);
+    request_end(&own->keeper, request, now, true);
     timekeeper_give_back(own);
-    if (kept) stream(now);
-}
-
-void requests_end(request_id request) {
-    end_request(request, true);
-}
-
-void requests_discard(request_id request) {
-    end_request(request, false);
-}
-
-request_id requests_running(void) {
-    struct timekeeper *own = TIMEKEEPER_TAKE(false);
-    if (!own) return 0;
-    request_id id = request_running(&own->keeper);
-    timekeeper_give_back(own);
-    return id;
+    stream(now);
 }
 
 void requests_add_phase(request_id request, entry_id phase, uint64_t wall_ns, uint64_t cpu_ns) {
@@ -156,14 +131,6 @@ void requests_add_phase(request_id request, entry_id phase, uint64_t wall_ns, ui
     if (!own) return;
     request_add_phase(&own->keeper, request, phase, wall_ns, cpu_ns);
     timekeeper_give_back(own);
-}
-
-uint64_t requests_cpu_now(void) {
-    struct timekeeper *own = TIMEKEEPER_TAKE(true);
-    if (!own) return 0;
-    uint64_t cpu_ns = meters_cpu_ns(&own->keeper, false);
-    timekeeper_give_back(own);
-    return cpu_ns;
 }
 
 bool requests_read_clocks(request_id request, struct request_clocks *clocks) {

@@ -47,9 +47,6 @@ void scopes_leave(scope_token token, const struct outcome *outcome);
  * counted. */
 void scopes_count(entry_id entry, uint64_t wall_ns, const struct outcome *outcome);
 
-/* Whether a hostcall of this class is open in the calling thread. */
-bool scopes_inside(enum hostcall_class class);
-
 /* CLOCK_MONOTONIC in nanoseconds, as scopes read it. */
 uint64_t scopes_now(void);
 
@@ -71,17 +68,9 @@ void requests_suspend(request_id request);
 void requests_resume(request_id request);
 /* Writes its record. It must be running on this thread, or suspended. */
 void requests_end(request_id request);
-/* The same, but leaves no record. */
-void requests_discard(request_id request);
-
-/* The one running on this thread, or 0. No two requests of a process have the same id. */
-request_id requests_running(void);
 
 /* Adds to one of its phases, an ENTRY_PHASE. It must be running on this thread, or suspended. */
 void requests_add_phase(request_id request, entry_id phase, uint64_t wall_ns, uint64_t cpu_ns);
-
-/* The thread's CPU time in nanoseconds, as requests read it. */
-uint64_t requests_cpu_now(void);
 
 struct request_clocks {
     uint64_t wall_ns, cpu_ns;

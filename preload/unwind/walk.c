@@ -12,10 +12,6 @@ extern void *__libc_stack_end; /* NOLINT(bugprone-reserved-identifier): the load
 /* Further than this below the top, a stack pointer is taken to be on some other stack. */
 enum { OWN_STACK_MAX = 64 << 20 };
 
-static uintptr_t page_of(uintptr_t address) {
-    return address & ~(uintptr_t)(PAGE_BYTES - 1);
-}
-
 void walker_open(struct walker *walker) {
     walker->stack_top = walker->stack_low = 0;
     walker->stack_low_is_final = false;

@@ -16,6 +16,10 @@ enum { PAGE_BYTES = 4096, CACHE_LINE = 64, ADDRESS_BITS = 47 };
 /* Marks a variable that other files use, so that they reach it without the offset table. */
 #define INTERNAL __attribute__((visibility("hidden")))
 
+static inline uintptr_t page_of(uintptr_t address) {
+    return address & ~(uintptr_t)(PAGE_BYTES - 1);
+}
+
 /* The kernel's result: a negative errno on failure. */
 ALWAYS_INLINE long cpu_system_call(long number, long a, long b, long c, long d, long e, long f) {
     register long fourth __asm__("r10") = d;

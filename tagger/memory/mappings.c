@@ -33,13 +33,11 @@ static uint32_t record_for(struct range_map *map, uint32_t cell, uint16_t tag, u
     if (!region_reach(&map->record_ids, (key + 1) * sizeof(uint32_t))) return 0;
     uint32_t *id = (uint32_t *)map->record_ids.start + key;
     if (*id) return *id;
-    uint32_t fresh = view_count(&map->ledger->view, SECTION_MAPPINGS) ? 1 : 2;
-    int64_t next = ledger_next(map->ledger, SECTION_MAPPINGS, fresh);
-    if (next < 0) return 0;
-    *id = (uint32_t)next + fresh - 1;
+    *id = ledger_next_id(map->ledger, SECTION_MAPPINGS);
+    if (!*id) return 0;
     map->ledger->view.mappings[*id] =
         (struct mapping_record){.cell = cell, .tag = tag, .kind = kind};
-    ledger_commit(map->ledger, SECTION_MAPPINGS, fresh);
+    ledger_commit_id(map->ledger, SECTION_MAPPINGS, *id);
     return *id;
 }
 
