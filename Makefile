@@ -21,6 +21,9 @@ all: build/libheaptag.so build/heaptag
 $(TAGGER) $(PRELOAD): INSIDE := -fPIC -fvisibility=hidden -ftls-model=initial-exec \
 	-fasynchronous-unwind-tables -ffunction-sections -U_FORTIFY_SOURCE
 
+# It runs while the program's vector registers are unsaved.
+build/objects/preload/hooks/quick.o: INSIDE += -mgeneral-regs-only
+
 build/objects/%.o: %.c
 	@mkdir -p $(@D)
 	$(COMPILE) $(INSIDE) -c $< -o $@

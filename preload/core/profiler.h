@@ -39,6 +39,7 @@ struct self {
     struct worker *worker;
     union context context;
     size_t until_sample; /* see sampled.h */
+    uintptr_t hook_work; /* the frame of its work for a hook, or 0 */
     uint32_t forks;      /* the worker is a parent's unless this is the profiler's */
     bool loading;        /* heaptag is loading a library, whose memory is not the program's */
     bool decoding;       /* heaptag is inside libunwind */

@@ -3,16 +3,24 @@
 /* From the frame pointer, as in struct trampoline_frame. */
 #define HOOK (-8)
 #define REGISTERS (HOOK - 9 * 8)
+#define RESULT (REGISTERS + 6 * 8)
 #define VECTORS (REGISTERS - 16 * 16)
 #define ARGUMENTS 16
+#define ORIGINAL (-TRAMPOLINE_FRAME_BYTES - 8)
+#define BEYOND_COPY (ARGUMENTS - ORIGINAL + 63)
+#define ROOM(bytes) ((BEYOND_COPY + (bytes)) & -64)
+#define USUAL_BYTES 64 /* of them to copy */
 
 #define XSAVE_HEADER 512
 #define XSAVE_BYTES 2688 /* up to the end of AVX-512's registers */
 
+/* All but %rax, which is saved and restored on the quick way too. */
 .macro each_register operation
 	.set at, REGISTERS
 	.irp name, rdi, rsi, rdx, rcx, r8, r9, rax, r10, r11
+	.if at != RESULT
 	\operation mov, %\name
+	.endif
 	.set at, at + 8
 	.endr
 	.set at, VECTORS
@@ -33,6 +41,7 @@
 /* Calls a function of the frame. Wide vectors are saved only where they hold something, which is
  * rare: XSAVE costs more than all the rest. */
 .macro call_with_frame function
+	each_register save
 	sub	$64, %rsp
 	and	$-64, %rsp
 	lea	-TRAMPOLINE_FRAME_BYTES(%rbp), %rdi
@@ -45,7 +54,7 @@
 	call	call_saving_states
 	jmp	3f
 2:	call	\function
-3:
+3:	each_register restore
 .endm
 
 	.text
@@ -97,41 +106,69 @@ cpu_trampoline:
 	lea	8(%rsp), %rbp
 	.cfi_def_cfa %rbp, 16
 	lea	-TRAMPOLINE_FRAME_BYTES(%rbp), %rsp
-	each_register save
-	call_with_frame trampoline_before
-	mov	HOOK(%rbp), %rcx
-	mov	ROUTE_ORIGINAL(%rcx), %rcx
+	mov	%rax, RESULT(%rbp)
+	call	trampoline_before_quickly
 	test	%rax, %rax
-	js	.Ljump
+	js	.Lbefore_slowly
 
 	/* The copy is aligned as the arguments were, to as much as a vector among them may need. */
-	lea	ARGUMENTS + TRAMPOLINE_FRAME_BYTES + 8 + 63(%rax), %rdx
-	and	$-64, %rdx
-	lea	ARGUMENTS(%rbp), %rsi
-	sub	%rdx, %rsi
-	mov	%rsi, %rsp
-	mov	%rcx, -TRAMPOLINE_FRAME_BYTES - 8(%rbp)
-	jmp	5f
-4:	movups	ARGUMENTS(%rbp, %rax), %xmm0
-	movups	%xmm0, (%rsp, %rax)
-5:	sub	$16, %rax
-	jns	4b
-	each_register restore
-	call	*-TRAMPOLINE_FRAME_BYTES - 8(%rbp)
+.Lcall:
+	movups	%xmm0, VECTORS(%rbp)
+	cmp	$USUAL_BYTES, %rax
+	jne	.Lcopy_any
+	lea	ARGUMENTS - ROOM(USUAL_BYTES)(%rbp), %rsp
+	.irp at, 0, 16, 32, 48
+	movups	ARGUMENTS + \at(%rbp), %xmm0
+	movups	%xmm0, \at(%rsp)
+	.endr
+.Lcopied:
+	movups	VECTORS(%rbp), %xmm0
+	mov	HOOK(%rbp), %rax
+	mov	ROUTE_ORIGINAL(%rax), %rax
+	mov	%rax, ORIGINAL(%rbp)
+	mov	RESULT(%rbp), %rax
+	call	*ORIGINAL(%rbp)
 cpu_trampoline_return:
-	each_register save
-	call_with_frame trampoline_after
-	each_register restore
+	mov	%rax, RESULT(%rbp)
+	lea	-TRAMPOLINE_FRAME_BYTES(%rbp), %rsp
+	call	trampoline_after_quickly
+	test	%al, %al
+	jz	.Lafter_slowly
+.Lreturn:
+	mov	RESULT(%rbp), %rax
 	.cfi_remember_state
 	leave
 	.cfi_def_cfa %rsp, 8
 	.cfi_restore %rbp
 	ret
 
-.Ljump:
 	.cfi_restore_state
-	mov	%rcx, HOOK(%rbp)
-	each_register restore
+.Lcopy_any:
+	movq	%rax, %xmm0
+	add	$BEYOND_COPY, %rax
+	and	$-64, %rax
+	neg	%rax
+	lea	ARGUMENTS(%rbp, %rax), %rsp
+	movq	%xmm0, %rax
+	jmp	5f
+4:	movups	ARGUMENTS(%rbp, %rax), %xmm0
+	movups	%xmm0, (%rsp, %rax)
+5:	sub	$16, %rax
+	jns	4b
+	jmp	.Lcopied
+
+.Lafter_slowly:
+	call_with_frame trampoline_after
+	jmp	.Lreturn
+
+.Lbefore_slowly:
+	call_with_frame trampoline_before
+	test	%rax, %rax
+	jns	.Lcall
+	mov	HOOK(%rbp), %rax
+	mov	ROUTE_ORIGINAL(%rax), %rax
+	mov	%rax, HOOK(%rbp)
+	mov	RESULT(%rbp), %rax
 	leave
 	.cfi_def_cfa %rsp, 8
 	.cfi_restore %rbp

@@ -36,6 +36,7 @@ struct hook_route {
     uintptr_t own_size;
     uint32_t always_saved; /* bits of XSAVE */
     bool is_builtin;
+    _Atomic uint16_t lone_entry; /* if all that a call does is to open this one; else 0 */
 };
 
 enum { REGISTER_ARGUMENTS = 6, REGISTER_RESULT = 6, UNWIND_FRAME_REGISTER = 6 };
@@ -56,9 +57,14 @@ _Static_assert(offsetof(struct hook_route, always_saved) == ROUTE_ALWAYS_SAVED, 
 
 /* What the trampoline calls. The first gives how many bytes of arguments to copy, a multiple of 16;
  * or TRAMPOLINE_JUMP, to go on with no frame and no second call. */
-enum { TRAMPOLINE_JUMP = -1 };
+enum { TRAMPOLINE_JUMP = -1, TRAMPOLINE_SLOWLY = -1 };
 long trampoline_before(struct trampoline_frame *frame);
 void trampoline_after(struct trampoline_frame *frame);
+/* It tries these first, with the frame at the top of the stack. They spoil no register but their
+ * result's. TRAMPOLINE_SLOWLY and false mean that they did nothing. */
+#define SPARES_REGISTERS __attribute__((no_caller_saved_registers))
+SPARES_REGISTERS long trampoline_before_quickly(void);
+SPARES_REGISTERS bool trampoline_after_quickly(void);
 _Unwind_Reason_Code trampoline_personality(int version, _Unwind_Action actions,
                                            _Unwind_Exception_Class class,
                                            struct _Unwind_Exception *exception,
@@ -80,10 +86,15 @@ ALWAYS_INLINE struct trampoline_frame *trampoline_frame_at(uintptr_t frame_point
     return (struct trampoline_frame *)(frame_pointer - TRAMPOLINE_FRAME_BYTES);
 }
 
+/* How many bytes of arguments are sure to be readable. */
+ALWAYS_INLINE long trampoline_arguments_in_page(const struct trampoline_frame *frame) {
+    return (long)(-(uintptr_t)frame->arguments % PAGE_BYTES);
+}
+
 /* If a hooked function reached this one by a tail call, its frame; else NULL. */
 ALWAYS_INLINE const struct trampoline_frame *
 trampoline_tail_caller(const struct trampoline_frame *frame) {
-    return frame->return_address == (uintptr_t)cpu_trampoline_return
+    return UNLIKELY(frame->return_address == (uintptr_t)cpu_trampoline_return)
                ? trampoline_frame_at(frame->frame_pointer)
                : NULL;
 }

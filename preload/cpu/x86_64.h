@@ -47,6 +47,31 @@ ALWAYS_INLINE const struct reading *cpu_first_changed(const struct reading *read
     return reading;
 }
 
+enum { TEXT_PIECE = 16 };
+
+/* Whether all that cpu_same_text reads for a text of this length lies in the page of its start. */
+static inline bool cpu_may_compare(const char *text, size_t length) {
+    return page_of((uintptr_t)text) == page_of((uintptr_t)text + (length | (TEXT_PIECE - 1)));
+}
+
+/* strcmp without the call, against a text whose length is known. It reads whole pieces of both. */
+ALWAYS_INLINE bool cpu_same_text(const char *text, const char *known, size_t length) {
+    for (size_t at = 0;; at += TEXT_PIECE) {
+        unsigned same;
+        __asm__("movdqu %1, %%xmm0\n"
+                "movdqu %2, %%xmm1\n"
+                "pcmpeqb %%xmm1, %%xmm0\n"
+                "pmovmskb %%xmm0, %0"
+                : "=r"(same)
+                : "m"(*(const char(*)[TEXT_PIECE])(text + at)),
+                  "m"(*(const char(*)[TEXT_PIECE])(known + at))
+                : "xmm0", "xmm1");
+        unsigned matched = (unsigned)__builtin_ctz(~same);
+        if (LIKELY(at + matched > length)) return true;
+        if (matched < TEXT_PIECE) return false;
+    }
+}
+
 #define UNWIND_LIBRARY "libunwind-x86_64.so.8"
 #define UNWIND_FUNCTION(name) "_Ux86_64_" name
 #define UNWIND_FRAME_POINTER UNW_X86_64_RBP
@@ -73,6 +98,16 @@ static inline bool cpu_was_locking(const ucontext_t *context) {
 
 ALWAYS_INLINE uint64_t cpu_ticks(void) {
     return __builtin_ia32_rdtsc();
+}
+
+struct tick_halves {
+    uint32_t low, high;
+};
+
+ALWAYS_INLINE struct tick_halves cpu_tick_halves(void) {
+    struct tick_halves ticks;
+    __asm__ volatile("rdtsc" : "=a"(ticks.low), "=d"(ticks.high));
+    return ticks;
 }
 
 /* The stack pointer that longjmp will restore. libc hides it with a guard word of the thread's. */

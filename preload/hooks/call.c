@@ -8,19 +8,16 @@
 
 _Static_assert(sizeof(struct open_call) <= TRAMPOLINE_STATE_BYTES, "it lies in the frame");
 
-/* The frame of this thread's work for a hook, or 0. */
-static _Thread_local uintptr_t working_at;
-
 ALWAYS_INLINE bool work_begin(const void *frame) {
     /* Work that is not above this frame is over: a signal handler jumped out of it. */
-    if (UNLIKELY((uintptr_t)frame < working_at)) return false;
+    if (UNLIKELY((uintptr_t)frame < self.hook_work)) return false;
     if (UNLIKELY(!gate_is_open()) &&
         (lock_any_held() || (gate_is_shut() && !gate_reopen((uintptr_t)frame))))
         return false;
-    working_at = (uintptr_t)frame;
+    self.hook_work = (uintptr_t)frame;
     atomic_signal_fence(memory_order_seq_cst);
     if (profiler_ready(NULL)) return true;
-    working_at = 0;
+    self.hook_work = 0;
     return false;
 }
 
@@ -30,7 +27,7 @@ bool call_work_begin(const void *frame) {
 
 void call_work_end(void) {
     atomic_signal_fence(memory_order_seq_cst);
-    working_at = 0;
+    self.hook_work = 0;
 }
 
 /* Threads that race here write the same values. */
@@ -52,6 +49,8 @@ static __attribute__((noinline)) void fire_first(struct rule_hook *hook) {
     hook->entry_count = count;
     if (hook->kinds & RULE_BIT(RULE_REQUEST))
         hook->request_name = scopes_entry(ENTRY_LABEL, name, CLASS_NONE);
+    if (count == 1 && !(hook->kinds & (RULE_BIT(RULE_REQUEST) | RULE_BIT(RULE_FRAME))))
+        STORE_RELEASE(hook->route.lone_entry, hook->entries[0]);
     STORE_RELEASE(hook->fired, true);
 }
 
@@ -83,14 +82,6 @@ void call_count(struct rule_hook *hook) {
     for (unsigned i = 0; i < hook->entry_count; i++) scopes_count(hook->entries[i], 0, NULL);
 }
 
-/* Tail calls that come round to the same function would pile up frames without end. */
-static bool is_tail_loop(const struct trampoline_frame *frame) {
-    const struct hook_route *hook = frame->hook;
-    while ((frame = trampoline_tail_caller(frame)))
-        if (frame->hook == hook) return true;
-    return false;
-}
-
 /* A call may be so near the top of a coroutine's stack that there is less than this to copy. */
 static __attribute__((noinline)) long readable_bytes(const char *arguments, long wanted) {
     uintptr_t start = (uintptr_t)arguments;
@@ -108,25 +99,28 @@ long trampoline_before(struct trampoline_frame *frame) {
     long bytes = TRAMPOLINE_JUMP;
     if (frame->hook->is_builtin) {
         if (builtin_before(frame)) bytes = BUILTIN_ARGUMENT_BYTES;
-    } else if (UNLIKELY(is_tail_loop(frame))) {
+    } else if (UNLIKELY(call_is_tail_loop(frame))) {
         call_count(hook);
         if (hook->kinds & RULE_BIT(RULE_FRAME)) frames_end();
     } else if (open_scopes(hook, (struct open_call *)frame->state, (uintptr_t)frame)) {
         bytes = hook->argument_bytes;
     }
-    long in_page = (long)(-(uintptr_t)frame->arguments % PAGE_BYTES);
-    if (UNLIKELY(bytes > in_page)) bytes = readable_bytes(frame->arguments, bytes);
+    if (UNLIKELY(bytes > trampoline_arguments_in_page(frame)))
+        bytes = readable_bytes(frame->arguments, bytes);
     call_work_end();
     return bytes;
 }
 
 ALWAYS_INLINE void finish(struct trampoline_frame *frame, bool returned) {
-    working_at = (uintptr_t)frame;
+    const struct open_call *call = (const struct open_call *)frame->state;
+    self.hook_work = (uintptr_t)frame;
     atomic_signal_fence(memory_order_seq_cst);
     if (frame->hook->is_builtin)
         builtin_after(frame, returned);
+    else if (LOAD_RELAXED(frame->hook->lone_entry))
+        scopes_leave(call->scopes[0], NULL); /* all that quick.c fills in */
     else
-        call_close((const struct open_call *)frame->state, returned);
+        call_close(call, returned);
     call_work_end();
 }
 

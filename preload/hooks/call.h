@@ -49,6 +49,14 @@ void call_close(const struct open_call *call, bool returned);
 /* For a call that can't be timed. */
 void call_count(struct rule_hook *hook);
 
+/* Tail calls that come round to the same function would pile up frames without end. */
+ALWAYS_INLINE bool call_is_tail_loop(const struct trampoline_frame *frame) {
+    for (const struct trampoline_frame *caller = trampoline_tail_caller(frame); UNLIKELY(caller);
+         caller = trampoline_tail_caller(caller))
+        if (caller->hook == frame->hook) return true;
+    return false;
+}
+
 /* Brackets the work done for a hook, so that the functions which it calls pass unseen. False, with
  * nothing to end, inside such work or heaptag's own, or with no ledger. */
 bool call_work_begin(const void *frame);

@@ -2,8 +2,8 @@
 #define HEAPTAG_LIBRARY
 #include "preload/heaptag.h"
 
+#include "preload/time/quick.h"
 #include "preload/time/scopes.h"
-#include "preload/time/timekeeper.h"
 #include "tagger/trace/records.h"
 
 _Static_assert((int)HEAPTAG_ENDPOINT == ENTRY_ENDPOINT && (int)HEAPTAG_SPAN == ENTRY_SPAN &&
@@ -17,43 +17,73 @@ static uint16_t intern(enum entry_kind kind, const char *name, uint16_t scope) {
     return entries_intern(&timekeeping.entries, kind, name, CLASS_NONE, scope);
 }
 
-/* A name's address is only a hint, since a buffer may be used again for another. */
-ALWAYS_INLINE uint16_t entry_named(struct timekeeper *own, enum entry_kind kind, const char *name) {
-    if (!name || !*name) name = "(unnamed)";
-    uint16_t *known = &own->names[hash_word((uintptr_t)name + kind) >> 58];
-    if (LIKELY(*known)) {
-        const struct entry_record *entry = entries_at(&timekeeping.entries, *known);
-        if (LIKELY(LOAD_RELAXED(entry->kind) == kind && strcmp(entry->name, name) == 0))
-            return *known;
-    }
-    *known = intern(kind, name, 0);
-    return *known;
+ALWAYS_INLINE struct known_name *name_at(struct timekeeper *own, int kind, const char *name) {
+    return &own->names[((uint32_t)(uintptr_t)name + (uint32_t)kind) * 0x9e3779b1U >> 26];
 }
 
-/* A function can't be inside itself at one address: an exception ended the earlier call. */
-static void drop_earlier_call(struct keeper *keeper, uint16_t entry, uintptr_t frame) {
-    for (struct open_scope *scope = keeper->top; scope > keeper->scopes && scope->address <= frame;
-         scope--) {
-        if (scope->route.entry != entry || scope->address != frame) continue;
-        while (keeper->top >= scope) keeper_abandon(keeper);
-        return;
-    }
+/* 0 unless the name was given lately from the same address. */
+ALWAYS_INLINE uint16_t entry_remembered(struct timekeeper *own, int kind, const char *name) {
+    const struct known_name *known = name_at(own, kind, name);
+    if (UNLIKELY(known->address != name || known->kind != kind || !name)) return 0;
+    const char *stored = entries_at(&timekeeping.entries, known->entry)->name;
+    return LIKELY(cpu_same_text(name, stored, known->length)) ? known->entry : 0;
+}
+
+static uint16_t entry_named(struct timekeeper *own, enum entry_kind kind, const char *name) {
+    if (!name || !*name) name = "(unnamed)";
+    struct known_name *known = name_at(own, kind, name);
+    if (known->entry && known->kind == kind &&
+        strcmp(entries_at(&timekeeping.entries, known->entry)->name, name) == 0)
+        return known->entry;
+    uint16_t entry = intern(kind, name, 0);
+    if (!entry) return 0;
+    size_t length = strlen(entries_at(&timekeeping.entries, entry)->name);
+    *known = (struct known_name){cpu_may_compare(name, length) ? name : NULL, entry, (uint8_t)kind,
+                                 (uint8_t)length};
+    return entry;
+}
+
+/* A function can't be inside itself at one address: an exception ended such a call. */
+ALWAYS_INLINE const struct open_scope *earlier_call(const struct keeper *keeper, uint16_t entry,
+                                                    uintptr_t frame) {
+    for (const struct open_scope *scope = keeper->top;
+         scope > keeper->scopes && scope->address <= frame; scope--)
+        if (scope->route.entry == entry && scope->address == frame) return scope;
+    return NULL;
+}
+
+__attribute__((noinline)) static heaptag_scope enter_slowly(int flagged_kind, const char *name,
+                                                            uintptr_t frame, uintptr_t stack) {
+    int kind = flagged_kind & ~HEAPTAG_MAY_THROW_;
+    if (kind < HEAPTAG_ENDPOINT || kind > HEAPTAG_PHASE) return 0;
+    struct timekeeper *own = timekeeper_take(stack, true);
+    if (!own) return 0;
+    struct keeper *keeper = &own->keeper;
+    uint16_t entry = entry_named(own, (enum entry_kind)kind, name);
+    if (keeper->top->floor <= stack) timekeeper_drop_dead(own, stack);
+    const struct open_scope *ended =
+        kind != flagged_kind ? earlier_call(keeper, entry, frame) : NULL;
+    while (ended && keeper->top >= ended) keeper_abandon(keeper);
+    scope_token token =
+        entry ? timekeeper_enter(own, entry, (struct scope_place){frame, false}) : 0;
+    timekeeper_give_back(own);
+    return token;
 }
 
 heaptag_scope heaptag_enter_at(int kind, const char *name, const void *frame) {
     uintptr_t stack = (uintptr_t)__builtin_dwarf_cfa() - 1;
-    bool may_throw = kind & HEAPTAG_MAY_THROW_;
-    kind &= ~HEAPTAG_MAY_THROW_;
-    if (kind < HEAPTAG_ENDPOINT || kind > HEAPTAG_PHASE) return 0;
-    struct timekeeper *own = timekeeper_take(stack, true);
-    if (!own) return 0;
-    uint16_t entry = entry_named(own, (enum entry_kind)kind, name);
-    if (UNLIKELY(own->keeper.top->floor <= stack)) timekeeper_drop_dead(own, stack);
-    if (may_throw) drop_earlier_call(&own->keeper, entry, (uintptr_t)frame);
-    scope_token token =
-        entry ? timekeeper_enter(own, entry, CLASS_NONE, (uintptr_t)frame, false) : 0;
-    timekeeper_give_back(own);
-    return token;
+    struct scope_place place = {(uintptr_t)frame, false};
+    struct timekeeper *own = timekeeper_take_quickly(stack);
+    if (LIKELY(own)) {
+        uint16_t entry = entry_remembered(own, kind & ~HEAPTAG_MAY_THROW_, name);
+        scope_token token = 0;
+        if (LIKELY(entry) && !(UNLIKELY(kind & HEAPTAG_MAY_THROW_) &&
+                               earlier_call(&own->keeper, entry, place.address)))
+            token = timekeeper_enter_quickly(own, entry, false, stack, place);
+        timekeeper_give_back(own);
+        if (LIKELY(token)) return token;
+    }
+    return enter_slowly(kind, name, place.address, stack);
 }
 
 heaptag_scope heaptag_enter(int kind, const char *name) {

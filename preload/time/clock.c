@@ -58,8 +58,10 @@ void clock_begin(struct clock *clock) {
 static void run_on_from_frozen(struct clock *clock) {
     uint64_t now = cpu_ticks();
     unsigned __int128 ticks = elapsed(frozen.base_ticks, now);
-    *clock = (struct clock){now, frozen.base_ns + (uint64_t)(ticks * frozen.rate >> 32),
-                            frozen.rate, SPAN_MAX};
+    *clock = (struct clock){.base_ticks = now,
+                            .base_ns = frozen.base_ns + (uint64_t)(ticks * frozen.rate >> 32),
+                            .rate = frozen.rate,
+                            .span = SPAN_MAX};
 }
 
 uint64_t clock_set(struct clock *clock) {

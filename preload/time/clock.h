@@ -7,7 +7,11 @@
 #include "preload/cpu/x86_64.h"
 
 struct clock {
-    uint64_t base_ticks, base_ns;
+    union {
+        uint64_t base_ticks;
+        struct tick_halves base;
+    };
+    uint64_t base_ns;
     uint64_t rate; /* nanoseconds in 2^32 ticks */
     uint64_t span; /* ticks for which that holds */
 };
@@ -22,11 +26,13 @@ void clocks_before_confinement(void);
 void clock_begin(struct clock *clock);
 uint64_t clock_set(struct clock *clock);
 
-/* False if the clock must be set first, which also gives the time. */
+/* False if the clock must be set first, which also gives the time. Only the counter's low half is
+ * calculated with, which gives the answer sooner. */
 ALWAYS_INLINE bool clock_read(const struct clock *clock, uint64_t *now) {
-    uint64_t ticks = cpu_ticks() - clock->base_ticks;
+    struct tick_halves read = cpu_tick_halves();
+    uint64_t ticks = read.low - clock->base.low;
     *now = clock->base_ns + (ticks * clock->rate >> 32);
-    return ticks < clock->span;
+    return LIKELY(read.high == clock->base.high) && LIKELY(ticks < clock->span);
 }
 
 /* One of the kernel's clocks; 0 where it can't be asked. */

@@ -1,7 +1,7 @@
 #include "preload/time/hostcalls.h"
 
 #include "preload/loader/dynamic.h"
-#include "preload/time/timekeeper.h"
+#include "preload/time/quick.h"
 #include "preload/time/watch.h"
 #include "tagger/base/os.h"
 
@@ -118,17 +118,17 @@ __attribute__((noinline)) static void tell_after(enum role role, const long *arg
     tell(&seen);
 }
 
-ALWAYS_INLINE struct outcome outcome_of(enum result_kind kind, const long *arguments, long result) {
-    if (LIKELY(kind == RESULT_BYTES))
-        return (struct outcome){.bytes = result > 0 ? (uint64_t)result : 0, .failed = result < 0};
-    struct outcome outcome = {0};
-    if (kind == RESULT_INT || kind == RESULT_MESSAGES) outcome.failed = (int)result == -1;
-    if (kind == RESULT_LONG) outcome.failed = result == -1;
-    if (kind == RESULT_CODE) outcome.failed = (int)result != 0;
-    if (kind == RESULT_POINTER) outcome.failed = !result;
+/* The bytes that a call moved, or a negative number if it failed. */
+ALWAYS_INLINE int64_t moved_by(enum result_kind kind, const long *arguments, long result) {
+    if (kind == RESULT_BYTES) return result;
+    if (kind == RESULT_LONG) return -(result == -1);
+    if (kind == RESULT_CODE) return -((int)result != 0);
+    if (kind == RESULT_POINTER) return -!result;
+    if (kind == RESULT_ANY) return 0;
+    int64_t moved = -((int)result == -1);
     for (int i = 0; kind == RESULT_MESSAGES && i < (int)result; i++)
-        outcome.bytes += ((const struct mmsghdr *)arguments[1])[i].msg_len;
-    return outcome;
+        moved += ((const struct mmsghdr *)arguments[1])[i].msg_len;
+    return moved;
 }
 
 __attribute__((noinline)) static scope_token begin_slowly(struct libc_call *call, long descriptor,
@@ -136,47 +136,36 @@ __attribute__((noinline)) static scope_token begin_slowly(struct libc_call *call
     struct timekeeper *own =
         timekeeper_take(stack, call->role == ROLE_SERVE || call->role == ROLE_ACCEPT);
     if (!own) return 0;
-    enum hostcall_class class = is_socket(descriptor) ? CLASS_SOCKET : CLASS_NONE;
+    scope_name on_socket = is_socket(descriptor) ? SCOPE_ON_SOCKET : 0;
     entry_id entry = LOAD_ACQUIRE(call->entry)
                          ?: scopes_entry(ENTRY_HOSTCALL, call->name, call->class ?: CLASS_FILE);
     STORE_RELEASE(call->entry, entry);
     if (own->keeper.top->floor <= stack) timekeeper_drop_dead(own, stack);
-    scope_token token = entry ? timekeeper_enter(own, entry, class, stack, true) : 0;
+    scope_token token =
+        entry ? timekeeper_enter(own, entry | on_socket, (struct scope_place){stack, true}) : 0;
     timekeeper_give_back(own);
     return token;
 }
 
-/* It calls nothing on the usual way, and so saves no registers. */
-__attribute__((noinline)) scope_token hostcall_begin(struct libc_call *call, long descriptor,
-                                                     uintptr_t stack) {
-    if (!timekeeping.hostcalls) return 0;
+/* 0, with nothing done, where begin_slowly is needed. */
+ALWAYS_INLINE scope_token begin_quickly(struct libc_call *call, long descriptor, uintptr_t stack) {
     enum descriptor_kind kind = kind_of(descriptor);
-    enum hostcall_class class = kind == DESCRIPTOR_SOCKET ? CLASS_SOCKET : CLASS_NONE;
-    struct timekeeper *own = LIKELY(kind) ? timekeeper_take_quickly(stack) : NULL;
-    if (UNLIKELY(!own)) return begin_slowly(call, descriptor, stack);
-    struct keeper *keeper = &own->keeper;
-    uint64_t key = scope_key(keeper, LOAD_RELAXED(call->entry), class);
-    const struct route *route = scope_route(keeper, key);
-    uint64_t now;
-    if (UNLIKELY(route->key != key || !route->plain_call || keeper->top->floor <= stack ||
-                 !clock_read(&own->clock, &now))) {
-        timekeeper_give_back(own);
-        return begin_slowly(call, descriptor, stack);
-    }
-    struct open_scope *scope = scope_push(keeper, route, stack, true);
-    scope->start_ns = now;
-    scope_token token = scope->token;
-    timekeeper_give_back(own);
-    return token;
+    scope_name name = LOAD_ACQUIRE(call->entry) | (kind == DESCRIPTOR_SOCKET ? SCOPE_ON_SOCKET : 0);
+    return LIKELY(kind) ? scopes_enter_quickly(name, true, stack) : 0;
 }
 
-__attribute__((noinline)) static void end_slowly(scope_token token, uint64_t bytes, bool failed) {
-    scopes_leave(token, &(struct outcome){.bytes = bytes, .failed = failed});
+scope_token hostcall_begin(struct libc_call *call, long descriptor, uintptr_t stack) {
+    if (!timekeeping.hostcalls) return 0;
+    return begin_quickly(call, descriptor, stack) ?: begin_slowly(call, descriptor, stack);
 }
 
-__attribute__((noinline)) static void end_work(scope_token token, uint64_t bytes, bool failed) {
-    if (!timekeeper_leave_quickly(token, &(struct outcome){.bytes = bytes, .failed = failed}))
-        end_slowly(token, bytes, failed);
+__attribute__((noinline)) static void end_slowly(scope_token token, int64_t moved) {
+    scopes_leave(token,
+                 &(struct outcome){.bytes = moved > 0 ? (uint64_t)moved : 0, .failed = moved < 0});
+}
+
+__attribute__((noinline)) static void end(scope_token token, int64_t moved) {
+    if (UNLIKELY(!scopes_leave_quickly(token, true, moved))) end_slowly(token, moved);
 }
 
 struct wrapped {
@@ -185,36 +174,55 @@ struct wrapped {
     char next_name[24];
 };
 
-__attribute__((noinline)) static void find_next(struct wrapped *wrapped) {
-    STORE_RELAXED(wrapped->next, (libc_function *)dynamic_next(wrapped->next_name));
+/* Like libc's own variadic functions, this passes on every argument that there might be. */
+ALWAYS_INLINE long call_next(struct wrapped *wrapped, const struct libc_call *row,
+                             const struct arguments *given, scope_token token) {
+    const long *at = given->at;
+    libc_function *next = LOAD_RELAXED(wrapped->next);
+    long result = given->most == ARGUMENTS ? next(at[0], at[1], at[2], at[3], at[4], at[5], at[6])
+                  : given->most > 3        ? next(at[0], at[1], at[2], at[3], at[4], at[5])
+                                           : next(at[0], at[1], at[2]);
+    if (token && (row->class == CLASS_WAIT || row->class == CLASS_SLEEP)) timekeeper_note_wait();
+    if (token) end(token, moved_by(row->result, at, result));
+    if (row->role >= ROLE_ACCEPT)
+        note_descriptors(row->role, (const long[]){at[0], at[1], 0, at[3]}, (int)result);
+    return result;
 }
 
-/* One body serves every wrapper, since integers and pointers all travel alike. Like libc's own
- * variadic functions, it passes on every argument that there might be. `row` is a constant copy of
- * the call, so that each wrapper keeps only its own tests. */
+ALWAYS_INLINE bool is_watched(enum role role) {
+    return role && role <= ROLE_CLOSE && UNLIKELY(watchers[0]);
+}
+
+/* A call that is the first of its kind, is watched, is not timed or can't begin quickly. */
+__attribute__((noinline)) static long call_slowly(struct wrapped *wrapped,
+                                                  const struct arguments *given, uintptr_t stack) {
+    struct libc_call *call = &wrapped->call;
+    if (!LOAD_RELAXED(wrapped->next))
+        STORE_RELAXED(wrapped->next, (libc_function *)dynamic_next(wrapped->next_name));
+    if (is_watched(call->role) && call->role <= ROLE_SERVE)
+        tell_before(call->role, given->at, stack);
+    scope_token token = hostcall_begin(call, call->class ? -1 : given->at[0], stack);
+    long result = call_next(wrapped, call, given, token);
+    if (is_watched(call->role)) tell_after(call->role, given->at, result, stack);
+    return result;
+}
+
+/* One body serves every wrapper, since integers and pointers all travel alike. `row` is a constant
+ * copy of the call, so that each wrapper keeps only its own tests. A call has no entry, and so no
+ * quick way, until it has been timed and its next function is known. */
 ALWAYS_INLINE long call_through(struct wrapped *wrapped, struct libc_call row,
                                 struct arguments given) {
-    const long *at = given.at;
     uintptr_t stack = (uintptr_t)__builtin_dwarf_cfa() - 1;
-    if (UNLIKELY(!LOAD_RELAXED(wrapped->next))) find_next(wrapped);
-    if (row.role && row.role <= ROLE_SERVE && UNLIKELY(watchers[0]))
-        tell_before(row.role, (const long[]){at[0], at[1], at[2], at[3], at[4]}, stack);
-
-    scope_token token = hostcall_begin(&wrapped->call, row.class ? -1 : at[0], stack);
-    libc_function *next = LOAD_RELAXED(wrapped->next);
-    long result = given.most == ARGUMENTS ? next(at[0], at[1], at[2], at[3], at[4], at[5], at[6])
-                                          : next(at[0], at[1], at[2], at[3], at[4], at[5]);
-    struct outcome outcome = outcome_of(row.result, at, result);
-    if (row.class == CLASS_WAIT || row.class == CLASS_SLEEP)
-        scopes_leave(token, &outcome);
-    else if (token)
-        end_work(token, outcome.bytes, outcome.failed);
-
-    if (row.role >= ROLE_ACCEPT)
-        note_descriptors(row.role, (const long[]){at[0], at[1], 0, at[3]}, (int)result);
-    if (row.role && row.role <= ROLE_CLOSE && UNLIKELY(watchers[0]))
-        tell_after(row.role, (const long[]){at[0], at[1], at[2], at[3], at[4]}, result, stack);
-    return result;
+    scope_token token = is_watched(row.role)
+                            ? 0
+                            : begin_quickly(&wrapped->call, row.class ? -1 : given.at[0], stack);
+    if (LIKELY(token)) return call_next(wrapped, &row, &given, token);
+    const long *at = given.at;
+    return call_slowly(wrapped,
+                       &(struct arguments){{at[0], at[1], at[2], at[3], at[4], at[5],
+                                            given.most == ARGUMENTS ? at[6] : 0},
+                                           given.most},
+                       stack);
 }
 
 #define HOSTCALL(symbol, name, most, class, result, role)                                         \

@@ -2,6 +2,7 @@
 
 #include "preload/process/snapshots.h"
 #include "preload/time/meters.h"
+#include "preload/time/quick.h"
 #include "tagger/time/ring.h"
 
 /* The longest that a streamed record waits for the trace, while others follow it. */
@@ -13,13 +14,17 @@ entry_id scopes_entry(enum entry_kind kind, const char *name, enum hostcall_clas
     return entries_intern(&timekeeping.entries, kind, name, class, 0);
 }
 
-scope_token scopes_enter(entry_id entry, uintptr_t stack) {
+__attribute__((noinline)) static scope_token enter_slowly(entry_id entry, uintptr_t stack) {
     struct timekeeper *own = entry ? timekeeper_take(stack, true) : NULL;
     if (!own) return 0;
     if (UNLIKELY(own->keeper.top->floor <= stack)) timekeeper_drop_dead(own, stack);
-    scope_token token = timekeeper_enter(own, entry, CLASS_NONE, stack, true);
+    scope_token token = timekeeper_enter(own, entry, (struct scope_place){stack, true});
     timekeeper_give_back(own);
     return token;
+}
+
+scope_token scopes_enter(entry_id entry, uintptr_t stack) {
+    return scopes_enter_quickly(entry, false, stack) ?: enter_slowly(entry, stack);
 }
 
 __attribute__((noinline)) static void leave_slowly(scope_token token,
@@ -27,14 +32,14 @@ __attribute__((noinline)) static void leave_slowly(scope_token token,
     struct timekeeper *own =
         token ? timekeeper_take((uintptr_t)__builtin_dwarf_cfa(), false) : NULL;
     if (!own) return;
-    uint8_t class = own->keeper.top->route.class;
-    if (class == CLASS_WAIT || class == CLASS_SLEEP) own->cpu_read_ns = 0;
-    scope_leave(&own->keeper, token, timekeeper_now(own), outcome ? outcome : &no_outcome);
+
+    uint64_t now = own->ended_token == token ? own->ended_ns : timekeeper_now(own);
+    scope_leave(&own->keeper, token, now, outcome ? outcome : &no_outcome);
     timekeeper_give_back(own);
 }
 
 void scopes_leave(scope_token token, const struct outcome *outcome) {
-    if (!timekeeper_leave_quickly(token, NULL)) leave_slowly(token, outcome);
+    if (outcome || !scopes_leave_quickly(token, false, 0)) leave_slowly(token, outcome);
 }
 
 void scopes_count(entry_id entry, uint64_t wall_ns, const struct outcome *outcome) {
@@ -42,7 +47,7 @@ void scopes_count(entry_id entry, uint64_t wall_ns, const struct outcome *outcom
     if (!own) return;
     struct keeper *keeper = &own->keeper;
     uint64_t now = timekeeper_now(own);
-    struct open_scope *scope = scope_open(keeper, entry, CLASS_NONE, 0, false);
+    struct open_scope *scope = scope_open(keeper, entry, (struct scope_place){0});
     if (scope) {
         scope_start(keeper, scope, elapsed(wall_ns, now));
         scope_close(keeper, now, outcome ? outcome : &no_outcome, wall_ns != 0);

@@ -3,6 +3,7 @@
 #include "preload/core/cold.h"
 #include "preload/memory/timeline.h"
 #include "preload/time/meters.h"
+#include "preload/time/quick.h"
 #include "tagger/base/os.h"
 
 #include <signal.h>
@@ -43,6 +44,8 @@ void timekeeping_confine(bool without_ticks) {
         return;
     }
     timekeeping.on = false;
+    /* The counter is forbidden to this thread alone. Others stop when their clocks are next set. */
+    if (self.worker && self.worker->timekeeper) self.worker->timekeeper->busy = UINTPTR_MAX;
     if (LOAD_ACQUIRE(fork_page.generation))
         profiler_limit("clock_forbidden", NULL,
                        "the program gave up the processor's clock, and nothing later was timed");
@@ -56,8 +59,11 @@ static void measure_hook(struct timekeeper *own) {
     for (unsigned run = 0; entry && run < RUNS; run++) {
         uint64_t start = timekeeper_now(own);
         for (unsigned i = 0; i < SCOPES; i++) {
-            uint64_t token = timekeeper_enter(own, entry, CLASS_NONE, 0, false);
-            scope_leave(&own->keeper, token, timekeeper_now(own), &(struct outcome){0});
+            const struct scope_place nowhere = {0};
+            uint64_t token = timekeeper_enter_quickly(own, entry, false, 0, nowhere)
+                                 ?: timekeeper_enter(own, entry, nowhere);
+            if (!timekeeper_leave_quickly(own, token, false, 0))
+                scope_leave(&own->keeper, token, timekeeper_now(own), &(struct outcome){0});
         }
         least = smaller(least, elapsed(start, timekeeper_now(own)) / SCOPES);
     }
@@ -142,24 +148,15 @@ struct timekeeper *timekeeper_take_slowly(uintptr_t stack, bool adopt) {
     gate_leave(worker);
     /* A call that is still running lies above those of a handler that has interrupted it. */
     if (!own || (own->busy && (stack < own->busy || on_signal_stack()))) return NULL;
+    if (own->busy) keeper_forget_routes(&own->keeper);
     own->busy = stack;
     atomic_signal_fence(memory_order_seq_cst);
     return own;
 }
 
-/* What these two tell the compiler leaves each with only its own part of scope_close. */
-void timekeeper_leave_span(struct timekeeper *own, uint64_t now) {
-    const struct route *route = &own->keeper.top->route;
-    if (route->metered || route->kind == ENTRY_HOSTCALL) __builtin_unreachable();
-    scope_close(&own->keeper, now, &(struct outcome){0}, true);
-    timekeeper_give_back(own);
-}
-
-void timekeeper_leave_call(struct timekeeper *own, uint64_t now, uint64_t bytes, bool failed) {
-    const struct route *route = &own->keeper.top->route;
-    if (route->metered || route->kind != ENTRY_HOSTCALL) __builtin_unreachable();
-    scope_close(&own->keeper, now, &(struct outcome){.bytes = bytes, .failed = failed}, true);
-    timekeeper_give_back(own);
+uint64_t timekeeper_enter(struct timekeeper *own, scope_name name, struct scope_place place) {
+    struct open_scope *scope = scope_open(&own->keeper, name, place);
+    return scope ? scope_start(&own->keeper, scope, timekeeper_now(own)) : 0;
 }
 
 void timekeeper_drop_dead(struct timekeeper *own, uintptr_t stack) {

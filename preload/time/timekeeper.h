@@ -9,6 +9,13 @@
 
 enum { NAMES_REMEMBERED = 64 };
 
+/* An entry that heaptag.h named. The address is only a hint, since a buffer may be used again. */
+struct known_name {
+    const char *address; /* NULL if cpu_same_text may not read there */
+    uint16_t entry;
+    uint8_t kind, length;
+};
+
 struct timekeeper {
     /* While the keeper is being changed, an address on the stack of the call that does so. The
      * hostcalls of a signal handler then pass untimed. */
@@ -21,7 +28,8 @@ struct timekeeper {
     struct kept_file counter;
     uint64_t counter_id, counter_reading;
     struct timekeeper *next_free;
-    uint16_t names[NAMES_REMEMBERED]; /* entries that heaptag.h named, by the name's address */
+    uint64_t ended_token, ended_ns; /* the last scope that could not be left quickly, and when */
+    struct known_name names[NAMES_REMEMBERED];
     struct keeper keeper;
 };
 
@@ -56,7 +64,7 @@ struct timekeeper *timekeeper_take_slowly(uintptr_t stack, bool adopt);
 ALWAYS_INLINE struct timekeeper *timekeeper_take_quickly(uintptr_t stack) {
     if (UNLIKELY(!gate_is_open())) return NULL;
     struct timekeeper *own = self.worker->timekeeper;
-    if (UNLIKELY(!own || own->busy || !timekeeping.on)) return NULL;
+    if (UNLIKELY(!own || own->busy)) return NULL;
     own->busy = stack;
     atomic_signal_fence(memory_order_seq_cst);
     return own;
@@ -84,28 +92,9 @@ ALWAYS_INLINE uint64_t timekeeper_now(struct timekeeper *own) {
     return LIKELY(clock_read(&own->clock, &now)) ? now : timekeeper_set_clock(own);
 }
 
-/* Each leaves the innermost scope, a plain one, at a time already read, and gives the keeper back.
- */
-void timekeeper_leave_span(struct timekeeper *own, uint64_t now);
-void timekeeper_leave_call(struct timekeeper *own, uint64_t now, uint64_t bytes, bool failed);
-
-/* False, with nothing done, unless the scope is plain. `call` is NULL for a span. */
-ALWAYS_INLINE bool timekeeper_leave_quickly(uint64_t token, const struct outcome *call) {
-    struct timekeeper *own = timekeeper_take_quickly((uintptr_t)__builtin_dwarf_cfa());
-    if (UNLIKELY(!own)) return false;
-    struct keeper *keeper = &own->keeper;
-    uint64_t now;
-    if (UNLIKELY(!scope_is_plain(keeper, token, call) || !clock_read(&own->clock, &now))) {
-        timekeeper_give_back(own);
-        return false;
-    }
-    if (scope_is_unlisted(keeper, token, call) && scope_leave_quickly(keeper, now, call))
-        timekeeper_give_back(own);
-    else if (call)
-        timekeeper_leave_call(own, now, call->bytes, call->failed);
-    else
-        timekeeper_leave_span(own, now);
-    return true;
+/* After a wait or a sleep, the thread's CPU time can't be assumed. */
+ALWAYS_INLINE void timekeeper_note_wait(void) {
+    if (self.worker && self.worker->timekeeper) self.worker->timekeeper->cpu_read_ns = 0;
 }
 
 /* Drops the scopes that are bound to the stack at or below this address. */
@@ -114,9 +103,5 @@ void timekeeper_drop_dead(struct timekeeper *own, uintptr_t stack);
 /* Discards the running request if it is a call whose address is below this one. */
 void timekeeper_drop_request(struct timekeeper *own, uintptr_t stack);
 
-/* Opens a scope. One that is not `bound` has an address only for longjmp's sake. */
-ALWAYS_INLINE uint64_t timekeeper_enter(struct timekeeper *own, uint16_t entry,
-                                        enum hostcall_class class, uintptr_t address, bool bound) {
-    struct open_scope *scope = scope_open(&own->keeper, entry, class, address, bound);
-    return LIKELY(scope) ? scope_start(&own->keeper, scope, timekeeper_now(own)) : 0;
-}
+/* Opens a scope, and gives its token; 0 without room. */
+uint64_t timekeeper_enter(struct timekeeper *own, scope_name name, struct scope_place place);

@@ -13,6 +13,8 @@ enum { PAGE_BYTES = 4096, CACHE_LINE = 64, ADDRESS_BITS = 47 };
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+/* Keeps a pointer in its register, where the compiler would work it out again for each use. */
+#define SETTLE(pointer) __asm__("" : "+r"(pointer))
 /* Marks a variable that other files use, so that they reach it without the offset table. */
 #define INTERNAL __attribute__((visibility("hidden")))
 
@@ -30,6 +32,20 @@ ALWAYS_INLINE long cpu_system_call(long number, long a, long b, long c, long d, 
                      : "D"(a), "S"(b), "d"(c), "r"(fourth), "r"(fifth), "r"(sixth)
                      : "rcx", "r11", "memory");
     return number;
+}
+
+/* Of a value that is not 0. The compiler's own needs two more instructions to make it an index. */
+ALWAYS_INLINE uint64_t cpu_highest_bit(uint64_t value) {
+    __asm__("bsr %0, %0" : "+r"(value) : : "cc");
+    return value;
+}
+
+/* For a counter with one writer and other readers: one instruction, where C's atomics take three.
+ * True if it wrapped around. */
+ALWAYS_INLINE bool counter_add(_Atomic uint64_t *counter, uint64_t by) {
+    bool wrapped;
+    __asm__ volatile("addq %2, %0" : "+m"(*counter), "=@ccc"(wrapped) : "er"(by));
+    return wrapped;
 }
 
 /* A count of blocks and their bytes. It is loaded and stored by one instruction, so neither a
@@ -57,6 +73,25 @@ ALWAYS_INLINE amount amount_less(amount left, amount right) {
 /* For a counter with one writer. */
 WHOLE_ACCESS void amount_add(amount *to, amount change) {
     *(volatile amount *)to = *to + change;
+}
+
+/* Adds what a count that only grows has changed by. Code that may not use vector registers borrows
+ * one. */
+ALWAYS_INLINE void amount_add_change(amount *to, const amount *before, const amount *now) {
+#ifdef __SSE2__
+    amount_add(to, *now - *before);
+#else
+    if (LIKELY((*before)[BLOCKS] == (*now)[BLOCKS])) return;
+    amount borrowed;
+    __asm__("movups %%xmm0, %1\n"
+            "movdqa %3, %%xmm0\n"
+            "psubq %2, %%xmm0\n"
+            "paddq %0, %%xmm0\n"
+            "movdqa %%xmm0, %0\n"
+            "movups %1, %%xmm0"
+            : "+m"(*to), "=m"(borrowed)
+            : "m"(*before), "m"(*now));
+#endif
 }
 
 /* For a counter with many writers. */

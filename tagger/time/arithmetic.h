@@ -10,7 +10,9 @@ ALWAYS_INLINE uint64_t saturating_sum(uint64_t left, uint64_t right) {
 }
 
 /* For a counter with one writer. */
-#define SATURATE(counter, by) STORE_RELAXED(counter, saturating_sum(LOAD_RELAXED(counter), by))
+ALWAYS_INLINE void counter_saturate(_Atomic uint64_t *counter, uint64_t by) {
+    if (UNLIKELY(counter_add(counter, by))) STORE_RELAXED(*counter, UINT64_MAX);
+}
 
 /* 0 if a clock has stepped back. */
 ALWAYS_INLINE uint64_t elapsed(uint64_t from, uint64_t to) {
@@ -34,9 +36,18 @@ ALWAYS_INLINE int64_t clamped(uint64_t value) {
  * within 1.6% of all that it holds. The last bucket takes everything from 2^44 on. */
 enum { BUCKETS = CELL_OCTAVES * OCTAVE_BUCKETS };
 
+/* CELL_OCTAVES or more for the values past the last bucket's own. */
+ALWAYS_INLINE uint64_t octave_of(uint64_t value) {
+    return cpu_highest_bit(value | (OCTAVE_BUCKETS - 1)) - 4;
+}
+
+ALWAYS_INLINE uint64_t bucket_in_octave(uint64_t value) {
+    return (value >> (cpu_highest_bit(value | OCTAVE_BUCKETS) - 5)) % OCTAVE_BUCKETS;
+}
+
 ALWAYS_INLINE unsigned bucket_of(uint64_t value) {
-    unsigned shift = (63U ^ (unsigned)__builtin_clzl(value | OCTAVE_BUCKETS)) - 5;
-    return (unsigned)smaller((uint64_t)shift * OCTAVE_BUCKETS + (value >> shift), BUCKETS - 1);
+    return (unsigned)smaller(octave_of(value) * OCTAVE_BUCKETS + bucket_in_octave(value),
+                             BUCKETS - 1);
 }
 
 ALWAYS_INLINE uint64_t bucket_middle(unsigned bucket) {

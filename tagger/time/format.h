@@ -60,8 +60,13 @@ struct record_item {
     uint64_t wall_ns;
     uint32_t cpu_us;
     uint32_t bytes;
-    uint16_t entry;
-    uint8_t list, class, depth, failed, source, already_loaded;
+    union {
+        struct {
+            uint16_t entry;
+            uint8_t list, class, depth, failed, source, already_loaded;
+        };
+        uint64_t label;
+    };
 };
 
 struct class_total {

@@ -14,6 +14,7 @@ void keeper_begin(struct keeper *keeper, struct times *times, struct account *ac
     keeper->heap_node = heap_node;
     keeper->top = keeper->scopes;
     keeper->request = NULL;
+    keeper->settled_ns = start_ns;
     keeper->last_token = atomic_fetch_add(&times->keepers_begun, 1) << TOKEN_BITS;
     keeper->scopes[0] = (struct open_scope){.floor = UINTPTR_MAX};
     keeper->checkpoint_cost = times->options.cost == COST_WALL ? start_ns : 0;
@@ -21,6 +22,11 @@ void keeper_begin(struct keeper *keeper, struct times *times, struct account *ac
     recording_begin(&keeper->frame, RECORD_FRAME, start_ns, times->options.hostcall_cpu);
     keeper->frame.since_allocated = (amount){0};
     keeper->frame.since_net = 0;
+}
+
+void keeper_forget_routes(struct keeper *keeper) {
+    for (unsigned i = 0; i < ROUTES; i++) keeper->routes[i].key = NO_ROUTE_KEY;
+    for (unsigned i = 1; i <= SCOPE_DEPTH_MAX; i++) keeper->scopes[i].route.key = NO_ROUTE_KEY;
 }
 
 void keeper_abandon(struct keeper *keeper) {
@@ -48,6 +54,24 @@ void keeper_checkpoint(struct keeper *keeper, uint16_t entry, uint64_t now) {
     keeper->checkpoint_allocated = keeper->account->allocated;
 }
 
+void keeper_note_record(struct keeper *keeper, const struct recording *recording) {
+    keeper->settled_ns =
+        larger(keeper->settled_ns, larger(recording->since_ns, recording->record.start_ns));
+    for (struct open_scope *scope = keeper->top; scope > keeper->scopes; scope--)
+        scope->route.plain = false;
+}
+
+struct record_item *keeper_list_span(struct recording *recording, const struct open_scope *scope) {
+    struct timed_record *record = &recording->record;
+    if (!recording_offer(record, LIST_SPANS)) return NULL;
+    struct record_item *item = &record->items[record->item_count++];
+    *item = (struct record_item){.start_ns = elapsed(record->start_ns, scope->start_ns),
+                                 .entry = scope->route.entry,
+                                 .list = LIST_SPANS,
+                                 .depth = (uint8_t)recording_depth(recording, scope->route.depth)};
+    return item;
+}
+
 void keeper_settle(struct keeper *keeper, struct recording *recording, uint64_t now,
                    uint64_t cpu_ns) {
     struct timed_record *record = &recording->record;
@@ -71,6 +95,7 @@ void keeper_settle(struct keeper *keeper, struct recording *recording, uint64_t 
     recording->since_cpu_ns = cpu_ns;
     recording->since_allocated = keeper->account->allocated;
     recording->since_net = keeper->account->net;
+    keeper_note_record(keeper, recording);
 }
 
 static void measure_heap(struct keeper *keeper, struct timed_record *record) {
@@ -93,8 +118,7 @@ void keeper_end_frame(struct keeper *keeper, uint64_t now) {
     recording_begin(frame, RECORD_FRAME, now, keeper->times->options.hostcall_cpu);
     frame->record.number = number + 1;
     for (struct open_scope *scope = keeper->scopes + 1; scope <= keeper->top; scope++)
-        if (scope->route.kind != ENTRY_HOSTCALL)
-            scope->frame_item = keeper_list_span(keeper, frame, scope);
+        if (scope->route.kind != ENTRY_HOSTCALL) scope->frame_item = keeper_list_span(frame, scope);
 }
 
 void keeper_publish(struct keeper *keeper, struct timed_record *record) {

@@ -17,8 +17,8 @@ struct open_scope {
     uintptr_t floor;   /* the address of the innermost scope, this or outer, that is bound */
     uint64_t start_ns, children_ns;
     uint64_t start_cost, children_cost, start_cpu_ns;
-    uint64_t request; /* that was running when it opened */
-    uint8_t frame_item, request_item;
+    uint64_t request;                              /* that was running when it opened */
+    struct record_item *frame_item, *request_item; /* a span's; NULL if it is not listed */
 };
 
 struct keeper {
@@ -29,19 +29,25 @@ struct keeper {
     struct open_scope *top;
     struct request *request;
     uint64_t last_token;
+    uint64_t settled_ns; /* no record of the thread's was begun or brought up to date later */
     uint32_t tid;
     struct request *spare_request;
     struct ring_hold hold;
     uint64_t checkpoint_cost;
     amount checkpoint_allocated;
+
     _Alignas(CACHE_LINE) struct route routes[ROUTES];
-    struct open_scope scopes[SCOPE_DEPTH_MAX + 1]; /* the first stands for the thread */
+    /* The first stands for the thread, and the last is only looked at. */
+    struct open_scope scopes[SCOPE_DEPTH_MAX + 2];
     struct recording frame;
 };
 
 /* Starts a thread's timing. The keeper is zeroed, or was used with the same ledger. */
 void keeper_begin(struct keeper *keeper, struct times *times, struct account *account,
                   uint16_t *heap_node, uint64_t start_ns);
+
+/* For a keeper whose use was broken off, perhaps with a route half written. */
+void keeper_forget_routes(struct keeper *keeper);
 
 /* Drops the innermost scope as abandoned. */
 void keeper_abandon(struct keeper *keeper);
@@ -57,20 +63,11 @@ void keeper_checkpoint(struct keeper *keeper, uint16_t entry, uint64_t now);
 void keeper_settle(struct keeper *keeper, struct recording *recording, uint64_t now,
                    uint64_t cpu_ns);
 
-/* Gives the item for an open scope in a record, or NO_ITEM. */
-ALWAYS_INLINE uint8_t keeper_list_span(const struct keeper *keeper, struct recording *recording,
-                                       const struct open_scope *scope) {
-    uint8_t index = recording_offer(recording, LIST_SPANS);
-    if (index == NO_ITEM) return index;
-    unsigned depth = (unsigned)(scope - keeper->scopes - 1);
-    if (depth < recording->first_depth) recording->first_depth = depth;
-    recording->record.items[index] =
-        (struct record_item){.start_ns = elapsed(recording->record.start_ns, scope->start_ns),
-                             .entry = scope->route.entry,
-                             .list = LIST_SPANS,
-                             .depth = (uint8_t)(depth - recording->first_depth)};
-    return index;
-}
+/* After a record has begun to run, or been brought up to date. */
+void keeper_note_record(struct keeper *keeper, const struct recording *recording);
+
+/* Gives the item for an open span in a record; NULL without room. */
+struct record_item *keeper_list_span(struct recording *recording, const struct open_scope *scope);
 
 /* Writes the frame's record, and begins the next. */
 void keeper_end_frame(struct keeper *keeper, uint64_t now);

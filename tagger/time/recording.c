@@ -5,8 +5,7 @@
 
 _Static_assert((int)CLASS_COUNT <= (int)RECORD_CLASSES, "a record has a total for each class");
 _Static_assert(SPANS_LISTED == OPERATIONS_LISTED &&
-                   SPANS_LISTED + 2 * OPERATIONS_LISTED + MODULES_LISTED == RECORD_ITEMS &&
-                   (int)RECORD_ITEMS < (int)NO_ITEM,
+                   SPANS_LISTED + 2 * OPERATIONS_LISTED + MODULES_LISTED == RECORD_ITEMS,
                "the lists fill a record's items");
 
 void recording_begin(struct recording *recording, enum record_kind kind, uint64_t start_ns,
@@ -45,21 +44,35 @@ void recording_add_phase(struct recording *recording, uint16_t phase, uint64_t w
 }
 
 /* LIST_COUNT for none. */
-static enum item_list list_for(const struct route *route, const struct outcome *note) {
+static enum item_list list_for(const struct route *route, const struct outcome *outcome) {
     if (route->class >= CLASS_MYSQL) return route->in_client ? LIST_COUNT : LIST_CLIENT;
-    if (route->class == CLASS_MODULE && note->module) return LIST_MODULES;
+    if (route->class == CLASS_MODULE && outcome->module) return LIST_MODULES;
     return route->in_hostcall ? LIST_COUNT : LIST_OPERATIONS;
 }
 
-void recording_list_call(struct recording *recording, const struct finished_call *call) {
-    struct outcome note = *call->note;
-    enum item_list list = list_for(call->route, &note);
-    if (note.source) recording->record.connections[note.source]++;
-    uint8_t index = list == LIST_COUNT ? NO_ITEM : recording_offer(recording, list);
-    if (index == NO_ITEM) return;
-    recording_fill_call(&recording->record, index, list, call);
-    struct record_item *item = &recording->record.items[index];
-    if (list == LIST_MODULES) item->entry = note.module;
-    item->source = (uint8_t)note.source;
-    item->already_loaded = note.already_loaded;
+void recording_add_call(struct recording *recording, const struct finished_call *call) {
+    struct timed_record *record = &recording->record;
+    const struct outcome *outcome = call->outcome;
+    const struct route *route = call->route;
+    uint64_t start_ns = larger(call->start_ns, recording->since_ns);
+    uint64_t wall_ns = elapsed(start_ns, call->end_ns);
+    if (!route->in_hostcall) {
+        recording_total_call(record, route->class, wall_ns, outcome->bytes, outcome->failed);
+        record->classes[route->class].cpu_ns += call->cpu_ns;
+    }
+    if (outcome->source) record->connections[outcome->source]++;
+    enum item_list list = list_for(route, outcome);
+    if (list == LIST_COUNT || !recording_offer(record, list)) return;
+    record->items[record->item_count++] = (struct record_item){
+        .start_ns = elapsed(record->start_ns, start_ns),
+        .wall_ns = wall_ns,
+        .cpu_us = (uint32_t)smaller(call->cpu_ns / 1000, UINT32_MAX),
+        .bytes = (uint32_t)smaller(outcome->bytes, UINT32_MAX),
+        .entry = list == LIST_MODULES ? outcome->module : route->entry,
+        .list = (uint8_t)list,
+        .class = route->class,
+        .failed = outcome->failed,
+        .source = (uint8_t)outcome->source,
+        .already_loaded = outcome->already_loaded,
+    };
 }

@@ -6,7 +6,7 @@
 #include "tagger/time/outcome.h"
 #include "tagger/time/route.h"
 
-enum { NO_ITEM = UINT8_MAX, SPANS_LISTED = 64, OPERATIONS_LISTED = 64, MODULES_LISTED = 32 };
+enum { SPANS_LISTED = 64, OPERATIONS_LISTED = 64, MODULES_LISTED = 32 };
 
 struct recording {
     /* The thread's figures when the record was last brought up to date. */
@@ -27,12 +27,15 @@ ALWAYS_INLINE bool record_has_calls(const struct timed_record *record) {
 void recording_begin(struct recording *recording, enum record_kind kind, uint64_t start_ns,
                      bool hostcall_cpu);
 
-/* Counts one more for a list, and gives its item's index, or NO_ITEM if the list is full. */
-ALWAYS_INLINE uint8_t recording_offer(struct recording *recording, enum item_list list) {
-    struct timed_record *record = &recording->record;
-    if (record->offered[list]++ >= (list == LIST_MODULES ? MODULES_LISTED : OPERATIONS_LISTED))
-        return NO_ITEM;
-    return (uint8_t)record->item_count++;
+/* Counts one more for a list. False if there is no room to list it. */
+ALWAYS_INLINE bool recording_offer(struct timed_record *record, enum item_list list) {
+    return record->offered[list]++ < (list == LIST_MODULES ? MODULES_LISTED : OPERATIONS_LISTED);
+}
+
+/* The depth to list a span at, from its depth in the thread. */
+ALWAYS_INLINE unsigned recording_depth(struct recording *recording, unsigned depth) {
+    if (UNLIKELY(depth < recording->first_depth)) recording->first_depth = depth;
+    return depth - recording->first_depth;
 }
 
 /* `outermost` is false for one inside another phase. */
@@ -40,53 +43,19 @@ void recording_add_phase(struct recording *recording, uint16_t phase, uint64_t w
                          uint64_t cpu_ns, bool outermost);
 
 struct finished_call {
-    uint64_t start_ns, end_ns, cpu_ns, bytes;
-    bool failed;
-    const struct outcome *note; /* for the rest of what a client call or a module load tells */
+    uint64_t start_ns, end_ns, cpu_ns;
+    const struct outcome *outcome;
     const struct route *route;
 };
 
-ALWAYS_INLINE void recording_total_call(struct timed_record *record,
-                                        const struct finished_call *call) {
-    struct class_total *total = &record->classes[call->route->class];
+ALWAYS_INLINE void recording_total_call(struct timed_record *record, uint8_t class,
+                                        uint64_t wall_ns, uint64_t bytes, bool failed) {
+    struct class_total *total = &record->classes[class];
     total->count++;
-    total->wall_ns += elapsed(call->start_ns, call->end_ns);
-    total->cpu_ns += call->cpu_ns;
-    total->bytes += call->bytes;
-    if (UNLIKELY(call->failed)) total->errors++;
+    total->wall_ns += wall_ns;
+    total->bytes += bytes;
+    if (UNLIKELY(failed)) total->errors++;
 }
 
-ALWAYS_INLINE void recording_fill_call(struct timed_record *record, uint8_t index,
-                                       enum item_list list, const struct finished_call *call) {
-    record->items[index] = (struct record_item){
-        .start_ns = elapsed(record->start_ns, call->start_ns),
-        .wall_ns = elapsed(call->start_ns, call->end_ns),
-        .cpu_us = (uint32_t)smaller(call->cpu_ns / 1000, UINT32_MAX),
-        .bytes = (uint32_t)smaller(call->bytes, UINT32_MAX),
-        .entry = call->route->entry,
-        .list = (uint8_t)list,
-        .class = call->route->class,
-        .failed = call->failed,
-    };
-}
-
-/* Lists a call wherever it belongs. */
-void recording_list_call(struct recording *recording, const struct finished_call *call);
-
-/* Only the part of the call that lies within the record counts. */
-ALWAYS_INLINE void recording_add_call(struct recording *recording, struct finished_call call) {
-    struct timed_record *record = &recording->record;
-    call.start_ns = larger(call.start_ns, recording->since_ns);
-    if (LIKELY(call.route->plain_call)) {
-        call.cpu_ns = 0;
-        recording_total_call(record, &call);
-        uint8_t index = recording_offer(recording, LIST_OPERATIONS);
-        if (index != NO_ITEM) recording_fill_call(record, index, LIST_OPERATIONS, &call);
-        return;
-    }
-    if (!call.route->in_hostcall) recording_total_call(record, &call);
-    /* A copy, so that the way above keeps it all in registers. */
-    struct finished_call copy = {call.start_ns, call.end_ns, call.cpu_ns, call.bytes,
-                                 call.failed,   call.note,   call.route};
-    recording_list_call(recording, &copy);
-}
+/* Totals a call, and lists it wherever it belongs. Only its part within the record counts. */
+void recording_add_call(struct recording *recording, const struct finished_call *call);

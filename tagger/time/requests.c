@@ -81,6 +81,7 @@ static void run(struct keeper *keeper, struct request *request, uint64_t since_n
         recording->first_depth +=
             scope->route.kind == ENTRY_HOSTCALL || scope->request != LOAD_RELAXED(request->id);
     keeper->request = request;
+    keeper_note_record(keeper, recording);
 }
 
 const struct timed_record *request_so_far(struct keeper *keeper, uint64_t now) {

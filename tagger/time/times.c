@@ -99,7 +99,7 @@ void times_count_whole(struct times *times, union time_key key, uint64_t cost, a
     struct time_cell *cell = times_cell(times, key);
     if (!cell) return;
     times_count(times, cell, cost);
-    SATURATE(cell->total, cost);
-    SATURATE(cell->self, cost);
+    counter_saturate(&cell->total, cost);
+    counter_saturate(&cell->self, cost);
     amount_add(&cell->allocated, allocated);
 }

@@ -1,65 +1,18 @@
-/* The arithmetic of scopes, frames and requests, on clocks that the tests set. */
+/* The arithmetic of scopes, frames and requests. */
 #include "tagger/time/groups.h"
-#include "tagger/time/ring.h"
-#include "tagger/time/scope.h"
-#include "tests/support/accounts.h"
+#include "tests/support/keepers.h"
 
-#include <criterion/criterion.h>
 #include <stdio.h>
 
-static struct entries entries = ENTRIES_EMPTY;
-static struct times times;
-static struct groups groups;
-static struct account accounts[2];
-static struct keeper keepers[2];
 static struct keeper *const keeper = keepers;
-static uint16_t heap_nodes[2];
-static uint64_t cpu_clock, cost_clock;
-
-static uint64_t read_cpu(struct keeper *own __attribute__((unused)),
-                         bool exact __attribute__((unused))) {
-    return cpu_clock;
-}
-
-static uint64_t read_cost(struct keeper *own __attribute__((unused))) {
-    return cost_clock;
-}
-
-static void open_times(struct time_options options) {
-    open_accounts("");
-    options.meters = (struct meters){read_cpu, read_cost, NULL};
-    options.ring_size = options.ring_size ?: 600;
-    cr_assert(times_open(&times, &heap, &entries, &options));
-    for (int i = 0; i < 2; i++) {
-        accounts[i] = account_named("main");
-        keeper_begin(&keepers[i], &times, &accounts[i], &heap_nodes[i], 0);
-    }
-    groups_open(&groups);
-}
-
-static uint16_t named(enum entry_kind kind, const char *name) {
-    return entries_intern(&entries, kind, name, CLASS_NONE, 0);
-}
-
-static uint16_t span(const char *name) {
-    return named(ENTRY_SPAN, name);
-}
-
-static uint16_t call(const char *name, enum hostcall_class class) {
-    return entries_intern(&entries, ENTRY_HOSTCALL, name, class, 0);
-}
+static struct groups groups;
 
 static uint64_t enter(uint16_t entry, uint64_t now) {
-    struct open_scope *scope = scope_open(keeper, entry, CLASS_NONE, 0, false);
-    return scope ? scope_start(keeper, scope, now) : 0;
+    return enter_by(keeper, true, entry, now);
 }
 
 static void leave(uint64_t token, uint64_t now) {
-    bool call = keeper->top->route.class;
-    if (scope_is_unlisted(keeper, token, call) &&
-        scope_leave_quickly(keeper, now, call ? &(struct outcome){0} : NULL))
-        return;
-    scope_leave(keeper, token, now, &(struct outcome){0});
+    leave_by(keeper, true, token, now, 0);
 }
 
 static void pass(uint16_t entry, uint64_t from, uint64_t to) {
@@ -78,6 +31,7 @@ static bool by_entry(const struct ledger_view *view __attribute__((unused)), uni
 }
 
 static const struct group *sums(uint16_t entry) {
+    if (!groups.rows) groups_open(&groups);
     cr_assert(groups_collect(&groups, &heap.ledger.view, by_entry));
     uint32_t index = 0;
     while (index < groups.count && groups.rows[index].key.entry != entry) index++;

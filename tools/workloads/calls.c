@@ -1,11 +1,15 @@
-/* calls COUNT: calls a small function that many times, and prints the nanoseconds that each took.
- */
+/* calls COUNT [alternate]: calls a small function that many times, or two by turns, and prints the
+ * nanoseconds that each call took. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
 __attribute__((noinline, noipa)) unsigned long mix(unsigned long state) {
     return state * 6364136223846793005UL + 1442695040888963407UL;
+}
+
+__attribute__((noinline, noipa)) unsigned long stir(unsigned long state) {
+    return state * 2862933555777941757UL + 3037000493UL;
 }
 
 static double seconds(void) {
@@ -19,7 +23,10 @@ int main(int argc, char **argv) {
     if (count <= 0) return 2;
     unsigned long state = 1;
     double start = seconds();
-    for (long i = 0; i < count; i++) state = mix(state);
+    if (argc > 2)
+        for (long i = 0; i < count; i += 2) state = stir(mix(state));
+    else
+        for (long i = 0; i < count; i++) state = mix(state);
     printf("%.2f\n", (seconds() - start) * 1e9 / (double)count);
     return 0;
 }

@@ -1,23 +1,31 @@
 /* A hooked function must not be able to tell, and each call must count once. */
 #include "tests/e2e/hooks/hooks.h"
 
-/* Frames and requests take the longest way through heaptag. */
+enum { ROUNDS = 300 };
+
+/* Frames and requests take the longest way through heaptag, and one scope alone the shortest. */
 static const char *const every_kind = "span f_*\nhostcall f_*\nrequest f_*\nframe f_*\n";
+#define EACH_WAY(rules) \
+    for (const char *const *rules = LIST(every_kind, "span f_*", "hostcall f_*"); *rules; rules++)
 
 Test(hooks, scalar_variadic_and_stack_arguments_and_results_pass_untouched) {
     for (const char *const *program = LIST("hooks/arguments", "hooks/arguments-no-pie"); *program;
          program++) {
-        json_t *report = final_report(*program, "scalars", .rules = every_kind);
-        for (const char *const *name = LIST("f_integers", "f_doubles", "f_pair", "f_x87", "f_large",
-                                            "f_forwards", "f_variadic", "f_errno");
-             *name; name++)
-            assert_calls(report, *name, 1);
+        EACH_WAY(way) {
+            json_t *report = final_report(*program, "scalars", .rules = *way);
+            for (const char *const *name = LIST("f_integers", "f_doubles", "f_pair", "f_x87",
+                                                "f_large", "f_forwards", "f_variadic", "f_errno");
+                 *name; name++)
+                assert_calls(report, *name, ROUNDS);
+        }
     }
 }
 
 Test(hooks, avx_vectors_pass_untouched) {
     needs_hardware(__builtin_cpu_supports("avx"), "AVX");
-    assert_calls(final_report("hooks/arguments", "avx", .rules = every_kind), "f_avx", 1);
+    EACH_WAY(way) {
+        assert_calls(final_report("hooks/arguments", "avx", .rules = *way), "f_avx", ROUNDS);
+    }
 }
 
 /* valgrind's processor has AVX alone, and so takes another way through the trampoline. */
@@ -29,21 +37,38 @@ Test(hooks, avx_vectors_pass_untouched_under_valgrind) {
                               "--trace-children=yes", "env", text("LD_PRELOAD=%s", libheaptag()),
                               fixture("hooks/arguments"), "avx"),
                  .settings = LIST("HEAPTAG_RULES=rules")));
-    assert_calls(heaptag_json("report", "heaptag.out"), "f_avx", 1);
+    assert_calls(heaptag_json("report", "heaptag.out"), "f_avx", ROUNDS);
 }
 
 Test(hooks, avx512_vectors_pass_untouched) {
     needs_hardware(__builtin_cpu_supports("avx512f"), "AVX-512");
-    assert_calls(final_report("hooks/arguments", "avx512", .rules = every_kind), "f_avx512", 1);
+    EACH_WAY(way) {
+        assert_calls(final_report("hooks/arguments", "avx512", .rules = *way), "f_avx512", ROUNDS);
+    }
 }
 
 Test(hooks, registers_that_a_function_spares_stay_spared) {
-    assert_calls(final_report("hooks/arguments", "spared", .rules = every_kind), "f_spares", 1);
+    EACH_WAY(way) {
+        json_t *report = final_report("hooks/arguments", "spared", .rules = *way);
+        assert_calls(report, "f_spares", ROUNDS);
+        assert_number(row(report, "entries", "f_spares"), "alloc_bytes", ROUNDS * 24);
+    }
+}
+
+/* Whatever it called could spoil the vector registers, on a branch that no test takes. */
+Test(hooks, the_quick_way_calls_nothing) {
+    for (const char *const *name = LIST("trampoline_before_quickly", "trampoline_after_quickly");
+         *name; name++) {
+        struct outcome code =
+            run(needs_program("objdump"), text("--disassemble=%s", *name), libheaptag());
+        assert_contains(code.out, "rdtsc");
+        cr_assert_null(strstr(code.out, "\tcall "), "%s", code.out);
+    }
 }
 
 Test(hooks, arguments_are_not_copied_from_beyond_a_coroutines_stack) {
     assert_calls(final_report("hooks/arguments", "coroutine", .rules = "span f_*"), "f_variadic",
-                 1);
+                 ROUNDS);
 }
 
 Test(hooks, an_exception_ends_the_scopes_and_requests_that_it_passes) {

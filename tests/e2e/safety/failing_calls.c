@@ -18,6 +18,7 @@ static bool can_fail(const char *name) {
 
 static bool is_hostcall_wrapper(const char *stack_line) {
     static const char *const wrappers[] = {
+        "libheaptag.so(call_slowly",
 #define HOSTCALL(symbol, ...) "libheaptag.so(" #symbol "+",
 #include "preload/time/hostcall_table.h"
     };

@@ -65,6 +65,18 @@ Test(scopes, one_may_outlive_the_function_that_entered_it_and_its_names_buffer) 
                   3);
 }
 
+Test(scopes, a_buffer_may_hold_one_name_after_another) {
+    json_t *report = final_report("time/scopes", "one_buffer");
+    char name[40] = {0};
+    for (size_t length = 1; length <= 34; length++) {
+        name[length - 1] = 'b';
+        assert_number(row(report, "entries", name), "count", 100);
+        name[length - 1] = 'a';
+        assert_number(row(report, "entries", name), "count", length < 34 ? 150 : 100);
+    }
+    assert_number(row(report, "entries", "(unnamed)"), "count", 50);
+}
+
 Test(scopes, those_left_by_longjmp_or_a_threads_end_are_cleared_and_counted) {
     json_t *report = final_report("time/scopes", "abandoned");
     assert_number(row(report, "entries", "jumped"), "abandoned", 300);

@@ -13,6 +13,7 @@ with_rule() {
 }
 
 with_hook() { with_rule 'span mix' "$@"; }
+with_two_hooks() { with_rule $'span mix\nspan stir' "$@" alternate; }
 with_request() { with_rule 'request processCommand' "$@"; }
 with_uftrace() { metered uftrace record -d "$traces/uftrace" --no-libcall --no-event -P '^mix$' "$@"; }
 
@@ -49,6 +50,8 @@ for ((round = 0; round < runs; round++)); do
     time_calls native
     time_calls hook
     counted '.entries[] | select(.name == "mix") | .count' $calls
+    time_calls two_hooks
+    counted '.entries[] | select(.name == "stir") | .count' $((calls / 2))
     time_calls uftrace
     time_redis native
     time_redis request
@@ -60,7 +63,8 @@ kept=('t[2] / t[1]' native-redis request-redis)
 echo "Median (least-most)."
 echo "ns added to a call by a span rule, at most 50:   $(median_and_spread "${added[@]}")" \
     "$(verdict 'a hooked call adds at most 50 ns' "$(median "${added[@]}") <= 50")"
-echo "ns added to it by uftrace:                       $(median_and_spread 't[2] - t[1]' native-call uftrace-call)"
+echo "ns added when two hooked functions alternate:    $(median_and_spread 't[2] - t[1]' native-call two_hooks-call)"
+echo "ns added to a call by uftrace:                   $(median_and_spread 't[2] - t[1]' native-call uftrace-call)"
 echo "redis-benchmark, native requests a second:       $(median 'int(t[1])' native-redis)"
 echo "kept with request processCommand, at least 0.85: $(median_and_spread "${kept[@]}")" \
     "$(verdict 'redis keeps 85% of its throughput' "$(median "${kept[@]}") >= 0.85")"

@@ -1,0 +1,28 @@
+/* A call that opens one scope and nothing else. The trampoline tries this before it has saved the
+ * vector registers. So the Makefile forbids them to the compiler here, and nothing may be called.
+ */
+#include "preload/time/quick.h"
+
+#include "preload/hooks/call.h"
+
+ALWAYS_INLINE long argument_bytes(const struct trampoline_frame *frame) {
+    return ((const struct rule_hook *)frame->hook)->argument_bytes;
+}
+
+SPARES_REGISTERS long trampoline_before_quickly(void) {
+    struct trampoline_frame *frame = __builtin_dwarf_cfa();
+    entry_id entry = LOAD_ACQUIRE(frame->hook->lone_entry);
+    if (UNLIKELY(!entry || self.hook_work || call_is_tail_loop(frame))) return TRAMPOLINE_SLOWLY;
+    if (UNLIKELY(argument_bytes(frame) > trampoline_arguments_in_page(frame)))
+        return TRAMPOLINE_SLOWLY;
+    scope_token token = scopes_enter_quickly(entry, false, (uintptr_t)frame);
+    if (UNLIKELY(!token)) return TRAMPOLINE_SLOWLY;
+    ((struct open_call *)frame->state)->scopes[0] = token;
+    return argument_bytes(frame);
+}
+
+SPARES_REGISTERS bool trampoline_after_quickly(void) {
+    const struct trampoline_frame *frame = __builtin_dwarf_cfa();
+    return LIKELY(LOAD_RELAXED(frame->hook->lone_entry)) &&
+           scopes_leave_quickly(((const struct open_call *)frame->state)->scopes[0], false, 0);
+}

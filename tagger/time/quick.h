@@ -1,0 +1,133 @@
+/* The usual way into and out of a scope, with the same results as scope.h. It serves plain scopes
+ * whose nesting is known, and either does everything or nothing. It calls no function, so its
+ * callers need save no registers. `is_call` is true where they know the scope to be a hostcall. */
+#pragma once
+
+#include "tagger/time/scope.h"
+
+ALWAYS_INLINE bool quick_is_route(const struct keeper *keeper, const struct route *route,
+                                  uint32_t key) {
+    return LIKELY(route->key == key) && LIKELY(route->thread == keeper->account->thread) &&
+           LIKELY(route->plain);
+}
+
+/* The place for the next scope, with its route filled in; NULL unless it is plain and has opened
+ * here before. In a loop, the place has that route already. */
+ALWAYS_INLINE struct open_scope *quick_prepare(struct keeper *keeper, scope_name name) {
+    struct open_scope *scope = keeper->top + 1;
+    uint32_t key = scope_key(keeper, name);
+    SETTLE(scope);
+    if (!scope) __builtin_unreachable();
+    if (LIKELY(quick_is_route(keeper, &scope->route, key))) return scope;
+    const struct route *route = scope_route(keeper, key);
+    SETTLE(route);
+    if (UNLIKELY(!quick_is_route(keeper, route, key))) return NULL;
+    scope->route = *route;
+    return scope;
+}
+
+/* The next item of a list that has room. */
+ALWAYS_INLINE struct record_item *quick_list(struct timed_record *record, uint64_t start_ns,
+                                             uint64_t label) {
+    struct record_item *item = &record->items[record->item_count++];
+    SETTLE(item);
+    item->start_ns = start_ns - record->start_ns;
+    item->label = label;
+    return item;
+}
+
+ALWAYS_INLINE struct record_item *quick_list_span(struct timed_record *record, uint64_t now,
+                                                  uint64_t label) {
+    struct record_item *item = quick_list(record, now, label);
+    item->wall_ns = 0;
+    item->cpu_us = item->bytes = 0;
+    return item;
+}
+
+/* Opens a prepared scope that has its place. `now` is not before the keeper's `settled_ns`. */
+ALWAYS_INLINE void quick_enter(struct keeper *keeper, struct open_scope *scope, bool is_call,
+                               uint64_t now) {
+    const struct route *route = &scope->route;
+    scope_push(keeper, scope);
+    scope->start_ns = now;
+    if (is_call || UNLIKELY(route->class)) return;
+
+    *keeper->heap_node = route->heap_node;
+    struct timed_record *frame = &keeper->frame.record;
+    scope->frame_item =
+        recording_offer(frame, LIST_SPANS) ? quick_list_span(frame, now, route->label) : NULL;
+    struct request *request = keeper->request;
+    scope->request = request ? LOAD_RELAXED(request->id) : 0;
+    if (!request) return;
+    struct recording *recording = &request->recording;
+    struct record_item *item = NULL;
+    if (recording_offer(&recording->record, LIST_SPANS)) {
+        item = quick_list_span(&recording->record, now, route->label);
+        item->depth = (uint8_t)recording_depth(recording, route->depth);
+    }
+    scope->request_item = item;
+}
+
+/* Whether the token is of the innermost scope, and that is still plain. */
+ALWAYS_INLINE bool quick_may_leave(const struct keeper *keeper, uint64_t token) {
+    return LIKELY(keeper->top->token == token) && LIKELY(keeper->top->route.plain);
+}
+
+ALWAYS_INLINE void quick_record_call(struct timed_record *record, const struct open_scope *scope,
+                                     uint64_t cost, uint64_t bytes, bool failed) {
+    recording_total_call(record, scope->route.class, cost, bytes, failed);
+    if (!recording_offer(record, LIST_OPERATIONS)) return;
+    struct record_item *item = quick_list(record, scope->start_ns, scope->route.label);
+    item->wall_ns = cost;
+    item->cpu_us = 0;
+    item->bytes = (uint32_t)smaller(bytes, UINT32_MAX);
+    if (failed) item->failed = true;
+}
+
+ALWAYS_INLINE void quick_record_calls(struct keeper *keeper, const struct open_scope *scope,
+                                      uint64_t cost, uint64_t bytes, bool failed) {
+    quick_record_call(&keeper->frame.record, scope, cost, bytes, failed);
+    if (keeper->request)
+        quick_record_call(&keeper->request->recording.record, scope, cost, bytes, failed);
+}
+
+/* Leaves such a scope. `moved` is a call's bytes, or negative if it failed. False where the cell
+ * needs more than adding to. */
+ALWAYS_INLINE bool quick_leave(struct keeper *keeper, bool is_call, uint64_t now, int64_t moved) {
+    struct open_scope *scope = keeper->top;
+    struct time_cell *cell = scope->route.cell;
+    uint64_t cost = now - scope->start_ns;
+    uint64_t own;
+    /* A clock that has stepped back makes the cost the worst yet. */
+    if (UNLIKELY(cost > LOAD_RELAXED(cell->worst) ||
+                 __builtin_sub_overflow(cost, scope->children_ns, &own)))
+        return false;
+    uint64_t index = octave_of(cost);
+    if (UNLIKELY(index >= CELL_OCTAVES)) return false;
+    uint64_t octave = LOAD_RELAXED(cell->octaves[index]);
+    if (UNLIKELY(!octave)) return false;
+
+    counter_add(&cell->count, 1);
+    counter_saturate(&cell->self, own);
+    if (LIKELY(!scope->route.recursive)) {
+        counter_saturate(&cell->total, cost);
+        amount_add_change(&cell->allocated, &scope->allocated, &keeper->account->allocated);
+    }
+    keeper->top = scope - 1;
+    scope[-1].children_ns += cost;
+    counter_add(&keeper->octaves[octave].buckets[bucket_in_octave(cost)], 1);
+    if (!is_call && LIKELY(!scope->route.class)) {
+        *keeper->heap_node = scope[-1].route.heap_node;
+        if (scope->frame_item) scope->frame_item->wall_ns = cost;
+        if (scope->request && scope->request_item) scope->request_item->wall_ns = cost;
+        return true;
+    }
+    if (UNLIKELY(moved < 0)) {
+        counter_add(&cell->errors, 1);
+        quick_record_calls(keeper, scope, cost, 0, true);
+    } else {
+        counter_saturate(&cell->bytes, (uint64_t)moved);
+        quick_record_calls(keeper, scope, cost, (uint64_t)moved, false);
+    }
+    return true;
+}
