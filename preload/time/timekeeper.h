@@ -73,7 +73,7 @@ ALWAYS_INLINE struct timekeeper *timekeeper_take_quickly(uintptr_t stack) {
 /* The thread's, which must be given back; or NULL if nothing may be timed. With `adopt`, a forked
  * child that has no ledger gets one. */
 ALWAYS_INLINE struct timekeeper *timekeeper_take(uintptr_t stack, bool adopt) {
-    struct timekeeper *own = timekeeper_take_quickly(stack);
+    struct timekeeper *own = LIKELY(timekeeping.on) ? timekeeper_take_quickly(stack) : NULL;
     return LIKELY(own) ? own : timekeeper_take_slowly(stack, adopt);
 }
 

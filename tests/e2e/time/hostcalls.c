@@ -102,3 +102,10 @@ Test(hostcalls, the_clock_runs_on_under_a_seccomp_filter) {
 Test(hostcalls, timing_stops_when_the_program_forbids_the_tick_counter) {
     assert_limit(final_report("time/hostcalls", "without_ticks"), "clock_forbidden");
 }
+
+Test(hostcalls, strict_mode_in_one_thread_gives_the_others_no_times_of_zero) {
+    assert_succeeded(run_preloaded(fixture("time/hostcalls"), "beside_a_strict_thread"));
+    json_t *report = heaptag_json("report", "heaptag.out");
+    assert_limit(report, "clock_forbidden");
+    cr_assert_null(find_row(report, "entries", "usleep"));
+}
