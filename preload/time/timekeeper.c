@@ -1,6 +1,7 @@
 #include "preload/time/timekeeper.h"
 
 #include "preload/core/cold.h"
+#include "preload/loader/dynamic.h"
 #include "preload/memory/timeline.h"
 #include "preload/time/meters.h"
 #include "preload/time/quick.h"
@@ -123,10 +124,25 @@ static void equip(void *argument) {
     worker->timekeeper = own;
 }
 
+/* For when a seccomp filter keeps the kernel from being asked. */
+static _Thread_local struct {
+    uintptr_t start;
+    size_t size;
+} signal_stack;
+
+EXPORT int sigaltstack(const stack_t *wanted, stack_t *old) {
+    int result = NEXT(sigaltstack)(wanted, old);
+    if (result == 0 && wanted && wanted != old) {
+        signal_stack.start = (uintptr_t)wanted->ss_sp;
+        signal_stack.size = wanted->ss_flags & SS_DISABLE ? 0 : wanted->ss_size;
+    }
+    return result;
+}
+
 static bool on_signal_stack(void) {
     stack_t alternate = {0};
-    OS_CALL(SYS_sigaltstack, NULL, &alternate);
-    return alternate.ss_flags & SS_ONSTACK;
+    if (OS_CALL(SYS_sigaltstack, NULL, &alternate) == 0) return alternate.ss_flags & SS_ONSTACK;
+    return (uintptr_t)&alternate - signal_stack.start < signal_stack.size;
 }
 
 bool timekeeping_is_programs_call(void) {

@@ -87,6 +87,13 @@ Test(hostcalls, a_signal_handler_may_make_them_at_any_point) {
     assert_number(row(report, "entries", "access"), "errors", 0);
 }
 
+Test(hostcalls, also_where_the_kernel_cannot_be_asked_about_its_stack) {
+    json_t *report = final_report("time/hostcalls", "interrupted_under_a_filter");
+    assert_number(row(report, "entries", "lseek"), "count", 200000);
+    assert_number(row(report, "entries", "lseek"), "errors", 200000);
+    assert_number(row(report, "entries", "access"), "errors", 0);
+}
+
 Test(hostcalls, a_child_on_its_way_to_exec_counts_nowhere) {
     json_t *report = final_report("time/hostcalls", "launching");
     cr_assert_null(find_row(report, "entries", "dup2"));
