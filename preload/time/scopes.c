@@ -1,5 +1,6 @@
 #include "preload/time/scopes.h"
 
+#include "preload/memory/timeline.h"
 #include "preload/process/snapshots.h"
 #include "preload/time/meters.h"
 #include "preload/time/quick.h"
@@ -32,9 +33,12 @@ __attribute__((noinline)) static void leave_slowly(scope_token token,
     struct timekeeper *own =
         token ? timekeeper_take((uintptr_t)__builtin_dwarf_cfa(), false) : NULL;
     if (!own) return;
-
-    uint64_t now = own->ended_token == token ? own->ended_ns : timekeeper_now(own);
+    uint64_t now = own->ended_ns;
+    bool stale = own->ended_token != token && !clock_read(&own->clock, &now);
+    if (stale) now = clock_set(&own->clock);
     scope_leave(&own->keeper, token, now, outcome ? outcome : &no_outcome);
+    /* Last, unlike in timekeeper_now, so that a point is no part of the scope. */
+    if (stale) timeline_tick();
     timekeeper_give_back(own);
 }
 

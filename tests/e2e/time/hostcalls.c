@@ -116,3 +116,11 @@ Test(hostcalls, strict_mode_in_one_thread_gives_the_others_no_times_of_zero) {
     assert_limit(report, "clock_forbidden");
     cr_assert_null(find_row(report, "entries", "usleep"));
 }
+
+Test(hostcalls, a_point_of_the_timeline_is_no_part_of_one) {
+    json_t *report =
+        final_report("time/hostcalls", "sleeping_while_large",
+                     .settings = LIST("HEAPTAG_HOSTCALL_CPU=1", "HEAPTAG_INTERVAL=500ms"));
+    long with_the_point = strtol(read_file("spent"), NULL, 10);
+    assert_between(row(report, "entries", "usleep"), "cpu_ns", 1, with_the_point / 2);
+}
