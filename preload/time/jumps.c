@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 static void drop_scopes_jumped_over(const struct __jmp_buf_tag *target) {
-    if (!gate_is_open() || !self.worker->timekeeper) return;
+    if (gate_is_shut() || !self.worker || !self.worker->timekeeper) return;
     uintptr_t stack = cpu_jump_target(target);
     struct timekeeper *own = timekeeper_take(stack, false);
     if (!own) return;

@@ -86,6 +86,12 @@ Test(scopes, those_left_by_longjmp_or_a_threads_end_are_cleared_and_counted) {
     assert_limit(report, "scopes_abandoned");
 }
 
+Test(scopes, a_longjmp_clears_them_even_as_the_first_call_after_vfork) {
+    json_t *report = final_report("time/scopes", "jumping_after_vfork");
+    assert_tag_unused(report, "jumped");
+    assert_number(row(report, "entries", "jumped"), "abandoned", 1);
+}
+
 Test(scopes, an_exception_closes_a_guard_and_abandons_a_bare_scope) {
     json_t *report = final_report("time/guards", "throwing");
     assert_number(row(report, "entries", "guarded"), "count", 300);
