@@ -164,7 +164,12 @@ struct timekeeper *timekeeper_take_slowly(uintptr_t stack, bool adopt) {
     gate_leave(worker);
     /* A call that is still running lies above those of a handler that has interrupted it. */
     if (!own || (own->busy && (stack < own->busy || on_signal_stack()))) return NULL;
-    if (own->busy) keeper_forget_routes(&own->keeper);
+    if (own->busy) {
+        keeper_forget_routes(&own->keeper);
+        profiler_limit(
+            "jumped_out", NULL,
+            "a signal handler jumped out of the allocator or heaptag, so a few calls were missed");
+    }
     own->busy = stack;
     atomic_signal_fence(memory_order_seq_cst);
     return own;

@@ -12,6 +12,9 @@ void recording_begin(struct recording *recording, enum record_kind kind, uint64_
                      bool hostcall_cpu) {
     struct timed_record *record = &recording->record;
     if (record_has_calls(record)) memset(record->classes, 0, sizeof record->classes);
+    /* Before the lists have room again, in case a signal handler jumps out of this. */
+    record->item_count = 0;
+    atomic_signal_fence(memory_order_seq_cst);
     /* In pieces small enough for plain stores: a string instruction is slow to start. */
     enum { HEAD = offsetof(struct timed_record, classes), PIECE = HEAD / 3 };
     _Static_assert(HEAD % PIECE == 0, "the pieces cover it");

@@ -118,6 +118,16 @@ Test(scopes, timing_and_the_whole_ring_outlast_a_signal_handlers_jumps) {
     cr_assert_eq(json_array_size(member(heaptag_json("read", "heaptag.out"), "records")), 600);
 }
 
+Test(scopes, a_jump_at_any_instruction_of_a_frames_end_keeps_its_lists_in_bounds) {
+    json_t *report = final_report("time/scopes", "jumping_out_of_a_frames_end",
+                                  .settings = LIST("HEAPTAG_RECORDS=5000"));
+    json_t *records = member(heaptag_json("read", "heaptag.out"), "records");
+    cr_assert_gt(json_array_size(records), 200);
+    for (size_t i = 0; i < json_array_size(records); i++)
+        cr_assert_leq(json_array_size(member(json_array_get(records, i), "spans")), 64);
+    assert_limit(report, "jumped_out");
+}
+
 Test(scopes, short_lived_threads_share_their_room) {
     json_t *report = final_report("time/scopes", "many_threads");
     assert_number(row(report, "entries", "brief"), "count", 3000);
