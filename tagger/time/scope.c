@@ -116,10 +116,18 @@ void scope_credit(struct recording *recording, const struct open_scope *scope,
                   struct record_item *item, uint64_t now, uint64_t cpu_ns) {
     uint64_t wall_ns = elapsed(larger(scope->start_ns, recording->since_ns), now);
     if (item) item->wall_ns += wall_ns;
-    if (scope->route.kind != ENTRY_PHASE || scope->route.recursive) return;
+    if (scope->route.kind != ENTRY_PHASE) return;
+    bool outermost = true;
+    for (unsigned up = 1; scope->route.in_phase && up <= scope->route.depth; up++) {
+        const struct open_scope *outer = scope - up;
+        /* A request has only the phases that opened while it ran. */
+        bool counted = recording->record.kind == RECORD_FRAME || outer->request == scope->request;
+        if (outer->route.kind != ENTRY_PHASE || !counted) continue;
+        if (outer->route.entry == scope->route.entry) return;
+        outermost = false;
+    }
     uint64_t spent = elapsed(larger(scope->start_cpu_ns, recording->since_cpu_ns), cpu_ns);
-    recording_add_phase(recording, scope->route.entry, wall_ns, smaller(spent, wall_ns),
-                        !scope->route.in_phase);
+    recording_add_phase(recording, scope->route.entry, wall_ns, smaller(spent, wall_ns), outermost);
 }
 
 static void record_call(struct keeper *keeper, const struct finished_call *call) {

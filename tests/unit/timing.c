@@ -233,6 +233,24 @@ Test(timing, nested_phases_leave_execution_cpu_once) {
     cr_assert(got->phases[1].wall_ns == 100 && got->phases[1].cpu_ns == 20);
 }
 
+Test(timing, a_phase_around_a_request_hides_none_of_the_requests_own) {
+    open_times((struct time_options){0});
+    enter(named(ENTRY_PHASE, "serve"), 0);
+    uint64_t id = request_begin(keeper, 0, 100, 100);
+    uint64_t parse = enter(named(ENTRY_PHASE, "parse"), 100);
+    cpu_clock = 50;
+    leave(parse, 200);
+    uint64_t serve = enter(named(ENTRY_PHASE, "serve"), 200);
+    pass(named(ENTRY_PHASE, "serve"), 210, 220);
+    cpu_clock = 70;
+    leave(serve, 230);
+    request_end(keeper, id, 300, true);
+    keeper_end_frame(keeper, 400);
+    cr_assert(record(0)->phases_cpu_ns == 70 && record(0)->phase_count == 2);
+    cr_assert(record(0)->phases[1].wall_ns == 30 && record(0)->phases[1].cpu_ns == 20);
+    cr_assert(record(1)->phases[0].wall_ns == 100 && record(1)->phases[1].wall_ns == 400);
+}
+
 static unsigned listed(const struct timed_record *got, enum item_list list) {
     unsigned count = 0;
     for (unsigned i = 0; i < got->item_count; i++) count += got->items[i].list == list;
