@@ -103,8 +103,14 @@ static void measure_heap(struct keeper *keeper, struct timed_record *record) {
     struct account *account = keeper->account;
     int64_t live = LOAD_RELAXED(heap->published) + account->net - account->published_net;
     int64_t peak = live + heap_high_water(account) - account->net;
-    /* The first frame begins with the thread, before its high water was watched. */
-    if (!record->number && LOAD_RELAXED(heap->peak) > peak) peak = LOAD_RELAXED(heap->peak);
+    /* The first frame begins with the thread, before its high water was watched. The process's peak
+     * may be older than a later thread, which can't have held more than it allocated. */
+    if (!record->number) {
+        int64_t most = LOAD_RELAXED(heap->peak);
+        int64_t holding_all = live + account->allocated[BYTES] - account->net;
+        if (keeper->tid != heap->ledger.view.header->pid && holding_all < most) most = holding_all;
+        if (most > peak) peak = most;
+    }
     record->live_bytes = live > 0 ? live : 0;
     record->peak_bytes = peak > 0 ? peak : 0;
 }

@@ -191,6 +191,18 @@ Test(timing, each_frame_has_its_own_peak) {
     }
 }
 
+Test(timing, a_later_threads_first_frame_lacks_the_peak_from_before_it) {
+    open_times((struct time_options){0});
+    allocate(0x100000, 900000);
+    free_block(accounts, 0x100000);
+    uint32_t cell = stacks_cell(&heap, &accounts[1], 0, (union context){0});
+    heap_count_allocation(&heap, &accounts[1], cell, 0x10000, 700);
+    free_block(&accounts[1], 0x10000);
+    keepers[1].tid = heap.ledger.view.header->pid + 1;
+    keeper_end_frame(&keepers[1], 100);
+    cr_assert_eq(record(0)->peak_bytes, 700);
+}
+
 Test(timing, interleaved_requests_stay_apart_on_any_thread) {
     open_times((struct time_options){0});
     uint64_t first = request_begin(keeper, 0, 100, 100);
