@@ -44,9 +44,15 @@ static void add_cell(struct group *group, const struct time_cell *cell, uint8_t 
     group->allocs = saturating_sum(group->allocs, (uint64_t)allocated[BLOCKS]);
     group->alloc_bytes = saturating_sum(group->alloc_bytes, (uint64_t)allocated[BYTES]);
     group->worst = larger(group->worst, LOAD_RELAXED(cell->worst));
-    if (LOAD_RELAXED(cell->count) < group->class_count) return;
-    group->class_count = LOAD_RELAXED(cell->count);
-    group->class = class;
+    uint64_t count = LOAD_RELAXED(cell->count);
+    if (class == group->class) {
+        group->class_lead = saturating_sum(group->class_lead, count);
+    } else if (count < group->class_lead) {
+        group->class_lead -= count;
+    } else {
+        group->class_lead = count - group->class_lead;
+        group->class = class;
+    }
 }
 
 bool groups_collect(struct groups *groups, const struct ledger_view *view, grouping_rule *rule) {

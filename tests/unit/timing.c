@@ -99,6 +99,18 @@ Test(timing, scopes_past_the_depth_limit_are_their_parents_time) {
     cr_assert(has_limit("scopes_deep"));
 }
 
+Test(timing, a_hostcall_has_the_class_of_most_of_its_calls) {
+    open_times((struct time_options){0});
+    uint16_t write = call("write", CLASS_FILE);
+    for (int i = 0; i < 3; i++) pass(write, 0, 0);
+    for (int i = 0; i < 4; i++) {
+        uint64_t outer = enter(span(i % 2 ? "reply" : "notify"), 0);
+        leave(enter_by(keeper, true, write | SCOPE_ON_SOCKET, 0), 0);
+        leave(outer, 0);
+    }
+    cr_assert_eq(sums(write)->class, CLASS_SOCKET);
+}
+
 Test(timing, totals_saturate) {
     open_times((struct time_options){0});
     for (int i = 0; i < 3; i++) pass(span("age"), 0, UINT64_C(1) << 63);
