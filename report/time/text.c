@@ -75,16 +75,38 @@ static const json_t *hostcall_rows(const struct timing *timing, const char *key)
     return json_object_get(json_object_get(timing->line, "hostcalls"), key);
 }
 
-/* The row whose `key` is greatest, of those named `name` if that is given; or NULL. */
-static const json_t *greatest(const json_t *rows, const char *key, const char *name) {
-    const json_t *best = NULL;
+/* libc's calls on a descriptor have one entry for both. */
+static bool is_file_or_socket(const char *class) {
+    return strcmp(class, "file") == 0 || strcmp(class, "socket") == 0;
+}
+
+static bool is_row_of(const json_t *row, const struct entry *call) {
+    const char *class = name_at(row, "class");
+    return name_at(row, "name") == call->name &&
+           (class == call->class_name ||
+            (is_file_or_socket(class) && is_file_or_socket(call->class_name)));
+}
+
+/* The scope that has most of a hostcall's time; "" for outside any. */
+static const char *costliest_scope(const struct timing *timing, const struct entry *call) {
+    const json_t *rows = hostcall_rows(timing, "scopes");
+    json_t *totals = json_object();
+    const char *costliest = "";
+    int64_t most = -1;
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
-        if ((!name || name_at(row, "name") == name) &&
-            (!best || amount_at(row, key) > amount_at(best, key)))
-            best = row;
+        if (!is_row_of(row, call)) continue;
+        const char *scope = name_at(row, "scope");
+        int64_t total;
+        if (__builtin_add_overflow(amount_at(totals, scope), amount_at(row, "total_ns"), &total))
+            total = INT64_MAX;
+        json_object_set_new(totals, scope, json_integer(total));
+        if (total <= most) continue;
+        most = total;
+        costliest = scope;
     }
-    return best;
+    json_decref(totals);
+    return costliest;
 }
 
 static void print_calls(const struct output *output, const struct timing *timing, size_t top) {
@@ -96,8 +118,7 @@ static void print_calls(const struct output *output, const struct timing *timing
                  "hostcall");
     for (size_t i = 0; i < calls.count && i < top; i++) {
         const struct entry *at = &calls.rows[i];
-        const char *scope =
-            name_at(greatest(hostcall_rows(timing, "scopes"), "total_ns", at->name), "scope");
+        const char *scope = costliest_scope(timing, at);
         fputc('\n', output->stream);
         fprintf(output->stream, columns, format_duration(at->total), format_duration(at->worst),
                 format_duration(at->p99), format_count(at->count, false),
@@ -174,7 +195,11 @@ void print_perf(const struct output *output, const struct timing *timing, int64_
 }
 
 static void print_longest(const struct output *output, const json_t *record, const char *key) {
-    const json_t *item = greatest(json_object_get(record, key), "wall_us", NULL);
+    const json_t *items = json_object_get(record, key);
+    const json_t *item = json_array_get(items, 0);
+    for (size_t i = 1; i < json_array_size(items); i++)
+        if (amount_at(json_array_get(items, i), "wall_us") > amount_at(item, "wall_us"))
+            item = json_array_get(items, i);
     if (item)
         fprintf(output->stream, "; %s %s", shown(name_at(item, "name")),
                 format_short(amount_at(item, "wall_us")));

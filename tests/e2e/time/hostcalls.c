@@ -124,3 +124,10 @@ Test(hostcalls, a_point_of_the_timeline_is_no_part_of_one) {
     long with_the_point = strtol(read_file("spent"), NULL, 10);
     assert_between(row(report, "entries", "usleep"), "cpu_ns", 1, with_the_point / 2);
 }
+
+Test(hostcalls, two_of_one_name_are_each_most_in_their_own_scope) {
+    behaves_natively("time/hostcalls", "one_name_twice");
+    const char *shown = run_heaptag("report", "heaptag.out", "--by", "entry").out;
+    assert_contains(shown, "access (other, most in own)");
+    assert_contains(shown, "access (file, most in libc's)");
+}
