@@ -73,7 +73,7 @@ void timing_limits(const struct timing *timing, const struct trace *trace, struc
                        : "",
                unit);
     array_each (entry, &timing->entries) {
-        if (!entry->abandoned || entry_is(entry, "hostcall")) continue;
+        if (!entry->abandoned || !entry_is_chosen(entry)) continue;
         limits_add(limits, "scopes_abandoned",
                    "some scopes, such as %s, were never left (longjmp, an exception or a thread's "
                    "end); they are counted as `abandoned`, and not timed",

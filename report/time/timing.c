@@ -102,9 +102,13 @@ bool entry_is(const struct entry *entry, const char *kind) {
     return strcmp(entry->kind, kind) == 0;
 }
 
+bool entry_is_chosen(const struct entry *entry) {
+    return !entry_is(entry, "hostcall") || strcmp(entry->class_name, "other") == 0;
+}
+
 bool timing_has_scopes(const struct timing *timing) {
     array_each (entry, &timing->entries)
-        if (!entry_is(entry, "hostcall") || strcmp(entry->class_name, "other") == 0) return true;
+        if (entry_is_chosen(entry)) return true;
     return timing->frames.whole.count || timing->requests.whole.count;
 }
 

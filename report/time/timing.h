@@ -44,6 +44,8 @@ void timing_free(struct timing *timing);
 bool timing_has_scopes(const struct timing *timing);
 
 bool entry_is(const struct entry *entry, const char *kind);
+/* By the program or a rule, unlike the hostcalls that are always timed. */
+bool entry_is_chosen(const struct entry *entry);
 /* A span, endpoint or timer. */
 bool entry_tags_blocks(const struct entry *entry);
 

@@ -100,6 +100,10 @@ Test(scopes, an_exception_closes_a_guard_and_abandons_a_bare_scope) {
     assert_no_limit(report, "scopes_deep");
 }
 
+Test(scopes, a_limit_tells_of_a_programs_own_hostcall_that_was_abandoned) {
+    assert_limit(final_report("time/scopes", "abandoned_hostcall"), "scopes_abandoned");
+}
+
 Test(scopes, a_limit_tells_of_those_open_at_exit) {
     json_t *report = final_report("time/scopes", "open_at_exit");
     assert_contains(string_at(row(report, "limits", "scopes_open"), "text"), "unfinished");
