@@ -14,6 +14,8 @@ struct survey {
         uint64_t size;
     } parts[PARTS_MAX];
     unsigned part_count;
+    unsigned
+        stack_pointers; /* a bit_of each register that was last given an address on the stack */
     bool needs_caller;
     bool loops_into_patch;
     bool has_own_address; /* so far, perhaps */
@@ -28,6 +30,49 @@ static void pass_on(struct survey *survey, int64_t bytes) {
     if (bytes > survey->plan->argument_bytes) survey->plan->argument_bytes = (uint32_t)bytes;
 }
 
+/* A bit for each general register, written whole or in its lower half; 0 for any other. */
+static unsigned bit_of(ZydisRegister name) {
+    if (name >= ZYDIS_REGISTER_RAX && name <= ZYDIS_REGISTER_R15)
+        return 1U << (name - ZYDIS_REGISTER_RAX);
+    if (name >= ZYDIS_REGISTER_EAX && name <= ZYDIS_REGISTER_R15D)
+        return 1U << (name - ZYDIS_REGISTER_EAX);
+    return 0;
+}
+
+/* Compilers fold constants into addresses, so `argument.cells[i - 3]` is reached from what looks
+ * like a local. An address on the stack is trusted only while it is just copied or handed on. */
+static void note_stack_pointers(struct survey *survey, const struct instruction *instruction,
+                                ZydisRegister base) {
+    const ZydisDecodedOperand *operands = instruction->operands;
+    ZydisMnemonic mnemonic = instruction->facts.mnemonic;
+    unsigned own = bit_of(base) | bit_of(ZYDIS_REGISTER_RSP);
+    unsigned pointers = survey->stack_pointers | own;
+    unsigned derived = pointers & ~own;
+    bool computes = false;
+    bool copies = false;
+    for (unsigned i = 0; i < instruction->facts.operand_count_visible; i++) {
+        const ZydisDecodedOperand *operand = &operands[i];
+        if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
+            unsigned parts = bit_of(operand->mem.base) | bit_of(operand->mem.index);
+            computes |= parts & (operand->mem.index == ZYDIS_REGISTER_NONE ? derived : pointers);
+            copies |= mnemonic == ZYDIS_MNEMONIC_LEA && parts & pointers;
+        } else if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER) {
+            unsigned bit = bit_of(operand->reg.value);
+            computes |= mnemonic == ZYDIS_MNEMONIC_ADD && bit & (i ? pointers : derived);
+            copies |= mnemonic == ZYDIS_MNEMONIC_MOV && i && bit & pointers;
+        }
+    }
+    if (computes) pass_on(survey, ARGUMENTS_OPEN);
+    /* Instructions come in the order of their addresses, and code may follow an epilogue. */
+    if (!instruction->facts.operand_count_visible || mnemonic == ZYDIS_MNEMONIC_POP ||
+        operands->type != ZYDIS_OPERAND_TYPE_REGISTER)
+        return;
+    if (copies)
+        survey->stack_pointers |= bit_of(operands->reg.value);
+    else if (operands->actions == ZYDIS_OPERAND_ACTION_WRITE)
+        survey->stack_pointers &= ~bit_of(operands->reg.value);
+}
+
 static void note_stack_use(struct survey *survey, const struct instruction *instruction,
                            struct frame_base frame) {
     if (frame.base != DWARF_RSP && frame.base != DWARF_RBP) {
@@ -37,6 +82,7 @@ static void note_stack_use(struct survey *survey, const struct instruction *inst
     ZydisMnemonic mnemonic = instruction->facts.mnemonic;
     survey->needs_caller |= mnemonic == ZYDIS_MNEMONIC_POP && inspect_is_entry(frame);
     ZydisRegister base = frame.base == DWARF_RSP ? ZYDIS_REGISTER_RSP : ZYDIS_REGISTER_RBP;
+    note_stack_pointers(survey, instruction, base);
     for (unsigned i = 0; i < instruction->facts.operand_count_visible; i++) {
         const ZydisDecodedOperand *operand = &instruction->operands[i];
         if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY || operand->mem.base != base) continue;

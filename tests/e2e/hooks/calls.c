@@ -21,6 +21,13 @@ Test(hooks, scalar_variadic_and_stack_arguments_and_results_pass_untouched) {
     }
 }
 
+Test(hooks, an_argument_that_is_indexed_from_below_passes_whole) {
+    json_t *report = final_report("hooks/arguments", "biased", .rules = "span f_*");
+    for (const char *const *name = LIST("f_indexed", "f_by_pointer", "f_by_sum", "f_by_frame");
+         *name; name++)
+        assert_calls(report, *name, ROUNDS);
+}
+
 Test(hooks, avx_vectors_pass_untouched) {
     needs_hardware(__builtin_cpu_supports("avx"), "AVX");
     EACH_WAY(way) {
