@@ -1,6 +1,8 @@
 #include "tagger/cpu/inspect.h"
 #include "tagger/cpu/stub.h"
 
+#include <string.h>
+
 enum { DWARF_RBP = 6, DWARF_RSP = 7, WORD = 8, FUNCTION_ALIGNMENT = 16, PARTS_MAX = 8 };
 /* No call is worth copying more for. */
 enum { ARGUMENTS_MOST = 1 << 20 };
@@ -16,6 +18,8 @@ struct survey {
     unsigned part_count;
     unsigned
         stack_pointers; /* a bit_of each register that was last given an address on the stack */
+    struct frame_base first_frames[JUMP_BYTES]; /* where an instruction starts; else zero */
+    unsigned switch_targets; /* a bit for each of those that shares an indirect jump's frame */
     bool needs_caller;
     bool loops_into_patch;
     bool has_own_address; /* so far, perhaps */
@@ -151,6 +155,17 @@ static void note_own_instruction(struct survey *survey, const struct instruction
         survey->has_own_address && slot && slot == survey->module->instrument_slot;
 }
 
+static void note_switch(struct survey *survey, const struct instruction *instruction,
+                        struct frame_base frame) {
+    uint64_t into = instruction->address - survey->plan->function.start;
+    if (frame.base == FRAME_BASE_UNKNOWN) frame.offset = 0;
+    if (into < JUMP_BYTES) survey->first_frames[into] = frame;
+    if (!instruction->is_jump || instruction->target || instruction->datum) return;
+    for (unsigned i = 0; i < JUMP_BYTES; i++)
+        if (memcmp(&survey->first_frames[i], &frame, sizeof frame) == 0)
+            survey->switch_targets |= 1U << i;
+}
+
 static bool survey_part(struct survey *survey, unsigned index) {
     const struct inspection *module = survey->module;
     uint64_t start = survey->parts[index].start;
@@ -164,9 +179,57 @@ static bool survey_part(struct survey *survey, unsigned index) {
         if (!known || at - described.start >= described.size) frame.base = FRAME_BASE_UNKNOWN;
         note_stack_use(survey, &instruction, frame);
         if (instruction.is_jump) follow_jump(survey, &instruction, frame);
+        note_switch(survey, &instruction, frame);
         if (index == 0) note_own_instruction(survey, &instruction);
     }
     return true;
+}
+
+/* Reads what may be a switch's table: addresses, or 4-byte distances from the table. One that leads
+ * to the start and nowhere else in the function is a table of functions. */
+static bool table_leads_into_patch(const struct survey *survey, uint64_t table, size_t row_bytes) {
+    const struct image *image = survey->module->image;
+    struct function_symbol function = survey->plan->function;
+    struct span rows = image_at(image, table, 0);
+    bool has_label = false;
+    bool has_first = false;
+    for (size_t at = 0; at + row_bytes <= rows.size; at += row_bytes) {
+        uint64_t target = 0;
+        memcpy(&target, rows.bytes + at, row_bytes);
+        if (row_bytes < WORD) target = table + (uint64_t)(int64_t)(int32_t)target;
+        if (!target || !image_at(image, target, PF_X).size) break;
+        uint64_t into = target - function.start;
+        has_label |= into && into < function.size;
+        has_first |= into < JUMP_BYTES && survey->switch_targets >> into & 1;
+    }
+    return has_label && has_first;
+}
+
+static uint64_t address_in(const struct instruction *instruction, unsigned index) {
+    const ZydisDecodedOperand *operand = &instruction->operands[index];
+    if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
+        return instruction->datum ?: (uint64_t)operand->mem.disp.value;
+    bool is_number = operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && !instruction->target;
+    return is_number ? operand->imm.value.u : 0;
+}
+
+/* A loop around a switch may start so early that a case leads into the patch, with no direct branch
+ * to show it. So may a computed goto. */
+static bool switches_into_patch(const struct survey *survey) {
+    const struct inspection *module = survey->module;
+    struct function_symbol function = survey->plan->function;
+    struct instruction instruction = {.end = function.start};
+    while (survey->switch_targets && instruction.end - function.start < function.size &&
+           decoder_read(module->decoder, module->image, instruction.end, &instruction)) {
+        for (unsigned i = 0; i < instruction.facts.operand_count_visible; i++) {
+            uint64_t address = address_in(&instruction, i);
+            if (address - function.start - 1 < JUMP_BYTES - 1 ||
+                table_leads_into_patch(survey, address, WORD) ||
+                (instruction.datum && table_leads_into_patch(survey, address, sizeof(int32_t))))
+                return true;
+        }
+    }
+    return false;
 }
 
 /* Whether a jump at the start may run on past a short function, into the padding after it. */
@@ -216,5 +279,6 @@ enum refusal inspect_function(const struct inspection *module, struct plan *plan
     for (unsigned i = 1; i < survey.part_count; i++)
         if (!survey_part(&survey, i)) pass_on(&survey, ARGUMENTS_OPEN);
     if (survey.needs_caller) return REFUSED_CALLER;
-    return survey.loops_into_patch ? REFUSED_BRANCHED_INTO : choose_moved(module, plan);
+    if (survey.loops_into_patch || switches_into_patch(&survey)) return REFUSED_BRANCHED_INTO;
+    return choose_moved(module, plan);
 }

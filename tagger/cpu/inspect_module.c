@@ -97,6 +97,10 @@ static void note_other_entry(void *search, struct function_symbol function) {
     refuse_covering(search, function.start, REFUSED_SHORT);
 }
 
+static void note_label(void *search, struct function_symbol label) {
+    refuse_covering(search, label.start, REFUSED_BRANCHED_INTO);
+}
+
 void inspect_module(const struct inspection *module, struct plan *plans, size_t count) {
     const struct image *image = module->image;
     struct search search = {.module = module, .plans = plans, .count = count};
@@ -106,6 +110,7 @@ void inspect_module(const struct inspection *module, struct plan *plans, size_t 
             search.filter[address % FILTER_BITS / 8] |= (uint8_t)(1 << address % 8);
         }
     image_each_function(image, note_other_entry, &search);
+    image_each_pointer(image, note_label, &search);
     for (size_t i = 0; i < count; i++) {
         if (!is_patched(&plans[i])) continue;
         decode_range(&search, plans[i].function.start, plans[i].function.size);

@@ -92,6 +92,18 @@ void image_each_function(const struct image *image, function_visitor *visit, voi
     }
 }
 
+void image_each_pointer(const struct image *image, function_visitor *visit, void *context) {
+    for (unsigned i = 0; i < image->section_count; i++) {
+        const Elf64_Shdr *table = &image->sections[i];
+        if (table->sh_type != SHT_RELA || !(table->sh_flags & SHF_ALLOC)) continue;
+        const Elf64_Rela *rows;
+        size_t count = rows_of(image, i, sizeof *rows, (const void **)&rows);
+        for (size_t j = 0; j < count; j++)
+            if (!ELF64_R_SYM(rows[j].r_info))
+                visit(context, (struct function_symbol){"", (uint64_t)rows[j].r_addend, 0});
+    }
+}
+
 void image_each_slot(const struct image *image, function_visitor *visit, void *context) {
     for (unsigned i = 0; i < image->section_count; i++) {
         const Elf64_Shdr *table = &image->sections[i];

@@ -7,6 +7,11 @@ static const char *const refusals[][2] = {
     {"no_loop_to_start", "branched_into"},
     {"no_near_entry", "branched_into"},
     {"no_far_entry", "branched_into"},
+    {"no_switch", "branched_into"},
+    {"no_switch_to_start", "branched_into"},
+    {"no_goto_table", "branched_into"},
+    {"no_goto_pointer", "branched_into"},
+    {"no_goto_label", "branched_into"},
     {"no_early_call", "unmovable"},
     {"no_jrcxz", "unmovable"},
     {"no_garbage", "undecoded"},
@@ -21,6 +26,7 @@ Test(hooks, awkward_first_instructions_are_moved) {
     assert_calls(report, "ok_call", 1);
     assert_calls(report, "ok_call_through", 1);
     assert_calls(report, "ok_two_bytes", 1);
+    assert_calls(report, "ok_switch", 1);
     assert_no_limit(report, "stack_unknown");
     assert_no_limit(report, "hook_refused");
 }
