@@ -79,11 +79,14 @@ static void note_stack_pointers(struct survey *survey, const struct instruction 
 
 static void note_stack_use(struct survey *survey, const struct instruction *instruction,
                            struct frame_base frame) {
+    ZydisMnemonic mnemonic = instruction->facts.mnemonic;
+    /* It pops its caller's arguments, and would pop the copy instead. */
+    survey->needs_caller |=
+        mnemonic == ZYDIS_MNEMONIC_RET && instruction->facts.operand_count_visible;
     if (frame.base != DWARF_RSP && frame.base != DWARF_RBP) {
         pass_on(survey, ARGUMENTS_OPEN);
         return;
     }
-    ZydisMnemonic mnemonic = instruction->facts.mnemonic;
     survey->needs_caller |= mnemonic == ZYDIS_MNEMONIC_POP && inspect_is_entry(frame);
     ZydisRegister base = frame.base == DWARF_RSP ? ZYDIS_REGISTER_RSP : ZYDIS_REGISTER_RBP;
     note_stack_pointers(survey, instruction, base);

@@ -16,6 +16,7 @@ static const char *const refusals[][2] = {
     {"no_jrcxz", "unmovable"},
     {"no_garbage", "undecoded"},
     {"no_return_address", "needs_caller"},
+    {"no_popping", "needs_caller"},
     {"no_tail_dlsym", "needs_caller"},
 };
 
