@@ -137,14 +137,21 @@ static void refuse_all(struct matches found, const struct module_record *facts,
     }
 }
 
+/* The free memory may be a narrow gap, just below an executable that has a fixed address. */
+static uintptr_t start_of(const struct link_map *module, const struct image *image) {
+    for (unsigned i = 0; i < image->segment_count; i++)
+        if (image->segments[i].p_type == PT_LOAD)
+            return module->l_addr + image->segments[i].p_vaddr;
+    return module->l_addr;
+}
+
 static struct patches hook_matches(const struct link_map *module, const struct image *image,
                                    const struct module_record *facts) {
     struct matches found = match_module(image, facts);
     if (!found.count) return (struct patches){0};
     size_t stub_bytes = whole_pages(found.count * sizeof(struct stub));
     size_t size = stub_bytes + whole_pages(found.count * sizeof(struct rule_hook));
-    char *start =
-        decoder.decode ? code_map_near(module->l_addr + found.plans->function.start, size) : NULL;
+    char *start = decoder.decode ? code_map_near(start_of(module, image), size) : NULL;
     if (!start) {
         refuse_all(found, facts, decoder.decode ? REFUSED_NO_ROOM : REFUSED_UNDECODED);
         return (struct patches){0};

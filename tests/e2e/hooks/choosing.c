@@ -75,6 +75,10 @@ Test(hooks, a_stripped_function_is_hooked_by_its_offset) {
                   offset);
 }
 
+Test(hooks, a_function_far_into_an_executable_at_a_fixed_address_has_room) {
+    assert_calls(final_report("hooks/large", "calls", .rules = "span far_in"), "far_in", 1);
+}
+
 Test(hooks, a_plugin_is_hooked_before_its_constructor_each_time_that_it_is_loaded) {
     json_t *report = final_report("hooks/plugins", "reloads", .rules = "endpoint plugin_*");
     assert_calls(report, "plugin_work", 3 * 2);
