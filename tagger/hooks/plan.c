@@ -33,7 +33,7 @@ static enum refusal refusal_by_name(const char *name) {
         {"_Unwind_*", REFUSED_RUNTIME},      {"__cyg_profile_*", REFUSED_RUNTIME},
         {"__morestack*", REFUSED_RUNTIME},   {"__x86_*_thunk*", REFUSED_RUNTIME},
         {"mcount", REFUSED_RUNTIME},         {"__fentry__", REFUSED_RUNTIME},
-        {"__libc_start_*", REFUSED_RUNTIME},
+        {"__libc_start_*", REFUSED_RUNTIME}, {"Builtins_*", REFUSED_RUNTIME}, /* V8's */
     };
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         if (glob_matches(names[i].glob, name)) return names[i].refusal;

@@ -42,6 +42,12 @@ Test(hooks, unsafe_functions_are_refused_alike_by_a_run_and_by_the_listing) {
     }
 }
 
+/* They have conventions of their own, and V8 walks their frames. */
+Test(hooks, v8s_builtins_are_left_alone) {
+    assert_refused(final_report("hooks/shapes", "all", .rules = "span Builtins_*"), "Builtins_Add",
+                   "runtime");
+}
+
 Test(hooks, the_summary_names_the_refused_the_unmatched_and_the_never_fired) {
     struct outcome outcome = run_heaptag("run", "--rule", "span no_short", "--rule", "timer absent",
                                          "--", fixture("hooks/shapes"), "all");
