@@ -43,9 +43,9 @@ void instrumented_attach(struct plan *plans, struct rule_hook *hooks, size_t cou
     if (row == module_count) module_count++;
 }
 
-void instrumented_detach(const void *start, size_t size) {
+void instrumented_detach(const struct rule_hook *hooks) {
     for (size_t row = 0; row < module_count; row++)
-        if ((uintptr_t)modules[row].hooks - (uintptr_t)start < size) modules[row].span = 0;
+        if (modules[row].hooks == hooks) modules[row].span = 0;
 }
 
 static struct rule_hook *search(struct rule_hook *hooks, size_t count, uintptr_t function) {

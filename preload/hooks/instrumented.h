@@ -8,5 +8,5 @@
 /* On the cold stack: takes on those of a module's sorted plans that report themselves. */
 void instrumented_attach(struct plan *plans, struct rule_hook *hooks, size_t count);
 
-/* On the cold stack, before the memory that holds a module's hooks is freed. */
-void instrumented_detach(const void *start, size_t size);
+/* On the cold stack, once the module of these hooks is gone. */
+void instrumented_detach(const struct rule_hook *hooks);

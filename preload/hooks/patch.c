@@ -13,6 +13,16 @@
 
 static struct decoder decoder;
 
+/* A module's hooks outlive it: a function that ended in a tail call may have its module unloaded
+ * before the trampoline is returned to. They serve again when the same module comes back. */
+struct hook_set {
+    struct hook_set *next_idle;
+    size_t count;
+    struct rule_hook rows[];
+};
+
+static struct hook_set *idle_sets;
+
 /* The arrays are parallel. */
 struct job {
     const struct link_map *module;
@@ -109,14 +119,41 @@ static uint32_t note_of(const struct plan *plan, const struct module_record *fac
     return notes_add(name, facts->name, plan->function.start, earlier);
 }
 
-static void install(struct job *job, const struct module_record *facts) {
+static bool is_same_set(const struct hook_set *left, const struct hook_set *right) {
+    bool same = left->count == right->count;
+    for (size_t i = 0; same && i < left->count; i++)
+        same = left->rows[i].note == right->rows[i].note &&
+               left->rows[i].kinds == right->rows[i].kinds;
+    return same;
+}
+
+/* NULL without memory. */
+static struct hook_set *take_set(struct matches found, const struct module_record *facts) {
+    size_t size = whole_pages(sizeof(struct hook_set) + found.count * sizeof(struct rule_hook));
+    struct hook_set *fresh = os_map(size);
+    if (!fresh) return NULL;
+    fresh->count = found.count;
     uint32_t earlier = notes_count();
+    for (size_t i = 0; i < found.count; i++) {
+        fresh->rows[i].kinds = match_kinds(&found.plans[i]);
+        fresh->rows[i].note = note_of(&found.plans[i], facts, earlier);
+    }
+    for (struct hook_set **link = &idle_sets; *link; link = &(*link)->next_idle) {
+        struct hook_set *idle = *link;
+        if (!is_same_set(idle, fresh)) continue;
+        *link = idle->next_idle;
+        os_unmap(fresh, size);
+        return idle;
+    }
+    return fresh;
+}
+
+static void install(struct job *job) {
     for (size_t i = 0; i < job->count; i++) {
         struct plan *plan = &job->plans[i];
         struct rule_hook *hook = &job->hooks[i];
         hook->function = job->module->l_addr + plan->function.start;
-        hook->kinds = match_kinds(plan);
-        hook->note = note_of(plan, facts, earlier);
+        hook->reports_itself = false;
         if (hook->note == NO_NOTE) plan->refusal = REFUSED_NO_ROOM;
         if (needs_patch(plan)) plan->refusal = write_stub(job, i);
     }
@@ -149,10 +186,11 @@ static struct patches hook_matches(const struct link_map *module, const struct i
                                    const struct module_record *facts) {
     struct matches found = match_module(image, facts);
     if (!found.count) return (struct patches){0};
-    size_t stub_bytes = whole_pages(found.count * sizeof(struct stub));
-    size_t size = stub_bytes + whole_pages(found.count * sizeof(struct rule_hook));
+    size_t size = whole_pages(found.count * sizeof(struct stub));
     char *start = decoder.decode ? code_map_near(start_of(module, image), size) : NULL;
-    if (!start) {
+    struct hook_set *set = start ? take_set(found, facts) : NULL;
+    if (!set) {
+        if (start) os_unmap(start, size);
         refuse_all(found, facts, decoder.decode ? REFUSED_NO_ROOM : REFUSED_UNDECODED);
         return (struct patches){0};
     }
@@ -161,10 +199,9 @@ static struct patches hook_matches(const struct link_map *module, const struct i
                           .image = image,
                           .plans = found.plans,
                           .stubs = (struct stub *)start,
-                          .hooks = (struct rule_hook *)(start + stub_bytes),
-                          .count = found.count},
-            facts);
-    return (struct patches){start, size};
+                          .hooks = set->rows,
+                          .count = found.count});
+    return (struct patches){start, size, set};
 }
 
 struct patches patches_attach(const struct link_map *module) {
@@ -184,6 +221,8 @@ struct patches patches_attach(const struct link_map *module) {
 
 void patches_detach(struct patches patches) {
     if (!patches.start) return;
-    instrumented_detach(patches.start, patches.size);
+    instrumented_detach(patches.hooks->rows);
+    patches.hooks->next_idle = idle_sets;
+    idle_sets = patches.hooks;
     os_unmap(patches.start, patches.size);
 }

@@ -6,8 +6,9 @@
 
 /* The stubs and hooks of a module; or nothing. */
 struct patches {
-    void *start;
+    void *start; /* of the stubs */
     size_t size;
+    struct hook_set *hooks;
 };
 
 /* Loads the decoder, if any rule needs it, and tells whether one does. From the program's start,

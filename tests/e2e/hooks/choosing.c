@@ -92,6 +92,13 @@ Test(hooks, a_plugin_is_hooked_before_its_constructor_each_time_that_it_is_loade
     cr_assert_eq(json_array_size(member(report, "hooks")), 2);
 }
 
+Test(hooks, a_plugin_may_be_unloaded_under_a_function_that_ended_in_a_tail_call) {
+    for (const char *const *rules = LIST("span hands_over", "span hands_over\nrequest hands_over");
+         *rules; rules++)
+        assert_calls(final_report("hooks/plugins", "unloads_in_a_call", .rules = *rules),
+                     "hands_over", 10);
+}
+
 Test(hooks, a_thread_that_a_constructor_starts_finds_its_code_already_hooked) {
     assert_calls(final_report("hooks/early_thread", "joins", .rules = "span eager_turn"),
                  "eager_turn", 100000);
