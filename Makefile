@@ -21,8 +21,8 @@ all: build/libheaptag.so build/heaptag
 $(TAGGER) $(PRELOAD): INSIDE := -fPIC -fvisibility=hidden -ftls-model=initial-exec \
 	-fasynchronous-unwind-tables -ffunction-sections -U_FORTIFY_SOURCE
 
-# It runs while the program's vector registers are unsaved.
-build/objects/preload/hooks/quick.o: INSIDE += -mgeneral-regs-only
+# It runs while the program's vector registers are unsaved, and may call nothing.
+build/objects/preload/hooks/quick.o: INSIDE += -mgeneral-regs-only -fno-stack-protector
 
 build/objects/%.o: %.c
 	@mkdir -p $(@D)
