@@ -47,6 +47,7 @@ static const char *string_at(const struct image *image, unsigned section, uint64
 /* Gives their number. */
 static size_t rows_of(const struct image *image, unsigned section, size_t row_size,
                       const void **rows) {
+    *rows = NULL;
     if (section >= image->section_count) return 0;
     const Elf64_Shdr *table = &image->sections[section];
     *rows = table_at(image, table->sh_offset, table->sh_size);
