@@ -1,5 +1,6 @@
 /* Running rare, stack-hungry work on a stack of our own, one thread at a time and with signals
- * blocked, so that a wrapper needs little of its caller's. Not re-entrant. */
+ * blocked, so that a wrapper needs little of its caller's. Not re-entrant. Floating-point
+ * arithmetic is safe here, and nowhere else inside the program. */
 #pragma once
 
 #include "tagger/cpu/x86_64.h"

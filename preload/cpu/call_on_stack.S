@@ -1,4 +1,7 @@
-/* cpu_call_on_stack(argument, function, stack_end). A debugger can unwind through it. */
+/* cpu_call_on_stack(argument, function, stack_end). A debugger can unwind through it. The function
+ * has a floating-point state of its own, so it springs no trap of the program's and sets no flag. */
+#define USUAL_MXCSR 0x1f80
+
 	.text
 	.globl	cpu_call_on_stack
 	.hidden	cpu_call_on_stack
@@ -11,7 +14,12 @@ cpu_call_on_stack:
 	mov	%rsp, %rbp
 	.cfi_def_cfa_register %rbp
 	mov	%rdx, %rsp
+	push	$USUAL_MXCSR
+	push	$0
+	stmxcsr	(%rsp)
+	ldmxcsr	8(%rsp)
 	call	*%rsi
+	ldmxcsr	(%rsp)
 	leave
 	.cfi_def_cfa %rsp, 8
 	ret

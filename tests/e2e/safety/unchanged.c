@@ -19,6 +19,10 @@ Test(unchanged, signal_dispositions_and_mask) {
     assert_sees_no_change("signal_state");
 }
 
+Test(unchanged, floating_point_traps_flags_and_rounding) {
+    assert_sees_no_change("floating_point");
+}
+
 Test(unchanged, symbol_look_up) {
     assert_sees_no_change("symbols");
     final_snapshot("hazards/observer", "symbols", .settings = LIST(with_jemalloc()));
