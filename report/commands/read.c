@@ -14,6 +14,7 @@ enum { FOLLOW_PAUSE_US = 100000 };
 struct reading {
     struct inquiry inquiry; /* first, for the options that it shares */
     int64_t since, most;
+    int64_t dropped; /* in all, so far */
     bool follow;
 };
 
@@ -47,7 +48,7 @@ static const struct flag *flag_at(size_t index) {
     return index < COUNT_OF(flags) ? &flags[index] : NULL;
 }
 
-static void print_answer(const json_t *answer, bool last) {
+static void print_answer(const json_t *answer, int64_t dropped, bool last) {
     struct output output = output_to(stdout);
     const json_t *records = json_object_get(answer, "records");
     const json_t *limits = json_object_get(answer, "limits");
@@ -58,7 +59,7 @@ static void print_answer(const json_t *answer, bool last) {
         printf("limit: %s\n", printable(name_at(json_array_get(limits, i), "text")));
     if (last)
         printf("next %lld, dropped %lld\n", (long long)integer_at(answer, "next"),
-               (long long)integer_at(answer, "dropped"));
+               (long long)dropped);
 }
 
 /* Prints what is new, and tells whether to come back for more. */
@@ -67,9 +68,10 @@ static bool read_more(struct reading *reading, const struct trace *trace) {
     json_t *answer = records_read(trace, reading->since, reading->most);
     int64_t next = integer_at(answer, "next");
     reading->most -= (int64_t)json_array_size(json_object_get(answer, "records"));
+    reading->dropped += integer_at(answer, "dropped");
     bool last = !reading->follow || trace->fate != FATE_RUNNING || !reading->most;
     if (!reading->inquiry.json) {
-        print_answer(answer, last || next < reading->since);
+        print_answer(answer, reading->dropped, last || next < reading->since);
     } else if (last || next != reading->since) {
         write_value(stdout, json_incref(answer));
         putchar('\n');

@@ -115,13 +115,13 @@ Test(records, follow_goes_on_until_the_process_ends) {
     struct process game = start_frames();
     struct process reader =
         start_with(.argv = LIST(project_path("build/heaptag"), "read", text("%d", game.pid),
-                                "--since=999", "--follow"));
+                                "--since=100", "--follow"));
     wait_for_output(reader, "999 frame");
     assert_succeeded(stop(game, SIGUSR2));
     struct outcome followed = finish(reader);
     assert_succeeded(followed);
     assert_contains(followed.out, "\n1000 frame");
-    assert_contains(followed.out, "next 1005, dropped 0\n");
+    assert_contains(followed.out, "next 1005, dropped 300\n");
 }
 
 Test(records, the_example_game_shows_its_three_faults_by_name) {
