@@ -95,6 +95,12 @@ Test(hooks, longjmp_leaves_no_scope_open) {
     cr_assert(json_is_true(member(row(report, "hooks", "jumper"), "fired")));
 }
 
+Test(hooks, deeper_calls_count_after_a_handler_jumps_out_of_one) {
+    json_t *report = final_report("hooks/flow", "stepped_jumps",
+                                  .rules = "span stepped\ntimer stepped\nspan afterwards");
+    assert_calls(report, "afterwards", 300);
+}
+
 Test(hooks, recursion_is_counted_up_to_the_stated_depth_and_then_takes_no_more_stack) {
     json_t *report = final_report("hooks/flow", "recursion", .rules = "span recursive");
     assert_calls(report, "recursive", 100 + 128);
