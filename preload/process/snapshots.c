@@ -5,6 +5,7 @@
 #include "preload/core/gate.h"
 #include "preload/memory/resident.h"
 #include "preload/process/files.h"
+#include "preload/time/timekeeper.h"
 #include "preload/unwind/check.h"
 #include "tagger/base/os.h"
 #include "tagger/trace/records.h"
@@ -127,7 +128,9 @@ static void run(void (*work)(void *), struct occasion *occasion, bool outside_al
 }
 
 void snapshots_take(const char *reason, const char *label, bool outside_allocator) {
+    struct pause pause = timekeeping_pause();
     run(take, &(struct occasion){.reason = reason, .label = label}, outside_allocator);
+    timekeeping_resume(pause);
 }
 
 void snapshots_finish(const char *reason, bool outside_allocator) {

@@ -177,7 +177,32 @@ struct timekeeper *timekeeper_take_slowly(uintptr_t stack, bool adopt) {
 
 uint64_t timekeeper_enter(struct timekeeper *own, scope_name name, struct scope_place place) {
     struct open_scope *scope = scope_open(&own->keeper, name, place);
-    return scope ? scope_start(&own->keeper, scope, timekeeper_now(own)) : 0;
+    if (!scope) return 0;
+    uint64_t token = scope_start(&own->keeper, scope, timekeeper_now(own));
+    /* Reading the other clocks is no part of a hostcall. */
+    if (scope->route.metered && scope->route.class) scope->start_ns = timekeeper_now(own);
+    return token;
+}
+
+struct pause timekeeping_pause(void) {
+    struct timekeeper *own = self.worker && self.worker->timekeeper ? TIMEKEEPER_TAKE(false) : NULL;
+    struct pause pause = {0};
+    if (!own) return pause;
+    if (own->keeper.top->route.class) {
+        pause.wall_ns = timekeeper_now(own);
+        pause.cpu_ns = profiler.settings.hostcall_cpu ? meters_cpu_ns(&own->keeper, true) : 0;
+    }
+    timekeeper_give_back(own);
+    return pause;
+}
+
+void timekeeping_resume(struct pause since) {
+    struct pause now = since.wall_ns ? timekeeping_pause() : since;
+    struct timekeeper *own = now.wall_ns ? TIMEKEEPER_TAKE(false) : NULL;
+    if (!own) return;
+    scope_skip(&own->keeper, elapsed(since.wall_ns, now.wall_ns),
+               elapsed(since.cpu_ns, now.cpu_ns));
+    timekeeper_give_back(own);
 }
 
 void timekeeper_drop_dead(struct timekeeper *own, uintptr_t stack) {

@@ -55,6 +55,13 @@ void timekeeping_release(struct worker *worker);
 /* Before the last snapshot: says so if scopes or requests are still open, on any thread. */
 void timekeeping_end_process(void);
 
+/* Around long work of heaptag's own, which is then no part of the hostcall that it interrupts. */
+struct pause {
+    uint64_t wall_ns, cpu_ns;
+};
+struct pause timekeeping_pause(void);
+void timekeeping_resume(struct pause since);
+
 /* Whether this call is the program's, in the process that the ledger is for or a forked child. */
 bool timekeeping_is_programs_call(void);
 

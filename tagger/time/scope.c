@@ -91,6 +91,13 @@ static void start_span(struct keeper *keeper, struct open_scope *scope) {
     scope->request_item = request ? keeper_list_span(&request->recording, scope) : NULL;
 }
 
+void scope_skip(struct keeper *keeper, uint64_t wall_ns, uint64_t cpu_ns) {
+    for (struct open_scope *scope = keeper->top; scope->route.kind == ENTRY_HOSTCALL; scope--) {
+        scope->start_ns += wall_ns;
+        scope->start_cpu_ns += cpu_ns;
+    }
+}
+
 uint64_t scope_start(struct keeper *keeper, struct open_scope *scope, uint64_t now) {
     scope->start_ns = now;
     if (now < keeper->settled_ns) scope->route.plain = false;
@@ -99,14 +106,16 @@ uint64_t scope_start(struct keeper *keeper, struct open_scope *scope, uint64_t n
     return scope->token;
 }
 
-static uint64_t leave_metered(struct keeper *keeper, struct open_scope *scope, uint64_t *cpu_ns) {
+static uint64_t leave_metered(struct keeper *keeper, struct open_scope *scope, uint64_t wall_ns,
+                              uint64_t *cpu_ns) {
     const struct time_options *options = &keeper->times->options;
     uint64_t cost = 0;
     if (options->cost != COST_WALL) cost = elapsed(scope->start_cost, options->meters.cost(keeper));
     scope[-1].children_cost += cost;
     *cpu_ns = cpu_for(keeper, scope);
     if (scope->route.kind == ENTRY_HOSTCALL) {
-        *cpu_ns = elapsed(scope->start_cpu_ns, *cpu_ns);
+        /* The two readings of CPU time enclose those of wall time, and part of their own cost. */
+        *cpu_ns = smaller(elapsed(scope->start_cpu_ns, *cpu_ns), wall_ns);
         if (!scope->route.recursive) counter_saturate(&scope->route.cell->cpu_ns, *cpu_ns);
     }
     return cost;
@@ -158,7 +167,7 @@ void scope_close(struct keeper *keeper, uint64_t now, const struct outcome *outc
     keeper->top = scope - 1;
     scope[-1].children_ns += cost;
     if (scope->route.metered) {
-        uint64_t metered = leave_metered(keeper, scope, &cpu_ns);
+        uint64_t metered = leave_metered(keeper, scope, cost, &cpu_ns);
         if (!hostcall && keeper->times->options.cost != COST_WALL) {
             cost = metered;
             children = scope->children_cost;

@@ -43,6 +43,9 @@ struct open_scope *scope_open(struct keeper *keeper, scope_name name, struct sco
 /* Gives the token to leave it by. */
 uint64_t scope_start(struct keeper *keeper, struct open_scope *scope, uint64_t now);
 
+/* Takes time that heaptag has just spent out of the hostcalls that it interrupted. */
+void scope_skip(struct keeper *keeper, uint64_t wall_ns, uint64_t cpu_ns);
+
 /* Leaves the innermost scope. One that was not `timed` has no place among the percentiles. */
 void scope_close(struct keeper *keeper, uint64_t now, const struct outcome *outcome, bool timed);
 

@@ -125,6 +125,15 @@ Test(hostcalls, a_point_of_the_timeline_is_no_part_of_one) {
     assert_between(row(report, "entries", "usleep"), "cpu_ns", 1, with_the_point / 2);
 }
 
+Test(hostcalls, nor_is_a_signals_snapshot) {
+    json_t *report = final_report("time/hostcalls", "snapshot_inside",
+                                  .settings = LIST("HEAPTAG_HOSTCALL_CPU=1"));
+    long with_the_snapshot = strtol(read_file("spent"), NULL, 10);
+    json_t *call = row(report, "entries", "interrupted");
+    assert_between(call, "total_ns", 1, with_the_snapshot / 2);
+    assert_between(call, "cpu_ns", 1, number_at(call, "total_ns"));
+}
+
 Test(hostcalls, two_of_one_name_are_each_most_in_their_own_scope) {
     behaves_natively("time/hostcalls", "one_name_twice");
     const char *shown = run_heaptag("report", "heaptag.out", "--by", "entry").out;
