@@ -1,107 +1,9 @@
-#include "tagger/cpu/inspect.h"
-#include "tagger/cpu/stub.h"
+#include "tagger/cpu/survey.h"
 
-#include <string.h>
-
-enum { DWARF_RBP = 6, DWARF_RSP = 7, WORD = 8, FUNCTION_ALIGNMENT = 16, PARTS_MAX = 8 };
-/* No call is worth copying more for. */
-enum { ARGUMENTS_MOST = 1 << 20 };
-
-/* A function, and the code that it jumps to: its cold half, and its tail calls. */
-struct survey {
-    const struct inspection *module;
-    struct plan *plan;
-    struct {
-        uint64_t start;
-        uint64_t size;
-    } parts[PARTS_MAX];
-    unsigned part_count;
-    unsigned
-        stack_pointers; /* a bit_of each register that was last given an address on the stack */
-    struct frame_base first_frames[JUMP_BYTES]; /* where an instruction starts; else zero */
-    unsigned switch_targets; /* a bit for each of those that shares an indirect jump's frame */
-    bool needs_caller;
-    bool loops_into_patch;
-    bool has_own_address; /* so far, perhaps */
-};
+enum { FUNCTION_ALIGNMENT = 16 };
 
 bool inspect_is_entry(struct frame_base frame) {
     return frame.base == DWARF_RSP && frame.offset == WORD;
-}
-
-static void pass_on(struct survey *survey, int64_t bytes) {
-    if (bytes > ARGUMENTS_MOST) bytes = ARGUMENTS_MOST;
-    if (bytes > survey->plan->argument_bytes) survey->plan->argument_bytes = (uint32_t)bytes;
-}
-
-/* A bit for each general register, written whole or in its lower half; 0 for any other. */
-static unsigned bit_of(ZydisRegister name) {
-    if (name >= ZYDIS_REGISTER_RAX && name <= ZYDIS_REGISTER_R15)
-        return 1U << (name - ZYDIS_REGISTER_RAX);
-    if (name >= ZYDIS_REGISTER_EAX && name <= ZYDIS_REGISTER_R15D)
-        return 1U << (name - ZYDIS_REGISTER_EAX);
-    return 0;
-}
-
-/* Compilers fold constants into addresses, so `argument.cells[i - 3]` is reached from what looks
- * like a local. An address on the stack is trusted only while it is just copied or handed on. */
-static void note_stack_pointers(struct survey *survey, const struct instruction *instruction,
-                                ZydisRegister base) {
-    const ZydisDecodedOperand *operands = instruction->operands;
-    ZydisMnemonic mnemonic = instruction->facts.mnemonic;
-    unsigned own = bit_of(base) | bit_of(ZYDIS_REGISTER_RSP);
-    unsigned pointers = survey->stack_pointers | own;
-    unsigned derived = pointers & ~own;
-    bool computes = false;
-    bool copies = false;
-    for (unsigned i = 0; i < instruction->facts.operand_count_visible; i++) {
-        const ZydisDecodedOperand *operand = &operands[i];
-        if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
-            unsigned parts = bit_of(operand->mem.base) | bit_of(operand->mem.index);
-            computes |= parts & (operand->mem.index == ZYDIS_REGISTER_NONE ? derived : pointers);
-            copies |= mnemonic == ZYDIS_MNEMONIC_LEA && parts & pointers;
-        } else if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER) {
-            unsigned bit = bit_of(operand->reg.value);
-            computes |= mnemonic == ZYDIS_MNEMONIC_ADD && bit & (i ? pointers : derived);
-            copies |= mnemonic == ZYDIS_MNEMONIC_MOV && i && bit & pointers;
-        }
-    }
-    if (computes) pass_on(survey, ARGUMENTS_OPEN);
-    /* Instructions come in the order of their addresses, and code may follow an epilogue. */
-    if (!instruction->facts.operand_count_visible || mnemonic == ZYDIS_MNEMONIC_POP ||
-        operands->type != ZYDIS_OPERAND_TYPE_REGISTER)
-        return;
-    if (copies)
-        survey->stack_pointers |= bit_of(operands->reg.value);
-    else if (operands->actions == ZYDIS_OPERAND_ACTION_WRITE)
-        survey->stack_pointers &= ~bit_of(operands->reg.value);
-}
-
-static void note_stack_use(struct survey *survey, const struct instruction *instruction,
-                           struct frame_base frame) {
-    ZydisMnemonic mnemonic = instruction->facts.mnemonic;
-    /* It pops its caller's arguments, and would pop the copy instead. */
-    survey->needs_caller |=
-        mnemonic == ZYDIS_MNEMONIC_RET && instruction->facts.operand_count_visible;
-    if (frame.base != DWARF_RSP && frame.base != DWARF_RBP) {
-        pass_on(survey, ARGUMENTS_OPEN);
-        return;
-    }
-    survey->needs_caller |= mnemonic == ZYDIS_MNEMONIC_POP && inspect_is_entry(frame);
-    ZydisRegister base = frame.base == DWARF_RSP ? ZYDIS_REGISTER_RSP : ZYDIS_REGISTER_RBP;
-    note_stack_pointers(survey, instruction, base);
-    for (unsigned i = 0; i < instruction->facts.operand_count_visible; i++) {
-        const ZydisDecodedOperand *operand = &instruction->operands[i];
-        if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY || operand->mem.base != base) continue;
-        int64_t above = operand->mem.disp.value - frame.offset;
-        bool indexed = operand->mem.index != ZYDIS_REGISTER_NONE;
-        if (above >= 0 && (indexed || mnemonic == ZYDIS_MNEMONIC_LEA))
-            pass_on(survey, above + ARGUMENTS_OPEN);
-        else if (above >= 0)
-            pass_on(survey, above + operand->size / 8);
-        else if (above == -WORD && !indexed && mnemonic == ZYDIS_MNEMONIC_MOV)
-            survey->needs_caller = true;
-    }
 }
 
 /* The import slot that a branch goes through, itself or by way of the PLT; or 0. */
@@ -131,7 +33,7 @@ static void follow_jump(struct survey *survey, const struct instruction *jump,
         survey->parts[survey->part_count].start = part.start;
         survey->parts[survey->part_count++].size = part.size;
     } else {
-        pass_on(survey, ARGUMENTS_UNSEEN);
+        survey_pass_on(survey, ARGUMENTS_UNSEEN);
     }
 }
 
@@ -158,17 +60,6 @@ static void note_own_instruction(struct survey *survey, const struct instruction
         survey->has_own_address && slot && slot == survey->module->instrument_slot;
 }
 
-static void note_switch(struct survey *survey, const struct instruction *instruction,
-                        struct frame_base frame) {
-    uint64_t into = instruction->address - survey->plan->function.start;
-    if (frame.base == FRAME_BASE_UNKNOWN) frame.offset = 0;
-    if (into < JUMP_BYTES) survey->first_frames[into] = frame;
-    if (!instruction->is_jump || instruction->target || instruction->datum) return;
-    for (unsigned i = 0; i < JUMP_BYTES; i++)
-        if (memcmp(&survey->first_frames[i], &frame, sizeof frame) == 0)
-            survey->switch_targets |= 1U << i;
-}
-
 static bool survey_part(struct survey *survey, unsigned index) {
     const struct inspection *module = survey->module;
     uint64_t start = survey->parts[index].start;
@@ -180,59 +71,12 @@ static bool survey_part(struct survey *survey, unsigned index) {
         eh_frame_advance(&described, at);
         struct frame_base frame = described.frame;
         if (!known || at - described.start >= described.size) frame.base = FRAME_BASE_UNKNOWN;
-        note_stack_use(survey, &instruction, frame);
+        survey_note_stack_use(survey, &instruction, frame);
         if (instruction.is_jump) follow_jump(survey, &instruction, frame);
-        note_switch(survey, &instruction, frame);
+        survey_note_switch(survey, &instruction, frame);
         if (index == 0) note_own_instruction(survey, &instruction);
     }
     return true;
-}
-
-/* Reads what may be a switch's table: addresses, or 4-byte distances from the table. One that leads
- * to the start and nowhere else in the function is a table of functions. */
-static bool table_leads_into_patch(const struct survey *survey, uint64_t table, size_t row_bytes) {
-    const struct image *image = survey->module->image;
-    struct function_symbol function = survey->plan->function;
-    struct span rows = image_at(image, table, 0);
-    bool has_label = false;
-    bool has_first = false;
-    for (size_t at = 0; at + row_bytes <= rows.size; at += row_bytes) {
-        uint64_t target = 0;
-        memcpy(&target, rows.bytes + at, row_bytes);
-        if (row_bytes < WORD) target = table + (uint64_t)(int64_t)(int32_t)target;
-        if (!target || !image_at(image, target, PF_X).size) break;
-        uint64_t into = target - function.start;
-        has_label |= into && into < function.size;
-        has_first |= into < JUMP_BYTES && survey->switch_targets >> into & 1;
-    }
-    return has_label && has_first;
-}
-
-static uint64_t address_in(const struct instruction *instruction, unsigned index) {
-    const ZydisDecodedOperand *operand = &instruction->operands[index];
-    if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
-        return instruction->datum ?: (uint64_t)operand->mem.disp.value;
-    bool is_number = operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && !instruction->target;
-    return is_number ? operand->imm.value.u : 0;
-}
-
-/* A loop around a switch may start so early that a case leads into the patch, with no direct branch
- * to show it. So may a computed goto. */
-static bool switches_into_patch(const struct survey *survey) {
-    const struct inspection *module = survey->module;
-    struct function_symbol function = survey->plan->function;
-    struct instruction instruction = {.end = function.start};
-    while (survey->switch_targets && instruction.end - function.start < function.size &&
-           decoder_read(module->decoder, module->image, instruction.end, &instruction)) {
-        for (unsigned i = 0; i < instruction.facts.operand_count_visible; i++) {
-            uint64_t address = address_in(&instruction, i);
-            if (address - function.start - 1 < JUMP_BYTES - 1 ||
-                table_leads_into_patch(survey, address, WORD) ||
-                (instruction.datum && table_leads_into_patch(survey, address, sizeof(int32_t))))
-                return true;
-        }
-    }
-    return false;
 }
 
 /* Whether a jump at the start may run on past a short function, into the padding after it. */
@@ -280,8 +124,9 @@ enum refusal inspect_function(const struct inspection *module, struct plan *plan
     if (!plan->function.size || !survey_part(&survey, 0)) return REFUSED_UNDECODED;
     if (plan->reports_itself) return REFUSED_NOT;
     for (unsigned i = 1; i < survey.part_count; i++)
-        if (!survey_part(&survey, i)) pass_on(&survey, ARGUMENTS_OPEN);
+        if (!survey_part(&survey, i)) survey_pass_on(&survey, ARGUMENTS_OPEN);
     if (survey.needs_caller) return REFUSED_CALLER;
-    if (survey.loops_into_patch || switches_into_patch(&survey)) return REFUSED_BRANCHED_INTO;
+    if (survey.loops_into_patch || survey_switches_into_patch(&survey))
+        return REFUSED_BRANCHED_INTO;
     return choose_moved(module, plan);
 }
