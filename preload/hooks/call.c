@@ -3,6 +3,7 @@
 #include "preload/core/gate.h"
 #include "preload/hooks/builtin.h"
 #include "preload/hooks/hooks.h"
+#include "preload/hooks/instrumented.h"
 #include "preload/hooks/notes.h"
 #include "preload/loader/dynamic.h"
 
@@ -99,6 +100,8 @@ long trampoline_before(struct trampoline_frame *frame) {
     long bytes = TRAMPOLINE_JUMP;
     if (frame->hook->is_builtin) {
         if (builtin_before(frame)) bytes = BUILTIN_ARGUMENT_BYTES;
+    } else if (UNLIKELY(hook->announces)) {
+        instrumented_hear(hook->announces, frame->registers[0], (uintptr_t)frame->arguments);
     } else if (UNLIKELY(call_is_tail_loop(frame))) {
         call_count(hook);
         if (hook->kinds & RULE_BIT(RULE_FRAME)) frames_end();

@@ -11,6 +11,8 @@
 
 enum { HOOK_SCOPES_MAX = 5 };
 
+enum announcement { ANNOUNCES_NOTHING, ANNOUNCES_ENTRY, ANNOUNCES_EXIT, ANNOUNCEMENTS };
+
 struct rule_hook {
     struct hook_route route;
     uintptr_t function;
@@ -18,6 +20,7 @@ struct rule_hook {
     uint32_t note;  /* see notes.h */
     uint32_t kinds; /* a RULE_BIT for each */
     bool reports_itself;
+    uint8_t announces; /* for a program's own half of -finstrument-functions, which no rule names */
     /* Its first call fills in the rest, and then releases this. */
     _Atomic bool fired;
     uint8_t entry_count;

@@ -18,11 +18,19 @@ static struct {
 } modules[INSTRUMENTED_MODULES_MAX];
 static _Atomic size_t module_count;
 
+static bool is_programs_own[ANNOUNCEMENTS];
+static bool unheard; /* one of those could not be patched */
+
 static _Thread_local struct {
     unsigned depth;
     unsigned too_deep; /* open calls beyond those that there is room for */
     uint32_t forks;
 } thread;
+
+void instrumented_expect(enum announcement what, bool patched) {
+    is_programs_own[what] = true;
+    unheard |= !patched;
+}
 
 void instrumented_attach(struct plan *plans, struct rule_hook *hooks, size_t count) {
     size_t row = 0;
@@ -30,8 +38,8 @@ void instrumented_attach(struct plan *plans, struct rule_hook *hooks, size_t cou
     bool any = false;
     for (size_t i = 0; i < count; i++) {
         if (plans[i].refusal || !plans[i].reports_itself) continue;
-        if (row == INSTRUMENTED_MODULES_MAX)
-            plans[i].refusal = REFUSED_NO_ROOM;
+        if (unheard || row == INSTRUMENTED_MODULES_MAX)
+            plans[i].refusal = unheard ? REFUSED_TRACED : REFUSED_NO_ROOM;
         else
             any = hooks[i].reports_itself = true;
     }
@@ -109,23 +117,28 @@ static void leave(struct instrumented_call *calls, const struct rule_hook *hook)
     }
 }
 
-static __attribute__((noinline)) void notice(struct rule_hook *hook, uintptr_t caller_stack,
-                                             bool entering) {
-    if (!call_work_begin(__builtin_frame_address(0))) return;
-    struct instrumented_call *calls = open_calls();
-    if (calls && entering) enter(calls, hook, caller_stack);
-    if (calls && !entering) leave(calls, hook);
+void instrumented_hear(enum announcement what, uintptr_t function, uintptr_t caller_stack) {
+    struct rule_hook *hook = hook_of(function);
+    struct instrumented_call *calls = hook ? open_calls() : NULL;
+    if (calls && what == ANNOUNCES_ENTRY) enter(calls, hook, caller_stack);
+    if (calls && what == ANNOUNCES_EXIT) leave(calls, hook);
+}
+
+static __attribute__((noinline)) void notice(enum announcement what, void *function,
+                                             uintptr_t caller_stack) {
+    /* The program's own may pass its calls on. */
+    if (is_programs_own[what] || !call_work_begin(__builtin_frame_address(0))) return;
+    instrumented_hear(what, (uintptr_t)function, caller_stack);
     call_work_end();
 }
 
 void __cyg_profile_func_enter(void *function, void *caller) {
-    struct rule_hook *hook = hook_of((uintptr_t)function);
-    if (hook) notice(hook, (uintptr_t)(WRAPPER_FRAME() + 1), true);
+    if (hook_of((uintptr_t)function))
+        notice(ANNOUNCES_ENTRY, function, (uintptr_t)(WRAPPER_FRAME() + 1));
     NEXT(__cyg_profile_func_enter)(function, caller);
 }
 
 void __cyg_profile_func_exit(void *function, void *caller) {
-    struct rule_hook *hook = hook_of((uintptr_t)function);
-    if (hook) notice(hook, 0, false);
+    if (hook_of((uintptr_t)function)) notice(ANNOUNCES_EXIT, function, 0);
     NEXT(__cyg_profile_func_exit)(function, caller);
 }

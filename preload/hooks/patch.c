@@ -112,6 +112,16 @@ static size_t whole_pages(size_t size) {
     return (size + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES;
 }
 
+static void patch_all(struct job *job) {
+    for (size_t i = 0; i < job->count; i++) {
+        job->hooks[i].function = job->module->l_addr + job->plans[i].function.start;
+        if (needs_patch(&job->plans[i])) job->plans[i].refusal = write_stub(job, i);
+    }
+    if (!code_seal(job->stubs, whole_pages(job->count * sizeof *job->stubs)))
+        refuse_patches(job, REFUSED_FORBIDDEN);
+    patch_segments(job);
+}
+
 static uint32_t note_of(const struct plan *plan, const struct module_record *facts,
                         uint32_t earlier) {
     char name[NAME_MAX_BYTES + 1];
@@ -150,16 +160,10 @@ static struct hook_set *take_set(struct matches found, const struct module_recor
 
 static void install(struct job *job) {
     for (size_t i = 0; i < job->count; i++) {
-        struct plan *plan = &job->plans[i];
-        struct rule_hook *hook = &job->hooks[i];
-        hook->function = job->module->l_addr + plan->function.start;
-        hook->reports_itself = false;
-        if (hook->note == NO_NOTE) plan->refusal = REFUSED_NO_ROOM;
-        if (needs_patch(plan)) plan->refusal = write_stub(job, i);
+        job->hooks[i].reports_itself = false;
+        if (job->hooks[i].note == NO_NOTE) job->plans[i].refusal = REFUSED_NO_ROOM;
     }
-    if (!code_seal(job->stubs, whole_pages(job->count * sizeof *job->stubs)))
-        refuse_patches(job, REFUSED_FORBIDDEN);
-    patch_segments(job);
+    patch_all(job);
     instrumented_attach(job->plans, job->hooks, job->count);
     for (size_t i = 0; i < job->count; i++)
         if (job->hooks[i].note != NO_NOTE) notes_refuse(job->hooks[i].note, job->plans[i].refusal);
@@ -204,6 +208,25 @@ static struct patches hook_matches(const struct link_map *module, const struct i
     return (struct patches){start, size, set};
 }
 
+static void watch_announcer(const struct link_map *program, const struct image *image,
+                            enum announcement what, const char *name) {
+    static struct rule_hook hooks[ANNOUNCEMENTS];
+    struct plan plan = {.function = image_function(image, name), .is_only_watched = true};
+    if (!plan.function.name) return;
+    struct stub *stub = decoder.decode ? code_map_near(start_of(program, image), PAGE_BYTES) : NULL;
+    if (stub) {
+        hooks[what].announces = (uint8_t)what;
+        plans_make(image, &decoder, &plan, 1);
+        patch_all(&(struct job){.module = program,
+                                .image = image,
+                                .plans = &plan,
+                                .stubs = stub,
+                                .hooks = &hooks[what],
+                                .count = 1});
+    }
+    instrumented_expect(what, stub && !plan.refusal);
+}
+
 struct patches patches_attach(const struct link_map *module) {
     if (module == dynamic_own_module() || !symbols_have_file(module)) return (struct patches){0};
     struct module_record facts;
@@ -213,6 +236,10 @@ struct patches patches_attach(const struct link_map *module) {
         profiler_limit("symbols_unread", facts.name,
                        "its file is gone, changed or out of reach, so rules miss its functions");
         return (struct patches){0};
+    }
+    if (module == dynamic_executable()) {
+        watch_announcer(module, &image, ANNOUNCES_ENTRY, INSTRUMENT_ENTER);
+        watch_announcer(module, &image, ANNOUNCES_EXIT, INSTRUMENT_EXIT);
     }
     struct patches patches = hook_matches(module, &image, &facts);
     os_unmap_file(image.file);

@@ -12,6 +12,7 @@ struct inspection {
     const struct decoder *decoder;
     const Elf64_Shdr *offset_table;          /* .got, or NULL */
     uint64_t instrument_slot;                /* that -finstrument-functions calls through, or 0 */
+    uint64_t instrument_function;            /* or that it calls, if the program has its own */
     uint64_t caller_slots[CALLER_SLOTS_MAX]; /* of imports that depend on who calls them */
     unsigned caller_slot_count;
 };

@@ -54,10 +54,13 @@ static void note_own_instruction(struct survey *survey, const struct instruction
     survey->loops_into_patch |= instruction->is_jump && instruction->target == plan->function.start;
     survey->has_own_address |= may_give_own_address(survey, instruction);
     if (!instruction->is_call) return;
-    uint64_t slot = slot_of(survey->module, instruction);
+    const struct inspection *module = survey->module;
+    uint64_t slot = slot_of(module, instruction);
     plan->calls_out |= slot || !instruction->target;
-    plan->reports_itself |=
-        survey->has_own_address && slot && slot == survey->module->instrument_slot;
+    bool announces =
+        slot ? slot == module->instrument_slot
+             : instruction->target && instruction->target == module->instrument_function;
+    plan->reports_itself |= survey->has_own_address && announces && !plan->is_only_watched;
 }
 
 static bool survey_part(struct survey *survey, unsigned index) {
@@ -125,7 +128,7 @@ enum refusal inspect_function(const struct inspection *module, struct plan *plan
     if (plan->reports_itself) return REFUSED_NOT;
     for (unsigned i = 1; i < survey.part_count; i++)
         if (!survey_part(&survey, i)) survey_pass_on(&survey, ARGUMENTS_OPEN);
-    if (survey.needs_caller) return REFUSED_CALLER;
+    if (survey.needs_caller && !plan->is_only_watched) return REFUSED_CALLER;
     if (survey.loops_into_patch || survey_switches_into_patch(&survey))
         return REFUSED_BRANCHED_INTO;
     return choose_moved(module, plan);

@@ -93,6 +93,22 @@ void image_each_function(const struct image *image, function_visitor *visit, voi
     }
 }
 
+struct lookup {
+    const char *name;
+    struct function_symbol found;
+};
+
+static void look_up(void *context, struct function_symbol function) {
+    struct lookup *lookup = context;
+    if (strcmp(function.name, lookup->name) == 0) lookup->found = function;
+}
+
+struct function_symbol image_function(const struct image *image, const char *name) {
+    struct lookup lookup = {.name = name};
+    image_each_function(image, look_up, &lookup);
+    return lookup.found;
+}
+
 void image_each_pointer(const struct image *image, function_visitor *visit, void *context) {
     for (unsigned i = 0; i < image->section_count; i++) {
         const Elf64_Shdr *table = &image->sections[i];

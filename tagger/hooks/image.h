@@ -45,6 +45,9 @@ typedef void function_visitor(void *context, struct function_symbol function);
 /* Visits each function of .dynsym and .symtab, once for each table that has it. */
 void image_each_function(const struct image *image, function_visitor *visit, void *context);
 
+/* The function of this name; all zero if it has none. */
+struct function_symbol image_function(const struct image *image, const char *name);
+
 /* Visits each of its own addresses that the loader stores in it, as `start`. Some linkers leave
  * those places blank in the file. */
 void image_each_pointer(const struct image *image, function_visitor *visit, void *context);

@@ -42,20 +42,14 @@ static enum refusal refusal_by_name(const char *name) {
 
 static void note_slot(void *context, struct function_symbol slot) {
     struct inspection *module = context;
-    if (strcmp(slot.name, "__cyg_profile_func_enter") == 0) module->instrument_slot = slot.start;
+    if (strcmp(slot.name, INSTRUMENT_ENTER) == 0) module->instrument_slot = slot.start;
     if (module->caller_slot_count < CALLER_SLOTS_MAX &&
         refusal_by_name(slot.name) == REFUSED_CALLER)
         module->caller_slots[module->caller_slot_count++] = slot.start;
 }
 
-static void note_loader(void *is_loader, struct function_symbol function) {
-    *(bool *)is_loader |= strcmp(function.name, "_dl_debug_state") == 0;
-}
-
 static enum refusal refusal_of_module(const struct image *image) {
-    bool is_loader = false;
-    image_each_function(image, note_loader, &is_loader);
-    if (is_loader) return REFUSED_RUNTIME;
+    if (image_function(image, "_dl_debug_state").name) return REFUSED_RUNTIME;
     return image_relocates_code(image) ? REFUSED_RELOCATED : REFUSED_NOT;
 }
 
@@ -71,7 +65,7 @@ static enum refusal decide(const struct inspection *module, bool has_go, struct 
     } else if (has_go) {
         return REFUSED_GO;
     }
-    enum refusal refusal = refusal_by_name(function->name);
+    enum refusal refusal = plan->is_only_watched ? REFUSED_NOT : refusal_by_name(function->name);
     return refusal ? refusal : inspect_function(module, plan);
 }
 
@@ -91,6 +85,8 @@ void plans_make(const struct image *image, const struct decoder *decoder, struct
     struct inspection module = {
         .image = image, .decoder = decoder, .offset_table = image_section(image, ".got")};
     image_each_slot(image, note_slot, &module);
+    if (image_section(image, ".interp"))
+        module.instrument_function = image_function(image, INSTRUMENT_ENTER).start;
     enum refusal whole = refusal_of_module(image);
     bool has_go = image_section(image, ".go.buildinfo") != NULL;
     for (size_t i = 0; i < count; i++)

@@ -23,7 +23,8 @@
     X(REFUSED_FORBIDDEN, "forbidden", "this process may not make or change code")               \
     X(REFUSED_NO_ROOM, "no_room", "there was no room for its hook")                             \
     X(REFUSED_RUNNING, "running", "other threads may already have been running it")             \
-    X(REFUSED_WRAPPED, "wrapped", "heaptag wraps it already")
+    X(REFUSED_WRAPPED, "wrapped", "heaptag wraps it already")                                   \
+    X(REFUSED_TRACED, "traced", "it reports to a tracer in the program that can't be hooked")
 
 #define REFUSAL_CONSTANT(constant, code, reason) constant,
 enum refusal { REFUSALS(REFUSAL_CONSTANT) REFUSAL_COUNT };
@@ -39,6 +40,7 @@ enum { ARGUMENTS_LEAST = 64, ARGUMENTS_UNSEEN = 512, ARGUMENTS_OPEN = 2048 };
 struct plan {
     struct function_symbol function; /* a size of 0 is filled in from .eh_frame */
     uint64_t wanted_for;             /* the caller's own */
+    bool is_only_watched;            /* the caller's too: its hook will go on to it by a jump */
     enum refusal refusal;
     uint32_t argument_bytes;
     uint8_t moved_bytes;  /* the instructions that the jump displaces */
@@ -46,6 +48,9 @@ struct plan {
     bool calls_out;       /* so no caller can rely on its sparing a register */
     bool spares_extended; /* callers may keep values in AVX-512's further registers */
 };
+
+#define INSTRUMENT_ENTER "__cyg_profile_func_enter"
+#define INSTRUMENT_EXIT "__cyg_profile_func_exit"
 
 /* Sorts by address. */
 void plans_sort(struct plan *plans, size_t count);

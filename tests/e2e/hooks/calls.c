@@ -170,6 +170,18 @@ Test(hooks, each_kind_of_rule_may_name_one_function) {
     assert_number(member(report, "frames"), "count", 5);
 }
 
+Test(hooks, instrumented_functions_count_beside_the_programs_own_tracer) {
+    for (const char *const *program = LIST("hooks/traced", "hooks/traced-no-pie"); *program;
+         program++) {
+        json_t *report =
+            final_report(*program, "traced", .rules = "span inlined\nendpoint called\nspan __cyg*");
+        assert_calls(report, "inlined", 20);
+        assert_calls(report, "called", 10);
+        assert_tag_holds(report, "inlined", 20, 2000);
+        assert_refused(report, "__cyg_profile_func_enter", "runtime");
+    }
+}
+
 Test(hooks, instrumented_functions_count_once_even_when_inlined) {
     json_t *report = final_report("hooks/instrumented", "calls",
                                   .rules = "span inlined\nendpoint called\nspan exempt");
