@@ -47,6 +47,7 @@ $(STRESS): build/%: build/tsan/%.o $(call test_objects,tsan,tagger)
 FIXTURE_FLAGS := -D_GNU_SOURCE -I. $(WARNINGS) -O1 -g -fno-builtin -pthread -MMD -MP
 FIXTURE_SOURCES := $(call found,tests/fixtures,*.c) $(call found,tests/fixtures,*.cpp)
 VARIANT_no-pie := -fno-pie -no-pie
+VARIANT_framed := -fno-omit-frame-pointer
 VARIANT_static := -static
 VARIANT_stripped := -s
 

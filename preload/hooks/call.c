@@ -1,6 +1,7 @@
 #include "preload/hooks/call.h"
 
 #include "preload/core/gate.h"
+#include "preload/hooks/arguments.h"
 #include "preload/hooks/builtin.h"
 #include "preload/hooks/hooks.h"
 #include "preload/hooks/instrumented.h"
@@ -83,6 +84,14 @@ void call_count(struct rule_hook *hook) {
     for (unsigned i = 0; i < hook->entry_count; i++) scopes_count(hook->entries[i], 0, NULL);
 }
 
+static long bytes_to_copy(const struct trampoline_frame *frame, long guess) {
+    if (guess <= ARGUMENTS_LEAST || frame->return_address <= 1) return guess;
+    uintptr_t gate = gate_shut();
+    const struct step *caller = steps_find(frame->return_address - 1);
+    gate_restore(gate);
+    return arguments_within(frame, caller, guess);
+}
+
 /* A call may be so near the top of a coroutine's stack that there is less than this to copy. */
 static __attribute__((noinline)) long readable_bytes(const char *arguments, long wanted) {
     uintptr_t start = (uintptr_t)arguments;
@@ -106,7 +115,7 @@ long trampoline_before(struct trampoline_frame *frame) {
         call_count(hook);
         if (hook->kinds & RULE_BIT(RULE_FRAME)) frames_end();
     } else if (open_scopes(hook, (struct open_call *)frame->state, (uintptr_t)frame)) {
-        bytes = hook->argument_bytes;
+        bytes = bytes_to_copy(frame, hook->argument_bytes);
     }
     if (UNLIKELY(bytes > trampoline_arguments_in_page(frame)))
         bytes = readable_bytes(frame->arguments, bytes);

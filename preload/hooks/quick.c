@@ -3,22 +3,26 @@
  */
 #include "preload/time/quick.h"
 
+#include "preload/hooks/arguments.h"
 #include "preload/hooks/call.h"
-
-ALWAYS_INLINE long argument_bytes(const struct trampoline_frame *frame) {
-    return ((const struct rule_hook *)frame->hook)->argument_bytes;
-}
 
 SPARES_REGISTERS long trampoline_before_quickly(void) {
     struct trampoline_frame *frame = __builtin_dwarf_cfa();
     entry_id entry = LOAD_ACQUIRE(frame->hook->lone_entry);
-    if (UNLIKELY(!entry || self.hook_work || call_is_tail_loop(frame))) return TRAMPOLINE_SLOWLY;
-    if (UNLIKELY(argument_bytes(frame) > trampoline_arguments_in_page(frame)))
+    if (UNLIKELY(!entry || self.hook_work)) return TRAMPOLINE_SLOWLY;
+    if (UNLIKELY(trampoline_tail_caller(frame)) && call_is_tail_loop(frame))
         return TRAMPOLINE_SLOWLY;
+    long bytes = ((const struct rule_hook *)frame->hook)->argument_bytes;
+    if (UNLIKELY(bytes > ARGUMENTS_LEAST)) {
+        const struct step *caller = gate_is_open() ? steps_known(frame->return_address - 1) : NULL;
+        if (!caller) return TRAMPOLINE_SLOWLY;
+        bytes = arguments_within(frame, caller, bytes);
+    }
+    if (UNLIKELY(bytes > trampoline_arguments_in_page(frame))) return TRAMPOLINE_SLOWLY;
     scope_token token = scopes_enter_quickly(entry, false, (uintptr_t)frame);
     if (UNLIKELY(!token)) return TRAMPOLINE_SLOWLY;
     ((struct open_call *)frame->state)->scopes[0] = token;
-    return argument_bytes(frame);
+    return bytes;
 }
 
 SPARES_REGISTERS bool trampoline_after_quickly(void) {

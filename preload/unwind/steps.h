@@ -5,6 +5,8 @@
 #include "preload/unwind/decode.h"
 #include "tagger/base/tree.h"
 
+#include <stddef.h>
+
 /* Besides the ledger's ids: a call inside heaptag, which stacks leave out; and one for which the
  * ledger had no room. */
 #define CALL_OWN UINT32_MAX
@@ -38,11 +40,16 @@ ALWAYS_INLINE struct step *steps_row(struct step_table *table, uintptr_t address
     }
 }
 
-/* For an address, other than 0, inside a call instruction. */
-ALWAYS_INLINE const struct step *steps_find(uintptr_t address) {
+/* For an address, other than 0, inside a call instruction. NULL if it is yet to be learnt. */
+ALWAYS_INLINE const struct step *steps_known(uintptr_t address) {
     const struct step *step = steps_row(LOAD_ACQUIRE(step_table), address);
     bool known = LOAD_ACQUIRE(step->call) && LOAD_RELAXED(step->address) == address;
-    return LIKELY(known) ? step : steps_learn(address);
+    return LIKELY(known) ? step : NULL;
+}
+
+ALWAYS_INLINE const struct step *steps_find(uintptr_t address) {
+    const struct step *step = steps_known(address);
+    return LIKELY(step) ? step : steps_learn(address);
 }
 
 /* On the cold stack, for code that has been unloaded. */

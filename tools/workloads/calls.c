@@ -1,7 +1,8 @@
-/* calls COUNT [alternate]: calls a small function that many times, or two by turns, and prints the
- * nanoseconds that each call took. */
+/* calls COUNT [alternate|indexing]: calls a small function that many times, or two by turns, or one
+ * that indexes an array on its stack; and prints the nanoseconds that each call took. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 __attribute__((noinline, noipa)) unsigned long mix(unsigned long state) {
@@ -10,6 +11,11 @@ __attribute__((noinline, noipa)) unsigned long mix(unsigned long state) {
 
 __attribute__((noinline, noipa)) unsigned long stir(unsigned long state) {
     return state * 2862933555777941757UL + 3037000493UL;
+}
+
+__attribute__((noinline, noipa)) unsigned long pick(unsigned long state) {
+    volatile unsigned long rows[2] = {1, 3};
+    return state + rows[state & 1];
 }
 
 static double seconds(void) {
@@ -23,7 +29,9 @@ int main(int argc, char **argv) {
     if (count <= 0) return 2;
     unsigned long state = 1;
     double start = seconds();
-    if (argc > 2)
+    if (argc > 2 && strcmp(argv[2], "indexing") == 0)
+        for (long i = 0; i < count; i++) state = pick(state);
+    else if (argc > 2)
         for (long i = 0; i < count; i += 2) state = stir(mix(state));
     else
         for (long i = 0; i < count; i++) state = mix(state);

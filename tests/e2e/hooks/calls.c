@@ -9,8 +9,9 @@ static const char *const every_kind = "span f_*\nhostcall f_*\nrequest f_*\nfram
     for (const char *const *rules = LIST(every_kind, "span f_*", "hostcall f_*"); *rules; rules++)
 
 Test(hooks, scalar_variadic_and_stack_arguments_and_results_pass_untouched) {
-    for (const char *const *program = LIST("hooks/arguments", "hooks/arguments-no-pie"); *program;
-         program++) {
+    for (const char *const *program =
+             LIST("hooks/arguments", "hooks/arguments-no-pie", "hooks/arguments-framed");
+         *program; program++) {
         EACH_WAY(way) {
             json_t *report = final_report(*program, "scalars", .rules = *way);
             for (const char *const *name = LIST("f_integers", "f_doubles", "f_pair", "f_x87",
