@@ -45,8 +45,6 @@ void timekeeping_confine(bool without_ticks) {
         return;
     }
     timekeeping.on = false;
-    /* The counter is forbidden to this thread alone. Others stop when their clocks are next set. */
-    if (self.worker && self.worker->timekeeper) self.worker->timekeeper->busy = UINTPTR_MAX;
     if (LOAD_ACQUIRE(fork_page.generation))
         profiler_limit("clock_forbidden", NULL,
                        "the program gave up the processor's clock, and nothing later was timed");

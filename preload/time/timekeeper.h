@@ -71,7 +71,7 @@ struct timekeeper *timekeeper_take_slowly(uintptr_t stack, bool adopt);
 ALWAYS_INLINE struct timekeeper *timekeeper_take_quickly(uintptr_t stack) {
     if (UNLIKELY(!gate_is_open())) return NULL;
     struct timekeeper *own = self.worker->timekeeper;
-    if (UNLIKELY(!own || own->busy)) return NULL;
+    if (UNLIKELY(!own || own->busy || !timekeeping.on)) return NULL;
     own->busy = stack;
     atomic_signal_fence(memory_order_seq_cst);
     return own;
@@ -80,7 +80,7 @@ ALWAYS_INLINE struct timekeeper *timekeeper_take_quickly(uintptr_t stack) {
 /* The thread's, which must be given back; or NULL if nothing may be timed. With `adopt`, a forked
  * child that has no ledger gets one. */
 ALWAYS_INLINE struct timekeeper *timekeeper_take(uintptr_t stack, bool adopt) {
-    struct timekeeper *own = LIKELY(timekeeping.on) ? timekeeper_take_quickly(stack) : NULL;
+    struct timekeeper *own = timekeeper_take_quickly(stack);
     return LIKELY(own) ? own : timekeeper_take_slowly(stack, adopt);
 }
 
