@@ -12,6 +12,12 @@ static bool was_abandoned(uintptr_t stack) {
     return OS_CALL(SYS_sigaltstack, NULL, &alternate) == 0 && !(alternate.ss_flags & SS_ONSTACK);
 }
 
+void gate_note_jump(void) {
+    profiler_limit(
+        "jumped_out", NULL,
+        "a signal handler jumped out of the allocator or heaptag, so a few calls were missed");
+}
+
 struct worker *gate_enter_slowly(const struct wrapper_frame *frame) {
     if (profiler.state == PROFILER_OFF || lock_any_held()) return NULL;
     bool abandoned = gate_is_shut();
@@ -22,10 +28,7 @@ struct worker *gate_enter_slowly(const struct wrapper_frame *frame) {
         gate_restore(GATE_UNUSED);
         return NULL;
     }
-    if (abandoned)
-        profiler_limit(
-            "jumped_out", NULL,
-            "a signal handler jumped out of the allocator or heaptag, so a few calls were missed");
+    if (abandoned) gate_note_jump();
     uintptr_t generation = LOAD_ACQUIRE(fork_page.generation);
     struct worker *worker = worker_of_self();
     if (!worker) return worker_take_spare();

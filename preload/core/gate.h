@@ -20,6 +20,9 @@ void gate_leave_spare(void);
  * as a call at this address on the stack shows. */
 bool gate_reopen(uintptr_t stack);
 
+/* Leaves the limit that tells of such a jump. */
+void gate_note_jump(void);
+
 ALWAYS_INLINE bool gate_is_open(void) {
     return self.gate == LOAD_RELAXED(fork_page.generation);
 }

@@ -117,28 +117,33 @@ static void leave(struct instrumented_call *calls, const struct rule_hook *hook)
     }
 }
 
-void instrumented_hear(enum announcement what, uintptr_t function, uintptr_t caller_stack) {
-    struct rule_hook *hook = hook_of(function);
-    struct instrumented_call *calls = hook ? open_calls() : NULL;
+static void hear(enum announcement what, struct rule_hook *hook, uintptr_t caller_stack) {
+    struct instrumented_call *calls = open_calls();
     if (calls && what == ANNOUNCES_ENTRY) enter(calls, hook, caller_stack);
     if (calls && what == ANNOUNCES_EXIT) leave(calls, hook);
 }
 
-static __attribute__((noinline)) void notice(enum announcement what, void *function,
+void instrumented_hear(enum announcement what, uintptr_t function, uintptr_t caller_stack) {
+    struct rule_hook *hook = hook_of(function);
+    if (hook) hear(what, hook, caller_stack);
+}
+
+static __attribute__((noinline)) void notice(enum announcement what, struct rule_hook *hook,
                                              uintptr_t caller_stack) {
     /* The program's own may pass its calls on. */
     if (is_programs_own[what] || !call_work_begin(__builtin_frame_address(0))) return;
-    instrumented_hear(what, (uintptr_t)function, caller_stack);
+    hear(what, hook, caller_stack);
     call_work_end();
 }
 
 void __cyg_profile_func_enter(void *function, void *caller) {
-    if (hook_of((uintptr_t)function))
-        notice(ANNOUNCES_ENTRY, function, (uintptr_t)(WRAPPER_FRAME() + 1));
+    struct rule_hook *hook = hook_of((uintptr_t)function);
+    if (hook) notice(ANNOUNCES_ENTRY, hook, (uintptr_t)(WRAPPER_FRAME() + 1));
     NEXT(__cyg_profile_func_enter)(function, caller);
 }
 
 void __cyg_profile_func_exit(void *function, void *caller) {
-    if (hook_of((uintptr_t)function)) notice(ANNOUNCES_EXIT, function, 0);
+    struct rule_hook *hook = hook_of((uintptr_t)function);
+    if (hook) notice(ANNOUNCES_EXIT, hook, 0);
     NEXT(__cyg_profile_func_exit)(function, caller);
 }

@@ -18,7 +18,7 @@ static uint16_t intern(enum entry_kind kind, const char *name, uint16_t scope) {
 }
 
 ALWAYS_INLINE struct known_name *name_at(struct timekeeper *own, int kind, const char *name) {
-    return &own->names[((uint32_t)(uintptr_t)name + (uint32_t)kind) * 0x9e3779b1U >> 26];
+    return &own->names[hash_half((uint32_t)(uintptr_t)name + (uint32_t)kind) >> 26];
 }
 
 /* 0 unless the name was given lately from the same address. */

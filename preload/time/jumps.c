@@ -10,7 +10,7 @@
 static void drop_scopes_jumped_over(const struct __jmp_buf_tag *target) {
     uintptr_t stack = cpu_jump_target(target);
     if (self.hook_work < stack) self.hook_work = 0;
-    if (gate_is_shut() || !self.worker || !self.worker->timekeeper) return;
+    if (gate_is_shut() || !timekeeper_of_self()) return;
     struct timekeeper *own = timekeeper_take(stack, false);
     if (!own) return;
     keeper_unwind(&own->keeper, stack);

@@ -1,13 +1,12 @@
 #include "preload/time/timekeeper.h"
 
 #include "preload/core/cold.h"
-#include "preload/loader/dynamic.h"
 #include "preload/memory/timeline.h"
 #include "preload/time/meters.h"
 #include "preload/time/quick.h"
+#include "preload/time/signal_stack.h"
 #include "tagger/base/os.h"
 
-#include <signal.h>
 #include <time.h>
 
 struct timekeeping timekeeping = {.entries = ENTRIES_EMPTY};
@@ -122,27 +121,6 @@ static void equip(void *argument) {
     worker->timekeeper = own;
 }
 
-/* For when a seccomp filter keeps the kernel from being asked. */
-static _Thread_local struct {
-    uintptr_t start;
-    size_t size;
-} signal_stack;
-
-EXPORT int sigaltstack(const stack_t *wanted, stack_t *old) {
-    int result = NEXT(sigaltstack)(wanted, old);
-    if (result == 0 && wanted && wanted != old) {
-        signal_stack.start = (uintptr_t)wanted->ss_sp;
-        signal_stack.size = wanted->ss_flags & SS_DISABLE ? 0 : wanted->ss_size;
-    }
-    return result;
-}
-
-static bool on_signal_stack(void) {
-    stack_t alternate = {0};
-    if (OS_CALL(SYS_sigaltstack, NULL, &alternate) == 0) return alternate.ss_flags & SS_ONSTACK;
-    return (uintptr_t)&alternate - signal_stack.start < signal_stack.size;
-}
-
 bool timekeeping_is_programs_call(void) {
     if (self.shared) return false;
     return gate_is_open() || (!gate_is_shut() && profiler.state == PROFILER_ON &&
@@ -161,12 +139,10 @@ struct timekeeper *timekeeper_take_slowly(uintptr_t stack, bool adopt) {
     struct timekeeper *own = worker->generation ? worker->timekeeper : NULL;
     gate_leave(worker);
     /* A call that is still running lies above those of a handler that has interrupted it. */
-    if (!own || (own->busy && (stack < own->busy || on_signal_stack()))) return NULL;
+    if (!own || (own->busy && (stack < own->busy || signal_stack_in_use()))) return NULL;
     if (own->busy) {
         keeper_forget_routes(&own->keeper);
-        profiler_limit(
-            "jumped_out", NULL,
-            "a signal handler jumped out of the allocator or heaptag, so a few calls were missed");
+        gate_note_jump();
     }
     own->busy = stack;
     atomic_signal_fence(memory_order_seq_cst);
@@ -183,7 +159,7 @@ uint64_t timekeeper_enter(struct timekeeper *own, scope_name name, struct scope_
 }
 
 struct pause timekeeping_pause(void) {
-    struct timekeeper *own = self.worker && self.worker->timekeeper ? TIMEKEEPER_TAKE(false) : NULL;
+    struct timekeeper *own = timekeeper_of_self() ? TIMEKEEPER_TAKE(false) : NULL;
     struct pause pause = {0};
     if (!own) return pause;
     if (own->keeper.top->route.class) {
@@ -205,7 +181,7 @@ void timekeeping_resume(struct pause since) {
 
 void timekeeper_drop_dead(struct timekeeper *own, uintptr_t stack) {
     struct keeper *keeper = &own->keeper;
-    if (on_signal_stack()) return;
+    if (signal_stack_in_use()) return;
     while (keeper->top > keeper->scopes && keeper->top->floor <= stack) keeper_abandon(keeper);
 }
 
@@ -219,7 +195,7 @@ void timekeeper_drop_request(struct timekeeper *own, uintptr_t stack) {
 }
 
 void timekeeping_end_thread(void) {
-    struct timekeeper *own = self.worker && self.worker->timekeeper ? TIMEKEEPER_TAKE(false) : NULL;
+    struct timekeeper *own = timekeeper_of_self() ? TIMEKEEPER_TAKE(false) : NULL;
     if (!own) return;
     struct keeper *keeper = &own->keeper;
     while (keeper->top > keeper->scopes) keeper_abandon(keeper);

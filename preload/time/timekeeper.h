@@ -65,6 +65,11 @@ void timekeeping_resume(struct pause since);
 /* Whether this call is the program's, in the process that the ledger is for or a forked child. */
 bool timekeeping_is_programs_call(void);
 
+/* NULL if the thread has yet to time anything. It is not taken. */
+ALWAYS_INLINE struct timekeeper *timekeeper_of_self(void) {
+    return self.worker ? self.worker->timekeeper : NULL;
+}
+
 struct timekeeper *timekeeper_take_slowly(uintptr_t stack, bool adopt);
 
 /* NULL wherever anything is out of the ordinary. */
@@ -101,7 +106,8 @@ ALWAYS_INLINE uint64_t timekeeper_now(struct timekeeper *own) {
 
 /* After a wait or a sleep, the thread's CPU time can't be assumed. */
 ALWAYS_INLINE void timekeeper_note_wait(void) {
-    if (self.worker && self.worker->timekeeper) self.worker->timekeeper->cpu_read_ns = 0;
+    struct timekeeper *own = timekeeper_of_self();
+    if (own) own->cpu_read_ns = 0;
 }
 
 /* Drops the scopes that are bound to the stack at or below this address. */

@@ -23,9 +23,8 @@ static int64_t sum(const struct timing *timing, const char *when, const char *ou
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
         if ((!when || strcmp(name_at(row, "when"), when) == 0) &&
-            (!outcome || strcmp(name_at(row, "outcome"), outcome) == 0) &&
-            __builtin_add_overflow(total, amount_at(row, key), &total))
-            return INT64_MAX;
+            (!outcome || strcmp(name_at(row, "outcome"), outcome) == 0))
+            total = amounts_sum(total, amount_at(row, key));
     }
     return total;
 }

@@ -97,9 +97,7 @@ static const char *costliest_scope(const struct timing *timing, const struct ent
         const json_t *row = json_array_get(rows, i);
         if (!is_row_of(row, call)) continue;
         const char *scope = name_at(row, "scope");
-        int64_t total;
-        if (__builtin_add_overflow(amount_at(totals, scope), amount_at(row, "total_ns"), &total))
-            total = INT64_MAX;
+        int64_t total = amounts_sum(amount_at(totals, scope), amount_at(row, "total_ns"));
         json_object_set_new(totals, scope, json_integer(total));
         if (total <= most) continue;
         most = total;

@@ -60,6 +60,11 @@ struct ranking timing_rank(const struct timing *timing, bool (*wanted)(const str
 /* As integer_at, but never negative. */
 int64_t amount_at(const json_t *object, const char *key);
 
+/* Of amounts; it saturates. */
+static inline int64_t amounts_sum(int64_t left, int64_t right) {
+    return left > INT64_MAX - right ? INT64_MAX : left + right;
+}
+
 /* Of amounts; a half rounds up. */
 static inline int64_t rounded_quotient(int64_t amount, int64_t divisor) {
     return amount / divisor + (amount % divisor >= divisor - divisor / 2);

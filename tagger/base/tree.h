@@ -13,7 +13,11 @@ struct tree_records {
     uint32_t (*make)(void *context, uint64_t key);         /* 0 when there is no room */
 };
 
-/* Spreads a key into the high bits. */
+/* Each spreads a key into the high bits. */
+ALWAYS_INLINE uint32_t hash_half(uint32_t key) {
+    return key * 0x9e3779b1U;
+}
+
 ALWAYS_INLINE uint64_t hash_word(uint64_t key) {
     return key * UINT64_C(0x9e3779b97f4a7c15);
 }

@@ -20,7 +20,7 @@ ALWAYS_INLINE uint32_t scope_key(const struct keeper *keeper, scope_name name) {
 
 /* Where the route of this key is, if it is known. */
 ALWAYS_INLINE struct route *scope_route(struct keeper *keeper, uint32_t key) {
-    return &keeper->routes[key * 0x9e3779b1U >> 25];
+    return &keeper->routes[hash_half(key) >> 25];
 }
 
 ALWAYS_INLINE void scope_set_place(struct open_scope *scope, struct scope_place place) {
