@@ -183,6 +183,11 @@ Test(hooks, instrumented_functions_count_beside_the_programs_own_tracer) {
     }
 }
 
+Test(hooks, instrumented_functions_are_refused_if_that_tracer_cannot_be_patched) {
+    assert_refused(final_report("hooks/traced_alike", "traced", .rules = "span called"), "called",
+                   "traced");
+}
+
 Test(hooks, instrumented_functions_count_once_even_when_inlined) {
     json_t *report = final_report("hooks/instrumented", "calls",
                                   .rules = "span inlined\nendpoint called\nspan exempt");
