@@ -14,6 +14,7 @@ with_rule() {
 
 with_hook() { with_rule 'span mix' "$@"; }
 with_two_hooks() { with_rule $'span mix\nspan stir' "$@" alternate; }
+with_no_copying_hook() { with_native "$@" indexing; }
 with_copying_hook() { with_rule 'span pick' "$@" indexing; }
 with_request() { with_rule 'request processCommand' "$@"; }
 with_uftrace() { metered uftrace record -d "$traces/uftrace" --no-libcall --no-event -P '^mix$' "$@"; }
@@ -53,6 +54,7 @@ for ((round = 0; round < runs; round++)); do
     counted '.entries[] | select(.name == "mix") | .count' $calls
     time_calls two_hooks
     counted '.entries[] | select(.name == "stir") | .count' $((calls / 2))
+    time_calls no_copying_hook
     time_calls copying_hook
     counted '.entries[] | select(.name == "pick") | .count' $calls
     time_calls uftrace
@@ -67,7 +69,7 @@ echo "Median (least-most)."
 echo "ns added to a call by a span rule, at most 50:   $(median_and_spread "${added[@]}")" \
     "$(verdict 'a hooked call adds at most 50 ns' "$(median "${added[@]}") <= 50")"
 echo "ns added when two hooked functions alternate:    $(median_and_spread 't[2] - t[1]' native-call two_hooks-call)"
-echo "ns added to a function that indexes its stack:   $(median_and_spread 't[2] - t[1]' native-call copying_hook-call)"
+echo "ns added to a function that indexes its stack:   $(median_and_spread 't[2] - t[1]' no_copying_hook-call copying_hook-call)"
 echo "ns added to a call by uftrace:                   $(median_and_spread 't[2] - t[1]' native-call uftrace-call)"
 echo "redis-benchmark, native requests a second:       $(median 'int(t[1])' native-redis)"
 echo "kept with request processCommand, at least 0.85: $(median_and_spread "${kept[@]}")" \
