@@ -11,9 +11,9 @@ bool clients_wanted(void) {
 }
 
 static entry_id entry_of(enum hostcall_class class, enum operation operation) {
-    static _Atomic entry_id entries[CLASS_COUNT - CLASS_MYSQL][OPERATION_COUNT];
-    return scopes_entry_once(&entries[class - CLASS_MYSQL][operation], ENTRY_HOSTCALL,
-                             operation_names[operation], class);
+    static _Atomic entry_id entries[CLASS_COUNT][OPERATION_COUNT];
+    return scopes_entry_once(&entries[class][operation], ENTRY_HOSTCALL, operation_names[operation],
+                             class);
 }
 
 bool client_begin(enum hostcall_class class, const struct builtin_hook *row,

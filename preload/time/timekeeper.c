@@ -211,7 +211,7 @@ static const char *name_of_open_scope(void) {
         const struct timekeeper *own = (struct timekeeper *)pool.memory.start + i;
         const struct open_scope *top = own->forks == profiler.forks ? own->keeper.top : NULL;
         for (const struct open_scope *scope = own->keeper.scopes + 1; top && scope <= top; scope++)
-            if (scope->route.entry && scope->route.class <= CLASS_OTHER)
+            if (scope->route.entry && class_has(scope->route.class, TRAIT_CHOSEN))
                 return entries_at(&timekeeping.entries, scope->route.entry)->name;
     }
     return NULL;

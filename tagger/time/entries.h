@@ -3,8 +3,8 @@
 #pragma once
 
 #include "tagger/base/tree.h"
+#include "tagger/format/kinds.h"
 #include "tagger/ledger/ledger.h"
-#include "tagger/time/kinds.h"
 
 struct known_entry {
     uint64_t hash;

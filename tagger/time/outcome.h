@@ -1,7 +1,7 @@
 /* How a hostcall went. All zero says nothing. */
 #pragma once
 
-#include "tagger/time/kinds.h"
+#include "tagger/format/kinds.h"
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -48,7 +48,7 @@ void recording_add_phase(struct recording *recording, uint16_t phase, uint64_t w
 
 /* LIST_COUNT for none. */
 static enum item_list list_for(const struct route *route, const struct outcome *outcome) {
-    if (route->class >= CLASS_MYSQL) return route->in_client ? LIST_COUNT : LIST_CLIENT;
+    if (class_has(route->class, TRAIT_CLIENT)) return route->in_client ? LIST_COUNT : LIST_CLIENT;
     if (route->class == CLASS_MODULE && outcome->module) return LIST_MODULES;
     return route->in_hostcall ? LIST_COUNT : LIST_OPERATIONS;
 }

@@ -4,7 +4,7 @@ static void note_nesting(const struct keeper *keeper, struct route *route) {
     for (const struct open_scope *outer = keeper->top; outer > keeper->scopes; outer--) {
         route->recursive |= outer->route.entry == route->entry;
         route->in_hostcall |= outer->route.kind == ENTRY_HOSTCALL;
-        route->in_client |= outer->route.class >= CLASS_MYSQL;
+        route->in_client |= class_has(outer->route.class, TRAIT_CLIENT);
         route->in_phase |= outer->route.kind == ENTRY_PHASE;
     }
 }
@@ -44,8 +44,8 @@ static bool find_route(struct keeper *keeper, struct route *route, uint32_t key)
     find_nodes(times, parent, &found);
     found.metered = times->options.cost != COST_WALL || found.kind == ENTRY_PHASE ||
                     (found.kind == ENTRY_HOSTCALL && times->options.hostcall_cpu);
-    found.plain =
-        !found.metered && (!found.class || (found.class < CLASS_MODULE && !found.in_hostcall));
+    found.plain = !found.metered &&
+                  (!found.class || (!class_has(found.class, TRAIT_OWN_LIST) && !found.in_hostcall));
     struct record_item item = {.entry = id, .class = found.class};
     item.list = found.class ? LIST_OPERATIONS : LIST_SPANS;
     item.depth = found.class ? 0 : found.depth;

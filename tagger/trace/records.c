@@ -77,7 +77,7 @@ static void write_hostcalls(struct lines *lines, const struct timed_record *reco
     for (unsigned class = 0; class < CLASS_COUNT; class ++) {
         const struct class_total *total = &record->classes[class];
         if (!total->count) continue;
-        if (class != CLASS_WAIT) working_ns = saturating_sum(working_ns, total->wall_ns);
+        if (!class_has(class, TRAIT_IDLE)) working_ns = saturating_sum(working_ns, total->wall_ns);
         put_begin_object(lines, NULL);
         json_class(lines, class);
         put_number(lines, "count", clamped(total->count));

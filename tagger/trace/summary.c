@@ -1,5 +1,6 @@
 #include "tagger/trace/summary.h"
 
+#include "tagger/format/counters.h"
 #include "tagger/memory/lines.h"
 #include "tagger/rules/rules.h"
 #include "tagger/trace/hooks.h"
@@ -33,13 +34,11 @@ static void rank(struct ranked *rows, uint32_t count) {
     }
 }
 
-static void write_figures(struct lines *lines, const struct figures *figures, const char *peak) {
-    put_number(lines, "live_bytes", figures->live[BYTES]);
-    put_number(lines, "live_blocks", figures->live[BLOCKS]);
-    put_number(lines, peak, figures->at_peak_bytes);
-    put_number(lines, "allocs", figures->allocated[BLOCKS]);
-    put_number(lines, "alloc_bytes", figures->allocated[BYTES]);
-    put_number(lines, "temporary", figures->temporary);
+static void write_figures(struct lines *lines, const struct figures *figures, bool total) {
+#define VALUE(name, key, column, member, ...) figures->member,
+    const int64_t values[] = {COUNTERS(VALUE)};
+    for (enum counter id = 0; id < COUNTER_COUNT; id++)
+        put_number(lines, total ? counter_key_of_total(id) : counters[id].key, values[id]);
 }
 
 static void write_tags(struct lines *lines, const struct ledger_view *view,
@@ -54,7 +53,7 @@ static void write_tags(struct lines *lines, const struct ledger_view *view,
     for (uint32_t i = 0; i < count; i++) {
         put_begin_object(lines, NULL);
         PUT_FIELD(lines, "name", view->tags[rows[i].tag].name);
-        write_figures(lines, &census->tags[rows[i].tag], "at_peak_bytes");
+        write_figures(lines, &census->tags[rows[i].tag], false);
         put_end_object(lines);
     }
     put_end_array(lines);
@@ -74,7 +73,7 @@ static void write_threads(struct lines *lines, const struct ledger_view *view,
         put_number(lines, "tid", LOAD_RELAXED(thread->tid));
         put_boolean(lines, "finished", LOAD_RELAXED(thread->finished));
         put_number(lines, "count", LOAD_RELAXED(thread->count));
-        write_figures(lines, &census->threads[id], "at_peak_bytes");
+        write_figures(lines, &census->threads[id], false);
         put_end_object(lines);
     }
     put_end_array(lines);
@@ -184,7 +183,7 @@ void summary_write_snapshot(struct lines *lines, const struct ledger_view *view,
     PUT_STRING(lines, "reason", occasion->reason);
     if (occasion->label) put_text(lines, "label", occasion->label, NAME_MAX_BYTES);
     if (occasion->time_us > 0 || !seq) put_number(lines, "time_us", occasion->time_us);
-    write_figures(lines, &census->total, "peak_bytes");
+    write_figures(lines, &census->total, true);
     put_number(lines, "peak_error_bytes", threads > 1 ? 2 * threads * BALANCE_BATCH : 0);
     put_boolean(lines, "peak_is_now", census->peak_is_now);
     write_known(lines, "base", (uint64_t)base);

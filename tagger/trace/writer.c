@@ -1,6 +1,7 @@
 #include "tagger/trace/writer.h"
 
 #include "tagger/base/tree.h"
+#include "tagger/format/counters.h"
 #include "tagger/memory/lines.h"
 
 void writer_open(struct writer *writer, const struct ledger_view *view, struct line_sink sink) {
@@ -53,20 +54,14 @@ static void write_cell(void *context, uint32_t id, uint16_t tag, const struct fi
     if (rows->writer->base && *written == print) return;
     *written = print;
     const struct cell_record *cell = &view->cells[id];
-    const int64_t columns[] = {
-        id,
-        cell->node,
-        LOAD_RELAXED(cell->thread),
-        tag,
-        cell->pushed_tag,
-        view_scope_tag(view, cell),
-        figures->allocated[BLOCKS],
-        figures->allocated[BYTES],
-        figures->live[BLOCKS],
-        figures->live[BYTES],
-        figures->at_peak_bytes,
-        figures->temporary,
-    };
+#define IN_COLUMN(name, key, column, member, ...) [column] = figures->member,
+    const int64_t columns[CELL_COLUMNS] = {id,
+                                           cell->node,
+                                           LOAD_RELAXED(cell->thread),
+                                           tag,
+                                           cell->pushed_tag,
+                                           view_scope_tag(view, cell),
+                                           COUNTERS(IN_COLUMN)};
     row_lines_add(&rows->table, rows->seq, columns, sizeof columns / sizeof *columns);
 }
 

@@ -7,6 +7,7 @@
 void describe_manual(void);
 void describe_for_bash(void);
 void describe_for_zsh(void);
+void describe_codes(void);
 
 #define each_command(command) \
     for (const struct command *const *at_ = commands, *command; (command = *at_); at_++)

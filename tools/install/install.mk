@@ -16,6 +16,10 @@ build/install/describe: $(DESCRIBE) $(filter-out %/report/main.o,$(REPORT)) $(PP
 $(DESCRIPTIONS): build/install/describe
 	$< $(@F) >$@.new && mv $@.new $@
 
+.PHONY: docs
+docs: build/install/describe
+	$< codes.md >build/install/codes.md && mv build/install/codes.md docs/
+
 .PHONY: install uninstall deb dist
 install uninstall: export PREFIX := $(PREFIX)
 install uninstall: export DESTDIR := $(DESTDIR)

@@ -1,4 +1,4 @@
-#include "tagger/time/kinds.h"
+#include "tagger/format/kinds.h"
 
 #include <stddef.h>
 
@@ -6,10 +6,8 @@ const char *const entry_kind_names[ENTRY_KINDS] = {
     "", "endpoint", "span", "timer", "hostcall", "phase", "checkpoint", "label",
 };
 
-const char *const hostcall_class_names[CLASS_COUNT] = {
-    "",        "other",  "file",  "socket",    "wait",   "sleep",    "lookup",
-    "process", "module", "mysql", "memcached", "sqlite", "postgres", "redis",
-};
+#define CLASS_NAME(id, name, traits) name,
+const char *const hostcall_class_names[CLASS_COUNT] = {HOSTCALL_CLASSES(CLASS_NAME)};
 
 const char *const connection_source_names[SOURCE_COUNT] = {"", "new", "worker", "request"};
 

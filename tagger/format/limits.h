@@ -1,0 +1,251 @@
+/* Every limit: what an answer may have to say about how far it can be trusted. The process, the
+ * command's answers, `heaptag check` and docs/codes.md all follow from this table. Traces and
+ * ledgers hold the code, so rows may be reordered, but a code never changes. Nothing here allocates
+ * or locks. */
+#pragma once
+
+/* The groups of figures that a limit can undermine: FIGURE(NAME, words for the manual). */
+#define FIGURES(FIGURE)                    \
+    FIGURE(HEAP, "heap totals")            \
+    FIGURE(PEAK, "the peak")               \
+    FIGURE(TAGS, "tags")                   \
+    FIGURE(THREADS, "threads")             \
+    FIGURE(STACKS, "stacks and sites")     \
+    FIGURE(NAMES, "function names")        \
+    FIGURE(INHERITED, "inherited bytes")   \
+    FIGURE(MAPPINGS, "mappings")           \
+    FIGURE(RSS, "RSS")                     \
+    FIGURE(HISTORY, "earlier snapshots")   \
+    FIGURE(SCOPES, "scopes")               \
+    FIGURE(HOSTCALLS, "hostcalls")         \
+    FIGURE(CPU, "CPU time")                \
+    FIGURE(FRAMES, "frames")               \
+    FIGURE(REQUESTS, "requests")           \
+    FIGURE(RECORDS, "the list of records") \
+    FIGURE(PROCESSES, "totals over processes")
+
+#define FIGURE_BIT(name, words) FIGURE_BIT_##name,
+#define FIGURE_MASK(name, words) OF_##name = 1 << FIGURE_BIT_##name,
+enum { FIGURES(FIGURE_BIT) FIGURE_COUNT };
+
+/* Sets of figures, to be joined with `|`. */
+enum {
+    FIGURES(FIGURE_MASK) OF_EVERYTHING = (1 << FIGURE_COUNT) - 1,
+    OF_ALL_HEAP = OF_HEAP | OF_PEAK | OF_TAGS | OF_THREADS | OF_STACKS,
+    OF_ALL_TIME = OF_SCOPES | OF_HOSTCALLS | OF_CPU | OF_FRAMES | OF_REQUESTS | OF_RECORDS,
+};
+
+/* LIMIT(NAME, code, text for the manual, effects). An effect names a set of figures:
+ *
+ *   .lower_bound   the truth may be higher
+ *   .estimate      the truth is near, on either side
+ *   .unknown       the truth may be anything
+ *
+ * A limit with no effect explains an answer whose figures hold. */
+// clang-format off
+#define LIMITS(LIMIT) \
+    /* Settings and rules */ \
+    LIMIT(BAD_SETTING, "bad_setting", "A setting was wrong, and was left out.") \
+    LIMIT(BAD_RULE, "bad_rule", "A rule was wrong, and was left out.") \
+    LIMIT(RULE_UNMATCHED, "rule_unmatched", "A rule has matched nothing.") \
+    LIMIT(RULE_NEEDS_STACKS, "rule_needs_stacks", \
+          "This rule needs more than `HEAPTAG_STACKS=caller` records.", .unknown = OF_STACKS) \
+    LIMIT(RULE_NEEDS_RUN, "rule_needs_run", \
+          "A rule of `--rules` is of a kind that only a run can apply.") \
+    LIMIT(INHERITED_NOT_RETAGGED, "inherited_not_retagged", \
+          "`--rules` can't change the tags of what a forked child inherited.") \
+    LIMIT(SYMBOLS_UNREAD, "symbols_unread", \
+          "A module's file is gone or changed, so function rules miss it.", \
+          .lower_bound = OF_TAGS) \
+    /* The heap */ \
+    LIMIT(SAMPLED, "sampled", "Heap figures are estimates. The text gives their error.", \
+          .estimate = OF_ALL_HEAP) \
+    LIMIT(PEAK_ERROR, "peak_error", \
+          "With several threads the peak has a bound on its error, which the text gives.", \
+          .estimate = OF_PEAK) \
+    LIMIT(TAG_PEAK_SEEN, "tag_peak_seen", \
+          "A tag's peak is the most that it held at the process's peak, at a snapshot or at a " \
+          "point of the timeline.") \
+    LIMIT(OWN_ALLOCATOR, "own_allocator", "The program's `malloc` never reaches heaptag's.", \
+          .lower_bound = OF_ALL_HEAP) \
+    LIMIT(DEEP_BOUND, "deep_bound", \
+          "A library loaded with `RTLD_DEEPBIND` allocates and frees unseen.", \
+          .unknown = OF_ALL_HEAP) \
+    LIMIT(OTHER_NAMESPACE, "other_namespace", \
+          "The process loaded libraries with `dlmopen`, and nothing that they do is counted.", \
+          .lower_bound = OF_ALL_HEAP | OF_MAPPINGS | OF_HOSTCALLS) \
+    LIMIT(PYTHON_ARENAS, "python_arenas", \
+          "Python's small objects are [not in the heap](memory.md#python), but in mappings.") \
+    LIMIT(MISSED_FREE, "missed_free", \
+          "Some blocks were freed unseen, and stayed live until their address was reused.", \
+          .estimate = OF_ALL_HEAP) \
+    LIMIT(JUMPED_OUT, "jumped_out", \
+          "A signal handler left the allocator or heaptag by `longjmp`, and a few calls were " \
+          "missed.", .estimate = OF_ALL_HEAP) \
+    LIMIT(UNCOUNTED, "uncounted", "heaptag had no memory to count some calls at all.", \
+          .unknown = OF_ALL_HEAP) \
+    LIMIT(INHERITED_UNKNOWN, "inherited_unknown", \
+          "There was no room to work out what a forked child inherited.", \
+          .unknown = OF_INHERITED) \
+    LIMIT(MAPPINGS_MISSED, "mappings_missed", \
+          "There was no room to count some [mappings](memory.md#mappings): over 65,535 stacks " \
+          "or a million ranges.", .lower_bound = OF_MAPPINGS) \
+    LIMIT(TAGS_FULL, "tags_full", "Tags past 4,096 are counted as `(overflow)`.", \
+          .lower_bound = OF_TAGS) \
+    LIMIT(TAGS_DEEP, "tags_deep", "Tags pushed over 64 deep are counted as `(overflow)`.", \
+          .lower_bound = OF_TAGS) \
+    LIMIT(THREADS_FULL, "threads_full", \
+          "Finished threads past 4,096 names are counted as `(other threads)`.", \
+          .lower_bound = OF_THREADS) \
+    LIMIT(NAME_CUT, "name_cut", "A name was cut to 255 bytes.") \
+    /* Stacks and names */ \
+    LIMIT(CALLER_ONLY, "caller_only", \
+          "`HEAPTAG_STACKS=caller` ends each stack at its calling site, which may be a wrapper.", \
+          .unknown = OF_STACKS) \
+    LIMIT(STACK_CUT, "stack_cut", "Some stacks were cut to their innermost 512 calls.", \
+          .lower_bound = OF_STACKS) \
+    LIMIT(STACK_UNKNOWN, "stack_unknown", \
+          "Some stacks end early, at code with no unwind information. Frame pointers are never " \
+          "guessed at.", .lower_bound = OF_STACKS) \
+    LIMIT(STACKS_FULL, "stacks_full", "Stacks past 8 million are counted as `(overflow)`.", \
+          .lower_bound = OF_TAGS | OF_STACKS) \
+    LIMIT(NO_UNWINDER, "no_unwinder", "libunwind could not be loaded, so each stack is one call.", \
+          .lower_bound = OF_TAGS, .unknown = OF_STACKS) \
+    LIMIT(BUILD_ID_MISMATCH, "build_id_mismatch", \
+          "A module's file has changed, so its functions go by address.", .unknown = OF_NAMES) \
+    LIMIT(MODULE_MISSING, "module_missing", \
+          "A module's file can't be read, so its functions go by address.", .unknown = OF_NAMES) \
+    /* Hooks */ \
+    LIMIT(HOOK_REFUSED, "hook_refused", \
+          "These functions were left alone, for the [reason](hooks.md) given.") \
+    LIMIT(HOOK_NEVER_FIRED, "hook_never_fired", \
+          "These functions were hooked but not called. They may have been inlined.") \
+    LIMIT(HOOKS_FULL, "hooks_full", "Rules named more than 65,536 functions.", \
+          .lower_bound = OF_SCOPES) \
+    LIMIT(NO_DECODER, "no_decoder", "Zydis could not be loaded, so rules hook nothing.", \
+          .lower_bound = OF_SCOPES) \
+    LIMIT(LOADS_UNSEEN, "loads_unseen", \
+          "Libraries loaded after the start are not hooked: a debugger started the program, or " \
+          "it may not change code.", .lower_bound = OF_HOSTCALLS) \
+    LIMIT(LIBRARY_UNHOOKED, "library_unhooked", \
+          "A client library's built-in hooks could not all be set.", .lower_bound = OF_HOSTCALLS) \
+    /* Time */ \
+    LIMIT(MACHINE_TIMES, "machine_times", \
+          "Times are this machine's, and include the cost of a hook, which the text gives.") \
+    LIMIT(NOTHING_MEASURED, "nothing_measured", "No scope, frame or request ran.") \
+    LIMIT(SCOPES_ABANDONED, "scopes_abandoned", "Some scopes were never left, and are not timed.", \
+          .lower_bound = OF_SCOPES) \
+    LIMIT(SCOPES_OPEN, "scopes_open", \
+          "Some scopes were still open at exit. The figures are of those that ended.") \
+    LIMIT(SCOPES_DEEP, "scopes_deep", "Scopes nested over 128 deep count as their parent's time.", \
+          .lower_bound = OF_SCOPES) \
+    LIMIT(ENTRIES_FULL, "entries_full", "Scopes past 16,320 names are timed as `(overflow)`.", \
+          .lower_bound = OF_SCOPES | OF_HOSTCALLS) \
+    LIMIT(UNTIMED, "untimed", \
+          "The ledger had no room for some timings: over 262,143 pairs of entry and enclosing " \
+          "entry, over all threads.", .lower_bound = OF_ALL_TIME) \
+    LIMIT(NO_COUNTER, "no_counter", \
+          "`perf_event_open` failed for the process, so costs are CPU time.") \
+    LIMIT(COUNTER_LOST, "counter_lost", "`perf_event_open` failed for a thread, whose costs are 0.", \
+          .lower_bound = OF_SCOPES) \
+    LIMIT(CPU_UNKNOWN, "cpu_unknown", "A seccomp filter hides CPU time.", .lower_bound = OF_CPU) \
+    LIMIT(CLOCK_FORBIDDEN, "clock_forbidden", "Strict seccomp or `PR_SET_TSC` ended all timing.", \
+          .lower_bound = OF_ALL_TIME) \
+    LIMIT(DLOPEN_UNTIMED, "dlopen_untimed", "Some calls of `dlopen` were only counted.") \
+    LIMIT(MODULE_ROOT_UNREAD, "module_root_unread", \
+          "`HEAPTAG_MODULE_ROOT` or `/proc` was out of reach, so modules go by their base names.") \
+    /* Frames and requests */ \
+    LIMIT(REQUEST_ABANDONED, "request_abandoned", "Some requests never ended, and have no record.", \
+          .lower_bound = OF_REQUESTS | OF_RECORDS) \
+    LIMIT(REQUESTS_OPEN, "requests_open", \
+          "Some requests were still open at exit. The figures are of those that ended.") \
+    LIMIT(REQUESTS_FULL, "requests_full", \
+          "Over 131,072 requests were open at once, and the rest have no record.", \
+          .lower_bound = OF_REQUESTS | OF_RECORDS) \
+    LIMIT(FASTCGI_CROWDED, "fastcgi_crowded", \
+          "A connection had over 8 requests open, and the rest have no record.", \
+          .lower_bound = OF_REQUESTS | OF_RECORDS) \
+    LIMIT(PRESENT_UNHOOKED, "present_unhooked", \
+          "Drivers gave over 8 different functions that present, and the rest end no frame.", \
+          .unknown = OF_FRAMES | OF_RECORDS) \
+    LIMIT(RECORDS_DROPPED, "records_dropped", \
+          "Records left the ring. The summaries still cover them.", .lower_bound = OF_RECORDS) \
+    LIMIT(RESET, "reset", "`--since` is past the last record.") \
+    LIMIT(OTHER_THREADS, "other_threads", \
+          "Other threads allocated, which no frame's allocations include.") \
+    LIMIT(HEAP_NOT_COUNTED, "heap_not_counted", "No allocation was seen, so records show no bytes.") \
+    LIMIT(HEAP_NOT_TAGGED, "heap_not_tagged", "No allocation had a tag but its module's.") \
+    /* The process and its files */ \
+    LIMIT(ABNORMAL_EXIT, "abnormal_exit", \
+          "The process was killed or crashed. Its ledger is exact to the last finished " \
+          "allocation.") \
+    LIMIT(SECCOMP, "seccomp", \
+          "The program confined itself. From then on heaptag makes only an allocator's system " \
+          "calls: counts stay exact, snapshots stay in the ledger, and forked children have no " \
+          "profile.", .lower_bound = OF_PROCESSES, .unknown = OF_RSS) \
+    LIMIT(THREAD_SHARED, "thread_shared", \
+          "A thread called `clone` with `CLONE_VM` and no TLS for the child. Its heap is still " \
+          "counted, but not its later times and mappings.", \
+          .lower_bound = OF_ALL_TIME | OF_MAPPINGS) \
+    LIMIT(CHILD_UNWRITABLE, "child_unwritable", \
+          "A forked child could not make its files, as when its parent had already changed user.", \
+          .lower_bound = OF_PROCESSES) \
+    LIMIT(LEDGER_PRIVATE, "ledger_private", \
+          "The ledger has no file, so it can't be read from outside and won't outlive a kill.") \
+    LIMIT(LEDGER_FULL, "ledger_full", \
+          "The ledger could not grow, and some detail went to overflow rows.", \
+          .lower_bound = OF_EVERYTHING) \
+    LIMIT(LEDGER_UNREADABLE, "ledger_unreadable", "The ledger beside the trace could not be used.", \
+          .unknown = OF_EVERYTHING) \
+    LIMIT(TRACE_UNWRITABLE, "trace_unwritable", \
+          "The trace could not be written, so snapshots were kept in the ledger.") \
+    LIMIT(TRACE_DELETED, "trace_deleted", "The trace was deleted, and was started again.", \
+          .unknown = OF_HISTORY) \
+    LIMIT(TRACE_LOST, "trace_lost", "The trace is missing or empty, so only the ledger is used.", \
+          .unknown = OF_HISTORY) \
+    LIMIT(TRACE_UNFINISHED, "trace_unfinished", \
+          "The trace has no ending and no ledger. Copy the `.live` file along with it.", \
+          .unknown = OF_EVERYTHING) \
+    LIMIT(TRACE_TRUNCATED, "trace_truncated", "The trace's last line is cut off.", \
+          .unknown = OF_EVERYTHING) \
+    LIMIT(TRACE_DAMAGED, "trace_damaged", "Lines that are not JSON were skipped.", \
+          .unknown = OF_EVERYTHING) \
+    LIMIT(TRACE_UNREADABLE, "trace_unreadable", "A file of the folder was left out.", \
+          .unknown = OF_EVERYTHING) \
+    LIMIT(STACKS_DAMAGED, "stacks_damaged", "Lines that define stacks are lost or false.", \
+          .unknown = OF_STACKS) \
+    LIMIT(ROWS_MISSING, "rows_missing", \
+          "Rows are lost or false. What they lack of the total is `(unattributed)`.", \
+          .lower_bound = OF_TAGS | OF_THREADS | OF_STACKS) \
+    LIMIT(TOO_MANY_LIMITS, "too_many_limits", \
+          "A ledger holds 256 limits and an answer 4,096, and there was no room for more.", \
+          .unknown = OF_EVERYTHING) \
+    /* The answer */ \
+    LIMIT(PROCESS_CHOSEN, "process_chosen", \
+          "The folder has several processes, and this is the one with the largest peak.") \
+    LIMIT(OTHER_RUNS, "other_runs", "An export left out a folder's earlier runs.") \
+    LIMIT(ENDED_NOT_LIVE, "ended_not_live", \
+          "Processes that have ended add their allocations to an export, but no live bytes.") \
+    LIMIT(NOTHING_TO_EXPORT, "nothing_to_export", "Every folded stack's value is 0.") \
+    LIMIT(NOTHING_MATCHES, "nothing_matches", "No allocation has that tag, thread and function.") \
+    LIMIT(ANSWER_CUT, "answer_cut", "Names or lists were cut to fit an MCP answer.")
+// clang-format on
+
+#define LIMIT_ID(name, ...) LIMIT_##name,
+enum limit_id {
+    LIMITS(LIMIT_ID) LIMIT_COUNT,
+    /* A code from a newer heaptag. Nothing says what it leaves sound, so it undermines all. */
+    LIMIT_FOREIGN = LIMIT_COUNT,
+};
+
+/* The room for a code in a ledger, with its terminator. */
+enum { LIMIT_CODE_BYTES = 32 };
+
+struct limit_effects {
+    unsigned lower_bound, estimate, unknown;
+};
+
+/* As traces spell it. Not for LIMIT_FOREIGN. */
+const char *limit_code(enum limit_id id);
+enum limit_id limit_of_code(const char *code);
+struct limit_effects limit_effects(enum limit_id id);
