@@ -25,7 +25,7 @@ static void print_figures(unsigned figures) {
 }
 
 void describe_codes(void) {
-#define TEXT(name, code, text, ...) text,
+#define TEXT(name, code, text, ...) (text),
     static const char *const texts[] = {LIMITS(TEXT)};
     puts(
         "# Limit codes\n\n"
