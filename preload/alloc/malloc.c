@@ -1,5 +1,6 @@
 /* The wrappers of the C allocator. */
 #include "preload/alloc/quick.h"
+#include "preload/loader/libc.h"
 #include "preload/loader/own.h"
 
 #include <string.h>

@@ -4,6 +4,7 @@
 #include "preload/loader/dynamic.h"
 #include "preload/loader/own.h"
 #include "preload/loader/sanitizers.h"
+#include "preload/loader/withdraw.h"
 #include "tagger/base/text.h"
 
 struct next next;
@@ -18,29 +19,6 @@ static const struct {
     ALLOCATOR_FUNCTIONS(FUNCTION_ROW) NEW_OPERATORS(OPERATOR_ROW) DELETE_OPERATORS(OPERATOR_ROW)};
 
 enum { WRAPPED_COUNT = sizeof wrapped / sizeof *wrapped };
-
-/* The libraries that were relocated before this one may have bound to a withdrawn wrapper. */
-static void unbind(void *own, struct import import) {
-    if (ELF64_ST_BIND(import.symbol->st_info) != STB_WEAK || import.symbol->st_shndx != SHN_UNDEF ||
-        !*import.slot)
-        return;
-    for (size_t i = 0; i < WRAPPED_COUNT; i++)
-        if (!*wrapped[i].address && dynamic_same_name(import.name, wrapped[i].name) &&
-            dynamic_module_at(*import.slot) == own)
-            dynamic_patch(import.module, import.slot, 0);
-}
-
-static void withdraw_unbacked(void) {
-    struct link_map *own = dynamic_own_module();
-    /* The loader passes over a symbol whose value is zero. */
-    void *values[WRAPPED_COUNT];
-    size_t count = 0;
-    for (size_t i = 0; i < WRAPPED_COUNT; i++)
-        if (!*wrapped[i].address) values[count++] = &dynamic_symbol(own, wrapped[i].name)->st_value;
-    dynamic_patch_all(own, values, count, 0);
-    for (const struct link_map *module = own->l_next; module; module = module->l_next)
-        dynamic_each_import(module, unbind, own);
-}
 
 static void nothing(void) {}
 

@@ -1,8 +1,5 @@
-/* The allocator that the program would have had without heaptag.
- *
- * The library exports a wrapper for all that any allocator defines. Before any constructor runs,
- * those with no definition behind them are withdrawn, so that dlsym, weak references and libraries
- * loaded later find what they would have found. */
+/* The allocator that the program would have had without heaptag. A function that it lacks is NULL
+ * here, and its wrapper is withdrawn. */
 #pragma once
 
 #include "tagger/cpu/x86_64.h"

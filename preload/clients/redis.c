@@ -8,30 +8,7 @@ enum { FAILS_CONTEXT = FAILS_OWN };
 
 /* A variadic row's extra is the index of its format. */
 static const struct builtin_hook rows[] = {
-    CLIENT_ROW(redisConnect, connect, FAILS_CONTEXT, 0),
-    CLIENT_ROW(redisConnectWithOptions, connect, FAILS_CONTEXT, 0),
-    CLIENT_ROW(redisConnectWithTimeout, connect, FAILS_CONTEXT, 0),
-    CLIENT_ROW(redisConnectNonBlock, connect, FAILS_CONTEXT, 0),
-    CLIENT_ROW(redisConnectUnix, connect, FAILS_CONTEXT, 0),
-    CLIENT_ROW(redisConnectUnixWithTimeout, connect, FAILS_CONTEXT, 0),
-    CLIENT_ROW(redisConnectUnixNonBlock, connect, FAILS_CONTEXT, 0),
-    CLIENT_ROW(redisAsyncConnect, connect, FAILS_CONTEXT, 0),
-    CLIENT_ROW(redisAsyncConnectUnix, connect, FAILS_CONTEXT, 0),
-    CLIENT_ROW(redisAsyncConnectWithOptions, connect, FAILS_CONTEXT, 0),
-    CLIENT_ROW(redisReconnect, connect, FAILS_NONZERO, 0),
-    CLIENT_ROW(redisCommand, command, FAILS_NULL, 1),
-    CLIENT_ROW(redisvCommand, command, FAILS_NULL, 0),
-    CLIENT_ROW(redisCommandArgv, command, FAILS_NULL, 0),
-    CLIENT_ROW(redisAppendCommand, append, FAILS_NONZERO, 1),
-    CLIENT_ROW(redisvAppendCommand, append, FAILS_NONZERO, 0),
-    CLIENT_ROW(redisAppendCommandArgv, append, FAILS_NONZERO, 0),
-    CLIENT_ROW(redisAppendFormattedCommand, append, FAILS_NONZERO, 0),
-    CLIENT_ROW(redisAsyncCommand, append, FAILS_NONZERO, 3),
-    CLIENT_ROW(redisvAsyncCommand, append, FAILS_NONZERO, 0),
-    CLIENT_ROW(redisAsyncCommandArgv, append, FAILS_NONZERO, 0),
-    CLIENT_ROW(redisAsyncFormattedCommand, append, FAILS_NONZERO, 0),
-    CLIENT_ROW(redisGetReply, fetch, FAILS_NONZERO, 0),
-    CLIENT_ROW(redisFree, close, FAILS_NEVER, 0),
+#include "preload/clients/rows/redis.h"
 };
 
 /* A conversion takes one word, but %b takes two. */

@@ -60,14 +60,18 @@ static void *table(const struct link_map *module, int64_t tag) {
     return (void *)(value && value < module->l_addr ? value + module->l_addr : value);
 }
 
+/* In place of a symbol's value, these ask for its default version, or for another. */
+enum { DEFAULT_VERSION, OLD_VERSION };
+
 static Elf64_Sym *defines(const struct link_map *module, uint32_t index, const char *name,
                           uint64_t value) {
     enum { VERSION_HIDDEN = 0x8000 };
     Elf64_Sym *symbol = (Elf64_Sym *)table(module, DT_SYMTAB) + index;
     const uint16_t *versions = table(module, DT_VERSYM);
+    uint64_t version = versions && versions[index] & VERSION_HIDDEN ? OLD_VERSION : DEFAULT_VERSION;
     if (symbol->st_shndx == SHN_UNDEF || !symbol->st_value ||
         ELF64_ST_BIND(symbol->st_info) == STB_LOCAL ||
-        (value ? symbol->st_value != value : versions && versions[index] & VERSION_HIDDEN))
+        (value != symbol->st_value && value != version))
         return NULL;
     const char *names = table(module, DT_STRTAB);
     return dynamic_same_name(names + symbol->st_name, name) ? symbol : NULL;
@@ -103,18 +107,21 @@ Elf64_Sym *dynamic_alias(const struct link_map *module, const char *name, uint64
 }
 
 Elf64_Sym *dynamic_symbol(const struct link_map *module, const char *name) {
-    return dynamic_alias(module, name, 0);
+    return dynamic_alias(module, name, DEFAULT_VERSION);
 }
 
 bool dynamic_is_loader(const struct link_map *module) {
     return module && dynamic_symbol(module, "_dl_rtld_di_serinfo");
 }
 
-void *dynamic_address(const struct link_map *module, const char *name) {
-    const Elf64_Sym *symbol = dynamic_symbol(module, name);
+static void *address_of(const struct link_map *module, const Elf64_Sym *symbol) {
     if (!symbol) return NULL;
     void *address = (void *)(module->l_addr + symbol->st_value);
     return ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC ? ((void *(*)(void))address)() : address;
+}
+
+void *dynamic_address(const struct link_map *module, const char *name) {
+    return address_of(module, dynamic_symbol(module, name));
 }
 
 void *dynamic_next(const char *name) {
@@ -123,6 +130,32 @@ void *dynamic_next(const char *name) {
          module = module->l_next)
         address = dynamic_address(module, name);
     return address;
+}
+
+void *dynamic_next_oldest(const char *name) {
+    void *address = NULL;
+    for (struct link_map *module = dynamic_own_module()->l_next; module && !address;
+         module = module->l_next)
+        address = address_of(module, dynamic_alias(module, name, OLD_VERSION)
+                                         ?: dynamic_symbol(module, name));
+    return address;
+}
+
+void dynamic_each_export(const struct link_map *module,
+                         void (*visit)(void *context, const char *name, Elf64_Sym *symbol),
+                         void *context) {
+    const struct gnu_hash_table *gnu = table(module, DT_GNU_HASH);
+    Elf64_Sym *symbols = table(module, DT_SYMTAB);
+    const char *names = table(module, DT_STRTAB);
+    for (uint32_t bucket = 0; gnu && bucket < gnu->bucket_count; bucket++) {
+        const uint32_t *buckets = (const uint32_t *)(gnu->filter + gnu->filter_words);
+        uint32_t index = buckets[bucket];
+        for (bool last = !index; !last; index++) {
+            if (symbols[index].st_value)
+                visit(context, names + symbols[index].st_name, &symbols[index]);
+            last = buckets[gnu->bucket_count + index - gnu->first_symbol] & 1;
+        }
+    }
 }
 
 void dynamic_each_import(const struct link_map *module,

@@ -48,6 +48,9 @@ void *dynamic_address(const struct link_map *module, const char *name);
  */
 void *dynamic_next(const char *name);
 
+/* The same for an old program: of a name that has two versions, the one that is not the default. */
+void *dynamic_next_oldest(const char *name);
+
 /* NEXT(open)(path, flags) calls the next definition, found on first use. */
 #define NEXT(function)                             \
     __extension__({                                \
@@ -59,6 +62,10 @@ void *dynamic_next(const char *name);
         }                                          \
         (__typeof__(&(function)))next_now;         \
     })
+
+void dynamic_each_export(const struct link_map *module,
+                         void (*visit)(void *context, const char *name, Elf64_Sym *symbol),
+                         void *context);
 
 struct import {
     const struct link_map *module;

@@ -2,6 +2,7 @@
  * all, counting goes on. */
 #include "preload/core/profiler.h"
 #include "preload/loader/dynamic.h"
+#include "preload/loader/libc.h"
 #include "preload/process/endings.h"
 #include "preload/process/signals.h"
 #include "preload/process/snapshots.h"
@@ -9,11 +10,8 @@
 #include "tagger/base/text.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <stdarg.h>
-#include <stdlib.h>
-#include <unistd.h>
 
 /* Shells and runtimes try each folder of PATH in turn, so most failures can be foreseen. */
 static bool may_run(int folder, const char *path) {

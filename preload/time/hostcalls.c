@@ -1,13 +1,11 @@
 #include "preload/time/hostcalls.h"
 
 #include "preload/loader/dynamic.h"
+#include "preload/loader/libc.h"
+#include "preload/time/hostcall_types.h"
 #include "preload/time/quick.h"
 #include "preload/time/watch.h"
 #include "tagger/base/os.h"
-
-#include <fcntl.h>
-#include <sys/socket.h>
-#include <sys/stat.h>
 
 enum { WATCHERS_MAX = 4, DESCRIPTORS_KNOWN = 1 << 17, ARGUMENTS = 7 };
 
@@ -15,7 +13,7 @@ typedef long libc_function(long, ...);
 
 struct arguments {
     long at[ARGUMENTS];
-    unsigned most;
+    unsigned count;
 };
 
 static watcher *watchers[WATCHERS_MAX + 1];
@@ -174,14 +172,14 @@ struct wrapped {
     char next_name[24];
 };
 
-/* Like libc's own variadic functions, this passes on every argument that there might be. */
+/* The arguments beyond `count` are zeros, which the function doesn't read. */
 ALWAYS_INLINE long call_next(struct wrapped *wrapped, const struct libc_call *row,
                              const struct arguments *given, scope_token token) {
     const long *at = given->at;
     libc_function *next = LOAD_RELAXED(wrapped->next);
-    long result = given->most == ARGUMENTS ? next(at[0], at[1], at[2], at[3], at[4], at[5], at[6])
-                  : given->most > 3        ? next(at[0], at[1], at[2], at[3], at[4], at[5])
-                                           : next(at[0], at[1], at[2]);
+    long result = given->count == ARGUMENTS ? next(at[0], at[1], at[2], at[3], at[4], at[5], at[6])
+                  : given->count > 3        ? next(at[0], at[1], at[2], at[3], at[4], at[5])
+                                            : next(at[0], at[1], at[2]);
     if (token && (row->class == CLASS_WAIT || row->class == CLASS_SLEEP)) timekeeper_note_wait();
     if (token) end(token, moved_by(row->result, at, result));
     if (row->role >= ROLE_ACCEPT)
@@ -197,8 +195,11 @@ ALWAYS_INLINE bool is_watched(enum role role) {
 __attribute__((noinline)) static long call_slowly(struct wrapped *wrapped,
                                                   const struct arguments *given, uintptr_t stack) {
     struct libc_call *call = &wrapped->call;
+    /* glibc 2.33 keeps __xstat for old programs only. */
     if (!LOAD_RELAXED(wrapped->next))
-        STORE_RELAXED(wrapped->next, (libc_function *)dynamic_next(wrapped->next_name));
+        STORE_RELAXED(wrapped->next,
+                      (libc_function *)(dynamic_next(wrapped->next_name)
+                                            ?: dynamic_next_oldest(wrapped->next_name)));
     if (is_watched(call->role) && call->role <= ROLE_SERVE)
         tell_before(call->role, given->at, stack);
     scope_token token = hostcall_begin(call, call->class ? -1 : given->at[0], stack);
@@ -220,21 +221,31 @@ ALWAYS_INLINE long call_through(struct wrapped *wrapped, struct libc_call row,
     const long *at = given.at;
     return call_slowly(wrapped,
                        &(struct arguments){{at[0], at[1], at[2], at[3], at[4], at[5],
-                                            given.most == ARGUMENTS ? at[6] : 0},
-                                           given.most},
+                                            given.count == ARGUMENTS ? at[6] : 0},
+                                           given.count},
                        stack);
 }
 
-#define HOSTCALL(symbol, name, most, class, result, role)                                         \
+#define DEFINE_WRAPPER(symbol, name, count, class, result, role)                                  \
+    _Static_assert((count) <= ARGUMENTS, #symbol " has too many arguments");                      \
     EXPORT long wrap_##symbol(long, long, long, long, long, long, long) __asm__(#symbol);         \
     long wrap_##symbol(long a, long b, long c, long d, long e, long f, long g) {                  \
         static struct wrapped wrapped = {.call = LIBC_CALL(#name, class, result, role),           \
                                          .next_name = #symbol};                                   \
         return call_through(                                                                      \
             &wrapped, (struct libc_call)LIBC_CALL("", class, result, role),                       \
-            (struct arguments){                                                                   \
-                {a, b, c, (most) > 3 ? d : 0, (most) > 3 ? e : 0, (most) > 3 ? f : 0, g}, most}); \
+            (struct arguments){{a, (count) > 1 ? b : 0, (count) > 2 ? c : 0, (count) > 3 ? d : 0, \
+                                (count) > 4 ? e : 0, (count) > 5 ? f : 0, g},                     \
+                               count});                                                           \
     }
+
+/* fortified.c checks these. */
+#define FORTIFIED(symbol, name, type, parameters, class, result, role) \
+    DEFINE_WRAPPER(symbol, name, ARGUMENT_COUNT parameters, class, result, role)
+
+#define HOSTCALL(symbol, name, type, parameters, class, result, role) \
+    ASSERT_PROTOTYPE(symbol, type, parameters, result)                \
+    FORTIFIED(symbol, name, type, parameters, class, result, role)
 /* NOLINTBEGIN(bugprone-reserved-identifier): libc's names */
 #include "preload/time/hostcall_table.h"
 /* NOLINTEND(bugprone-reserved-identifier) */

@@ -26,7 +26,7 @@ static void drop_scopes_jumped_over(const struct __jmp_buf_tag *target) {
     }
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): libc's names */
-void __longjmp_chk(jmp_buf target, int value);
+__typeof__(longjmp) __longjmp_chk;
 DEFINE_JUMP(longjmp)
 DEFINE_JUMP(_longjmp)
 DEFINE_JUMP(siglongjmp)

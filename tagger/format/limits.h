@@ -166,7 +166,7 @@ enum {
           "A connection had over 8 requests open, and the rest have no record.", \
           .lower_bound = OF_REQUESTS | OF_RECORDS) \
     LIMIT(PRESENT_UNHOOKED, "present_unhooked", \
-          "Drivers gave over 8 different functions that present, and the rest end no frame.", \
+          "Drivers gave over 16 functions that present or look up, and the rest end no frame.", \
           .unknown = OF_FRAMES | OF_RECORDS) \
     LIMIT(RECORDS_DROPPED, "records_dropped", \
           "Records left the ring. The summaries still cover them.", .lower_bound = OF_RECORDS) \

@@ -40,6 +40,11 @@ Test(boundaries, nested_and_looked_up_presents_each_end_one_frame) {
     assert_between(row(frames, "phases", "present"), "total_us", 7 * 5000, 20e6);
 }
 
+Test(boundaries, a_present_ends_a_frame_though_its_look_up_was_itself_looked_up) {
+    json_t *report = final_report("boundaries/loops", "look_ups_in_turn", .rules = "frame @swap");
+    assert_number(member(report, "frames"), "count", 3);
+}
+
 Test(boundaries, presents_end_no_frame_without_the_rule) {
     json_t *report = final_report("boundaries/loops", "presents", .rules = "frame @poll");
     assert_number(member(report, "frames"), "count", 0);

@@ -20,6 +20,7 @@ static bool is_hostcall_wrapper(const char *stack_line) {
     static const char *const wrappers[] = {
         "libheaptag.so(call_slowly",
 #define HOSTCALL(symbol, ...) "libheaptag.so(" #symbol "+",
+#define FORTIFIED HOSTCALL
 #include "preload/time/hostcall_table.h"
     };
     for (size_t i = 0; i < sizeof wrappers / sizeof *wrappers; i++)
