@@ -16,10 +16,21 @@ REPORT_LIBS := -ldw -lelf -ljansson -liberty -lZydis -lncursesw -lprotobuf-c -lz
 .PHONY: all clean
 all: build/libheaptag.so build/heaptag
 
+# A wrapper gets null pointers that libc's prototypes rule out, assembly and C share frames under
+# different types, and addresses wrap around. The compiler may assume none of that away.
+AS_WRITTEN := -fno-delete-null-pointer-checks -fno-strict-aliasing -fno-strict-overflow
+
 # Code that runs inside the program: nothing exported by accident, and no lazy allocation of TLS.
 # Not -fno-plt: a call could then go through a non-PIE executable's PLT before that is relocated.
 $(TAGGER) $(PRELOAD): INSIDE := -fPIC -fvisibility=hidden -ftls-model=initial-exec \
-	-fasynchronous-unwind-tables -ffunction-sections -U_FORTIFY_SOURCE
+	-fasynchronous-unwind-tables -ffunction-sections -U_FORTIFY_SOURCE $(AS_WRITTEN)
+
+# The library carries the build machine's libunwind and Zydis inside itself.
+UNWIND_LIBRARY ?= $(shell $(CC) -print-file-name=libunwind-generic.so)
+ZYDIS_LIBRARY ?= $(shell $(CC) -print-file-name=libZydis.so)
+build/objects/preload/loader/carried_files.o: $(wildcard $(UNWIND_LIBRARY) $(ZYDIS_LIBRARY))
+build/objects/preload/loader/carried_files.o: override CPPFLAGS += \
+	-DUNWIND_LIBRARY='"$(UNWIND_LIBRARY)"' -DZYDIS_LIBRARY='"$(ZYDIS_LIBRARY)"'
 
 # It runs while the program's vector registers are unsaved, and may call nothing.
 build/objects/preload/hooks/quick.o: INSIDE += -mgeneral-regs-only -fno-stack-protector
@@ -32,9 +43,11 @@ build/objects/%.o: %.S
 	@mkdir -p $(@D)
 	$(COMPILE) -c $< -o $@
 
+# Before glibc 2.34, some of the functions that it calls and wraps are in libpthread and libdl.
 build/libheaptag.so: $(PRELOAD) $(TAGGER) preload/hidden.map
 	$(CC) -shared $(LDFLAGS) -Wl,-z,now,-z,defs,-z,nodelete,-z,separate-code,--gc-sections,--exclude-libs,ALL \
-		-Wl,--version-script=$(filter %.map,$^) $(filter %.o,$^) -liberty -o $@
+		-Wl,--version-script=$(filter %.map,$^) $(filter %.o,$^) -liberty \
+		-Wl,--no-as-needed -l:libpthread.so.0 -l:libdl.so.2 -o $@
 
 build/heaptag: $(REPORT) $(TAGGER)
 	$(CC) $(LDFLAGS) $^ $(REPORT_LIBS) -o $@

@@ -14,7 +14,7 @@ static void apply_innermost_tag(void) {
 }
 
 void heaptag_push(const char *tag) {
-    if (!profiler_ready(NULL)) return;
+    if (!profiler_ready()) return;
     struct ledger *ledger = &profiler.heap.ledger;
     if (self.tag_depth < TAG_DEPTH_MAX)
         self.tags[self.tag_depth] = tag && *tag ? ledger_tag(ledger, tag) : self.context.pushed_tag;
@@ -31,5 +31,5 @@ void heaptag_pop(void) {
 }
 
 void heaptag_snapshot(const char *label) {
-    if (profiler_ready(NULL)) snapshots_take("api", label, true);
+    if (profiler_ready()) snapshots_take("api", label, true);
 }

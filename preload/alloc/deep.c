@@ -50,8 +50,7 @@ static void redirect_all(void *unused __attribute__((unused))) {
 
 void deep_expect_library(void) {
     int saved_errno = errno;
-    if (!gate_is_shut() && !lock_any_held() && profiler_ready(NULL))
-        cold_run_own(redirect_all, NULL);
+    if (!gate_is_shut() && !lock_any_held() && profiler_ready()) cold_run_own(redirect_all, NULL);
     errno = saved_errno;
 }
 

@@ -1,9 +1,6 @@
 /* The wrappers of the C allocator. */
 #include "preload/alloc/quick.h"
 #include "preload/loader/libc.h"
-#include "preload/loader/own.h"
-
-#include <string.h>
 
 /* The commonest wrappers only choose a way and jump to it, so that each way sets up no more of a
  * frame than it needs: straight to the allocator when sampling, the quick way, or the general one.
@@ -15,8 +12,6 @@ WAY void *quick_malloc(size_t size) {
 }
 
 WAY void *general_malloc(size_t size) {
-    void *own = own_allocate(size);
-    if (own) return own;
     RETURN_COUNTED(next.malloc(size), size);
 }
 
@@ -26,7 +21,7 @@ EXPORT void *malloc(size_t size) {
 }
 
 WAY void general_free(void *block) {
-    if (!own_holds(block)) COUNT_FREE(next.free(block), block);
+    COUNT_FREE(next.free(block), block);
 }
 
 WAY void counted_free(void *block) {
@@ -37,7 +32,7 @@ EXPORT void free(void *block) {
     if (UNLIKELY(!block)) return;
     if (!profiler.heap.sample_bytes)
         counted_free(block);
-    else if (LIKELY(sampled_passes_free(block) && !own_holds(block)))
+    else if (LIKELY(sampled_passes_free(block)))
         next.free(block);
     else
         general_free(block);
@@ -54,8 +49,6 @@ WAY void *quick_calloc(size_t count, size_t size) {
 }
 
 WAY void *general_calloc(size_t count, size_t size) {
-    void *own = own_allocate(product(count, size));
-    if (own) return own;
     RETURN_COUNTED(next.calloc(count, size), count * size);
 }
 
@@ -63,15 +56,6 @@ EXPORT void *calloc(size_t count, size_t size) {
     if (UNLIKELY(!gate_is_open())) return general_calloc(count, size);
     return sampled_passes_allocation(product(count, size)) ? next.calloc(count, size)
                                                            : quick_calloc(count, size);
-}
-
-/* The loader may resize, for the program, what it first allocated for heaptag. */
-static __attribute__((noinline)) void *resize_own(void *old, size_t size) {
-    uintptr_t gate = gate_shut();
-    void *block = own_allocate(size) ?: next.malloc(size);
-    gate_restore(gate);
-    if (block) memcpy(block, old, own_size(old) < size ? own_size(old) : size);
-    return block;
 }
 
 /* Some runtimes allocate only this way. */
@@ -90,7 +74,6 @@ WAY void *general_realloc(void *old, size_t size) {
 }
 
 EXPORT void *realloc(void *old, size_t size) {
-    if (UNLIKELY(own_holds(old))) return resize_own(old, size);
     if (UNLIKELY(!gate_is_open())) return general_realloc(old, size);
     if ((!old || sampled_passes_free(old)) && sampled_passes_allocation(size))
         return next.realloc(old, size);

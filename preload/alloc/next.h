@@ -73,11 +73,13 @@ struct next {
     DELETE_OPERATORS(NEXT_OPERATOR)
     const struct link_map *module; /* that defines malloc */
     bool is_glibc;
-    bool is_sanitizer; /* and so no wrapper is ever called */
+    /* With either of these, no wrapper is ever called. */
+    bool is_sanitizer;
+    bool is_late; /* heaptag came after libc, as by dlopen */
 };
 
 /* Filled in while the loader relocates this library, so before any wrapper can be called. */
 extern INTERNAL struct next next;
 
-/* Records a limit if the program's malloc never reaches ours. After a library has been loaded. */
+/* Records a limit if the program's malloc never reaches ours. With the gate shut. */
 void next_note_bypass(void);

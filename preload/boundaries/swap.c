@@ -106,7 +106,7 @@ static uintptr_t stand_in_for(uintptr_t function, const struct builtin_hook *row
             return (uintptr_t)stand_ins[i];
     }
     int saved_errno = errno;
-    if (profiler_ready(NULL))
+    if (profiler_ready())
         profiler_limit(
             "present_unhooked", NULL,
             "drivers gave more than 16 functions that present or look up; the rest end no frame");

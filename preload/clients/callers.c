@@ -22,12 +22,6 @@ void callers_notice(const struct link_map *first_new) {
             STORE_RELAXED(library_has_rpath, true);
 }
 
-/* The version rises to 2 when a second namespace is made. */
-static bool has_one_namespace(void) {
-    const struct r_debug *loader = hooks_watched_loader();
-    return loader && loader->r_version == 1;
-}
-
 static bool searches_as_usual(const struct link_map *module) {
     const Elf64_Dyn *flags = dynamic_entry(module, DT_FLAGS_1);
     return !dynamic_entry(module, DT_RUNPATH) && !(flags && flags->d_un.d_val & DF_1_NODEFLIB) &&
@@ -35,7 +29,7 @@ static bool searches_as_usual(const struct link_map *module) {
 }
 
 bool callers_alike_to_dlopen(const char *file, const void *return_address) {
-    if (!has_one_namespace() || (file && strchr(file, '$'))) return false;
+    if (!hooks_have_one_namespace() || (file && strchr(file, '$'))) return false;
     if (!file || !*file || strchr(file, '/')) return true;
     const struct link_map *caller = dynamic_module_at(return_address);
     return caller && searches_as_usual(caller) && searches_as_usual(dynamic_own_module()) &&
@@ -43,5 +37,5 @@ bool callers_alike_to_dlopen(const char *file, const void *return_address) {
 }
 
 bool callers_alike_to_dlsym(const void *handle) {
-    return handle != RTLD_DEFAULT && handle != RTLD_NEXT && has_one_namespace();
+    return handle != RTLD_DEFAULT && handle != RTLD_NEXT && hooks_have_one_namespace();
 }

@@ -26,8 +26,6 @@ void cold_run_own(void (*work)(void *), void *argument) {
     gate_restore(gate);
 }
 
-bool cold_after_fork(void) {
-    bool in_use = cold_stack.lock.state != 0;
+void cold_after_fork(void) {
     cold_stack.lock = snapshot_stack.lock = (struct lock){0};
-    return in_use;
 }

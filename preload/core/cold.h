@@ -16,5 +16,5 @@ void cold_run(struct cold_stack *stack, void (*work)(void *), void *argument);
 /* The same on the cold stack, with the gate shut meanwhile. */
 void cold_run_own(void (*work)(void *), void *argument);
 
-/* In a forked child: frees both. Tells whether a thread was on the cold stack at the fork. */
-bool cold_after_fork(void);
+/* In a forked child: frees both. */
+void cold_after_fork(void);

@@ -24,7 +24,7 @@ struct worker *gate_enter_slowly(const struct wrapper_frame *frame) {
     if (abandoned && !was_abandoned((uintptr_t)frame)) return NULL;
 
     gate_restore((uintptr_t)frame);
-    if (!profiler_ready((const void *)frame->return_address)) {
+    if (!profiler_ready()) {
         gate_restore(GATE_UNUSED);
         return NULL;
     }

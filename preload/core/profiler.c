@@ -7,10 +7,11 @@
 #include "preload/core/environment.h"
 #include "preload/core/gate.h"
 #include "preload/hooks/hooks.h"
+#include "preload/loader/dynamic.h"
 #include "preload/loader/modules.h"
-#include "preload/loader/own.h"
 #include "preload/loader/symbols.h"
 #include "preload/memory/mmap.h"
+#include "preload/memory/resident.h"
 #include "preload/memory/timeline.h"
 #include "preload/process/endings.h"
 #include "preload/process/files.h"
@@ -19,7 +20,6 @@
 #include "preload/time/timekeeper.h"
 #include "preload/unwind/check.h"
 #include "preload/unwind/decode.h"
-#include "preload/unwind/muzzle.h"
 #include "preload/unwind/steps.h"
 #include "tagger/base/os.h"
 #include "tagger/base/text.h"
@@ -73,13 +73,18 @@ static bool open_accounts(void) {
 
 static bool open_first(void) {
     if (!environment_read()) return false;
-    if (next.is_sanitizer) {
+    if (next.is_sanitizer || next.is_late) {
         environment_complain(profiler.identity.program,
-                             "it is built with a sanitizer, so it runs without a profile");
+                             next.is_late
+                                 ? "heaptag was loaded after libc, so there is no profile; "
+                                   "name it in LD_PRELOAD instead"
+                                 : "it is built with a sanitizer, so it runs without a profile");
         return false;
     }
+    os_single_threaded_flag = dynamic_first("__libc_single_threaded");
     /* Without this a child could write to its parent's ledger, so files_open keeps it private. */
-    profiler.forks_seen = OS_CALL(SYS_madvise, &fork_page, sizeof fork_page, MADV_WIPEONFORK) == 0;
+    profiler.forks_seen = os_heeds_advice() &&
+                          OS_CALL(SYS_madvise, &fork_page, sizeof fork_page, MADV_WIPEONFORK) == 0;
     struct module_record allocator;
     symbols_identify(next.module, &allocator);
     text_copy(profiler.identity.allocator, sizeof profiler.identity.allocator, allocator.name);
@@ -93,13 +98,20 @@ static bool open_first(void) {
     return true;
 }
 
-static void start(const void *caller) {
+static void open_unwinder(void *unused __attribute__((unused))) {
+    walker_note_first_thread();
+    if (!decode_open())
+        profiler_limit("no_unwinder", "libunwind",
+                       "it could not be set up, so each stack is only its innermost call");
+}
+
+static void start(void) {
     int saved_errno = errno;
     uintptr_t gate = gate_shut();
     profiler.state = PROFILER_STARTING;
     bool opened = open_first();
     if (opened) {
-        if (own_may_load(caller)) decode_open();
+        cold_run(&cold_stack, open_unwinder, NULL);
         signals_open();
         profiler_next_generation();
     }
@@ -138,16 +150,17 @@ static void adopt_child(void) {
     if (!LOAD_RELAXED(fork_page.generation) && profiler.state == PROFILER_ON) {
         fork_page.forked_bare = !fork_page.pid;
         regions_after_fork();
-        if (cold_after_fork()) muzzle_ignore_locks();
+        cold_after_fork();
+        resident_after_fork();
         cold_run(&cold_stack, open_in_child, NULL);
     }
     lock_release(&fork_page.adoption_lock);
 }
 
-bool profiler_prepare(const void *caller) {
+bool profiler_prepare(void) {
     /* The start comes before the second thread, since making a thread allocates. */
     if (profiler.state == PROFILER_UNSTARTED)
-        start(caller);
+        start();
     else if (profiler.state == PROFILER_ON)
         adopt_child();
     return LOAD_ACQUIRE(fork_page.generation) != 0;
@@ -158,33 +171,17 @@ static void after_libc_fork(void) {
     long pid = OS_CALL(SYS_getpid);
     if (pid > 0) fork_page.pid = (uint32_t)pid;
     fork_page.forked_bare = false;
-}
-
-static void forget_early_steps(void *unused __attribute__((unused))) {
-    steps_forget(0, UINTPTR_MAX);
-}
-
-static void open_unwinder(void) {
-    bool late = !decode_works();
-    decode_open();
-    if (profiler.settings.check_stacks) check_open();
-    if (!decode_works()) {
-        profiler_limit("no_unwinder", UNWIND_LIBRARY,
-                       "it could not be loaded, so each stack is only its innermost call");
-    } else if (late && view_count(&profiler.heap.ledger.view, SECTION_CALLS)) {
-        cold_run(&cold_stack, forget_early_steps, NULL);
-        profiler_next_generation();
-    }
+    resident_after_fork();
 }
 
 /* What can't be done from inside the first malloc, which may come before this. */
 __attribute__((constructor)) static void finish_starting(void) {
     int saved_errno = errno;
-    bool on = profiler_ready(NULL);
+    bool on = profiler_ready();
     uintptr_t gate = gate_shut();
-    environment_hand_down();
+    if (!next.is_late) environment_hand_down();
     if (on) {
-        open_unwinder();
+        if (profiler.settings.check_stacks) check_open();
         modules_read_ahead();
         pthread_atfork(NULL, NULL, after_libc_fork);
         endings_open();

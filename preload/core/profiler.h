@@ -41,8 +41,6 @@ struct self {
     size_t until_sample; /* see sampled.h */
     uintptr_t hook_work; /* the frame of its work for a hook, or 0 */
     uint32_t forks;      /* the worker is a parent's unless this is the profiler's */
-    bool loading;        /* heaptag is loading a library, whose memory is not the program's */
-    bool decoding;       /* heaptag is inside libunwind */
     bool shared;         /* a child of clone may be running with this same TLS */
     unsigned tag_depth;
     uint16_t tags[TAG_DEPTH_MAX];
@@ -52,13 +50,12 @@ extern INTERNAL struct profiler profiler;
 extern INTERNAL struct fork_page fork_page;
 extern INTERNAL _Thread_local struct self self;
 
-bool profiler_prepare(const void *caller);
+bool profiler_prepare(void);
 
 /* Whether the ledger may be written. Starts the profiler, or gives a forked child its own ledger,
- * if that is due. Safe in a signal handler once the program has started. `caller` is the return
- * address of an allocator's wrapper, else NULL. */
-ALWAYS_INLINE bool profiler_ready(const void *caller) {
-    return LIKELY(LOAD_ACQUIRE(fork_page.generation)) || profiler_prepare(caller);
+ * if that is due. Safe in a signal handler once the program has started. */
+ALWAYS_INLINE bool profiler_ready(void) {
+    return LIKELY(LOAD_ACQUIRE(fork_page.generation)) || profiler_prepare();
 }
 
 /* Makes every thread forget the stacks that it knows, at its next allocation. */

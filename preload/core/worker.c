@@ -2,6 +2,7 @@
 
 #include "preload/core/cold.h"
 #include "preload/core/gate.h"
+#include "preload/loader/versions.h"
 #include "preload/time/timekeeper.h"
 #include "tagger/base/os.h"
 #include "tagger/base/text.h"

@@ -23,6 +23,7 @@
 
 	.text
 	routed	dlopen
+	routed	dlmopen
 	routed	dlsym
 	routed	dlvsym
 

@@ -79,7 +79,8 @@ extern INTERNAL const char cpu_trampoline_return[];
 extern INTERNAL const char cpu_gates[GATES_MAX][GATE_BYTES];
 extern INTERNAL uint64_t cpu_gate_hooks[GATES_MAX][GATE_HOOK_BYTES / 8];
 
-/* Learns what registers the processor has. Before the first hook. */
+/* Learns what registers the processor has. Before each hook is made: asking is slow in a virtual
+ * machine, so a process with no hook never does. */
 void cpu_trampoline_open(void);
 
 ALWAYS_INLINE struct trampoline_frame *trampoline_frame_at(uintptr_t frame_pointer) {

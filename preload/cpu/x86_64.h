@@ -15,8 +15,21 @@ struct wrapper_frame {
     uintptr_t return_address;
 };
 
+/* The compiler takes its frame builtins to point at the function's own locals, and may drop a store
+ * through one as dead. Whatever is read or written through one goes through this first. */
+ALWAYS_INLINE void *cpu_unknown_origin(void *address) {
+    SETTLE(address);
+    return address;
+}
+
+/* Where the stack pointer was before the call of the function that this is inlined into. */
+ALWAYS_INLINE void *cpu_callers_stack(void) {
+    return cpu_unknown_origin(__builtin_dwarf_cfa());
+}
+
 /* For a wrapper, or a function always inlined into one. It lasts until the wrapper returns. */
-#define WRAPPER_FRAME() ((const struct wrapper_frame *)__builtin_frame_address(0))
+#define WRAPPER_FRAME() \
+    ((const struct wrapper_frame *)cpu_unknown_origin(__builtin_frame_address(0)))
 
 /* A word of the stack that a walk depended on. */
 struct reading {
@@ -72,7 +85,6 @@ ALWAYS_INLINE bool cpu_same_text(const char *text, const char *known, size_t len
     }
 }
 
-#define UNWIND_LIBRARY "libunwind-x86_64.so.8"
 #define UNWIND_FUNCTION(name) "_Ux86_64_" name
 #define UNWIND_FRAME_POINTER UNW_X86_64_RBP
 

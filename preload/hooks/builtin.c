@@ -63,6 +63,7 @@ static bool redirect(const struct link_map *module, const struct hook_table *tab
     uintptr_t function = module->l_addr + symbol->st_value;
     const Elf64_Phdr *code = code_segment(module, function);
     if (!code) return false; /* another table has it */
+    cpu_trampoline_open();
     size_t gate = 0;
     while (gate < gates_used && gate_hook(gate)->module) gate++;
     if (gate < GATES_MAX) {
@@ -156,7 +157,7 @@ void builtin_after(struct trampoline_frame *frame, bool returned) {
     call->result = returned ? frame->registers[REGISTER_RESULT] : 0;
     call->unwound = !returned;
     int saved_errno = errno;
-    if (profiler_ready(NULL)) hook->table->after(hook->row, call);
+    if (profiler_ready()) hook->table->after(hook->row, call);
     if (returned) frame->registers[REGISTER_RESULT] = call->result;
     errno = saved_errno;
 }

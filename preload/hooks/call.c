@@ -18,7 +18,7 @@ ALWAYS_INLINE bool work_begin(const void *frame) {
         return false;
     self.hook_work = (uintptr_t)frame;
     atomic_signal_fence(memory_order_seq_cst);
-    if (profiler_ready(NULL)) return true;
+    if (profiler_ready()) return true;
     self.hook_work = 0;
     return false;
 }

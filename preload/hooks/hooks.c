@@ -11,9 +11,11 @@
 #include "preload/hooks/notes.h"
 #include "preload/hooks/patch.h"
 #include "preload/loader/dynamic.h"
+#include "preload/loader/extents.h"
+#include "tagger/base/os.h"
 #include "tagger/cpu/stub.h"
 
-#include <sys/single_threaded.h>
+#include <dlfcn.h>
 
 extern INTERNAL loader_listener *const first_listener[] __asm__("__start_loader_listeners");
 extern INTERNAL loader_listener *const listeners_end[] __asm__("__stop_loader_listeners");
@@ -29,12 +31,15 @@ struct known_module {
 static struct {
     bool opened;
     bool has_rules;
+    _Atomic bool other_namespace;
     const struct r_debug *loader;
     int state;                   /* as the loader last reported it */
     const struct link_map *last; /* of the modules seen; the loader adds at the end */
     struct region memory;        /* the known_module of each that has patches */
     size_t count;
 } hooks = {.memory = {.capacity = (1 << 16) * sizeof(struct known_module)}};
+
+static const char *unwatched_because;
 
 static void attach_new(void *first_new) {
     callers_notice(first_new);
@@ -65,7 +70,7 @@ static void detach_gone(void *unused __attribute__((unused))) {
 }
 
 static void tell_listeners(enum loader_event event, const struct link_map *first_new) {
-    if (self.loading || !call_work_begin(__builtin_frame_address(0))) return;
+    if (!call_work_begin(__builtin_frame_address(0))) return;
     for (loader_listener *const *listener = first_listener; listener < listeners_end; listener++)
         if (*listener) (*listener)(event, first_new);
     call_work_end();
@@ -84,9 +89,20 @@ static void follow_loader(int before, int now) {
     }
 }
 
-/* The version rises to 2 when a second namespace is made. */
+static _Atomic bool namespace_was_asked_for;
+
+/* For preload/cpu/dlfcn.S, which jumps to the result. */
+void *route_dlmopen(Lmid_t namespace) {
+    if (namespace != LM_ID_BASE) namespace_was_asked_for = true;
+    return (void *)NEXT(dlmopen);
+}
+
+bool hooks_have_one_namespace(void) {
+    return hooks.last && !unwatched_because && !hooks.other_namespace;
+}
+
 static void note_namespaces(void) {
-    if (hooks.loader && hooks.loader->r_version > 1)
+    if (hooks.other_namespace || (hooks.loader && hooks.loader->r_version > 1))
         profiler_limit("other_namespace", NULL,
                        "libraries loaded with dlmopen have a libc of their own, so their heap, "
                        "mappings and calls are not counted");
@@ -97,13 +113,15 @@ static void loader_reports(void) {
     int before = hooks.state;
     hooks.state = (int)hooks.loader->r_state;
     if (hooks.state == before) {
-        /* It is about another namespace. */
+        /* It may be about another namespace. From glibc 2.35 a second one raises the version. */
+        if (hooks.loader->r_version > 1 || namespace_was_asked_for) hooks.other_namespace = true;
         if (LOAD_ACQUIRE(fork_page.generation)) note_namespaces();
         return;
     }
+    if (hooks.state == RT_CONSISTENT) extents_follow_loader();
     uintptr_t gate = gate_shut();
     int saved_errno = errno;
-    bool ready = profiler_ready(NULL);
+    bool ready = profiler_ready();
     gate_restore(gate);
     if (ready) follow_loader(before, hooks.state);
     errno = saved_errno;
@@ -131,8 +149,6 @@ static const char *watch_loader(void) {
     return "this process may not make or change code";
 }
 
-static const char *unwatched_because;
-
 static void note_unwatched(void) {
     if (unwatched_because)
         profiler_limit("loads_unseen", unwatched_because,
@@ -140,8 +156,11 @@ static void note_unwatched(void) {
 }
 
 static void attach_first(void *unused __attribute__((unused))) {
-    code_may_be_running = !__libc_single_threaded;
+    hooks.has_rules = patches_open();
+    code_may_be_running = !os_single_threaded();
     unwatched_because = watch_loader();
+    if (!unwatched_because) extents_follow_loader();
+    hooks.other_namespace = hooks.loader && hooks.loader->r_version > 1;
     note_unwatched();
     attach_new(dynamic_executable());
     code_may_be_running = false;
@@ -150,13 +169,7 @@ static void attach_first(void *unused __attribute__((unused))) {
 void hooks_open(void) {
     if (hooks.opened) return;
     hooks.opened = true;
-    cpu_trampoline_open();
-    hooks.has_rules = patches_open();
     cold_run(&cold_stack, attach_first, NULL);
-}
-
-const struct r_debug *hooks_watched_loader(void) {
-    return hooks.last && !unwatched_because ? hooks.loader : NULL;
 }
 
 void hooks_after_fork(void) {
@@ -168,12 +181,13 @@ void hooks_after_fork(void) {
 /* Another library's constructor may start a thread before heaptag's has run. */
 EXPORT int pthread_create(pthread_t *restrict thread, const pthread_attr_t *restrict attributes,
                           void *(*start)(void *), void *restrict argument) {
-    if (!hooks.opened && !gate_is_shut() && profiler_ready(NULL)) {
+    if (!hooks.opened && !gate_is_shut() && profiler_ready()) {
         int saved_errno = errno;
         uintptr_t gate = gate_shut();
         hooks_open();
         gate_restore(gate);
         errno = saved_errno;
     }
+    walker_expect_thread(attributes);
     return NEXT(pthread_create)(thread, attributes, start, argument);
 }

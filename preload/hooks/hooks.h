@@ -45,7 +45,7 @@ struct hook_table {
 };
 
 /* The loader's own reports, for the default namespace. They come with its lock held, after
- * heaptag's start, and not for libraries that heaptag loads. A dlopen of what is already loaded
+ * heaptag's start. A dlopen of what is already loaded
  * makes none. Where they can't be had, as under a debugger, a limit says so. */
 enum loader_event {
     LOADER_ADDING,   /* the first new file has been found and opened */
@@ -70,8 +70,8 @@ typedef void loader_listener(enum loader_event event, const struct link_map *fir
 /* Hooks what is loaded, and watches for more. For the start, with the gate shut. */
 void hooks_open(void);
 
-/* The loader's own state, or NULL while its reports are not to be had. */
-const struct r_debug *hooks_watched_loader(void);
+/* Whether the loader is watched, and has made no second namespace. */
+bool hooks_have_one_namespace(void);
 
 /* On the cold stack, once a forked child has its own ledger. */
 void hooks_after_fork(void);

@@ -5,11 +5,12 @@
 #include "preload/hooks/instrumented.h"
 #include "preload/hooks/match.h"
 #include "preload/hooks/notes.h"
+#include "preload/loader/carried.h"
 #include "preload/loader/dynamic.h"
-#include "preload/loader/own.h"
 #include "preload/loader/symbols.h"
-#include "tagger/base/text.h"
 #include "tagger/cpu/stub.h"
+
+#include <string.h>
 
 static struct decoder decoder;
 
@@ -36,16 +37,12 @@ struct job {
 
 bool patches_open(void) {
     if (!match_any_rules()) return false;
-    char name[64];
-    struct text text = TEXT_IN(name);
-    text_add(&text, "libZydis.so.");
-    text_number(&text, ZYDIS_VERSION_MAJOR(ZYDIS_VERSION));
-    text_add(&text, ".");
-    text_number(&text, ZYDIS_VERSION_MINOR(ZYDIS_VERSION));
-    const struct link_map *library = own_load(name);
-    if (!library || !decoder_open(&decoder, dynamic_address(library, "ZydisDecoderInit"),
-                                  dynamic_address(library, "ZydisDecoderDecodeFull")))
-        profiler_limit("no_decoder", name, "it could not be loaded, so rules hook no function");
+    cpu_trampoline_open();
+    struct link_map zydis;
+    if (!carried_link(&carried_zydis, &zydis) ||
+        !decoder_open(&decoder, dynamic_address(&zydis, "ZydisDecoderInit"),
+                      dynamic_address(&zydis, "ZydisDecoderDecodeFull")))
+        profiler_limit("no_decoder", "Zydis", "it could not be set up, so rules hook no function");
     return true;
 }
 

@@ -7,7 +7,7 @@
 #include "preload/hooks/call.h"
 
 SPARES_REGISTERS long trampoline_before_quickly(void) {
-    struct trampoline_frame *frame = __builtin_dwarf_cfa();
+    struct trampoline_frame *frame = cpu_callers_stack();
     entry_id entry = LOAD_ACQUIRE(frame->hook->lone_entry);
     if (UNLIKELY(!entry || self.hook_work)) return TRAMPOLINE_SLOWLY;
     if (UNLIKELY(trampoline_tail_caller(frame)) && call_is_tail_loop(frame))
@@ -26,7 +26,7 @@ SPARES_REGISTERS long trampoline_before_quickly(void) {
 }
 
 SPARES_REGISTERS bool trampoline_after_quickly(void) {
-    const struct trampoline_frame *frame = __builtin_dwarf_cfa();
+    const struct trampoline_frame *frame = cpu_callers_stack();
     return LIKELY(LOAD_RELAXED(frame->hook->lone_entry)) &&
            scopes_leave_quickly(((const struct open_call *)frame->state)->scopes[0], false, 0);
 }

@@ -1,6 +1,8 @@
 #include "preload/loader/dynamic.h"
 
 #include "preload/cpu/x86_64.h"
+#include "preload/loader/extents.h"
+#include "preload/loader/versions.h"
 #include "tagger/base/os.h"
 
 #include <dlfcn.h>
@@ -8,13 +10,27 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
+static struct link_map *own_module, *libc_module;
+
+void dynamic_open(void) {
+    Dl_info unused;
+    dladdr1(_DYNAMIC, &unused, (void **)&own_module, RTLD_DL_LINKMAP);
+    libc_module = dynamic_executable();
+    while (!dynamic_symbol(libc_module, "gnu_get_libc_version")) libc_module = libc_module->l_next;
+    extents_open();
+}
+
 struct link_map *dynamic_module_at(const void *address) {
-    struct dl_find_object found;
-    return _dl_find_object((void *)address, &found) == 0 ? found.dlfo_link_map : NULL;
+    struct extent extent;
+    return extents_find(address, &extent) ? extent.module : NULL;
 }
 
 struct link_map *dynamic_own_module(void) {
-    return dynamic_module_at(_DYNAMIC);
+    return own_module;
+}
+
+struct link_map *dynamic_libc(void) {
+    return libc_module;
 }
 
 struct link_map *dynamic_executable(void) {
@@ -23,24 +39,39 @@ struct link_map *dynamic_executable(void) {
     return module;
 }
 
+bool dynamic_is_ahead_of_libc(void) {
+    const struct link_map *module = own_module;
+    while (module && module != libc_module) module = module->l_next;
+    /* With no module before it, dlmopen gave it a libc that the program doesn't use. */
+    return module && own_module->l_prev;
+}
+
 bool dynamic_is_loaded(const struct link_map *module) {
     const struct link_map *loaded = dynamic_executable();
     while (loaded && loaded != module) loaded = loaded->l_next;
     return loaded != NULL;
 }
 
-struct segments dynamic_segments(const struct link_map *module) {
-    if (module == dynamic_executable())
+static struct segments segments_after(const struct link_map *module, const Elf64_Ehdr *header) {
+    if (!module->l_prev && !*module->l_name)
         return (struct segments){(const Elf64_Phdr *)getauxval(AT_PHDR), getauxval(AT_PHNUM)};
-    /* A library that is still being loaded can't be found yet; nearly all start at address 0. */
-    struct dl_find_object found;
-    bool known = _dl_find_object(module->l_ld, &found) == 0;
-    const Elf64_Ehdr *header = known ? found.dlfo_map_start : (void *)module->l_addr;
     if (!header || memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
         header->e_phoff + header->e_phnum * sizeof(Elf64_Phdr) > PAGE_BYTES)
         return (struct segments){0};
     return (struct segments){(const Elf64_Phdr *)((const char *)header + header->e_phoff),
                              header->e_phnum};
+}
+
+struct segments dynamic_segments_unaided(const struct link_map *module) {
+    /* Nearly every library starts at address 0 of its file. */
+    return segments_after(module, os_can_read(module->l_addr) ? (void *)module->l_addr : NULL);
+}
+
+struct segments dynamic_segments(const struct link_map *module) {
+    /* A library that is still being loaded can't be found yet. */
+    struct extent extent;
+    return extents_find(module->l_ld, &extent) ? segments_after(module, (void *)extent.start)
+                                               : dynamic_segments_unaided(module);
 }
 
 const Elf64_Dyn *dynamic_entry(const struct link_map *module, int64_t tag) {
@@ -49,14 +80,14 @@ const Elf64_Dyn *dynamic_entry(const struct link_map *module, int64_t tag) {
     return NULL;
 }
 
-static uint64_t entry(const struct link_map *module, int64_t tag) {
+uint64_t dynamic_number(const struct link_map *module, int64_t tag) {
     const Elf64_Dyn *row = dynamic_entry(module, tag);
     return row ? row->d_un.d_val : 0;
 }
 
 /* The loader adds the load address to these, except where they are read-only. */
-static void *table(const struct link_map *module, int64_t tag) {
-    uint64_t value = entry(module, tag);
+void *dynamic_table(const struct link_map *module, int64_t tag) {
+    uint64_t value = dynamic_number(module, tag);
     return (void *)(value && value < module->l_addr ? value + module->l_addr : value);
 }
 
@@ -66,14 +97,14 @@ enum { DEFAULT_VERSION, OLD_VERSION };
 static Elf64_Sym *defines(const struct link_map *module, uint32_t index, const char *name,
                           uint64_t value) {
     enum { VERSION_HIDDEN = 0x8000 };
-    Elf64_Sym *symbol = (Elf64_Sym *)table(module, DT_SYMTAB) + index;
-    const uint16_t *versions = table(module, DT_VERSYM);
+    Elf64_Sym *symbol = (Elf64_Sym *)dynamic_table(module, DT_SYMTAB) + index;
+    const uint16_t *versions = dynamic_table(module, DT_VERSYM);
     uint64_t version = versions && versions[index] & VERSION_HIDDEN ? OLD_VERSION : DEFAULT_VERSION;
     if (symbol->st_shndx == SHN_UNDEF || !symbol->st_value ||
         ELF64_ST_BIND(symbol->st_info) == STB_LOCAL ||
         (value != symbol->st_value && value != version))
         return NULL;
-    const char *names = table(module, DT_STRTAB);
+    const char *names = dynamic_table(module, DT_STRTAB);
     return dynamic_same_name(names + symbol->st_name, name) ? symbol : NULL;
 }
 
@@ -86,10 +117,11 @@ struct gnu_hash_table {
 };
 
 Elf64_Sym *dynamic_alias(const struct link_map *module, const char *name, uint64_t value) {
-    const struct gnu_hash_table *gnu = table(module, DT_GNU_HASH);
+    const struct gnu_hash_table *gnu = dynamic_table(module, DT_GNU_HASH);
     Elf64_Sym *symbol = NULL;
     if (!gnu) {
-        const uint32_t *old = table(module, DT_HASH); /* its second word counts the symbols */
+        const uint32_t *old =
+            dynamic_table(module, DT_HASH); /* its second word counts the symbols */
         for (uint32_t i = 1; old && i < old[1] && !symbol; i++)
             symbol = defines(module, i, name, value);
         return symbol;
@@ -124,12 +156,18 @@ void *dynamic_address(const struct link_map *module, const char *name) {
     return address_of(module, dynamic_symbol(module, name));
 }
 
-void *dynamic_next(const char *name) {
+static void *search_from(const struct link_map *module, const char *name) {
     void *address = NULL;
-    for (struct link_map *module = dynamic_own_module()->l_next; module && !address;
-         module = module->l_next)
-        address = dynamic_address(module, name);
+    for (; module && !address; module = module->l_next) address = dynamic_address(module, name);
     return address;
+}
+
+void *dynamic_first(const char *name) {
+    return search_from(dynamic_executable(), name);
+}
+
+void *dynamic_next(const char *name) {
+    return search_from(own_module->l_next, name);
 }
 
 void *dynamic_next_oldest(const char *name) {
@@ -144,9 +182,9 @@ void *dynamic_next_oldest(const char *name) {
 void dynamic_each_export(const struct link_map *module,
                          void (*visit)(void *context, const char *name, Elf64_Sym *symbol),
                          void *context) {
-    const struct gnu_hash_table *gnu = table(module, DT_GNU_HASH);
-    Elf64_Sym *symbols = table(module, DT_SYMTAB);
-    const char *names = table(module, DT_STRTAB);
+    const struct gnu_hash_table *gnu = dynamic_table(module, DT_GNU_HASH);
+    Elf64_Sym *symbols = dynamic_table(module, DT_SYMTAB);
+    const char *names = dynamic_table(module, DT_STRTAB);
     for (uint32_t bucket = 0; gnu && bucket < gnu->bucket_count; bucket++) {
         const uint32_t *buckets = (const uint32_t *)(gnu->filter + gnu->filter_words);
         uint32_t index = buckets[bucket];
@@ -160,15 +198,16 @@ void dynamic_each_export(const struct link_map *module,
 
 void dynamic_each_import(const struct link_map *module,
                          void (*visit)(void *context, struct import import), void *context) {
-    const Elf64_Sym *symbols = table(module, DT_SYMTAB);
-    const char *names = table(module, DT_STRTAB);
+    const Elf64_Sym *symbols = dynamic_table(module, DT_SYMTAB);
+    const char *names = dynamic_table(module, DT_STRTAB);
     const struct {
         const Elf64_Rela *rows;
         size_t first; /* those before it name no symbol */
         size_t bytes;
     } lists[] = {
-        {table(module, DT_RELA), entry(module, DT_RELACOUNT), entry(module, DT_RELASZ)},
-        {table(module, DT_JMPREL), 0, entry(module, DT_PLTRELSZ)},
+        {dynamic_table(module, DT_RELA), dynamic_number(module, DT_RELACOUNT),
+         dynamic_number(module, DT_RELASZ)},
+        {dynamic_table(module, DT_JMPREL), 0, dynamic_number(module, DT_PLTRELSZ)},
     };
     for (size_t list = 0; list < sizeof lists / sizeof *lists; list++) {
         for (size_t i = lists[list].first; i < lists[list].bytes / sizeof(Elf64_Rela); i++) {
@@ -215,7 +254,7 @@ bool dynamic_patch(const struct link_map *module, void *word, uintptr_t value) {
 }
 
 void dynamic_hide(const struct link_map *module) {
-    struct gnu_hash_table *gnu = table(module, DT_GNU_HASH);
+    struct gnu_hash_table *gnu = dynamic_table(module, DT_GNU_HASH);
     for (uint32_t i = 0; gnu && i < gnu->filter_words; i++)
         dynamic_patch(module, &gnu->filter[i], 0);
 }

@@ -14,11 +14,20 @@ static inline bool dynamic_same_name(const char *left, const char *right) {
     return *left == *right;
 }
 
+/* While this library is being relocated, before anything else here. */
+void dynamic_open(void);
+
 /* The module that holds this address, or NULL. */
 struct link_map *dynamic_module_at(const void *address);
 
 struct link_map *dynamic_own_module(void);
 struct link_map *dynamic_executable(void);
+struct link_map *dynamic_libc(void);
+
+/* Whether the program's look-ups reach this library before libc, as they do when it is preloaded.
+ */
+bool dynamic_is_ahead_of_libc(void);
+
 bool dynamic_is_loader(const struct link_map *module);
 
 /* The loader's lock must be held. */
@@ -31,8 +40,15 @@ struct segments {
 
 struct segments dynamic_segments(const struct link_map *module);
 
+/* The same without extents.h, which is built on it. It makes a system call. */
+struct segments dynamic_segments_unaided(const struct link_map *module);
+
 /* The row of its dynamic section with this tag, or NULL. */
 const Elf64_Dyn *dynamic_entry(const struct link_map *module, int64_t tag);
+
+/* That row's value as a number, and as an address. Each is zero where there is no such row. */
+uint64_t dynamic_number(const struct link_map *module, int64_t tag);
+void *dynamic_table(const struct link_map *module, int64_t tag);
 
 /* A definition of a name, in any version, that has this value; or NULL. */
 Elf64_Sym *dynamic_alias(const struct link_map *module, const char *name, uint64_t value);
@@ -42,6 +58,9 @@ Elf64_Sym *dynamic_symbol(const struct link_map *module, const char *name);
 
 /* The same as an address. */
 void *dynamic_address(const struct link_map *module, const char *name);
+
+/* The definition that the loader binds the program to; or NULL. */
+void *dynamic_first(const char *name);
 
 /* The definition that the program would use were heaptag not loaded; or NULL. Only for names that
  * the program's first libraries define: the search would race with dlclose on reaching later ones.

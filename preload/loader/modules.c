@@ -5,10 +5,10 @@
 #include "preload/core/cold.h"
 #include "preload/core/profiler.h"
 #include "preload/loader/dynamic.h"
+#include "preload/loader/extents.h"
 #include "preload/loader/symbols.h"
 #include "preload/unwind/steps.h"
 
-#include <dlfcn.h>
 #include <string.h>
 
 /* A function that a rule matches. */
@@ -43,8 +43,8 @@ static struct module *find(const void *loaded) {
 
 /* Those that allocate on behalf of their callers. */
 static bool is_runtime(const struct link_map *loaded, const char *name) {
-    static const char *const names[] = {"libc",   "libstdc++", "libgcc_s",
-                                        "libc++", "libc++abi", "ld-linux-x86-64"};
+    static const char *const names[] = {"libc",     "libpthread", "libdl",     "libstdc++",
+                                        "libgcc_s", "libc++",     "libc++abi", "ld-linux-x86-64"};
     for (size_t i = 0; *loaded->l_name && i < sizeof names / sizeof *names; i++)
         if (strcmp(name, names[i]) == 0) return true;
     /* Allocators and interposers, in front of heaptag or behind it. */
@@ -69,8 +69,8 @@ static void match_function(void *context, struct function_symbol function) {
 
 static struct module *learn(const struct link_map *loaded) {
     struct module *module = find(loaded);
-    struct dl_find_object found;
-    if (module || _dl_find_object(loaded->l_ld, &found) != 0) return module;
+    struct extent extent;
+    if (module || !extents_find(loaded->l_ld, &extent)) return module;
     module = find(NULL);
     if (!module) {
         if (!region_reach(&table, (count + 1) * sizeof *module)) return NULL;
@@ -78,8 +78,8 @@ static struct module *learn(const struct link_map *loaded) {
         module->matches = REGION(256 << 20);
         count++;
     }
-    module->start = (uintptr_t)found.dlfo_map_start;
-    module->end = (uintptr_t)found.dlfo_map_end;
+    module->start = extent.start;
+    module->end = extent.end;
     module->id = 0;
     module->match_count = 0;
     symbols_identify(loaded, &module->facts);

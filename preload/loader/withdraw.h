@@ -5,3 +5,6 @@
 
 /* For while the loader relocates this library: it needs no TLS, and takes no lock. */
 void withdraw_unbacked(void);
+
+/* The same for every wrapper, which leaves only the functions of heaptag.h. */
+void withdraw_all(void);

@@ -19,7 +19,7 @@ static bool may_count(void) {
     if (self.shared || lock_any_held() || gate_is_shut_for_own_work()) return false;
     if (profiler.state == PROFILER_UNSTARTED) return true;
     int saved_errno = errno;
-    bool ready = gate_is_shut() ? LOAD_ACQUIRE(fork_page.generation) != 0 : profiler_ready(NULL);
+    bool ready = gate_is_shut() ? LOAD_ACQUIRE(fork_page.generation) != 0 : profiler_ready();
     errno = saved_errno;
     return ready;
 }
@@ -40,8 +40,7 @@ static void *count_mapping(const struct wrapper_frame *frame, void *start, size_
         range_map_add(&map, (uintptr_t)start, size, 0, kind);
         return start;
     }
-    /* The caller may be a malloc of the program's own, so the start must not load a library. */
-    struct worker *worker = profiler_ready(NULL) ? gate_enter(frame) : NULL;
+    struct worker *worker = gate_enter(frame);
     if (!worker) return start;
     range_map_add(&map, (uintptr_t)start, size, count_cell(worker, frame), kind);
     timeline_tick();

@@ -1,51 +1,44 @@
 #include "preload/memory/resident.h"
 
-#include "preload/core/worker.h"
+#include "preload/core/profiler.h"
 #include "preload/process/descriptors.h"
-#include "tagger/base/os.h"
 #include "tagger/memory/survey.h"
 
-#include <fcntl.h>
+#include <limits.h>
+
+#define STATM "/proc/self/statm"
+#define MAPS "/proc/self/maps"
 
 static struct kept_file statm, maps;
 static struct region scratch;
 
-static bool reach(struct kept_file *file, const char *path, enum asking asking) {
-    struct stat status;
-    if (descriptor_holds(file, &status)) return true;
-    return (asking == ASKED || !file->borrowed) &&
-           descriptor_keep(file, OS_CALL(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC)) == 0;
-}
-
-static bool reach_maps(enum asking asking) {
-    return reach(&maps, "/proc/self/maps", asking);
-}
-
-static bool reach_statm(enum asking asking) {
-    return reach(&statm, "/proc/self/statm", asking);
-}
-
-/* Opened now, it can still be read after chroot. */
-void resident_open(void) {
+static void close_files(void) {
     descriptor_close(&statm);
     descriptor_close(&maps);
-    reach_maps(ASKED);
-    descriptor_rest(&maps);
 }
 
-int64_t resident_bytes(enum asking asking) {
-    int64_t bytes = reach_statm(asking) ? survey_totals(statm.number).rss_bytes : 0;
-    descriptor_rest(&statm);
+void resident_after_fork(void) {
+    close_files();
+}
+
+int64_t resident_bytes(void) {
+    int64_t bytes = descriptor_open(&statm, STATM) ? survey_totals(statm.number).rss_bytes : 0;
+    close_files();
     return bytes;
 }
 
-struct resident resident_survey(enum asking asking) {
+struct resident resident_survey(void) {
     struct resident resident = {0};
-    if (reach_statm(asking) && reach_maps(asking))
+    if (descriptor_open(&statm, STATM) && descriptor_open(&maps, MAPS))
         resident = survey((struct survey_files){statm.number, maps.number, -1},
                           &profiler.heap.ledger.view, &scratch);
-    descriptor_rest(&statm);
-    descriptor_rest(&maps);
-    if (resident.rss_bytes) resident.own_bytes += (int64_t)memos_extra_bytes();
+    close_files();
     return resident;
+}
+
+bool resident_each_area(area_visitor *visit, void *context) {
+    bool whole = descriptor_open(&maps, MAPS) &&
+                 areas_each(maps.number, UINT_MAX, visit, context) == LISTING_WHOLE;
+    close_files();
+    return whole;
 }

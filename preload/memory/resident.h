@@ -1,15 +1,16 @@
-/* This process's resident set. Safe in a signal handler. Except at the start, call on the snapshot
- * stack. Figures are 0 where /proc can't be read. */
+/* This process's resident set and mappings, from /proc. Each file is open only while it is read,
+ * since an open one would keep /proc from being unmounted. Safe in a signal handler. Except at the
+ * start, call on the snapshot stack. Figures are 0 where /proc can't be read. */
 #pragma once
 
+#include "tagger/memory/areas.h"
 #include "tagger/memory/records.h"
 
-/* Opening a file takes a low descriptor for a moment, which other threads could notice. So where
- * none can be kept open, it is done only for a snapshot that was asked for. */
-enum asking { UNASKED, ASKED };
+/* In a forked child: closes what another thread of the parent's was reading. */
+void resident_after_fork(void);
 
-/* At the start, and again in a forked child. */
-void resident_open(void);
+int64_t resident_bytes(void);
+struct resident resident_survey(void);
 
-int64_t resident_bytes(enum asking asking);
-struct resident resident_survey(enum asking asking);
+/* False if they could not all be listed. */
+bool resident_each_area(area_visitor *visit, void *context);

@@ -46,7 +46,7 @@ static int64_t cost_since(int64_t cpu_us) {
 
 static void keep_survey(int64_t now_us) {
     int64_t cpu_us = profiler_clock_us(CLOCK_THREAD_CPUTIME_ID);
-    struct resident resident = resident_survey(UNASKED);
+    struct resident resident = resident_survey();
     if (resident.rss_bytes)
         recorder_keep_survey(&recorder, now_us - profiler.identity.start_monotonic_us, &resident);
     pace_charge(&survey_pace, now_us, cost_since(cpu_us));
@@ -59,7 +59,7 @@ static void step(void *unused __attribute__((unused))) {
     recording = true;
     bool measurable = profiler_in_own_process();
     bool recorded = recorder_step(&recorder, now_us - profiler.identity.start_monotonic_us,
-                                  measurable ? resident_bytes(UNASKED) : 0);
+                                  measurable ? resident_bytes() : 0);
     int64_t paid_us = pace_charge(&point_pace, now_us, cost_since(cpu_us));
     if (recorded && measurable && now_us >= survey_pace.paid_until_us) keep_survey(now_us);
     int64_t wanted_us = recorder.next_cell ? now_us : now_us + profiler.settings.interval_us;

@@ -8,7 +8,7 @@
 
 struct kept_file {
     bool open;
-    bool borrowed; /* it has a low number, for this one use */
+    bool borrowed; /* the program could want its number, so it is for this one use */
     int number;
     dev_t device;
     ino_t inode;
@@ -16,6 +16,10 @@ struct kept_file {
 
 /* Takes over a descriptor that was just opened, or gives back a negative errno. */
 long descriptor_keep(struct kept_file *file, long opened);
+
+/* Opens a file for reading. It has the lowest free number for some microseconds, as the files that
+ * libc's own malloc reads do; but never a standard stream's while there are other threads. */
+bool descriptor_open(struct kept_file *file, const char *path);
 
 /* Whether it is still open on the same file. */
 bool descriptor_holds(struct kept_file *file, struct stat *status);

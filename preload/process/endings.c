@@ -16,7 +16,7 @@ bool endings_apply(void) {
     if (profiler.state != PROFILER_ON) return false;
     /* A child that never allocated and that libc didn't fork has nothing to tell. */
     if (!LOAD_ACQUIRE(fork_page.generation) && !fork_page.pid) return false;
-    return (os_confinement() != CONFINED_NOT || profiler_in_own_process()) && profiler_ready(NULL);
+    return (os_confinement() != CONFINED_NOT || profiler_in_own_process()) && profiler_ready();
 }
 
 static void finish(bool ask_allocator) {

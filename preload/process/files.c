@@ -12,7 +12,6 @@
 #include <limits.h>
 #include <sys/file.h>
 #include <sys/resource.h>
-#include <sys/single_threaded.h>
 
 enum { NAMES_TRIED = 10000, NAME_IN_FILE_MAX = 200 };
 enum { CREATE = O_CREAT | O_EXCL | O_NOFOLLOW | O_CLOEXEC, APPEND = O_WRONLY | O_APPEND };
@@ -166,7 +165,7 @@ bool files_open(void) {
 
 static void restore_ledger(void) {
     /* Another thread's counts would be lost between the copy and the new mapping. */
-    long result = __libc_single_threaded ? with_ledger_file(move_ledger) : -ENOENT;
+    long result = os_single_threaded() ? with_ledger_file(move_ledger) : -ENOENT;
     if (result < 0) note_private_ledger(result);
 }
 

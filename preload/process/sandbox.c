@@ -4,6 +4,7 @@
 #include "preload/core/cold.h"
 #include "preload/core/worker.h"
 #include "preload/loader/dynamic.h"
+#include "preload/memory/locking.h"
 #include "preload/process/files.h"
 #include "preload/time/timekeeper.h"
 #include "tagger/base/os.h"
@@ -15,7 +16,7 @@
 
 static bool make_files_now(void) {
     return profiler.state == PROFILER_ON && !lock_any_held() &&
-           (os_confinement() != CONFINED_NOT || profiler_in_own_process()) && profiler_ready(NULL);
+           (os_confinement() != CONFINED_NOT || profiler_in_own_process()) && profiler_ready();
 }
 
 #define DEFINE_DROP(name, parameters, arguments) \
@@ -114,6 +115,7 @@ EXPORT long syscall(long number, ...) {
     va_start(rest, number);
     for (unsigned i = 1; i < 7; i++) words[i] = va_arg(rest, long);
     va_end(rest);
+    if (number == SYS_mlockall) return locking_lock_all((int)words[1]);
     if (number == SYS_prctl) return pass_prctl(call_syscall, words);
     if (number == SYS_seccomp && (int)words[1] == SECCOMP_SET_MODE_FILTER)
         return install_filter(CONFINED_TO_MEMORY, call_syscall, words);

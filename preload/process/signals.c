@@ -24,7 +24,7 @@ static bool is_function(uintptr_t handler) {
 static void snapshot_for_signal(bool idle) {
     /* A child of vfork has its parent's memory, and is about to become another program. */
     if (!lock_any_held() && (os_confinement() != CONFINED_NOT || profiler_in_own_process()) &&
-        profiler_ready(NULL))
+        profiler_ready())
         snapshots_take("signal", NULL, idle);
 }
 

@@ -26,7 +26,7 @@ static void measure(struct occasion *occasion) {
     occasion->rss_bytes = (uint64_t)occasion->resident.rss_bytes;
     occasion->own_bytes = (uint64_t)occasion->resident.own_bytes;
     if (!occasion->rss_bytes) {
-        occasion->rss_bytes = (uint64_t)resident_bytes(ASKED);
+        occasion->rss_bytes = (uint64_t)resident_bytes();
         occasion->own_bytes = regions_resident_bytes();
         if (occasion->own_bytes) occasion->own_bytes += memos_extra_bytes();
     }
@@ -35,7 +35,6 @@ static void measure(struct occasion *occasion) {
 
 void snapshots_open(void) {
     if (writer.view) writer_close(&writer);
-    resident_open();
     writer_open(&writer, &profiler.heap.ledger.view, (struct line_sink){files_append, NULL});
     struct occasion occasion = {.reason = "start"};
     measure(&occasion);
@@ -53,7 +52,7 @@ static bool append(struct occasion *occasion) {
     begin_writing();
     int64_t now_us = profiler_clock_us(CLOCK_MONOTONIC);
     if (now_us) occasion->time_us = now_us - profiler.identity.start_monotonic_us;
-    occasion->resident = resident_survey(ASKED);
+    occasion->resident = resident_survey();
     measure(occasion);
     bool written = writer_snapshot(&writer, occasion) >= 0;
     files_end_writing();

@@ -6,6 +6,7 @@
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <time.h>
+#include <unistd.h>
 
 /* Asking for CPU time costs a tenth of a short request. So for a while after an answer the thread
  * is taken to have kept running, unless it has made a hostcall that waits or sleeps. */
@@ -93,6 +94,11 @@ static long open_counter(struct timekeeper *own) {
     return OS_CALL(SYS_ioctl, own->counter.number, PERF_EVENT_IOC_ID, &own->counter_id);
 }
 
+/* Each kind of core has counters of its own, and a generic event goes to the performance cores'. */
+static bool is_hybrid(void) {
+    return OS_CALL(SYS_access, "/sys/bus/event_source/devices/cpu_atom", F_OK) == 0;
+}
+
 static bool read_runtime(struct runtime_reading *reading) {
     struct rusage usage = {0};
     if (OS_CALL(SYS_getrusage, RUSAGE_THREAD, &usage) < 0 ||
@@ -122,6 +128,10 @@ struct time_options meters_open(struct timekeeper *own, bool first) {
                        "there is no counter to be had (perf_event_open), so scopes cost in thread "
                        "CPU time instead");
     }
+    if (first && counting && settings->cost == SETTING_COST_INSTRUCTIONS && is_hybrid())
+        profiler_limit("counter_partial", NULL,
+                       "this processor has two kinds of core, and instructions on the efficiency "
+                       "cores are not counted");
     enum cost_unit unit = settings->cost == SETTING_COST_WALL ? COST_WALL : COST_CPU;
     if (counting && settings->cost == SETTING_COST_INSTRUCTIONS) unit = COST_INSTRUCTIONS;
     return (struct time_options){

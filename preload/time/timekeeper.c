@@ -129,7 +129,7 @@ bool timekeeping_is_programs_call(void) {
 
 struct timekeeper *timekeeper_take_slowly(uintptr_t stack, bool adopt) {
     if (lock_any_held() || (gate_is_shut() && !gate_reopen(stack))) return NULL;
-    if (adopt && profiler.state == PROFILER_UNSTARTED) profiler_ready(NULL);
+    if (adopt && profiler.state == PROFILER_UNSTARTED) profiler_ready();
     if (!timekeeping.on || (!adopt && !LOAD_ACQUIRE(fork_page.generation)) ||
         !timekeeping_is_programs_call())
         return NULL;

@@ -2,15 +2,17 @@
 
 #include "preload/core/profiler.h"
 #include "preload/loader/dynamic.h"
-#include "preload/loader/own.h"
 #include "preload/unwind/steps.h"
+
+#include <dlfcn.h>
 
 static int (*walk_plainly)(void **addresses, int most);
 static _Atomic uint64_t checked;
 static _Atomic uint64_t different;
 
 void check_open(void) {
-    const struct link_map *module = own_load("libunwind.so.8");
+    /* In glibc a handle is the module's link_map. */
+    const struct link_map *module = NEXT(dlopen)("libunwind.so.8", RTLD_NOW | RTLD_LOCAL);
     if (module) walk_plainly = dynamic_address(module, "unw_backtrace");
 }
 

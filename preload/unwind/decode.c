@@ -1,18 +1,15 @@
 #include "preload/unwind/decode.h"
 
-#include "preload/core/profiler.h"
 #include "preload/cpu/x86_64.h"
+#include "preload/loader/carried.h"
 #include "preload/loader/dynamic.h"
-#include "preload/loader/own.h"
-#include "preload/unwind/muzzle.h"
+#include "preload/loader/extents.h"
 #include "tagger/base/os.h"
 
-#include <dlfcn.h>
 #include <libunwind.h>
 #include <string.h>
 
 static struct {
-    bool opened;
     unw_addr_space_t space;
     __typeof__(&unw_init_remote) init_remote;
     __typeof__(&unw_step) step;
@@ -28,7 +25,7 @@ enum { FROM_STACK = 1, FROM_FRAME, FROM_OTHER, FIRST_LOAD, ORIGIN_SHIFT = 56, LO
 
 struct trial {
     uintptr_t address;
-    uintptr_t function;
+    uintptr_t function, function_end;
     unsigned load_count;
     unw_word_t loads[LOADS_MAX]; /* the address of each made-up word that libunwind read */
 };
@@ -84,14 +81,14 @@ struct frame_index {
 
 static int find_function(unw_addr_space_t space, unw_word_t address, unw_proc_info_t *info,
                          int need_rules, void *trial) {
-    struct dl_find_object found;
-    if (_dl_find_object((void *)address, &found) != 0) return -UNW_EINVAL;
-    const struct frame_index *index = found.dlfo_eh_frame;
+    struct extent extent;
+    if (!extents_find((void *)address, &extent)) return -UNW_EINVAL;
+    const struct frame_index *index = extent.frame_index;
     if (!index || memcmp(index->version_and_encodings, "\x01\x1b\x03\x3b", 4) != 0)
         return -UNW_EINVAL;
     unw_dyn_info_t table = {
-        .start_ip = (unw_word_t)found.dlfo_map_start,
-        .end_ip = (unw_word_t)found.dlfo_map_end,
+        .start_ip = extent.start,
+        .end_ip = extent.end,
         .format = UNW_INFO_FORMAT_REMOTE_TABLE,
         .u.rti = {.segbase = (unw_word_t)index,
                   .table_data = (unw_word_t)index->table,
@@ -101,6 +98,7 @@ static int find_function(unw_addr_space_t space, unw_word_t address, unw_proc_in
     if (library.search_table(space, address, &table, info, need_rules, trial) < 0)
         return -UNW_EINVAL;
     ((struct trial *)trial)->function = info->start_ip;
+    ((struct trial *)trial)->function_end = info->end_ip;
     return 0;
 }
 
@@ -165,25 +163,24 @@ struct frame_rule decode_rule(uintptr_t address, uintptr_t *function) {
     struct frame_rule rule = unknown;
     if (library.space && os_confinement() != CONFINED_WHOLLY) {
         unw_cursor_t cursor;
-        self.decoding = true;
         int result = library.init_remote(&cursor, library.space, &trial);
         if (result == 0) result = library.step(&cursor);
         if (result >= 0 && trial.function) rule = result ? read_rule(&trial, &cursor) : natural_end;
-        self.decoding = false;
     }
+    rule.returns_into_function = address + 1 < trial.function_end;
     *function = trial.function;
     return rule;
 }
 
 static bool load(void) {
-    const struct link_map *module = own_load(UNWIND_LIBRARY);
-    if (!module || !muzzle_libunwind(module)) return false;
+    struct link_map module;
+    if (!carried_link(&carried_libunwind, &module)) return false;
     __typeof__(&unw_create_addr_space) create =
-        dynamic_address(module, UNWIND_FUNCTION("create_addr_space"));
-    library.init_remote = dynamic_address(module, UNWIND_FUNCTION("init_remote"));
-    library.step = dynamic_address(module, UNWIND_FUNCTION("step"));
-    library.get_reg = dynamic_address(module, UNWIND_FUNCTION("get_reg"));
-    library.search_table = dynamic_address(module, UNWIND_FUNCTION("dwarf_search_unwind_table"));
+        dynamic_address(&module, UNWIND_FUNCTION("create_addr_space"));
+    library.init_remote = dynamic_address(&module, UNWIND_FUNCTION("init_remote"));
+    library.step = dynamic_address(&module, UNWIND_FUNCTION("step"));
+    library.get_reg = dynamic_address(&module, UNWIND_FUNCTION("get_reg"));
+    library.search_table = dynamic_address(&module, UNWIND_FUNCTION("dwarf_search_unwind_table"));
     if (!create || !library.init_remote || !library.step || !library.get_reg ||
         !library.search_table)
         return false;
@@ -194,9 +191,7 @@ static bool load(void) {
         .access_mem = access_memory,
         .access_reg = access_register,
     };
-    self.loading = true;
     library.space = create(&accessors, 0); /* which caches nothing */
-    self.loading = false;
 
     /* The first use sets libunwind up, and shows that it behaves as we expect: at a function's
      * first instruction the return address is all that is on the stack. */
@@ -206,12 +201,7 @@ static bool load(void) {
            rule.return_base == BASE_CALLER && rule.return_offset == -(int)sizeof(void *);
 }
 
-void decode_open(void) {
-    if (library.opened) return;
+bool decode_open(void) {
     if (!load()) library.space = NULL;
-    library.opened = true;
-}
-
-bool decode_works(void) {
     return library.space != NULL;
 }

@@ -15,17 +15,17 @@ struct frame_rule {
     int32_t caller_offset;
     int16_t return_offset;
     int16_t saved_frame_offset;
-    uint8_t caller_base;      /* BASE_NONE: the stack ends here */
-    uint8_t return_base;      /* in a rule that ends the stack, BASE_NONE if that is premature */
-    uint8_t saved_frame_base; /* BASE_NONE: the caller's frame pointer is this one */
-    bool caller_is_loaded;    /* the caller's stack pointer is stored at that address */
+    uint8_t caller_base;       /* BASE_NONE: the stack ends here */
+    uint8_t return_base;       /* in a rule that ends the stack, BASE_NONE if that is premature */
+    uint8_t saved_frame_base;  /* BASE_NONE: the caller's frame pointer is this one */
+    bool caller_is_loaded : 1; /* the caller's stack pointer is stored at that address */
+    /* False after a call that never returns. But also false for the address of the next function,
+     * planted as a return address, and then the rule is not that frame's at all. */
+    bool returns_into_function : 1;
 };
 
-/* Loads libunwind, once. From the program's start, with the gate shut and no lock held. */
-void decode_open(void);
-
-/* Until this holds, every rule ends the stack. */
-bool decode_works(void);
+/* Once, at the start. If it fails, every rule ends the stack. */
+bool decode_open(void);
 
 /* The rule at an address inside a call instruction. `function` gets the start of its function, or
  * 0. */

@@ -60,6 +60,7 @@ static void make_room(struct memos *memos) {
 
 void memos_add(struct memos *memos, const struct memo_key *key, const struct wrapper_frame *frame,
                const struct walker *walker, uint32_t cell) {
+    if (!walker_readings_last(walker, frame)) return;
     const struct reading *first = walker->readings;
     const struct reading *end = first + walker->reading_count;
     if (key->where != (uintptr_t)frame) {

@@ -6,6 +6,8 @@
  * Where a word differs, that word and its new value are the key of another memo, which goes on from
  * there.
  *
+ * A memo makes no system call, so it lists only words that are sure to be mapped still.
+ *
  * Memos belong to one thread. When their room is full they are all forgotten. No lock, no malloc.
  */
 #pragma once

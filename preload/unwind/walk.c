@@ -1,16 +1,19 @@
 #include "preload/unwind/walk.h"
 
 #include "preload/core/profiler.h"
+#include "preload/loader/versions.h"
 #include "preload/unwind/steps.h"
 #include "tagger/base/os.h"
-
-#include <linux/futex.h>
-#include <pthread.h>
 
 extern void *__libc_stack_end; /* NOLINT(bugprone-reserved-identifier): the loader's */
 
 /* Further than this below the top, a stack pointer is taken to be on some other stack. */
 enum { OWN_STACK_MAX = 64 << 20 };
+
+/* The same for threads but the first. Below a stack with no guard, other memory may lie that is
+ * readable now and unmapped later, so this is no more than the smallest such stack. */
+static _Atomic size_t thread_stack_max = OWN_STACK_MAX;
+static pthread_t first_thread;
 
 void walker_open(struct walker *walker) {
     walker->stack_top = walker->stack_low = 0;
@@ -18,45 +21,58 @@ void walker_open(struct walker *walker) {
     walker->last_depth = 0;
 }
 
-/* Waiting on a futex reads it, or fails cleanly, and is a call that every allocator makes. */
-static __attribute__((noinline)) bool is_readable(uintptr_t page) {
-    enum { UNLIKELY_WORD = 0x6b1d5a37 };
-    long result =
-        OS_CALL(SYS_futex, page, FUTEX_WAIT_PRIVATE, UNLIKELY_WORD, &(struct timespec){0});
-    return result == -EAGAIN || result == -ETIMEDOUT;
+void walker_note_first_thread(void) {
+    first_thread = pthread_self();
 }
 
-/* libc puts a thread's descriptor at the top of its stack. Asking pthread_getattr_np instead would
- * allocate, and deadlock if that is the function that is allocating. */
+void walker_expect_thread(const pthread_attr_t *attributes) {
+    size_t guard, size, given_size;
+    void *given;
+    if (!attributes || pthread_attr_getguardsize(attributes, &guard) ||
+        pthread_attr_getstacksize(attributes, &size) ||
+        pthread_attr_getstack(attributes, &given, &given_size))
+        return;
+    /* libc keeps the end of a stack that the program gives, and NULL if it gives none. */
+    if (guard && !((uintptr_t)given + given_size)) return;
+    /* The thread's descriptor lies within two pages of the end. */
+    size = size > 2 * PAGE_BYTES ? size - 2 * PAGE_BYTES : 0;
+    size_t known = LOAD_RELAXED(thread_stack_max);
+    while (size < known && !atomic_compare_exchange_weak(&thread_stack_max, &known, size)) continue;
+}
+
+/* A stack is whatever can be read below its top, down to the guard. libc puts a thread's descriptor
+ * at that top. Asking pthread_getattr_np instead would allocate, and deadlock if that is the
+ * function that is allocating. */
 static void extend_own_stack(struct walker *walker, uintptr_t pointer) {
+    bool is_first = pthread_equal(pthread_self(), first_thread);
+    uintptr_t top = is_first ? (uintptr_t)__libc_stack_end : pthread_self();
     if (!walker->stack_top) {
-        uintptr_t top = pthread_self();
-        if (top - pointer > OWN_STACK_MAX) top = (uintptr_t)__libc_stack_end;
-        if (top - pointer > OWN_STACK_MAX) return;
         walker->stack_low = page_of(top);
         walker->stack_top = page_of(top) + PAGE_BYTES;
     }
-    if (walker->stack_top - pointer > OWN_STACK_MAX) return;
+    if (top - pointer > (is_first ? OWN_STACK_MAX : LOAD_RELAXED(thread_stack_max))) return;
     while (pointer < walker->stack_low && !walker->stack_low_is_final) {
-        if (is_readable(walker->stack_low - PAGE_BYTES))
+        if (os_can_read(walker->stack_low - PAGE_BYTES))
             walker->stack_low -= PAGE_BYTES;
         else
             walker->stack_low_is_final = true;
     }
 }
 
+ALWAYS_INLINE bool is_on_own_stack(const struct walker *walker, uintptr_t address) {
+    return address - walker->stack_low < walker->stack_top - walker->stack_low;
+}
+
 bool walker_can_read(struct walker *walker, uintptr_t pointer, uintptr_t page) {
     if (walker && (pointer < walker->stack_low || !walker->stack_top))
         extend_own_stack(walker, pointer);
-    return (walker && page - walker->stack_low < walker->stack_top - walker->stack_low) ||
-           is_readable(page);
+    return (walker && is_on_own_stack(walker, page)) || os_can_read(page);
 }
 
 ALWAYS_INLINE bool read_word(struct walker *walker, uintptr_t address, uintptr_t *value) {
     if (UNLIKELY(address % sizeof *value)) return false;
-    if (UNLIKELY(address - walker->stack_low >= walker->stack_top - walker->stack_low) &&
-        page_of(address) != walker->readable_page) {
-        if (!is_readable(page_of(address))) return false;
+    if (UNLIKELY(!is_on_own_stack(walker, address)) && page_of(address) != walker->readable_page) {
+        if (!os_can_read(page_of(address))) return false;
         walker->readable_page = page_of(address);
     }
     *value = *(const uintptr_t *)address;
@@ -124,6 +140,8 @@ static unsigned gather_calls(struct walker *walker, const struct wrapper_frame *
         .frame_saved_at = (uintptr_t)&frame->frame_pointer,
     };
     unsigned depth = 0;
+    bool genuine = true; /* every return address so far was left by a call */
+    walker->genuine_end = at.stack;
     /* Some runtimes end a stack with a return address of zero. */
     while (at.address + 1 > 1) {
         if (depth == STACK_MAX_CALLS || walker->reading_count + 3 > READINGS_MAX) {
@@ -139,8 +157,22 @@ static unsigned gather_calls(struct walker *walker, const struct wrapper_frame *
             note_early_end(false);
             break;
         }
+        genuine &= step->rule.returns_into_function;
+        /* The return address just read may be the first word beyond a hand-made stack. */
+        if (genuine) walker->genuine_end = at.stack - sizeof(uintptr_t);
     }
     return depth;
+}
+
+bool walker_readings_last(const struct walker *walker, const struct wrapper_frame *frame) {
+    uintptr_t last_page = page_of(walker->genuine_end - 1);
+    for (unsigned i = 0; i < walker->reading_count; i++) {
+        uintptr_t address = (uintptr_t)walker->readings[i].where;
+        if (UNLIKELY(!is_on_own_stack(walker, address)) &&
+            (address < (uintptr_t)frame || page_of(address) > last_page))
+            return false;
+    }
+    return true;
 }
 
 uint32_t walk(struct walker *walker, const struct wrapper_frame *frame) {

@@ -6,6 +6,8 @@
 #include "preload/cpu/x86_64.h"
 #include "tagger/ledger/format.h"
 
+#include <pthread.h>
+
 enum { READINGS_MAX = 3 * STACK_MAX_CALLS };
 
 struct walker {
@@ -14,6 +16,7 @@ struct walker {
     uintptr_t stack_top;
     bool stack_low_is_final;
     uintptr_t readable_page; /* of another stack, during one walk */
+    uintptr_t genuine_end;   /* the last walk showed that its stack reaches at least this far */
 
     unsigned reading_count;
     unsigned last_depth;
@@ -25,11 +28,21 @@ struct walker {
     struct reading readings[READINGS_MAX]; /* in the order that the walk made them */
 };
 
+/* At the start, which comes before the second thread. */
+void walker_note_first_thread(void);
+
+/* Before a thread is made with these attributes, which may be NULL. */
+void walker_expect_thread(const pthread_attr_t *attributes);
+
 /* By the thread that will use it. */
 void walker_open(struct walker *walker);
 
 /* The node of the stack that called the wrapper, or NO_NODE. */
 uint32_t walk(struct walker *walker, const struct wrapper_frame *frame);
+
+/* Whether the words that the last walk read will be there whenever the same calls are made from the
+ * same frame. At the base of a hand-made coroutine a walk may stray into a neighbouring mapping. */
+bool walker_readings_last(const struct walker *walker, const struct wrapper_frame *frame);
 
 /* Whether a page above the stack pointer can be read. `walker` may be NULL. */
 bool walker_can_read(struct walker *walker, uintptr_t pointer, uintptr_t page);

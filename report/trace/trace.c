@@ -1,5 +1,7 @@
 #include "report/trace/trace.h"
 
+#include "tagger/base/os.h"
+
 #include <string.h>
 
 int64_t integer_at(const json_t *object, const char *key) {
@@ -12,7 +14,7 @@ const char *name_at(const json_t *object, const char *key) {
 }
 
 const char *signal_name(int signal) {
-    const char *short_name = sigabbrev_np(signal);
+    const char *short_name = os_signal_name(signal);
     return short_name ? name_printf("SIG%s", short_name) : name_printf("signal %d", signal);
 }
 

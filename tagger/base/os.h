@@ -3,9 +3,9 @@
  * program confines itself, the calls that its filter may forbid fail here with EPERM. */
 #pragma once
 
-#include <stdbool.h>
+#include "tagger/cpu/x86_64.h"
+
 #include <stddef.h>
-#include <stdint.h>
 #include <sys/syscall.h>
 
 enum confinement {
@@ -23,6 +23,38 @@ long os_call(long number, long a, long b, long c, long d, long e, long f);
 #define OS_CALL_PADDED(number, a, b, c, d, e, f, ...) \
     os_call(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 
+/* Whether the page at this address can be read. Even a confined process may ask. */
+bool os_can_read(uintptr_t page);
+
+/* False under an emulator, such as qemu-user, whose madvise says yes to anything and does nothing.
+ */
+bool os_heeds_advice(void);
+
+/* glibc's __libc_single_threaded, once someone has found it. Before 2.32 there is none. */
+extern INTERNAL const char *os_single_threaded_flag;
+
+/* True until the process makes its second thread. */
+ALWAYS_INLINE bool os_single_threaded(void) {
+    return LIKELY(os_single_threaded_flag) ? *os_single_threaded_flag : !cpu_threads_were_made();
+}
+
+/* Where heaptag's memory goes: above what runtimes that pick their own addresses use, and below
+ * executables. Regions have the first part, and os_map the rest. */
+#define OWN_AREA_START UINT64_C(0x500000000000)
+#define OWN_AREA_SIZE UINT64_C(0x050000000000)
+#define REGIONS_AREA_SIZE UINT64_C(0x04f000000000)
+
+/* How far into each part this process starts. */
+uint64_t os_random_shift(void);
+
+/* The program is about to have the kernel lock all new mappings in memory. */
+void os_expect_locked_mappings(void);
+
+/* mmap, but the mapping is never locked, and takes at most a page of RLIMIT_MEMLOCK for a moment.
+ * Gives the address, or a negative errno. */
+long os_map_unlocked(uintptr_t place, size_t size, int access, int flags, int descriptor,
+                     uint64_t offset);
+
 /* Zeroed private memory, or NULL. */
 void *os_map(size_t size);
 void os_unmap(void *start, size_t size);
@@ -38,3 +70,6 @@ void os_unmap_file(struct mapped_file file);
 
 /* The text for a negative errno. */
 const char *os_error_text(long result);
+
+/* "HUP" for SIGHUP; NULL for a real-time signal. */
+const char *os_signal_name(int signal);

@@ -2,6 +2,8 @@
 
 #include "tagger/base/os.h"
 
+#include <errno.h>
+#include <linux/futex.h>
 #include <sys/mman.h>
 
 enum { REGIONS_LISTED = 128, LARGEST_STEP = 4 << 20 };
@@ -23,10 +25,9 @@ static void relist(struct region *from, struct region *to) {
 }
 
 static uintptr_t next_place(size_t capacity) {
-    /* Our own load address lends the area its randomness. */
-    uint64_t shift = ((uintptr_t)&area_used >> 12 & 0xffff) << 24;
     uint64_t used = atomic_fetch_add(&area_used, whole_pages(capacity) + PAGE_BYTES);
-    return REGION_AREA_START + (shift + used) % (REGION_AREA_SIZE - whole_pages(capacity));
+    return OWN_AREA_START +
+           (os_random_shift() + used) % (REGIONS_AREA_SIZE - whole_pages(capacity));
 }
 
 /* Valgrind, for one, gives the place that is asked for but lets nothing grow there. */
@@ -43,7 +44,7 @@ static long map_first(struct region *region, int flags, int descriptor, uint64_t
     int access = PROT_READ | PROT_WRITE;
     uintptr_t place = next_place(region->capacity);
     size_t size = PAGE_BYTES;
-    long start = OS_CALL(SYS_mmap, place, size, access, flags, descriptor, offset);
+    long start = os_map_unlocked(place, size, access, flags, descriptor, offset);
     if (start >= 0 &&
         ((uintptr_t)start != place || (region->capacity > size && !can_grow(start, &size)))) {
         /* Among other mappings there is no room to grow: take as much as can be had at once. It
@@ -51,7 +52,7 @@ static long map_first(struct region *region, int flags, int descriptor, uint64_t
         access = PROT_NONE;
         os_unmap((void *)start, size);
         size = whole_pages(region->capacity);
-        while ((start = OS_CALL(SYS_mmap, 0, size, access, flags, descriptor, offset)) < 0 &&
+        while ((start = os_map_unlocked(0, size, access, flags, descriptor, offset)) < 0 &&
                size > PAGE_BYTES)
             size = whole_pages(size / 4);
     }
@@ -78,6 +79,20 @@ void region_close(struct region *region) {
     *region = REGION(region->capacity);
 }
 
+/* On a full disk this fails, where a store would raise SIGBUS. */
+static bool back_with_disk(char *start, size_t size) {
+    enum { POPULATE_WRITE = 23 }; /* MADV_POPULATE_WRITE, which older headers lack */
+    long result = OS_CALL(SYS_madvise, start, size, POPULATE_WRITE);
+    if (result != -EINVAL) return result == 0;
+    /* Before Linux 5.14: a futex operation that adds zero to a word has the kernel write its page.
+     */
+    for (char *page = start; page < start + size; page += PAGE_BYTES)
+        if (OS_CALL(SYS_futex, page, FUTEX_WAKE_OP_PRIVATE, 0, 0, page,
+                    FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, 0)) < 0)
+            return false;
+    return true;
+}
+
 static bool extend(struct region *region, size_t size) {
     if (!region->start && map_first(region, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0) < 0)
         return false;
@@ -94,10 +109,7 @@ static bool extend(struct region *region, size_t size) {
     if (region->reserved &&
         OS_CALL(SYS_mprotect, region->start + ready, size - ready, PROT_READ | PROT_WRITE) < 0)
         return false;
-    /* On a full disk this fails, where a store would raise SIGBUS. */
-    if (region->in_file &&
-        OS_CALL(SYS_madvise, region->start + ready, size - ready, MADV_POPULATE_WRITE) < 0)
-        return false;
+    if (region->in_file && !back_with_disk(region->start + ready, size - ready)) return false;
     STORE_RELEASE(region->ready, size);
     return true;
 }

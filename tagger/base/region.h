@@ -1,6 +1,6 @@
 /* Zeroed memory that grows in place, so that pointers into it stay good and no lock guards reading.
  * Regions lie far from all else and map only what they use: a large reservation would count against
- * RLIMIT_AS and be filled in by mlockall. Growth takes the region's lock. No malloc. */
+ * RLIMIT_AS and make mlockall fail. Growth takes the region's lock. No malloc. */
 #pragma once
 
 #include "tagger/base/atomic.h"
@@ -8,10 +8,6 @@
 #include "tagger/cpu/x86_64.h"
 
 #include <stddef.h>
-
-/* Where regions go: above what runtimes that pick their own addresses use, below executables. */
-#define REGION_AREA_START UINT64_C(0x500000000000)
-#define REGION_AREA_SIZE UINT64_C(0x050000000000)
 
 struct region {
     char *start;

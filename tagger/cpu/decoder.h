@@ -1,5 +1,5 @@
 /* Decoding x86-64 instructions with Zydis. Whoever has the library hands in its functions, since
- * the preload loads it only when a rule needs it. No malloc and no lock. */
+ * the preload links it only when a rule needs it. No malloc and no lock. */
 #pragma once
 
 #include "tagger/hooks/image.h"

@@ -18,6 +18,11 @@ enum { PAGE_BYTES = 4096, CACHE_LINE = 64, ADDRESS_BITS = 47 };
 /* Marks a variable that other files use, so that they reach it without the offset table. */
 #define INTERNAL __attribute__((visibility("hidden")))
 
+/* Makes this file's `name` mean one version of a symbol of glibc's. */
+#define GLIBC_VERSION(name, symbol, version) \
+    __asm__(".symver " #name ", " #symbol "@GLIBC_" version)
+#define GLIBC_FIRST "2.2.5"
+
 static inline uintptr_t page_of(uintptr_t address) {
     return address & ~(uintptr_t)(PAGE_BYTES - 1);
 }
@@ -32,6 +37,13 @@ ALWAYS_INLINE long cpu_system_call(long number, long a, long b, long c, long d, 
                      : "D"(a), "S"(b), "d"(c), "r"(fourth), "r"(fifth), "r"(sixth)
                      : "rcx", "r11", "memory");
     return number;
+}
+
+/* glibc's own note, in each thread's control block, that the process has made a second thread. */
+ALWAYS_INLINE bool cpu_threads_were_made(void) {
+    int made;
+    __asm__ volatile("mov %%fs:0x18, %0" : "=r"(made));
+    return made != 0;
 }
 
 /* Of a value that is not 0. The compiler's own needs two more instructions to make it an index. */

@@ -109,7 +109,7 @@ enum {
           "guessed at.", .lower_bound = OF_STACKS) \
     LIMIT(STACKS_FULL, "stacks_full", "Stacks past 8 million are counted as `(overflow)`.", \
           .lower_bound = OF_TAGS | OF_STACKS) \
-    LIMIT(NO_UNWINDER, "no_unwinder", "libunwind could not be loaded, so each stack is one call.", \
+    LIMIT(NO_UNWINDER, "no_unwinder", "libunwind could not be set up, so each stack is one call.", \
           .lower_bound = OF_TAGS, .unknown = OF_STACKS) \
     LIMIT(BUILD_ID_MISMATCH, "build_id_mismatch", \
           "A module's file has changed, so its functions go by address.", .unknown = OF_NAMES) \
@@ -122,7 +122,7 @@ enum {
           "These functions were hooked but not called. They may have been inlined.") \
     LIMIT(HOOKS_FULL, "hooks_full", "Rules named more than 65,536 functions.", \
           .lower_bound = OF_SCOPES) \
-    LIMIT(NO_DECODER, "no_decoder", "Zydis could not be loaded, so rules hook nothing.", \
+    LIMIT(NO_DECODER, "no_decoder", "Zydis could not be set up, so rules hook nothing.", \
           .lower_bound = OF_SCOPES) \
     LIMIT(LOADS_UNSEEN, "loads_unseen", \
           "Libraries loaded after the start are not hooked: a debugger started the program, or " \
@@ -146,6 +146,9 @@ enum {
           "entry, over all threads.", .lower_bound = OF_ALL_TIME) \
     LIMIT(NO_COUNTER, "no_counter", \
           "`perf_event_open` failed for the process, so costs are CPU time.") \
+    LIMIT(COUNTER_PARTIAL, "counter_partial", \
+          "The processor has two kinds of core, and instructions on its efficiency cores are not " \
+          "counted.", .lower_bound = OF_SCOPES) \
     LIMIT(COUNTER_LOST, "counter_lost", "`perf_event_open` failed for a thread, whose costs are 0.", \
           .lower_bound = OF_SCOPES) \
     LIMIT(CPU_UNKNOWN, "cpu_unknown", "A seccomp filter hides CPU time.", .lower_bound = OF_CPU) \

@@ -1,8 +1,7 @@
 #include "tagger/heap/heap.h"
 
+#include "tagger/base/os.h"
 #include "tagger/heap/stacks.h"
-
-#include <sys/single_threaded.h>
 
 /* A slow leak sets a peak with every block, so a tick waits for the next kilobyte. */
 enum { TICK_SHIFT = 10 };
@@ -60,7 +59,7 @@ void heap_publish(struct heap *heap, struct account *account) {
     int64_t change = net - account->published_net;
     int64_t peak;
     int64_t total =
-        __libc_single_threaded ? add_alone(heap, change, &peak) : add_shared(heap, change, &peak);
+        os_single_threaded() ? add_alone(heap, change, &peak) : add_shared(heap, change, &peak);
     /* Alone, a thread comes back for every new peak, which makes it exact. In company it comes back
      * once a batch, or the threads would fight over these words. */
     bool alone = total - change == account->total_seen;

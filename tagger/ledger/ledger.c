@@ -80,8 +80,10 @@ static bool copy_region(const struct region *region, int descriptor, uint64_t of
 
 static bool remap_region(struct region *region, int descriptor, uint64_t offset) {
     region->in_file = true;
-    return OS_CALL(SYS_mmap, region->start, region->mapped, PROT_READ | PROT_WRITE,
-                   MAP_SHARED | MAP_FIXED, descriptor, offset) >= 0;
+    bool mapped = OS_CALL(SYS_mmap, region->start, region->mapped, PROT_READ | PROT_WRITE,
+                          MAP_SHARED | MAP_FIXED, descriptor, offset) >= 0;
+    OS_CALL(SYS_munlock, region->start, region->mapped);
+    return mapped;
 }
 
 bool ledger_move(struct ledger *ledger, int descriptor) {

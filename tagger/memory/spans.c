@@ -1,6 +1,7 @@
 #include "tagger/memory/spans.h"
 
 #include "tagger/base/os.h"
+#include "tagger/base/tree.h"
 
 enum {
     WINDOW_PAGES = 512, /* that one call looks at */
@@ -9,6 +10,7 @@ enum {
     CALLS_CROWDED = 64,
     CALLS_OUTSIDE = 16384,
     SMALL_WINDOWS = 8,
+    PAGEMAP_GUARD_BIT = 58,
     PAGEMAP_PRESENT_BIT = 63,
 };
 
@@ -25,6 +27,13 @@ void spans_add(struct spans *spans, uint64_t start, uint64_t end, enum span_use 
         rows_of(spans)[spans->count++] = (struct span){start, end, use};
     else
         spans->estimated = true;
+}
+
+bool spans_is_guard(const struct spans *spans, uint64_t page) {
+    if (spans->pagemap < 0) return !os_can_read(page);
+    uint64_t entry = 0;
+    OS_CALL(SYS_pread64, spans->pagemap, &entry, sizeof entry, page / PAGE_BYTES * sizeof entry);
+    return entry >> PAGEMAP_GUARD_BIT & 1;
 }
 
 static uint64_t resident_pages(int pagemap, uint64_t start, uint64_t pages) {
@@ -47,7 +56,7 @@ static uint64_t windows_in(const struct span *span) {
 }
 
 /* Looks at `quota` windows at most. A stack fills from the top, so those are taken from there; any
- * other span is sampled evenly. */
+ * other span is sampled evenly, with jitter so that stacks of one size can't fall in step. */
 static int64_t measure(struct spans *spans, struct span span, uint64_t quota) {
     uint64_t windows = windows_in(&span);
     if (windows > quota) spans->estimated = true;
@@ -60,7 +69,8 @@ static int64_t measure(struct spans *spans, struct span span, uint64_t quota) {
     uint64_t seen = 0;
     uint64_t found = 0;
     for (uint64_t i = 0; i < taken; i++) {
-        uint64_t first = (2 * i + 1) * windows / (2 * taken) * WINDOW_PAGES;
+        uint64_t first =
+            (i * windows / taken + (hash_word(i) >> 32) % (windows / taken)) * WINDOW_PAGES;
         uint64_t pages = all - first < WINDOW_PAGES ? all - first : WINDOW_PAGES;
         found += resident_pages(spans->pagemap, span.start + first * PAGE_BYTES, pages);
         seen += pages;

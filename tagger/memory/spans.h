@@ -9,6 +9,7 @@ enum span_use {
     SPAN_ALLOCATOR,
     SPAN_MAPPED,
     SPAN_STACK,
+    SPAN_STACKS, /* any number, end to end */
     SPAN_DATA,
     SPAN_OWN,
     SPAN_LEDGER,
@@ -29,6 +30,10 @@ struct spans {
 };
 
 void spans_add(struct spans *spans, uint64_t start, uint64_t end, enum span_use use);
+
+/* Whether the first page of a writable mapping is a guard. From glibc 2.42 and Linux 6.13, a
+ * thread's guard is such a page, and has no mapping of its own. */
+bool spans_is_guard(const struct spans *spans, uint64_t page);
 
 /* Adds the resident bytes of each to those of its use. */
 void spans_measure(struct spans *spans, int64_t bytes[SPAN_USES]);

@@ -1,5 +1,6 @@
 #include "tagger/rules/settings.h"
 
+#include "tagger/base/os.h"
 #include "tagger/base/text.h"
 #include "tagger/heap/sampling.h"
 #include "tagger/rules/quantity.h"
@@ -79,7 +80,7 @@ static int signal_named(const char *name) {
         (!name[5] || (name[5] == '-' && parse_number(name + 6, span, &number))))
         return SIGRTMAX - (int)number;
     for (int signal = 1; signal <= SIGSYS; signal++)
-        if (sigabbrev_np(signal) && strcasecmp(name, sigabbrev_np(signal)) == 0) return signal;
+        if (os_signal_name(signal) && strcasecmp(name, os_signal_name(signal)) == 0) return signal;
     return 0;
 }
 

@@ -95,3 +95,15 @@ Test(resident, a_huge_reservation_is_sampled_and_hides_nothing_small) {
     assert_about(parts_of(report), "mappings_bytes", 8);
     cr_assert(json_is_true(member(member(report, "rss"), "estimated")));
 }
+
+/* From glibc 2.42 every thread's stack is like these. */
+Test(resident, stacks_whose_guards_have_no_mapping_of_their_own_are_stacks) {
+    needs_hardware(run(fixture("memory/resident"), "guard_one_page").status == 0,
+                   "Linux 6.15 or later, for guard pages inside a mapping");
+    struct process process =
+        start_with(.argv = LIST(fixture("memory/resident"), "guarded_stacks"), .preload = true);
+    wait_for_output(process, "ready\n");
+    assert_about(parts_of(heaptag_json("report", text("%d", process.pid))), "stacks_bytes", 12);
+    assert_about(parts_of(heaptag_json("report", "heaptag.out", "--at", "1")), "stacks_bytes", 12);
+    stop(process, SIGKILL);
+}

@@ -4,10 +4,11 @@
 
 #include "tests/support/harness.h"
 
-/* Its filter spares strace from stopping at the calls that it doesn't trace. */
+/* Its filter spares strace from stopping at the calls that it doesn't trace. Calls are failed by
+ * their number, so none may depend on the time, as those for a point of the timeline do. */
 static struct outcome tour_under_strace(const char *calls, const char *option) {
     return run(needs_program("strace"), "--seccomp-bpf", "-f", "-e", calls, option, "-o",
-               "strace.log", "-E", "HEAPTAG_RULES=my.rules", "-E",
+               "strace.log", "-E", "HEAPTAG_RULES=my.rules", "-E", "HEAPTAG_INTERVAL=1h", "-E",
                text("LD_PRELOAD=%s", libheaptag()), fixture("hazards/observer"), "tour");
 }
 

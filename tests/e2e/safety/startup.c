@@ -81,3 +81,12 @@ Test(startup, valgrinds_leak_search_ends) {
     assert_succeeded(outcome);
     cr_assert_str_eq(outcome.out, "ok\n");
 }
+
+Test(startup, loaded_by_dlopen_it_stays_off_and_says_so) {
+    struct outcome outcome = run_with(.argv = LIST(fixture("startup/loading"), "load_heaptag"),
+                                      .settings = LIST(text("LIBRARY=%s", libheaptag())));
+    assert_succeeded(outcome);
+    cr_assert_str_eq(outcome.out, "ok\n");
+    assert_contains(outcome.err, "LD_PRELOAD");
+    cr_assert_eq(find_paths("heaptag.out/*").count, 0);
+}

@@ -52,3 +52,12 @@ Test(unwinding, twin_stacks_stay_apart_after_longjmp) {
 Test(unwinding, destructors_allocate_while_an_exception_passes) {
     assert_tag_holds(final_snapshot("heap/operators", "exceptions"), "destructor", 500, 5000);
 }
+
+Test(unwinding, nothing_beyond_a_hand_made_stack_is_read_once_it_has_gone) {
+    for (const char *const *scenario =
+             LIST("planted_return_address", "no_return_address", "below_a_thread_with_no_guard");
+         *scenario; scenario++)
+        assert_tag_holds(
+            final_snapshot("hazards/coroutines", *scenario, .rules = "tag reached function body"),
+            "reached", 10, 1000);
+}

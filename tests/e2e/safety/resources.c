@@ -1,0 +1,38 @@
+/* heaptag waits for nothing of the program's, and uses up or pins nothing that is the program's. */
+#include <string.h>
+
+#include "tests/support/harness.h"
+
+#define PROGRAM "hazards/resources"
+
+Test(resources, no_snapshot_waits_for_a_thread_that_is_stopped_in_the_allocator) {
+    json_t *last = final_snapshot(PROGRAM, "thread_stopped_in_allocator");
+    assert_number(last, "seq", 3);
+    cr_assert_null(json_object_get(last, "allocator"));
+}
+
+Test(resources, proc_can_be_unmounted_while_a_profiled_process_lives) {
+    pid_t pid =
+        behaves_natively(PROGRAM, "unmount_proc", .settings = LIST("HEAPTAG_INTERVAL=1ms")).pid;
+    finished_snapshot(pid);
+    struct paths traces = find_paths("heaptag.out/*.jsonl");
+    cr_assert_eq(traces.count, 2);
+    const char *childs = traces.path[strcmp(traces.path[0], trace_path_of(pid)) == 0];
+    assert_between(snapshot_labelled(load_trace(childs), "mounted"), "rss_bytes", 1 << 20,
+                   64 << 20);
+}
+
+Test(resources, locked_memory_is_all_the_programs) {
+    assert_tag_holds(final_report(PROGRAM, "lock_then_grow"), "spread", 3000, 30000);
+}
+
+Test(resources, mlockall_succeeds_and_fails_where_it_does_natively) {
+    final_report(PROGRAM, "lock_when_nearly_full");
+    final_report(PROGRAM, "lock_too_much");
+}
+
+Test(resources, a_pending_dlerror_stays) {
+    json_t *last = final_snapshot("startup/loading", "pending_error", .rules = "span keep_tagged");
+    cr_assert_eq(json_array_size(member(last, "limits")), 0, "%s",
+                 shown_json(member(last, "limits")));
+}
