@@ -23,7 +23,7 @@ static void nothing(void) {}
 
 /* The loader calls this to relocate `resolved`: after the libraries behind this one are relocated,
  * and before the executable is. There is no TLS yet, so no errno and no lock. */
-static void (*resolve(void))(void) {
+__attribute__((used)) static void (*resolve(void))(void) {
     dynamic_open();
     next.is_late = !dynamic_is_ahead_of_libc();
     if (next.is_late) {

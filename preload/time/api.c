@@ -31,7 +31,7 @@ ALWAYS_INLINE uint16_t entry_remembered(struct timekeeper *own, int kind, const 
 
 static uint16_t entry_named(struct timekeeper *own, enum entry_kind kind, const char *name) {
     if (!name || !*name) name = "(unnamed)";
-    struct known_name *known = name_at(own, kind, name);
+    struct known_name *known = name_at(own, (int)kind, name);
     if (known->entry && known->kind == kind &&
         strcmp(entries_at(&timekeeping.entries, known->entry)->name, name) == 0)
         return known->entry;

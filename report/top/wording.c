@@ -38,7 +38,7 @@ const char *figure_text(const struct watch *watch, enum list list, const struct 
                         size_t column) {
     double figure = line->figures[column];
     bool entry = list == LIST_ENTRIES;
-    if (!watch->seconds && column != (entry ? 1 : 0)) return "-";
+    if (watch->seconds == 0 && column != (entry ? 1 : 0)) return "-";
     if (entry && column < 2)
         return line->in_instructions ? name_printf("%s ins", count_text(figure))
                                      : format_duration(rounded(figure));
@@ -70,7 +70,7 @@ static char *records_headline(const struct watch *watch, const char *kind,
     const struct spread *whole = &now->whole;
     return xasprintf(
         "%s %lld (%s/s)  p50 %s  p99 %s  worst %s", kind, (long long)whole->count,
-        watch->seconds ? count_text(watch_rate(watch, whole->count, before->whole.count)) : "-",
+        watch->seconds > 0 ? count_text(watch_rate(watch, whole->count, before->whole.count)) : "-",
         format_duration(rounded(1e3 * (double)whole->p50_us)),
         format_duration(rounded(1e3 * (double)whole->p99_us)),
         format_duration(rounded(1e3 * (double)whole->worst_us)));
