@@ -73,6 +73,11 @@ $(foreach s,$(VARIED_SOURCES),$(foreach v,$(shell sed -n 's|^// variants:||p' $(
 # A program may link a plugin of its own folder with -lNAME.
 $(filter-out $(PLUGINS),$(FIXTURES)): | $(PLUGINS)
 
+# From Go 1.25, the first `go tool pprof` compiles it, which takes longer than a test may.
+build/tests/pprof:
+	@mkdir -p $(@D)
+	-cp "$$(go tool -n pprof)" $@
+
 RUNNERS_unit := $(if $(call found,tests/unit,*.c),build/tests/unit)
 RUNNERS_report := $(if $(call found,tests/report,*.c),build/tests/report)
 RUNNERS_e2e := $(if $(call found,tests/e2e,*.c),build/tests/e2e)
@@ -82,7 +87,7 @@ RUNNERS_page := tests/page/all.mjs
 .PHONY: test fixtures $(TEST_KINDS:%=test-%) $(TEST_KINDS:%=build-test-%)
 fixtures: $(FIXTURES)
 $(foreach kind,$(TEST_KINDS),$(eval build-test-$(kind): $(RUNNERS_$(kind))))
-build-test-e2e: all fixtures
+build-test-e2e: all fixtures build/tests/pprof
 build-test-page: all $(filter build/fixtures/page/%,$(FIXTURES))
 
 test: KINDS = $(TEST_KINDS)

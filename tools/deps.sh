@@ -24,6 +24,14 @@ is_offered() {
     apt-cache show "$1" 2>/dev/null | grep -q '^Filename:'
 }
 
+# Of "NAME|OTHER", the first that this release has, or else the last.
+offered_name() {
+    for name in $(echo "$1" | tr '|' ' '); do
+        if is_offered "$name"; then break; fi
+    done
+    echo "$name"
+}
+
 apt_as_root() {
     set -- env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 "$@"
     if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
@@ -40,11 +48,9 @@ missing_libraries() {
 
 # unpack PACKAGE HOW
 unpack() {
-    real=$1
-    case $2 in *meta*) real=$(apt-cache depends "$1" | awk '$1 == "Depends:" && !n++ { print $2 }') ;; esac
     download=$(mktemp -d)
     chmod 755 "$download"
-    (cd "$download" && apt-get -qq -o APT::Sandbox::User="$(id -un)" download "$real")
+    (cd "$download" && apt-get -qq -o APT::Sandbox::User="$(id -un)" download "$(offered_name "$1")")
     case $2 in
     *only=*) dpkg-deb --fsys-tarfile "$download"/*.deb | tar -xC "$unpacked" --wildcards "${2#*only=}" ;;
     *) dpkg-deb --extract "$download"/*.deb "$unpacked" ;;
@@ -91,7 +97,7 @@ while read -r package how; do
     case $how in
     *unpack*)
         to_unpack="$to_unpack $package"
-        to_install="$to_install $(missing_libraries "$package")"
+        to_install="$to_install $(missing_libraries "$(offered_name "$package")")"
         ;;
     *) to_install="$to_install $package" ;;
     esac

@@ -30,7 +30,7 @@ redis-benchmark() {
 
 go() {
     [ "$1 $2" = 'tool pprof' ]
-    env "$project"/build/packages/usr/lib/go-*/pkg/tool/*/pprof "${@:3}"
+    env "$project/build/tests/pprof" "${@:3}"
 }
 
 # Only for files: the targets that test, install or package have tests of their own.

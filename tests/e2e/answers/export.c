@@ -15,9 +15,9 @@ static const char *output_of(struct outcome outcome) {
 
 /* What `go tool pprof` runs. It gives the sum of the samples that pass the filter. */
 static long long pprof_sum(const char *file, const char *type, const char *filter) {
-    struct paths found = find_paths(project_path("build/packages/usr/lib/go-*/pkg/tool/*/pprof"));
-    needs(found.count > 0, "go tool pprof");
-    const char *out = output_of(run(found.path[0], "-top", "-nodefraction=0", "-unit=B",
+    const char *pprof = project_path("build/tests/pprof");
+    needs(file_exists(pprof), "go tool pprof");
+    const char *out = output_of(run(pprof, "-top", "-nodefraction=0", "-unit=B",
                                     text("-sample_index=%s", type), filter, file));
     assert_contains(out, "accounting for ");
     return atoll(strstr(out, "accounting for ") + strlen("accounting for "));
