@@ -7,10 +7,7 @@ name=heaptag-$(tools/install/version.sh)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-mkdir "$work/$name"
-for part in Makefile ./*.md .ci .clang-* .gitignore docs preload report tagger tests tools; do
-    [ ! -e "$part" ] || cp -RPp "$part" "$work/$name"
-done
+tools/install/copy_source.sh "$work/$name"
 rm -rf "$work/$name/report/page/libraries"
 cp -R build/page/libraries "$work/$name/report/page/libraries"
 
