@@ -172,14 +172,21 @@ struct wrapped {
     char next_name[24];
 };
 
-/* The arguments beyond `count` are zeros, which the function doesn't read. */
+/* In a wrapper the count is a constant, and only one of these calls remains. */
+ALWAYS_INLINE long call_with(libc_function *next, const long *at, unsigned count) {
+    if (count == 1) return next(at[0]);
+    if (count == 2) return next(at[0], at[1]);
+    if (count == 3) return next(at[0], at[1], at[2]);
+    if (count == 4) return next(at[0], at[1], at[2], at[3]);
+    if (count == 5) return next(at[0], at[1], at[2], at[3], at[4]);
+    if (count == 6) return next(at[0], at[1], at[2], at[3], at[4], at[5]);
+    return next(at[0], at[1], at[2], at[3], at[4], at[5], at[6]);
+}
+
 ALWAYS_INLINE long call_next(struct wrapped *wrapped, const struct libc_call *row,
                              const struct arguments *given, scope_token token) {
     const long *at = given->at;
-    libc_function *next = LOAD_RELAXED(wrapped->next);
-    long result = given->count == ARGUMENTS ? next(at[0], at[1], at[2], at[3], at[4], at[5], at[6])
-                  : given->count > 3        ? next(at[0], at[1], at[2], at[3], at[4], at[5])
-                                            : next(at[0], at[1], at[2]);
+    long result = call_with(LOAD_RELAXED(wrapped->next), at, given->count);
     if (token && (row->class == CLASS_WAIT || row->class == CLASS_SLEEP)) timekeeper_note_wait();
     if (token) end(token, moved_by(row->result, at, result));
     if (row->role >= ROLE_ACCEPT)
