@@ -14,7 +14,7 @@ check-packages:
 
 $(TAGGER) $(PRELOAD) $(REPORT): | check-packages
 
-.PHONY: demo bench lint test-cpython
+.PHONY: demo bench lint test-programs test-cpython
 
 demo:
 	@tools/deps.sh build demo
@@ -42,9 +42,10 @@ lint:
 	@$(MAKE) $(PARALLEL) -s page-tools
 	@tools/lint.sh $(FILES)
 
-test-cpython:
-	@tools/deps.sh build cpython
+# ONLY picks from tests/programs/comparisons/, MODULES picks CPython's tests, and QUICK=yes does less of each.
+test-programs test-cpython:
+	@tools/deps.sh build $(@:test-%=%)
 	@$(MAKE) $(PARALLEL) -s all
-	@tools/cpython-tests.sh
+	@MODULES='$(MODULES)' tests/programs/run.sh $(if $(QUICK),--quick) $(if $(filter test-cpython,$@),cpython,$(ONLY))
 
 include tools/examples/wasm/wasm.mk

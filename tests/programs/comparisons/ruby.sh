@@ -1,0 +1,3 @@
+# shellcheck shell=sh
+# traces: ruby
+LD_PRELOAD=$LIBRARY ruby "$INPUTS/tour.rb"
