@@ -1,4 +1,4 @@
-# The report page: its files are joined under build/page/, and assets.c embeds the results.
+# The report page: its scripts and styles are bundled under build/page/, and assets.c embeds them.
 #
 # The chart libraries come from the folder PAGE_LIBRARIES, or else from npm. `make` tries once and
 # builds without them if it fails; `make page` tries again, and fails if they can't be had.
@@ -7,8 +7,7 @@ PAGE_LIBRARIES ?= $(wildcard report/page/libraries)
 PAGE_SUMS := report/page/packages/libraries.sha256
 PAGE_FETCH := report/page/packages/libraries.sh $(if $(PAGE_LIBRARIES),'$(PAGE_LIBRARIES)')
 PAGE_HAS_LIBRARIES := (cd build/page/libraries && sha256sum --check --status ../../../$(PAGE_SUMS)) 2>/dev/null
-PAGE_SCRIPTS := $(filter-out %/main.js,$(sort $(wildcard report/page/web/*.js report/page/web/*/*.js))) \
-	report/page/web/main.js
+PAGE_SCRIPTS := $(wildcard report/page/web/*.js report/page/web/*/*.js)
 PAGE_ASSETS := $(addprefix build/page/,libraries.js libraries.css notices.txt page.js) \
 	report/page/web/page.css report/page/web/page.html
 page_library_files = $(filter $(1),$(shell awk '{ print $$2 }' $(PAGE_SUMS)))
@@ -21,16 +20,16 @@ build/page/tried: $(PAGE_SUMS) $(wildcard $(PAGE_LIBRARIES))
 		echo "No chart libraries (see build/page/fetch.log): building without 'report --html'. 'make page' tries again." >&2; }
 	@touch $@
 
-# Each is empty without the libraries.
+# These three files are empty if the libraries could not be fetched.
 build/page/libraries.js build/page/libraries.css: build/page/libraries.%: build/page/tried
 	@(cd build/page/libraries 2>/dev/null || exit 0; awk 1 $(call page_library_files,%.$*)) >$@
 build/page/notices.txt: build/page/tried
 	@(cd build/page/libraries 2>/dev/null || exit 0; tail -n +1 $(call page_library_files,%/LICENSE)) >$@
 
-# One file can't hold several modules, so they become one: their top-level names must differ.
-build/page/page.js: $(PAGE_SCRIPTS)
+# The page is a single file, so main.js and the modules that it imports are bundled into one script.
+build/page/page.js: $(PAGE_SCRIPTS) report/page/page.mk
 	@mkdir -p $(@D)
-	@sed -e '/^import .*;$$/d' -e 's/^export //' $^ >$@
+	esbuild report/page/web/main.js --bundle --format=esm --target=es2022 --log-level=warning --outfile=$@
 
 .PHONY: page page-libraries page-tools
 page-libraries:
