@@ -32,9 +32,11 @@ for (const address of [0, 1 << 20]) {
 }
 
 console.log(execFileSync(process.execPath, ["-p", "6 * 7"], { encoding: "utf8" }));
-const sleeper = spawn("sleep", ["100"]);
-sleeper.kill();
-console.log(await once(sleeper, "exit"));
+const echoer = spawn("cat");
+echoer.stdin.write("running");
+console.log(String(await once(echoer.stdout, "data")));
+echoer.kill();
+console.log(await once(echoer, "exit"));
 
 const server = createServer((request, response) => response.end(request.url)).listen(0, "127.0.0.1");
 await once(server, "listening");
