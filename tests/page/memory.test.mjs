@@ -5,6 +5,12 @@ import { editedTrace, fixture, heaptagSucceeds, pageTest, traceOf } from "./supp
 
 const leak = () => traceOf("--interval", "10ms", fixture("leak"));
 
+/** The timeline's plot goes on for 2% past its last point. */
+const PLOT_LENGTH = 1.02;
+const FIRST_COLOUR = [0x4f, 0x8f, 0xe8];
+const SECOND_COLOUR = [0xf2, 0x9a, 0x3f];
+const UNPAINTED = [0, 0, 0];
+
 /** The colour painted at a place in the timeline, given in fractions of its plot.
  * @param {import("playwright-core").Page} page @param {number} across @param {number} up */
 function paintAt(page, across, up) {
@@ -21,6 +27,7 @@ pageTest("rss_and_mappings_are_accounted_for", async (reader, page) => {
     await reader.open(leak());
     const { rss } = JSON.parse(heaptagSucceeds("report", leak(), "--json"));
     await reader.sees("#rss", new RegExp(`^RSS ${(rss.rss_bytes / 2 ** 20).toFixed(1)} MB.*mappings8\\.0 MB.*unexplained`));
+    await reader.sees("#rss", /measured at exit, after any teardown/);
     assert.deepEqual(await reader.row("The program's own mappings, by site", "map_arena"), ["8.0 MB", "8.0 MB", "1"]);
     await page.focus("#timeline-chart");
     await reader.press("End");
@@ -50,22 +57,52 @@ pageTest("the_timeline_stacks_tags_and_names_steady_growth", async (reader, page
     assert.deepEqual((await reader.row("Growth after the first 50.0 s", "cache")), ["tag", "levelled off", "", "4.0 MB"]);
 
     // At 80 s the plot, 20.8 MB high, has 5 MB of sessions and then the cache.
-    assert.deepEqual(await paintAt(page, 80 / 150, 4.5 / 20.8), [0x4f, 0x8f, 0xe8]);
-    assert.deepEqual(await paintAt(page, 80 / 150, 8.5 / 20.8), [0xf2, 0x9a, 0x3f]);
+    assert.deepEqual(await paintAt(page, 80.5 / 150 / PLOT_LENGTH, 4.5 / 20.8), FIRST_COLOUR);
+    assert.deepEqual(await paintAt(page, 80.5 / 150 / PLOT_LENGTH, 8.5 / 20.8), SECOND_COLOUR);
     const plot = await page.locator("#timeline .u-over").boundingBox();
     const point = (fraction) => page.mouse.move(plot.x + plot.width * fraction, plot.y + 20, { steps: 2 });
-    await point(80 / 150);
+    await point(80.5 / 150 / PLOT_LENGTH);
     await reader.sees("#timeline-legend", /^At 80\.0 s:\sheap9\.0 MBRSS20\.0 MB.*sessions5\.0 MBcache4\.0 MB/);
     await page.mouse.down();
-    await point(100 / 150);
+    await point(100.5 / 150 / PLOT_LENGTH);
     await page.mouse.up();
-    await point(0.5);
+    await page.reload();
+    await page.locator("#timeline .u-over").hover();
     await reader.sees("#timeline-legend", /^At 90\.0 s/);
     await page.focus("#timeline-chart");
     await reader.press("ArrowRight");
     await reader.sees("#timeline-legend", /^At 91\.0 s/);
     await reader.press("Home");
     await reader.sees("#timeline-legend", /^At 0 µs:\sheap0 B/);
+});
+
+/** The leak's trace, with these points in place of its timeline.
+ * @param {string} tag @param {[seconds: number, megabytes: number][]} points @param {number} [endSeconds] */
+function withPoints(tag, points, endSeconds) {
+    const bytes = points.map(([, megabytes]) => megabytes << 20);
+    const timeline = { kind: "timeline", time_us: points.map(([seconds]) => seconds * 1e6), live_bytes: bytes,
+        mapped_bytes: bytes.map(() => 0), rss_bytes: bytes.map(() => 0), tags: [{ name: tag, live_bytes: bytes }] };
+    return editedTrace(leak(), (line) => {
+        if (line.kind === "timeline") return undefined;
+        return line.reason === "exit" ? [timeline, { ...line, time_us: endSeconds && endSeconds * 1e6 }] : line;
+    });
+}
+
+pageTest("a_figure_holds_until_the_next_point", async (reader, page) => {
+    // The heap is empty until 10 s, holds 50 MB until 20 s, and is empty until 30 s. The plot is 52 MB high.
+    await reader.open(withPoints("sessions", [[10, 0], [10, 50], [20, 0]], 30));
+    for (const [seconds, megabytes, colour] of [[9, 3, UNPAINTED], [11, 47, FIRST_COLOUR], [19, 47, FIRST_COLOUR], [29, 3, UNPAINTED], [30.3, 3, FIRST_COLOUR]])
+        assert.deepEqual(await paintAt(page, seconds / 30 / PLOT_LENGTH, megabytes / 52), colour, `${seconds} s`);
+    const plot = page.locator("#timeline .u-over");
+    await plot.hover({ position: { x: ((await plot.boundingBox()).width * 19) / 30 / PLOT_LENGTH, y: 20 } });
+    await reader.sees("#timeline-legend", /^At 10\.0 s:\sheap50\.0 MB/);
+});
+
+pageTest("the_timeline_reaches_final_figures_that_have_no_time", async (reader, page) => {
+    // As when a process is killed: its last point has 1 MB of one tag, and its final figures 9.4 MB of another.
+    await reader.open(withPoints("innocent", [[5, 1], [10, 1]]));
+    await reader.sees("#timeline-legend", /heap9\.4 MB.*sessions9\.4 MBinnocent0 B/);
+    assert.deepEqual(await paintAt(page, 1.01 / PLOT_LENGTH, 0.8), FIRST_COLOUR);
 });
 
 pageTest("a_trace_with_no_timeline_is_drawn_from_its_snapshots", async (reader, page) => {

@@ -46,7 +46,7 @@ export function heaptagSucceeds(...words) {
 
 const traces = new Map();
 
-/** The trace of a command, which is run once for all tests. @param {...string} words after `heaptag run` */
+/** The trace of a command, which is run only once for all the tests. @param {...string} words after `heaptag run` */
 export function traceOf(...words) {
     const key = words.join(" ");
     if (!traces.has(key)) {
@@ -62,7 +62,7 @@ export function fixture(name) {
     return join(root, "build/fixtures/page", name);
 }
 
-/** A copy of a trace. @param {string} trace @param {(line: object) => object | object[] | undefined} edit gives what stands for each line */
+/** A copy of a trace. @param {string} trace @param {(line: object) => object | object[] | undefined} edit returns each line's replacements, or nothing to drop it */
 export function editedTrace(trace, edit) {
     const lines = readFileSync(trace, "utf8").trimEnd().split("\n").flatMap((line) => edit(JSON.parse(line)));
     const path = join(scratch(), "edited.1.jsonl");
@@ -102,7 +102,12 @@ class Reader {
         assert.match(await this.text(selector), pattern);
     }
 
-    /** @param {string} title */
+    /** The id of the element that has the keyboard focus. */
+    focused() {
+        return this.page.evaluate(() => document.activeElement.id);
+    }
+
+    /** Presses the button of a measure or a direction. @param {string} title */
     measure(title) {
         return this.page.locator(".choices").getByRole("button", { name: title, exact: true }).click();
     }

@@ -24,6 +24,7 @@ pageTest("the_worst_frame_opens_to_its_spans_and_hostcalls", async (reader, page
     const other = page.locator("#frames table[aria-label='The slowest'] tbody button").nth(1);
     await other.click();
     await reader.sees("#frames .record", new RegExp(`^${await other.textContent()} `));
+    assert.equal(await page.locator("#frames .record:focus").count(), 1);
     assert.deepEqual((await steps(page, "#frames")).filter((name) => name !== "open"), ["update", "draw", "write"]);
 
     const plot = page.locator("#frames .u-over");
@@ -33,6 +34,8 @@ pageTest("the_worst_frame_opens_to_its_spans_and_hostcalls", async (reader, page
     await page.focus("#frames .chart");
     await reader.press("End", "ArrowLeft", "Enter");
     await reader.sees("#frames .record", /^frame 28 /);
+    await page.goBack();
+    await reader.sees("#frames .record", /^frame 7 /);
 });
 
 pageTest("requests_and_entry_points_are_listed_with_their_names_as_text", async (reader, page) => {
@@ -46,4 +49,10 @@ pageTest("requests_and_entry_points_are_listed_with_their_names_as_text", async 
     const [write] = await reader.rows("Hostcalls");
     assert.deepEqual([write[0], write.at(-1)], ["write", "210 B"]);
     assert.equal(await page.locator("img").count(), 0);
+});
+
+pageTest("the_slowest_are_listed_at_an_earlier_snapshot_too", async (reader) => {
+    await reader.open(play(), "--at", "1");
+    await reader.sees("#requests .record", /^request 3 /);
+    await reader.sees("#frames .record", /^frame 20 /);
 });

@@ -1,4 +1,4 @@
-// What the figures should be read with: the run's other processes, and the limits.
+// The sections that put the figures in context: the run's other processes, and the limits on accuracy.
 import { add, byId, element, named, note, showSection } from "./base/dom.js";
 import { formatBytes, formatCount } from "./base/format.js";
 import { Listing } from "./base/table.js";
@@ -18,7 +18,7 @@ export function showProcesses({ process, processes = [] }) {
         { title: "Live", value: (row) => row.live_bytes, format: formatBytes },
         { title: "Allocations", value: (row) => row.allocs, format: formatCount },
     ];
-    showSection("processes", note("For another one's page, add --pid PID to the command."),
+    showSection("processes", note("For another process's page, add --pid PID to the command."),
         new Listing("Processes", columns, "Peak").show(processes));
 }
 

@@ -1,5 +1,6 @@
 // The top of the page: the process, its main figures, and what stands out.
-import { add, button, byId, element, figureRow, fill, named } from "./base/dom.js";
+import { jumpTo } from "./base/address.js";
+import { add, button, byId, element, figureRow, fill, named, placeLabel } from "./base/dom.js";
 import { formatBytes, formatChange, formatCount, formatCounted, formatPercent, formatRate, formatUs, printable, snapshotName } from "./base/format.js";
 import { ANY } from "./heap/view.js";
 import { trendName } from "./memory/account.js";
@@ -10,19 +11,20 @@ export function describeState({ state, signal }) {
     return { running: "running", exited: "exited", exec: "called exec", died: "did not exit normally" }[state] ?? "ending unknown";
 }
 
-/** A link to the flame graph, under another choice. @param {HeapView} view @param {Partial<Choice>} choice @param {Content} label */
+/** A link that shows the flame graph with this choice and no other filter.
+ * @param {HeapView} view @param {Partial<Choice>} choice @param {Content} label */
 function stacksLink(view, choice, label) {
     return button({ class: "link finding" }, () => {
-        view.choose({ tag: ANY, thread: ANY, site: ANY, ...choice });
-        byId("stacks").scrollIntoView();
-        byId("flame").focus({ preventScroll: true });
+        view.choose({ tag: ANY, thread: ANY, site: ANY, direction: choice.site === undefined ? "down" : "callers", ...choice });
+        jumpTo(byId("flame"));
     }, label);
 }
 
-/** @param {HeapView} view @param {Facet} facet @param {Measure} measure */
-function leader(view, facet, measure) {
-    const rows = view.breakdown(facet).filter((row) => row[measure] > 0);
-    return rows.length ? rows.reduce((best, row) => (row[measure] > best[measure] ? row : best)) : undefined;
+/** The row with the largest figure or, with a sign of -1, the most negative one.
+ * @param {HeapView} view @param {Facet} facet @param {Measure} measure */
+function leader(view, facet, measure, sign = 1) {
+    const rows = view.breakdown(facet).filter((row) => sign * row[measure] > 0);
+    return rows.length ? rows.reduce((best, row) => (sign * row[measure] > sign * best[measure] ? row : best)) : undefined;
 }
 
 /** @param {HeapView} view @param {number} peakBytes */
@@ -30,29 +32,30 @@ function peakFinding(view, peakBytes) {
     const tag = leader(view, "tag", "peak");
     const site = leader(view, "site", "peak");
     return tag && site && [
-        "At the peak, the largest tag was ", stacksLink(view, { measure: "peak", tag: tag.index }, named(view.heap.tags[tag.index])),
-        ` with ${formatBytes(tag.peak)} (${formatPercent(tag.peak, peakBytes)}), and the largest site `,
-        stacksLink(view, { measure: "peak", site: site.index }, named(view.heap.sites[site.index].function)),
-        ` with ${formatBytes(site.peak)}.`];
+        `At the peak${view.peakSpan}, the largest tag was `, stacksLink(view, { measure: "peak", tag: tag.index }, named(view.heap.tags[tag.index])),
+        ` with ${view.about}${formatBytes(tag.peak)} (${formatPercent(tag.peak, peakBytes)}), and the largest site `,
+        stacksLink(view, { measure: "peak", site: site.index }, placeLabel(view.heap.sites[site.index])),
+        ` with ${view.about}${formatBytes(site.peak)}.`];
 }
 
-/** Only between snapshots that somebody asked for. @param {HeapView} view */
+/** What changed between the snapshots that the user took, if there are several. @param {HeapView} view */
 function changeFinding(view) {
     const { from, to } = view.choice;
     if (!from) return undefined;
     const [first, second] = [view.snapshots[from], view.snapshots[to]];
-    const tag = leader(view, "tag", "growth");
-    return [`From ${snapshotName(first)} to ${snapshotName(second)} the heap changed by `,
+    const movers = [leader(view, "tag", "growth"), leader(view, "tag", "growth", -1)];
+    return [`From ${snapshotName(first)} to ${snapshotName(second)} the heap changed by ${view.about}`,
         stacksLink(view, { measure: "growth", from, to }, formatChange(second.live_bytes - first.live_bytes)),
-        tag && ["; ", stacksLink(view, { measure: "growth", from, to, tag: tag.index }, named(view.heap.tags[tag.index])),
-            ` grew most, ${formatChange(tag.growth)}`], "."];
+        movers.map((tag) => tag && ["; ", stacksLink(view, { measure: "growth", from, to, tag: tag.index }, named(view.heap.tags[tag.index])),
+            ` ${tag.growth > 0 ? "grew" : "shrank"} most, ${view.about}${formatChange(tag.growth)}`]), "."];
 }
 
-/** @param {Growth} growth */
-function growthFinding({ heap, mappings, rss, tags, sites, from_us: from }) {
+/** @param {Growth} growth @param {HeapView} view */
+function growthFinding({ heap, mappings, rss, tags, sites, from_us: from }, { about }) {
     const steady = [[heap, mappings, rss], tags, sites].map((trends) => trends.find(({ course }) => course === "steady"));
     const parts = steady.map((trend, index) =>
-        trend && [index ? [["tag ", "site "][index - 1], named(trendName(trend))] : trendName(trend), ` ${formatRate(trend.bytes_per_hour)}`]);
+        trend && [index ? [["tag ", "site "][index - 1], named(trendName(trend))] : trendName(trend),
+            ` ${trend === mappings || trend === rss ? "" : about}${formatRate(trend.bytes_per_hour)}`]);
     return steady.some(Boolean) && [element("a", { href: "#memory", class: "grew" }, "Growing steadily"), ` after ${formatUs(from)}: `,
         parts.filter(Boolean).map((part, index) => [index > 0 && "; ", part]), "."];
 }
@@ -66,14 +69,14 @@ function slowestFinding(summary) {
         span && [`, ${formatUs(span.wall_us)} of it in `, named(span.name)], "."];
 }
 
-/** @param {Report} report */
-function otherFindings({ heap, mappings, inherited, processes = [], limits }) {
+/** @param {Report} report @param {HeapView} view */
+function otherFindings({ heap, mappings, inherited, processes = [], limits }, { about }) {
     return [
         mappings.peak_bytes > heap.peak_bytes / 4 && ["Apart from the heap, the program's ", element("a", { href: "#memory" }, "own mappings"),
             ` reached ${formatBytes(mappings.peak_bytes)}`,
             mappings.python_arena_peak_bytes > 0 && `, and Python's arenas among them ${formatBytes(mappings.python_arena_peak_bytes)}`, "."],
-        inherited && `It inherited ${formatBytes(inherited.bytes)} at the fork, which is in no figure of the heap; ` +
-            `${formatBytes(inherited.live_bytes)} of that is live.`,
+        inherited && `It inherited ${about}${formatBytes(inherited.bytes)} at the fork, which is in no figure of the heap; ` +
+            `${about}${formatBytes(inherited.live_bytes)} of that is live.`,
         processes.length > 1 && ["This is one of ", element("a", { href: "#processes" }, `${formatCount(processes.length)} processes`), " in the run."],
         limits.length > 0 && element("span", { class: "warning" },
             element("a", { href: "#limits" }, formatCounted(limits.length, "limit")), limits.length > 1 ? " apply" : " applies", " to these figures."),
@@ -86,7 +89,8 @@ function timeFigure(label, summary) {
         [`${label} p99`, formatUs(summary.p99_us), `p50 ${formatUs(summary.p50_us)}, worst ${formatUs(summary.worst_us)}`];
 }
 
-/** Before anything is filtered. @param {PageData} data @param {HeapView} view */
+/** Call before any filter is set, because the findings are of the whole heap.
+ * @param {PageData} data @param {HeapView} view */
 export function showHeadline({ report, extras: { start_unix_us: startUs } }, view) {
     const { process, heap } = report;
     const snapshot = view.snapshots[view.described];
@@ -96,8 +100,11 @@ export function showHeadline({ report, extras: { start_unix_us: startUs } }, vie
     const facts = [`pid ${process.pid}`, describeState(process),
         startUs > 0 && `started ${new Date(startUs / 1000).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" })}`,
         snapshot.time_us && `${formatUs(snapshot.time_us)} profiled`];
-    const findings = [growthFinding(report.growth), changeFinding(view), peakFinding(view, heap.peak_bytes),
-        slowestFinding(report.frames), slowestFinding(report.requests), ...otherFindings(report)];
+    const findings = [
+        !!process.sample_bytes && element("span", { class: "warning" },
+            `Every heap figure on this page is an estimate, from a sample every ${formatBytes(process.sample_bytes)}.`),
+        growthFinding(report.growth, view), changeFinding(view), peakFinding(view, heap.peak_bytes),
+        slowestFinding(report.frames), slowestFinding(report.requests), ...otherFindings(report, view)];
     if (process.sample_bytes) {
         for (const heading of document.querySelectorAll("#timeline h2, #stacks h2, #tables h2"))
             add(heading, " ", element("span", { class: "note warning" }, `estimated from a sample every ${formatBytes(process.sample_bytes)}`));
@@ -106,10 +113,11 @@ export function showHeadline({ report, extras: { start_unix_us: startUs } }, vie
     fill(byId("headline"),
         element("h1", {}, element("bdi", {}, process.program), " ", element("small", {}, facts.filter(Boolean).join(" · "))),
         figureRow([
-            ["Heap peak", formatBytes(heap.peak_bytes), estimate(heap.peak_error_bytes) ?? "bytes asked for"],
-            [`Live at ${snapshotName(snapshot)}`, formatBytes(heap.live_bytes),
+            [`Heap peak${view.peakSpan}`, view.about + formatBytes(heap.peak_bytes), estimate(heap.peak_error_bytes) ?? "bytes asked for"],
+            [`Live at ${snapshotName(snapshot)}`, view.about + formatBytes(heap.live_bytes),
                 estimate(heap.live_error_bytes) ?? formatCounted(heap.live_blocks, "block")],
-            [process.sample_bytes ? "Allocations, estimated" : "Allocations", formatCount(heap.allocs), `${formatBytes(heap.alloc_bytes)}; ${formatPercent(heap.temporary, heap.allocs)} temporary`],
+            ["Allocations", view.about + formatCount(heap.allocs),
+                `${view.about}${formatBytes(heap.alloc_bytes)}; ${formatPercent(heap.temporary, heap.allocs)} temporary`],
             !!report.rss_bytes && ["RSS", formatBytes(report.rss_bytes), `at ${snapshotName(snapshot)}; highest seen ${formatBytes(mostRss)}`],
             timeFigure("Frame", report.frames),
             timeFigure("Request", report.requests),

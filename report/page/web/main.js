@@ -1,11 +1,14 @@
 // Puts the page together.
+import { followAddress } from "./base/address.js";
 import { add, byId, element } from "./base/dom.js";
 import { setUpTheme } from "./base/theme.js";
+import { setUpWholeNames } from "./base/whole_names.js";
 import { showLimits, showProcesses } from "./context.js";
 import { showHeadline } from "./headline.js";
 import { showBreakdowns } from "./heap/breakdowns.js";
 import { showControls } from "./heap/controls.js";
 import { Flame } from "./heap/flame.js";
+import { keepChoiceInAddress } from "./heap/settings.js";
 import { HeapView } from "./heap/view.js";
 import { showMemory } from "./memory/account.js";
 import { courseOf, tagColours } from "./memory/course.js";
@@ -25,6 +28,8 @@ function showPage(data) {
     const course = courseOf(data, view);
     const tagColour = tagColours(course, view);
     setUpTheme();
+    setUpWholeNames();
+    keepChoiceInAddress(view);
     showHeadline(data, view);
     showControls(view);
     showBreakdowns(view, tagColour);
@@ -37,6 +42,7 @@ function showPage(data) {
     showRecords("frame", report.frames, extras.records);
     showRecords("request", report.requests, extras.records);
     showLinks();
+    followAddress();
     byId("licences").textContent = byId("notices").textContent;
 }
 

@@ -16,7 +16,9 @@ interface Place { function: string; module?: string; file?: string; line?: numbe
 interface Thread { name: string; tid: number; count: number; finished: boolean }
 interface HeapNames { tags: string[]; threads: Thread[]; sites: Place[]; functions: Place[] }
 
-/** See shares.h. Whatever is not a count is an index. */
+/** A share is the part of the heap that has one call stack, site, tag and thread. `changes` has each
+ * snapshot's changes in the shares' live bytes, and `ends` says where each snapshot's changes end.
+ * A column that is not a count holds indexes into `branches`, `shares` or a list of names. */
 interface HeapColumns {
     branches: Record<"parent" | "function", number[]>;
     shares: Record<"branch" | Facet | "at_peak_bytes" | "allocs" | "alloc_bytes" | "temporary", number[]>;
@@ -60,7 +62,7 @@ interface Mappings {
     tags: (MappingCounts & { name: string })[];
     sites: (MappingCounts & Place)[];
 }
-interface TimelinePoint { time_us: number; mapped_bytes: number; rss_bytes?: number; seq?: number }
+interface TimelinePoint { time_us: number; mapped_bytes?: number; rss_bytes?: number; seq?: number }
 interface Trend extends Partial<Place> { name?: string; course: "none" | "steady" | "levelled"; bytes_per_hour: number; live_bytes: number }
 interface Growth extends Record<"heap" | "rss" | "mappings", Trend> { judged: boolean; from_us: number; tags: Trend[]; sites: Trend[] }
 
@@ -107,24 +109,42 @@ interface Column<Row> {
     help?: string;
     text?: (row: Row) => string;
     value?: (row: Row) => number | undefined;
+    /** For a figure that can be negative: what ranks the rows in descending order. */
+    size?: (row: Row) => number;
     format?: (value: number) => string;
     draw?: (row: Row) => Content;
+    /** Whether the table's last row shows this column's sum. */
     adds?: boolean;
+}
+
+/** A part of the view that the URL keeps. Empty text stands for the default. */
+interface Setting {
+    save(): string;
+    /** Returns false if the text matches nothing on this page. */
+    restore(text: string): boolean;
 }
 
 type Measure = "live" | "peak" | "allocs" | "allocated" | "temporary" | "growth";
 type Facet = "tag" | "thread" | "site";
-type Choice = { measure: Measure } & Record<"at" | "from" | "to" | Facet, number>;
-type HeapRow = Record<"index" | Measure, number>;
+type Direction = "down" | "callers";
+type Choice = { measure: Measure; direction: Direction } & Record<"at" | "from" | "to" | Facet, number>;
+/** `cancelled` is the bytes that some of the row's shares gained and others lost, which `growth` nets out. */
+type HeapRow = Record<"index" | "cancelled" | Measure, number>;
+/** `parent` and `function` are by branch. `leaves` has the branch at which each share's stack ends. */
+type CallTree = Record<"parent" | "function" | "leaves", number[]>;
 type HeapView = import("./heap/view.js").HeapView;
 type Weights = import("./heap/weights.js").Weights;
 type TagColour = (name: string) => string;
 
 interface Matches { wanted: boolean[]; leadsToMatch: Uint8Array; outermost: number[]; net: number; width: number }
 
+/** The branch that fills the flame graph's width, and whether all of its ancestors are shown. */
+interface Zoom { zoomed: number; unfolded: boolean }
+
 interface FlameBox {
-    /** A caller is above the zoomed branch; the rest are `members` that got no box of their own. */
-    role: "call" | "caller" | "rest";
+    /** An "ancestor" is above the zoomed branch, and a "fold" stands for several ancestors.
+     * A "rest" stands for `members`, the branches that are too small for boxes of their own. */
+    role: "call" | "ancestor" | "fold" | "rest";
     branch: number;
     members: number[];
     name: string;

@@ -10,7 +10,7 @@ export function chartAxis(more) {
     return { stroke: () => themeColour("--faint"), font: AXIS_FONT, grid: line, ticks: line, ...more };
 }
 
-/** Sets the pen for a thin dashed line with a label. Save the context first.
+/** Sets the canvas up to draw a thin dashed line and its label. The caller saves and restores the context.
  * @param {CanvasRenderingContext2D} context @param {string} colour */
 export function markingPen(context, colour) {
     const scale = uPlot.pxRatio;
@@ -43,7 +43,7 @@ function steerChart(chart, event) {
 }
 
 /**
- * The holder must be in the document.
+ * The holder must already be in the document, because the chart takes its width.
  * @param {HTMLElement} holder
  * @param {string} label
  * @param {Omit<uPlot.Options, "width">} options

@@ -1,5 +1,6 @@
 // Building the page. A string only ever becomes a text node or an attribute's value.
 import { printable, whereabouts } from "./format.js";
+import { shorten } from "./shorten.js";
 
 /** @param {string} id */
 export function byId(id) {
@@ -45,9 +46,18 @@ export function button(attributes, action, ...children) {
     return made;
 }
 
-/** A name that the program chose. @param {string} name */
+/** Writes a name's title as its text, shortened to suit the window unless the reader asked for whole names.
+ * @param {HTMLElement} name */
+export function fitName(name) {
+    const whole = byId("whole-names").getAttribute("aria-pressed") === "true";
+    const length = Math.min(Math.max(Math.floor(innerWidth / 16), 40), 90);
+    name.textContent = whole ? name.title : shorten(name.title, length);
+    return name;
+}
+
+/** A name that the program chose, such as a function's or a tag's. @param {string} name */
 export function named(name) {
-    return element("bdi", { class: "name", title: printable(name) }, name);
+    return fitName(element("bdi", { class: "name", title: printable(name) }));
 }
 
 /** @param {...Content} children */

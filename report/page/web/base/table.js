@@ -1,5 +1,6 @@
 // A table that sorts, filters and shows its rows a few at a time, so that any number are quick.
-import { button, element, fill } from "./dom.js";
+import { keepInAddress, updateAddress } from "./address.js";
+import { button, element, fill, onResize } from "./dom.js";
 import { formatCount } from "./format.js";
 
 const FIRST_ROWS = 10;
@@ -16,12 +17,16 @@ export class Listing {
      * @param {string} title
      * @param {Column<Row>[]} columns
      * @param {string} sortedBy a column's title
+     * @param {string} [key] names the table in the URL; needed if another table has the same title
      */
-    constructor(title, columns, sortedBy) {
+    constructor(title, columns, sortedBy, key = title) {
         this.columns = columns;
-        this.sortedBy = sortedBy;
+        this.sortedBy = this.usualSort = sortedBy;
         this.filter = element("input", { type: "search", placeholder: "Filter", "aria-label": `Filter ${title}` });
-        this.filter.addEventListener("input", () => this.draw());
+        this.filter.addEventListener("input", () => {
+            this.draw();
+            updateAddress(this.element, true);
+        });
         this.heads = columns.map((column) => element("th", { scope: "col", class: column.text && "text" },
             button({ class: "link", title: column.help }, () => this.turn(column), column.title)));
         this.body = element("tbody");
@@ -30,18 +35,46 @@ export class Listing {
             this.shown = this.shown < this.matching().length ? this.shown + MORE_ROWS : FIRST_ROWS;
             this.draw();
         });
+        this.scroller = element("div", { class: "scroll" }, element("table", { "aria-label": title },
+            element("thead", {}, element("tr", {}, this.heads)), this.body, this.foot));
         this.element = element("div", { class: "listing" },
-            element("div", { class: "controls" }, element("h3", {}, title), this.filter),
-            element("div", { class: "scroll" }, element("table", { "aria-label": title },
-                element("thead", {}, element("tr", {}, this.heads)), this.body, this.foot)),
-            this.more);
+            element("div", { class: "controls" }, element("h3", {}, title), this.filter), this.scroller, this.more);
+        onResize(this.scroller, () => this.revealSorted());
+        this.keepSettings(key.toLowerCase().replace(/\W+/g, "-"));
+    }
+
+    /** In the URL, a minus sign before a column's title means ascending order. @param {string} key */
+    keepSettings(key) {
+        keepInAddress(`sort-${key}`, {
+            save: () => (!this.descending ? `-${this.sortedBy}` : this.sortedBy === this.usualSort ? "" : this.sortedBy),
+            restore: (text) => {
+                this.descending = !text.startsWith("-");
+                this.sortedBy = text.replace(/^-/, "") || this.usualSort;
+                this.sort();
+                return this.columns.some(({ title }) => title === this.sortedBy);
+            },
+        });
+        keepInAddress(`filter-${key}`, {
+            save: () => this.filter.value,
+            restore: (text) => {
+                this.filter.value = text;
+                this.draw();
+                return true;
+            },
+        });
+    }
+
+    /** In a narrow window the figures scroll sideways beside the names. This scrolls to the sorted column. */
+    revealSorted() {
+        const head = this.heads[this.columns.findIndex(({ title }) => title === this.sortedBy)];
+        if (head) this.scroller.scrollLeft = head.offsetLeft + head.offsetWidth - this.scroller.clientWidth;
     }
 
     /** @param {Row[]} rows @param {string} [sortedBy] a column to rank by from now on */
     show(rows, sortedBy) {
         this.rows = rows;
         if (sortedBy) {
-            this.sortedBy = sortedBy;
+            this.sortedBy = this.usualSort = sortedBy;
             this.descending = true;
         }
         this.sort();
@@ -53,16 +86,19 @@ export class Listing {
         this.descending = column.title === this.sortedBy ? !this.descending : !column.text;
         this.sortedBy = column.title;
         this.sort();
+        updateAddress(this.element);
     }
 
     sort() {
-        const { text, value = () => 0 } = this.columns.find(({ title }) => title === this.sortedBy) ?? {};
+        const { text, value = () => 0, size = value } = this.columns.find(({ title }) => title === this.sortedBy) ?? {};
+        const rank = this.descending ? size : value;
         const sign = this.descending ? -1 : 1;
         const collator = new Intl.Collator("en", { numeric: true });
         this.rows.sort(text
             ? (a, b) => sign * collator.compare(text(a), text(b))
-            : (a, b) => sign * ((value(a) ?? -1) - (value(b) ?? -1)));
+            : (a, b) => sign * ((rank(a) ?? -1) - (rank(b) ?? -1)));
         this.draw();
+        requestAnimationFrame(() => this.revealSorted());
     }
 
     matching() {

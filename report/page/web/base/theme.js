@@ -3,12 +3,12 @@ import { byId } from "./dom.js";
 
 export const COLOUR_COUNT = 8;
 
-/** The custom property for a rank; all past the last colour share one. @param {number} rank */
+/** The CSS custom property for the series of this rank. Ranks past the last colour are all grey. @param {number} rank */
 export function rankColour(rank) {
     return rank >= 0 && rank < COLOUR_COUNT ? `--colour-${rank}` : "--colour-other";
 }
 
-/** For a canvas, which can't follow the style sheet. @param {string} property */
+/** A custom property's value in the present theme, for a canvas, which can't use var(). @param {string} property */
 export function themeColour(property) {
     return getComputedStyle(document.documentElement).getPropertyValue(property).trim();
 }

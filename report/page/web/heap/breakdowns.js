@@ -1,12 +1,22 @@
 // The tables of tags, sites and threads. A name filters the flame graph and the other two tables.
+import { jumpTo } from "../base/address.js";
 import { add, button, byId, element, fill, named, note, placeLabel, swatch } from "../base/dom.js";
 import { formatChange, snapshotName, threadName, whereabouts } from "../base/format.js";
 import { Listing } from "../base/table.js";
+import { gainAndLoss } from "./captions.js";
 import { ANY, MEASURES } from "./view.js";
 
-/** @param {number} bytes */
-function colouredChange(bytes) {
-    return element("span", { class: bytes > 0 ? "grew" : bytes < 0 ? "shrank" : "" }, formatChange(bytes));
+/** Where gains and losses mostly cancel, both are shown under their sum. @param {HeapRow} row */
+function growthCell({ growth, cancelled }) {
+    return [element("span", { class: growth > 0 ? "grew" : growth < 0 ? "shrank" : "" }, formatChange(growth)),
+        cancelled > Math.abs(growth) &&
+            element("div", { class: "note" }, gainAndLoss(cancelled + Math.max(growth, 0), cancelled + Math.max(-growth, 0)))];
+}
+
+/** A loss ranks as high as a gain of its size, so that it is not buried under the rows that didn't change.
+ * @param {HeapRow} row */
+function growthSize({ growth, cancelled }) {
+    return Math.max(Math.abs(growth), cancelled);
 }
 
 /** @returns {Column<HeapRow>[]} */
@@ -15,7 +25,7 @@ function measureColumns() {
         ...MEASURES[measure],
         adds: true,
         value: (row) => row[measure],
-        draw: measure === "growth" ? (row) => colouredChange(row.growth) : undefined,
+        ...(measure === "growth" && { draw: growthCell, size: growthSize }),
     }));
 }
 
@@ -30,7 +40,7 @@ function showBreakdown(view, facet, title, text, label) {
     /** @param {number} index */
     const filter = (index) => {
         view.toggle(facet, index);
-        if (view.choice[facet] !== ANY) byId("stacks").scrollIntoView();
+        if (view.choice[facet] !== ANY) jumpTo(byId("flame"));
     };
     /** @type {Column<HeapRow>} */
     const first = {
@@ -62,6 +72,11 @@ export function showBreakdowns(view, tagColour) {
     showBreakdown(view, "thread", "Thread", (thread) => threadName(threads[thread]),
         (thread) => [named(threadName(threads[thread])), threads[thread].finished && note(" finished")]);
 
+    // The button disappears with the filters, so the focus has to go somewhere else.
+    const clearFilters = () => {
+        view.choose({ tag: ANY, thread: ANY, site: ANY });
+        jumpTo(byId("tables"));
+    };
     view.follow(() => {
         const { at, from, to } = view.choice;
         const [live, first, second] = [at, from, to].map((index) => snapshotName(view.snapshots[index]));
@@ -69,7 +84,7 @@ export function showBreakdowns(view, tagColour) {
         fill(byId("tables-note"), `Live is at ${live}; growth is from ${first} to ${second}.`,
             filters.some(Boolean)
                 ? [element("b", {}, filters), " ",
-                    button({ class: "chip" }, () => view.choose({ tag: ANY, thread: ANY, site: ANY }), "Clear filters")]
+                    button({ class: "chip" }, clearFilters, "Clear filters")]
                 : " Choose a name to see its stacks.");
     });
 }

@@ -1,7 +1,7 @@
-// The controls above the flame graph: the measure, its snapshots, and the filters.
-import { add, button, byId, element, fill, named } from "../base/dom.js";
+// The controls above the flame graph: the measure, its snapshots, the direction and the filters.
+import { add, button, byId, element, fill, placeLabel } from "../base/dom.js";
 import { snapshotName, threadName } from "../base/format.js";
-import { ANY, MEASURES } from "./view.js";
+import { ANY, DIRECTIONS, MEASURES } from "./view.js";
 
 /**
  * @param {HeapView} view
@@ -27,12 +27,14 @@ function filterOptions(names) {
     return [[ANY, "all"], ...[...names.entries()].sort((a, b) => a[1].localeCompare(b[1]))];
 }
 
-/** @param {HeapView} view @param {Measure} measure */
-function measureButton(view, measure) {
-    const { title, help } = MEASURES[measure];
-    const made = button({ title: help }, () => view.choose({ measure }), title);
-    view.follow(() => made.setAttribute("aria-pressed", String(view.choice.measure === measure)));
-    return made;
+/** Buttons of which one is pressed.
+ * @param {HeapView} view @param {"measure" | "direction"} key @param {Record<string, {title: string, help: string}>} options */
+function buttonGroup(view, key, options) {
+    return element("div", { class: "choices", role: "group", "aria-label": key }, Object.entries(options).map(([value, { title, help }]) => {
+        const made = button({ title: help }, () => view.choose({ [key]: value }), title);
+        view.follow(() => made.setAttribute("aria-pressed", String(view.choice[key] === value)));
+        return made;
+    }));
 }
 
 /** @param {HeapView} view */
@@ -43,7 +45,7 @@ function siteChip(view) {
     });
     view.follow(() => {
         chip.hidden = view.choice.site === ANY;
-        if (!chip.hidden) fill(chip, "✕ Site ", named(view.heap.sites[view.choice.site].function));
+        if (!chip.hidden) fill(chip, "✕ Site ", placeLabel(view.heap.sites[view.choice.site]));
     });
     return chip;
 }
@@ -51,10 +53,10 @@ function siteChip(view) {
 /** @param {HeapView} view */
 export function showControls(view) {
     const snapshots = [...view.snapshots.map(snapshotName).entries()];
-    const measures = /** @type {Measure[]} */ (Object.keys(MEASURES));
+    view.follow(() => fill(byId("flame-direction"), DIRECTIONS[view.choice.direction].help));
     add(byId("controls"),
-        element("div", { class: "choices", role: "group", "aria-label": "Measure" },
-            measures.map((measure) => measureButton(view, measure))),
+        buttonGroup(view, "direction", DIRECTIONS),
+        buttonGroup(view, "measure", MEASURES),
         picker(view, "at", "at", snapshots, "live"),
         picker(view, "from", "from", snapshots, "growth"),
         picker(view, "to", "to", snapshots, "growth"));

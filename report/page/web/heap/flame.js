@@ -1,31 +1,50 @@
 // The flame graph. d3-flame-graph draws the boxes; zooming and searching work on the whole tree.
-import { byId, element, fill, named, note, onResize, swatch } from "../base/dom.js";
-import { formatChange, formatCounted, formatPercent, snapshotName } from "../base/format.js";
-import { branchName, chooseBoxes } from "./boxes.js";
-import { MEASURES } from "./view.js";
+import { keepInAddress, parseIndex, updateAddress } from "../base/address.js";
+import { byId, fill, onResize } from "../base/dom.js";
+import { formatCounted, formatPercent } from "../base/format.js";
+import { shorten } from "../base/shorten.js";
+import { chooseBoxes } from "./boxes.js";
+import { amount, boxCaption, totalCaption } from "./captions.js";
 import { Weights } from "./weights.js";
 
 const BOX_HEIGHT = 20;
+/** The width of a character in the labels' monospaced font, and the padding around a label. */
+const CHARACTER_PIXELS = 7;
+const PADDING_PIXELS = 8;
+/** A label with less room than this many characters is cut at its end instead of its middle. */
+const SHORTEST_LABEL = 12;
 
-/** The library grows each new box from nothing, whatever duration it is given. This ends that at once.
- * @param {SVGGElement} group */
+/** d3-flame-graph animates each new box, even with a duration of 0. This stops that, and gives the box
+ * its final width and label. @param {SVGGElement} group */
 function settleBox(group) {
     const box = d3.select(group).datum().data;
     const [shape, label] = group.querySelectorAll("rect, div");
+    const width = group.getAttribute("width") ?? "0";
+    const room = Math.floor((Number(width) - PADDING_PIXELS) / CHARACTER_PIXELS);
     d3.interrupt(shape);
     d3.interrupt(label);
-    shape.setAttribute("width", group.getAttribute("width") ?? "0");
-    label.textContent = box.name;
+    shape.setAttribute("width", width);
+    label.textContent = room < SHORTEST_LABEL ? box.name : shorten(box.name, room);
     return box;
+}
+
+/** Paints the right-hand part of a box as lost. @param {SVGGElement} group @param {number} fraction */
+function markLoss(group, fraction) {
+    const width = Number(group.getAttribute("width"));
+    const loss = document.createElementNS("http://www.w3.org/2000/svg", "path");
+    loss.setAttribute("d", `M${width - 0.5} 0.5V${BOX_HEIGHT - 1.5}H${Math.max(width * (1 - fraction), 0.5)}V0.5Z`);
+    group.querySelector("rect")?.after(loss);
 }
 
 export class Flame {
     holder = byId("flame");
     input = /** @type {HTMLInputElement} */ (byId("search"));
     zoomed = 0;
+    unfolded = false;
+    drawPending = false;
     /** @type {Map<FlameBox, SVGGElement>} */
     drawn = new Map();
-    /** Where the keys are. @type {FlameBox | undefined} */
+    /** The box that the arrow keys have reached. @type {FlameBox | undefined} */
     current;
     /** @type {Matches | undefined} */
     matches;
@@ -37,10 +56,31 @@ export class Flame {
         this.weights = new Weights(view);
         this.listen();
         this.refresh();
+        this.keepSettings();
         view.listeners.push(({ site }) => {
-            if (site !== undefined) this.zoomed = 0;
+            if (site !== undefined || view.tree !== this.weights.branches) this.zoomed = 0;
             this.weights = new Weights(view);
             this.refresh();
+        });
+    }
+
+    keepSettings() {
+        keepInAddress("zoom", {
+            save: () => (this.zoomed ? String(this.zoomed) : ""),
+            restore: (text) => {
+                const branch = parseIndex(text, this.weights.width.length) ?? 0;
+                this.zoom(this.weights.width[branch] ? branch : 0);
+                return !text || this.zoomed > 0;
+            },
+        });
+        keepInAddress("search", {
+            save: () => this.input.value,
+            restore: (text) => {
+                this.input.value = text;
+                this.find();
+                this.paint();
+                return true;
+            },
         });
     }
 
@@ -51,9 +91,9 @@ export class Flame {
             return group ? d3.select(group).datum().data : undefined;
         };
         this.holder.addEventListener("click", (event) => {
-            event.stopPropagation(); // the library would zoom within the boxes that it has
+            event.stopPropagation(); // d3-flame-graph's own zoom can't reach the branches that have no box
             const box = boxAt(event);
-            if (box) this.zoom(box.branch);
+            if (box) this.activate(box);
         }, true);
         this.holder.addEventListener("mouseover", (event) => this.describe(boxAt(event) ?? this.current));
         this.holder.addEventListener("mouseleave", () => this.describe(this.current));
@@ -61,6 +101,7 @@ export class Flame {
         this.input.addEventListener("input", () => {
             this.find();
             this.paint();
+            updateAddress(this.holder, true);
         });
         this.input.addEventListener("keydown", ({ key, shiftKey }) => {
             if (key === "Enter") this.visitMatch(shiftKey);
@@ -74,41 +115,15 @@ export class Flame {
             event.preventDefault();
             this.input.focus();
         });
-        onResize(this.holder, () => this.draw());
+        onResize(this.holder, () => this.requestDraw());
     }
 
     refresh() {
         let branch = this.zoomed;
-        while (branch && !this.weights.width[branch]) branch = this.view.heap.branches.parent[branch];
-        fill(byId("flame-total"), this.total());
+        while (branch && !this.weights.width[branch]) branch = this.view.tree.parent[branch];
+        fill(byId("flame-total"), totalCaption(this.view, this.weights));
         this.find();
         this.zoom(branch);
-    }
-
-    /** @param {number} net @param {number} width @returns {Content} */
-    amount(net, width) {
-        const { measure } = this.view.choice;
-        const figure = element("b", {}, MEASURES[measure].format(net));
-        if (measure !== "growth" || Math.abs(net) === width) return figure;
-        return [figure, " net (", element("span", { class: "grew" }, formatChange((net + width) / 2)), ", ",
-            element("span", { class: "shrank" }, formatChange((net - width) / 2)), ")"];
-    }
-
-    total() {
-        const { snapshots, described, choice: { measure, at, from, to } } = this.view;
-        const until = `up to ${snapshotName(snapshots[described])}`;
-        const words = {
-            live: `live at ${snapshotName(snapshots[at])}`,
-            peak: "held at the heap's peak",
-            allocs: `allocations ${until}`,
-            allocated: `allocated ${until}`,
-            temporary: `temporary allocations ${until}`,
-            growth: `from ${snapshotName(snapshots[from])} to ${snapshotName(snapshots[to])}`,
-        };
-        const key = !this.weights.width[0] ? "Nothing to draw: try another measure, snapshot or filter."
-            : measure === "growth" ? "Red grew and blue shrank; width is the two together."
-                : "A function has its tag's colour, or grey for several tags.";
-        return [this.amount(this.weights.net[0], this.weights.width[0]), ` ${words[measure]}. `, note(key)];
     }
 
     find() {
@@ -118,7 +133,7 @@ export class Flame {
             : undefined;
         const { outermost = [], net = 0, width = 0 } = this.matches ?? {};
         fill(byId("matches"), term && (!outermost.length ? "No function matches." : [
-            this.amount(net, width), ` (${formatPercent(width, this.weights.width[0])}) in `,
+            amount(this.view, net, width), ` (${formatPercent(width, this.weights.width[0])}) in `,
             `${formatCounted(outermost.length, "place")}. Enter goes to the next.`]));
     }
 
@@ -130,19 +145,34 @@ export class Flame {
         this.zoom(places.at(backwards ? Math.max(at, 0) - 1 : (at + 1) % places.length) ?? 0);
     }
 
-    /** @param {number} branch */
-    zoom(branch) {
+    /** @param {FlameBox} box */
+    activate({ role, branch }) {
+        if (role === "fold") this.zoom(this.zoomed, true);
+        else this.zoom(branch);
+    }
+
+    /** @param {number} branch @param {boolean} [unfolded] */
+    zoom(branch, unfolded = false) {
         this.zoomed = branch;
+        this.unfolded = unfolded;
+        updateAddress(this.holder);
         byId("unzoom").toggleAttribute("disabled", !branch);
-        this.draw();
+        this.requestDraw();
         this.holder.scrollTop = 0;
+    }
+
+    /** Drawing is slow, and following a link changes several settings in turn. This draws once, after the last. */
+    requestDraw() {
+        this.drawn.clear();
+        if (!this.drawPending) queueMicrotask(() => this.draw());
+        this.drawPending = true;
     }
 
     draw() {
         const pixels = this.holder.clientWidth;
+        this.drawPending = false;
         this.holder.replaceChildren();
-        this.drawn.clear();
-        const boxes = this.weights.width[0] ? chooseBoxes(this.view.heap, this.weights, this.zoomed, pixels) : [];
+        const boxes = this.weights.width[0] ? chooseBoxes(this.view, this.weights, this, pixels) : [];
         if (boxes.length) {
             const rows = Math.max(...boxes.map(({ depth }) => depth)) + 1;
             const chart = flamegraph.default().width(pixels).height(rows * BOX_HEIGHT).cellHeight(BOX_HEIGHT)
@@ -150,6 +180,9 @@ export class Flame {
             d3.select(this.holder).datum(boxes[0]).call(chart);
             for (const group of this.holder.querySelectorAll("g")) this.drawn.set(settleBox(group), group);
         }
+        const { net, width } = this.weights;
+        for (const [{ role, branch }, group] of this.drawn)
+            if (role === "call" && net[branch] < width[branch]) markLoss(group, (1 - net[branch] / width[branch]) / 2);
         this.current = boxes.find(({ role }) => role === "call");
         this.paint();
         this.describe(this.current);
@@ -157,23 +190,20 @@ export class Flame {
 
     /** @param {FlameBox} box */
     colour({ role, branch }) {
-        const { net, width, tag } = this.weights;
+        const { tag } = this.weights;
         if (role === "rest") return "var(--mixed)";
-        if (this.view.choice.measure === "growth") {
-            const lean = net[branch] / width[branch];
-            return `color-mix(in srgb, ${lean > 0 ? "#f4776a" : "#5eaeee"} ${100 * Math.abs(lean)}%, #d5d9e0)`;
-        }
+        if (this.view.choice.measure === "growth") return "var(--gain)";
         const base = tag[branch] < 0 ? "--mixed" : this.tagColour(this.view.heap.tags[tag[branch]]);
         // Neighbours differ a little in shade, and a function has the same shade everywhere.
-        return `color-mix(in srgb, var(${base}) ${62 + ((this.view.heap.branches.function[branch] * 7) % 5) * 6}%, white)`;
+        return `color-mix(in srgb, var(${base}) ${62 + ((this.view.tree.function[branch] * 7) % 5) * 6}%, white)`;
     }
 
-    /** Whether it matches, or stands for a match that has no box of its own. @param {FlameBox} box */
+    /** Whether a box matches the search, or stands for a match that has no box of its own. @param {FlameBox} box */
     isMatch(box) {
         if (!this.matches) return false;
         const { wanted, leadsToMatch } = this.matches;
         if (box.role === "rest") return box.members.some((member) => leadsToMatch[member]);
-        return box.branch !== 0 && wanted[this.view.heap.branches.function[box.branch]];
+        return box.role !== "fold" && box.branch !== 0 && wanted[this.view.tree.function[box.branch]];
     }
 
     paint() {
@@ -182,28 +212,15 @@ export class Flame {
             const leads = this.matches?.leadsToMatch[box.branch];
             group.classList.toggle("match", match);
             group.classList.toggle("unmatched", Boolean(this.matches) && !match && !leads);
-            group.classList.toggle("caller", box.role === "caller");
+            group.classList.toggle("ancestor", box.role === "ancestor" || box.role === "fold");
             group.classList.toggle("current", box === this.current);
-            group.querySelector("rect")?.style.setProperty("fill", match ? "var(--match)" : this.colour(box));
+            group.style.setProperty("--fill", this.colour(box));
         }
     }
 
     /** @param {FlameBox | undefined} box */
     describe(box) {
-        const { heap, choice } = this.view;
-        const { net, width, own, tag } = this.weights;
-        if (!box) return fill(byId("flame-detail"));
-        const { branch, members } = box;
-        if (box.role === "rest")
-            return fill(byId("flame-detail"), `${formatCounted(members.length, "function")} too small or deep to draw here: `,
-                this.amount(members.reduce((sum, member) => sum + net[member], 0), box.value),
-                ". Zoom in for the largest, or search.");
-        const tagName = heap.tags[tag[branch]];
-        return fill(byId("flame-detail"),
-            named(branchName(heap, branch)), " ", branch > 0 && note(heap.functions[heap.branches.function[branch]].module),
-            element("br"), this.amount(net[branch], width[branch]), `, ${formatPercent(width[branch], width[0])} of all`,
-            own[branch] !== 0 && `; ${MEASURES[choice.measure].format(own[branch])} in the function itself`,
-            tagName !== undefined && ["; tag ", swatch(this.tagColour(tagName)), named(tagName)]);
+        fill(byId("flame-detail"), box && boxCaption(this.view, this.weights, this.tagColour, box));
     }
 
     /** @param {KeyboardEvent} event */
@@ -217,8 +234,8 @@ export class Flame {
             ArrowDown: () => this.moveTo(box.children[0]),
             ArrowLeft: () => this.moveTo(row[row.indexOf(box) - 1]),
             ArrowRight: () => this.moveTo(row[row.indexOf(box) + 1]),
-            Enter: () => this.zoom(box.branch),
-            Backspace: () => this.zoom(this.view.heap.branches.parent[this.zoomed]),
+            Enter: () => this.activate(box),
+            Backspace: () => this.zoom(this.view.tree.parent[this.zoomed]),
             Escape: () => this.zoom(0),
         };
         if (!actions[event.key]) return;

@@ -1,5 +1,6 @@
 // What the reader has chosen to look at, and the heap's figures under that choice.
-import { formatBytes, formatChange, formatCount } from "../base/format.js";
+import { formatBytes, formatChange, formatCount, snapshotName } from "../base/format.js";
+import { callersTree, topDownTree } from "./trees.js";
 
 export const ANY = -1;
 
@@ -13,7 +14,14 @@ export const MEASURES = {
     growth: { title: "Growth", format: formatChange, help: "The change in live bytes between two snapshots" },
 };
 
-/** Between the snapshots that were asked for, if there are several; or else the whole run.
+/** @type {Record<Direction, {title: string, help: string}>} */
+export const DIRECTIONS = {
+    down: { title: "Top down", help: "Each function is above the functions that it calls." },
+    callers: { title: "Callers", help: "The first row has the sites, and each function is above its callers." },
+};
+
+/** The default span for growth: from the first to the last snapshot that the user took, if there are
+ * several, or else the whole run.
  * @param {Snapshot[]} snapshots @param {number} at */
 function likelySpan(snapshots, at) {
     const last = ["exit", "exec"].includes(snapshots[at].reason) ? at - 1 : at;
@@ -23,17 +31,24 @@ function likelySpan(snapshots, at) {
 export class HeapView {
     /** @type {((changed: Partial<Choice>) => void)[]} */
     listeners = [];
+    /** Each is built when it is first shown. @type {Partial<Record<Direction, CallTree>>} */
+    trees = {};
 
     /** @param {PageData} data */
     constructor({ heap, report, extras }) {
         /** @type {HeapData} */
         this.heap = { ...heap.names, ...heap };
         this.snapshots = report.snapshots;
-        /** The snapshot that the report is of. Snapshots go by index here, not by seq. */
+        /** The snapshot that the report describes, as an index into `snapshots`, like `at`, `from` and `to`. */
         this.described = report.snapshots.findIndex(({ seq }) => seq === report.seq);
+        /** Goes before a figure, to say that it is an estimate from samples. */
+        this.about = report.process.sample_bytes ? "about " : "";
+        /** Goes after "peak". With `--at`, the heap may have been larger later in the run. */
+        this.peakSpan = this.described < this.snapshots.length - 1 ? ` up to ${snapshotName(this.snapshots[this.described])}` : "";
         /** @type {Choice} */
         this.choice = {
             measure: extras.at_peak ? "peak" : "live",
+            direction: "down",
             at: this.described,
             ...likelySpan(this.snapshots, this.described),
             tag: ANY,
@@ -43,6 +58,11 @@ export class HeapView {
         this.values = this.measureShares();
     }
 
+    get tree() {
+        const { direction } = this.choice;
+        return (this.trees[direction] ??= direction === "callers" ? callersTree(this.heap) : topDownTree(this.heap));
+    }
+
     /** @param {Partial<Choice>} changed */
     choose(changed) {
         Object.assign(this.choice, changed);
@@ -50,9 +70,11 @@ export class HeapView {
         for (const listener of this.listeners) listener(changed);
     }
 
-    /** Filters by one, or stops if it already does. @param {Facet} facet @param {number} index */
+    /** Filters by a tag, thread or site, or clears that filter if it is set. A site opens on its callers.
+     * @param {Facet} facet @param {number} index */
     toggle(facet, index) {
-        this.choose({ [facet]: this.choice[facet] === index ? ANY : index });
+        if (this.choice[facet] === index) this.choose({ [facet]: ANY });
+        else this.choose(facet === "site" ? { site: index, direction: "callers" } : { [facet]: index });
     }
 
     /** Calls back now, and after each change. @param {(changed: Partial<Choice>) => void} listener */
@@ -61,7 +83,8 @@ export class HeapView {
         listener(this.choice);
     }
 
-    /** Each share's change in live bytes; from -1 gives its live bytes. @param {number} from @param {number} to */
+    /** Each share's change in live bytes between two snapshots. If `from` is -1, that is its live bytes at `to`.
+     * @param {number} from @param {number} to */
     changeBetween(from, to) {
         const { share, bytes, ends } = this.heap.changes;
         const sums = new Float64Array(this.heap.shares.tag.length);
@@ -97,7 +120,8 @@ export class HeapView {
         return shares;
     }
 
-    /** Every measure by one facet, under the other two's filters; without rows of zeros. @param {Facet} facet */
+    /** A row of every measure for each tag, thread or site that has any figure. The other two facets' filters apply.
+     * @param {Facet} facet */
     breakdown(facet) {
         const column = this.heap.shares[facet];
         const { live, peak, allocs, allocated, temporary, growth } = this.values;
@@ -105,15 +129,16 @@ export class HeapView {
         const rows = new Map();
         for (const share of this.passing(facet)) {
             const index = column[share];
-            const row = rows.get(index) ?? { index, live: 0, peak: 0, allocs: 0, allocated: 0, temporary: 0, growth: 0 };
+            const row = rows.get(index) ?? { index, live: 0, peak: 0, allocs: 0, allocated: 0, temporary: 0, growth: 0, cancelled: 0 };
             rows.set(index, row);
             row.live += live[share];
             row.peak += peak[share];
             row.allocs += allocs[share];
             row.allocated += allocated[share];
             row.temporary += temporary[share];
+            if (row.growth * growth[share] < 0) row.cancelled += Math.min(Math.abs(row.growth), Math.abs(growth[share]));
             row.growth += growth[share];
         }
-        return [...rows.values()].filter((row) => row.allocs || row.live || row.peak || row.growth);
+        return [...rows.values()].filter((row) => row.allocs || row.live || row.peak || row.growth || row.cancelled);
     }
 }

@@ -1,5 +1,5 @@
-// The call tree weighed by the chosen measure. Everything here is a pass over flat arrays, in which
-// a parent comes before its children.
+// The chosen tree, with each branch's figure in the chosen measure. A parent comes before its children
+// in the arrays, so one pass forward or backward does the work of a recursive walk.
 
 export const NO_TAG = -1;
 export const MIXED_TAGS = -2;
@@ -12,14 +12,15 @@ function joinTags(known, tag) {
 export class Weights {
     /** @param {HeapView} view */
     constructor(view) {
-        const { shares, branches } = view.heap;
+        const { heap: { shares }, tree: branches } = view;
         const values = view.values[view.choice.measure];
         const count = branches.parent.length;
         this.branches = branches;
-        /** Of the stacks that end at each branch. Only growth can be negative. */
+        /** The sum of the shares that end at each branch. Only growth can be negative. */
         this.own = new Float64Array(count);
-        /** Of the stacks through each branch: what they net, and their width, the sum of their sizes. */
+        /** The sum of the shares that pass through each branch. */
         this.net = new Float64Array(count);
+        /** The sum of those shares' absolute values, so that a gain and a loss don't cancel. */
         this.width = new Float64Array(count);
         this.tag = new Int32Array(count).fill(NO_TAG);
         this.firstChild = new Uint32Array(count);
@@ -27,13 +28,13 @@ export class Weights {
 
         for (const share of view.passing()) {
             if (!values[share]) continue;
-            const branch = shares.branch[share];
+            const branch = branches.leaves[share];
+            this.width[branch] += Math.abs(values[share]);
             this.own[branch] += values[share];
             this.tag[branch] = joinTags(this.tag[branch], shares.tag[share]);
         }
         for (let branch = count - 1; branch >= 0; branch--) {
             this.net[branch] += this.own[branch];
-            this.width[branch] += Math.abs(this.own[branch]);
             if (branch === 0 || !this.width[branch]) continue;
             const parent = branches.parent[branch];
             this.net[parent] += this.net[branch];
@@ -44,7 +45,7 @@ export class Weights {
         }
     }
 
-    /** Those with any width, the widest first. @param {number} branch */
+    /** A branch's children that have any width, the widest first. @param {number} branch */
     children(branch) {
         const children = [];
         for (let child = this.firstChild[branch]; child; child = this.nextSibling[child]) children.push(child);
@@ -53,7 +54,7 @@ export class Weights {
 
     /**
      * Finds functions, drawn or not. A stack with several matches counts once.
-     * @param {boolean[]} wanted by function
+     * @param {boolean[]} wanted whether each function matches
      * @returns {Matches}
      */
     search(wanted) {

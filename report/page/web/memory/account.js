@@ -4,11 +4,13 @@ import { formatBytes, formatCount, formatPercent, formatRate, formatUs } from ".
 import { Listing } from "../base/table.js";
 import { rankColour } from "../base/theme.js";
 
-/** @param {RssAccount} account @param {Record<string, string>} labels by a part's key */
-function rssAccount(account, labels) {
+/** @param {RssAccount} account @param {Record<string, string>} labels by a part's key @param {Report} report */
+function rssAccount(account, labels, { snapshots, seq, heap }) {
+    const atExit = !account.earlier && snapshots.find((snapshot) => snapshot.seq === seq)?.reason === "exit";
     const parts = Object.entries(account.parts).map(([key, bytes], rank) =>
         ({ label: labels[key], bytes, colour: rankColour(key.startsWith("unexplained") ? -1 : rank) }));
     const remarks = [
+        atExit && `This was measured at exit, after any teardown, when the heap held ${formatPercent(heap.live_bytes, heap.peak_bytes)} of its peak.`,
         account.earlier && "This was the last measurement before the process ended.",
         account.estimated && "Large ranges were estimated from a sample of their pages.",
         account.heap_not_resident_bytes > 0 && `At least ${formatBytes(account.heap_not_resident_bytes)} of the heap is not resident.`,
@@ -35,8 +37,8 @@ function mappingListings(mappings) {
     /** @type {Column<Mappings["sites"][0]>[]} */
     const sites = [{ title: "Site", text: (row) => row.function, draw: placeLabel }, ...figures];
     return [
-        new Listing("The program's own mappings, by tag", tags, "At their peak").show(mappings.tags),
-        new Listing("The program's own mappings, by site", sites, "At their peak").show(mappings.sites),
+        new Listing("The program's own mappings, by tag", tags, "At their peak", "mapping-tags").show(mappings.tags),
+        new Listing("The program's own mappings, by site", sites, "At their peak", "mapping-sites").show(mappings.sites),
     ];
 }
 
@@ -70,14 +72,15 @@ function growthListing(growth) {
         { title: "Rate", value: (trend) => (trend.course === "steady" ? trend.bytes_per_hour : undefined), format: formatRate },
         { title: "Size", value: (trend) => trend.live_bytes, format: formatBytes },
     ];
-    return new Listing(`Growth after the first ${formatUs(growth.from_us)}`, columns, "Rate").show(trends);
+    return new Listing(`Growth after the first ${formatUs(growth.from_us)}`, columns, "Rate", "growth").show(trends);
 }
 
 /** @param {PageData} data */
-export function showMemory({ report: { rss, mappings, growth }, extras }) {
+export function showMemory({ report, extras }) {
+    const { rss, mappings, growth } = report;
     if (!rss?.measured && !mappings.peak_bytes && !growth.judged) return;
     showSection("memory",
-        rss?.measured && rssAccount(rss, extras.rss_labels),
+        rss?.measured && rssAccount(rss, extras.rss_labels, report),
         growthListing(growth),
         mappings.peak_bytes > 0 && mappingListings(mappings));
 }

@@ -1,7 +1,8 @@
 // The series that the timeline draws, and the colour that each tag has throughout the page.
 import { COLOUR_COUNT, rankColour } from "../base/theme.js";
 
-/** The highest few, and then the rest as one. @param {{name: string, live_bytes: number[]}[]} tags the highest first */
+/** A band for each of the largest tags, and one for all the others.
+ * @param {{name: string, live_bytes: number[]}[]} tags the highest first */
 function bandsOf(tags) {
     /** @type {Band[]} */
     const bands = tags.slice(0, COLOUR_COUNT).map(({ name, live_bytes: bytes }, rank) =>
@@ -42,7 +43,7 @@ function courseOfSnapshots({ heap, snapshots }) {
 /** @param {TimelinePoint[]} points @returns {Line[]} */
 function linesOf(points) {
     const rss = points.map((point) => point.rss_bytes ?? null);
-    const mapped = points.map((point) => point.mapped_bytes);
+    const mapped = points.map((point) => point.mapped_bytes ?? null);
     const [mostRss, mostMapped] = [rss, mapped].map((line) => line.map(Number).reduce((most, bytes) => Math.max(most, bytes)));
     return [
         { name: "RSS", bytes: rss, colour: "--text", shown: true },
@@ -51,24 +52,47 @@ function linesOf(points) {
     ].filter(({ bytes }) => bytes.some(Boolean));
 }
 
+/** A killed process's final figures have no time, so the timeline lacks them. This adds them after its last point.
+ * @param {Report["timeline"]} timeline @param {HeapView} view @returns {Report["timeline"]} */
+function withFinalFigures({ points, tags }, { heap, snapshots }) {
+    const finals = new Map(tagsAtSnapshots(heap).map(({ name, live_bytes: bytes }) => [name, bytes[bytes.length - 1]]));
+    const recorded = new Map(tags.map(({ name, live_bytes: bytes }) => [name, bytes]));
+    const series = [...new Set([...recorded.keys(), ...finals.keys()])].map((name) =>
+        ({ name, live_bytes: [...(recorded.get(name) ?? points.map(() => 0)), finals.get(name) ?? 0] }));
+    return {
+        points: [...points, { time_us: points[points.length - 1].time_us, seq: snapshots[snapshots.length - 1].seq }],
+        tags: series.sort((a, b) => Math.max(...b.live_bytes) - Math.max(...a.live_bytes)),
+    };
+}
+
+/** Moves apart the times that are equal, by a hundredth of a microsecond, so that the cursor can reach each point.
+ * @param {TimelinePoint[]} points */
+function distinctTimes(points) {
+    let previous = -Infinity;
+    return points.map(({ time_us: time }) => (previous = Math.max(time, previous + 0.01)));
+}
+
 /** @param {PageData} data @param {HeapView} view @returns {Course} */
-export function courseOf({ report: { timeline: { points, tags } }, extras }, view) {
-    if (points.length < 2) return courseOfSnapshots(view);
+export function courseOf({ report: { timeline }, extras }, view) {
+    if (timeline.points.length < 2) return courseOfSnapshots(view);
+    const unfinished = !timeline.points.some(({ seq }) => seq === view.snapshots.at(-1)?.seq);
+    const { points, tags } = unfinished ? withFinalFigures(timeline, view) : timeline;
     const times = new Map(points.map(({ seq, time_us: time }) => [seq, time]));
     return {
-        x: points.map((point) => point.time_us),
+        x: distinctTimes(points),
         timed: true,
         snapshotAt: view.snapshots.map(({ seq }) => times.get(seq) ?? NaN),
         bands: bandsOf(tags).map((band) => ({ ...band, isTag: band.isTag && !extras.retagged })),
         lines: linesOf(points),
         notes: [
-            points.every(({ seq }) => seq !== undefined) && "Only the snapshots were measured, and straight lines join them.",
+            points.every(({ seq }) => seq !== undefined) && "Only the snapshots were measured.",
+            unfinished && "The time of the final figures is unknown, so they are drawn just after the last measurement.",
             extras.retagged && "These are the tags that the process ran with, not those of --rules.",
         ].filter((text) => text !== false),
     };
 }
 
-/** A tag that the timeline never saw takes a colour that is left, by its size at the peak.
+/** Tags have their bands' colours. Any colours left over go to the other tags, the largest at the peak first.
  * @param {Course} course @param {HeapView} view @returns {TagColour} */
 export function tagColours(course, view) {
     const byPeak = view.breakdown("tag").sort((a, b) => b.peak - a.peak).map(({ index }) => view.heap.tags[index]);

@@ -1,4 +1,5 @@
 // The heap over time, stacked by tag, with the resident set and the snapshots marked.
+import { keepInAddress, updateAddress } from "../base/address.js";
 import { chartAxis, makeChart, markingPen } from "../base/chart.js";
 import { add, button, byId, element, fill, named, swatch } from "../base/dom.js";
 import { formatBytes, formatUs, printable, snapshotName, timeUnit } from "../base/format.js";
@@ -8,6 +9,8 @@ const BYTE_STEPS = Array.from({ length: 62 }, (_, power) => 2 ** power);
 const LABEL_LENGTH = 24;
 /** Lines higher than this many times the heap would flatten it, so they get a scale of their own. */
 const DWARFING = 6;
+/** A step has no width until the next point, so the last point gets this fraction of the chart to be seen in. */
+const LAST_STEP = 0.02;
 
 /** @param {uPlot} chart @param {Snapshot[]} snapshots @param {number[]} xs each snapshot's */
 function markSnapshots({ ctx: context, bbox, valToPos }, snapshots, xs) {
@@ -37,8 +40,9 @@ function markSnapshots({ ctx: context, bbox, valToPos }, snapshots, xs) {
     context.restore();
 }
 
-/** The points can miss the peak, so it has a line of its own. @param {uPlot} chart @param {number} bytes */
-function markPeak({ ctx: context, bbox, valToPos }, bytes) {
+/** The peak can fall between two points, so it has a line of its own.
+ * @param {uPlot} chart @param {HeapView} view @param {number} bytes */
+function markPeak({ ctx: context, bbox, valToPos }, { peakSpan, about }, bytes) {
     const y = valToPos(bytes, "y", true);
     context.save();
     markingPen(context, "--faint");
@@ -47,7 +51,7 @@ function markPeak({ ctx: context, bbox, valToPos }, bytes) {
     context.lineTo(bbox.left + bbox.width, y);
     context.stroke();
     context.textAlign = "center";
-    context.fillText(`heap peak ${formatBytes(bytes)}`, bbox.left + bbox.width / 2, y - 2);
+    context.fillText(printable(`heap peak${peakSpan}: ${about}${formatBytes(bytes)}`), bbox.left + bbox.width / 2, y - 2);
     context.restore();
 }
 
@@ -100,9 +104,35 @@ function showLegend(view, { x, timed, bands, lines }, toggled) {
     /** @param {number} point */
     return (point) => {
         fill(when, `At ${timed ? formatUs(x[point]) : `snapshot ${x[point]}`}:\u00a0`);
-        fill(heap, formatBytes(bands.reduce((sum, { bytes }) => sum + bytes[point], 0)));
+        fill(heap, view.about, formatBytes(bands.reduce((sum, { bytes }) => sum + bytes[point], 0)));
         series.forEach(({ bytes: { [point]: bytes } }, index) => fill(figures[index], bytes === null ? "unknown" : formatBytes(bytes)));
     };
+}
+
+/** The point whose step is under the cursor: the last one that is not to its right. @param {uPlot} chart */
+function pointAtCursor({ cursor: { idx: nearest, left = 0 }, data: [xs], valToPos }) {
+    if (typeof nearest !== "number") return undefined;
+    return nearest > 0 && valToPos(xs[nearest], "x") > left + 1 ? nearest - 1 : nearest;
+}
+
+/** Keeps the range that the chart is zoomed to in the URL, in the unit of its axis. @param {uPlot} chart */
+function keepRange(chart) {
+    const [xs] = chart.data;
+    const whole = { min: xs[0], max: xs[xs.length - 1] };
+    let range = "";
+    (chart.hooks.setScale ??= []).push(({ scales: { x: { min = 0, max = 0 } } }) => {
+        range = min <= whole.min && max >= whole.max ? "" : [min, max].map((x) => Number(x.toPrecision(9))).join("_");
+        updateAddress(chart.root);
+    });
+    keepInAddress("time", {
+        save: () => range,
+        restore: (text) => {
+            const [min, max] = text.split("_").map(Number);
+            const valid = min >= whole.min && min < max && min < whole.max;
+            chart.batch(() => chart.setScale("x", valid ? { min, max } : whole));
+            return valid || !text;
+        },
+    });
 }
 
 /** @param {HeapView} view @param {Course} course @param {number} peakBytes */
@@ -111,6 +141,9 @@ export function showTimeline(view, course, peakBytes) {
     /** @param {number} x */
     const scaled = (x) => (course.timed ? (x * 1000) / unitNs : x);
     const marks = course.snapshotAt.map(scaled);
+    const end = scaled(course.x.at(-1) ?? 0);
+    // An idle process records no points, so a figure holds until the next point instead of sloping towards it.
+    const paths = uPlot.paths.stepped?.({ align: 1, extend: true });
     const { choice } = view;
     const edges = stacked(course.bands);
     const highest = (edges[0] ?? []).reduce((best, bytes, point) => (bytes > edges[0][best] ? point : best), 0);
@@ -124,7 +157,7 @@ export function showTimeline(view, course, peakBytes) {
         height: 260,
         padding: [20, 16, 0, 0],
         scales: {
-            x: { time: false },
+            x: { time: false, range: (_chart, least, most) => [least, most < end ? most : end + (end - least || 1) * LAST_STEP] },
             y: { range: (_chart, _least, most) => [0, Math.max(most * 1.04, peakBytes * (apart ? 1.6 : 1.12), 1024)] },
             lines: { range: (_chart, _least, most) => [0, Math.max(most * 1.04, 1024)] },
         },
@@ -140,19 +173,20 @@ export function showTimeline(view, course, peakBytes) {
         ],
         series: [
             {},
-            ...course.bands.map(({ colour }) => ({ fill: () => themeColour(colour), width: 0, points: { show: false } })).reverse(),
+            ...course.bands.map(({ colour }) => ({ paths, fill: () => themeColour(colour), width: 0, points: { show: false } })).reverse(),
             ...course.lines.map(({ colour, shown }) =>
-                ({ scale: apart ? "lines" : "y", stroke: () => themeColour(colour), show: shown,
+                ({ paths, scale: apart ? "lines" : "y", stroke: () => themeColour(colour), show: shown,
                     width: 1.5, dash: [6, 4], spanGaps: true, points: { size: 4, space: 40 } })),
         ],
         hooks: {
             drawClear: [(drawn) => choice.measure === "growth" && shadeSpan(drawn, [marks[choice.from], marks[choice.to]])],
-            draw: [(drawn) => markSnapshots(drawn, view.snapshots, marks), (drawn) => markPeak(drawn, peakBytes)],
-            setCursor: [({ cursor }) => showPoint(cursor.idx ?? highest)],
+            draw: [(drawn) => markSnapshots(drawn, view.snapshots, marks), (drawn) => markPeak(drawn, view, peakBytes)],
+            setCursor: [(pointed) => showPoint(pointAtCursor(pointed) ?? highest)],
         },
     }, [course.x.map(scaled), ...edges, ...course.lines.map(({ bytes }) => bytes)]);
     showPoint(highest);
+    keepRange(chart);
     view.listeners.push(() => chart.redraw(false));
     fill(byId("timeline-note"), apart && element("b", {}, "Dashed lines use the scale on the right. "),
-        course.notes.join(" "), " Drag to zoom; double-click to zoom out.");
+        course.notes.join(" "), " Each figure is drawn level until the next measurement. Drag to zoom; double-click to zoom out.");
 }

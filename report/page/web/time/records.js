@@ -1,10 +1,13 @@
-// Frames or requests: their spread, the latest as a chart, and the worst, each of which opens.
+// Frames or requests: their percentiles, a chart of the latest, and a table of the slowest.
+import { keepInAddress, updateAddress } from "../base/address.js";
 import { chartAxis, makeChart, markingPen } from "../base/chart.js";
 import { button, element, figureRow, fill, named, showSection } from "../base/dom.js";
 import { formatBytes, formatChange, formatCount, formatCounted, formatUs } from "../base/format.js";
 import { Listing } from "../base/table.js";
 import { themeColour } from "../base/theme.js";
 import { recordName, waterfall } from "./waterfall.js";
+
+const SLOWEST_LISTED = 20;
 
 /** @param {uPlot} chart @param {RecordSummary} summary */
 function markPercentiles(chart, summary) {
@@ -64,8 +67,8 @@ function chartRecords(holder, records, summary, open) {
     holder.addEventListener("keydown", ({ key }) => key === "Enter" && pointed() && open(pointed()));
 }
 
-/** @param {TimedRecord[]} worst @param {(record: TimedRecord) => void} open */
-function worstListing(worst, open) {
+/** @param {string} title @param {TimedRecord[]} worst @param {(record: TimedRecord) => void} open */
+function worstListing(title, worst, open) {
     /** @type {Column<TimedRecord>[]} */
     const columns = [
         { title: "Record", text: recordName,
@@ -76,11 +79,11 @@ function worstListing(worst, open) {
         { title: "Net bytes", value: (record) => record.net_bytes, format: formatChange },
         { title: "Began at", value: (record) => record.start_us, format: formatUs },
     ];
-    return new Listing("The slowest", columns, "Time").show(worst);
+    return new Listing(title, columns, "Time", `${worst[0].kind}s`).show(worst);
 }
 
-/** @param {Spread[]} phases */
-function phaseListing(phases) {
+/** @param {string} kind @param {Spread[]} phases */
+function phaseListing(kind, phases) {
     /** @type {Column<Spread>[]} */
     const columns = [
         { title: "Phase", text: (phase) => phase.name, draw: (phase) => named(phase.name) },
@@ -89,23 +92,43 @@ function phaseListing(phases) {
         { title: "p99", value: (phase) => phase.p99_us, format: formatUs },
         { title: "Worst", value: (phase) => phase.worst_us, format: formatUs },
     ];
-    return new Listing("Phases", columns, "Total").show(phases);
+    return new Listing("Phases", columns, "Total", `${kind}-phases`).show(phases);
 }
 
 /** @param {"frame" | "request"} kind @param {RecordSummary | undefined} summary @param {TimedRecord[]} records */
 export function showRecords(kind, summary, records) {
     if (!summary?.count) return;
     const latest = records.filter((record) => record.kind === kind);
-    const { worst = [] } = summary;
+    // The report lists the slowest only for the end of the run. At an earlier snapshot, the charted records stand in.
+    const listed = summary.worst?.length ? summary.worst : undefined;
+    const worst = listed ?? [...latest].sort((a, b) => b.wall_us - a.wall_us).slice(0, SLOWEST_LISTED);
+    const title = listed || latest.length === summary.count ? "The slowest" : `The slowest of the last ${formatCount(latest.length)}`;
     const holder = element("div", { class: "chart" });
-    const opened = element("div", { class: "record", tabindex: -1, hidden: worst.length ? undefined : "" },
-        worst.length > 0 && waterfall(worst[0]));
+    const opened = element("div", { class: "record", tabindex: -1 });
+    /** @type {TimedRecord | undefined} */
+    let chosen;
+    /** With no record chosen, the slowest is shown. @param {TimedRecord} [record] */
+    const choose = (record) => {
+        chosen = record;
+        const shown = record ?? worst.at(0);
+        fill(opened, shown && waterfall(shown));
+        opened.hidden = !shown;
+        return record;
+    };
     /** @param {TimedRecord} record */
     const open = (record) => {
-        fill(opened, waterfall(record));
-        opened.hidden = false;
+        choose(record);
+        updateAddress(opened);
         opened.scrollIntoView({ block: "nearest" });
+        opened.focus({ preventScroll: true });
     };
+    /** @param {TimedRecord} record */
+    const spell = ({ number, tid }) => `${number}.${tid}`;
+    keepInAddress(kind, {
+        save: () => (chosen ? spell(chosen) : ""),
+        restore: (text) => Boolean(choose([...worst, ...latest].find((record) => spell(record) === text))) || !text,
+    });
+    choose();
     showSection(`${kind}s`,
         figureRow([
             ["Count", formatCount(summary.count), `${formatUs(summary.total_us)} in all`],
@@ -114,7 +137,7 @@ export function showRecords(kind, summary, records) {
             ["Worst", formatUs(summary.worst_us)],
             [`Allocations a ${kind}`, (summary.allocs / summary.count).toFixed(1), formatBytes(summary.alloc_bytes / summary.count)],
         ]),
-        holder, worst.length > 0 && worstListing(worst, open), opened,
-        !!summary.phases?.length && phaseListing(summary.phases));
+        holder, worst.length > 0 && worstListing(title, worst, open), opened,
+        !!summary.phases?.length && phaseListing(kind, summary.phases));
     if (latest.length) chartRecords(holder, latest, summary, open);
 }

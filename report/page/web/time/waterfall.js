@@ -1,4 +1,4 @@
-// One frame or request, opened: its spans and hostcalls in the order that they began.
+// The details of one frame or request: its spans and hostcalls in the order that they began.
 import { element, named, note, swatch } from "../base/dom.js";
 import { formatBytes, formatChange, formatCount, formatCounted, formatUs } from "../base/format.js";
 
