@@ -5,7 +5,12 @@ WARNINGS := -Wall -Wextra -Wconversion -Werror
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -I.
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 
-sources = $(sort $(shell find $(1) -name '*.[cS]'))
+# Code for one processor lies in folders of its name, and only this machine's is built.
+PROCESSORS := x86_64
+PROCESSOR := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
+OTHER_PROCESSORS := $(patsubst %,-not -path '*/%/*',$(filter-out $(PROCESSOR),$(PROCESSORS)))
+
+sources = $(sort $(shell find $(1) -name '*.[cS]' $(OTHER_PROCESSORS)))
 objects = $(patsubst %,build/$(1)/%.o,$(basename $(call sources,$(2))))
 
 TAGGER := $(call objects,objects,tagger)
@@ -28,8 +33,8 @@ $(TAGGER) $(PRELOAD): INSIDE := -fPIC -fvisibility=hidden -ftls-model=initial-ex
 # The library carries the build machine's libunwind and Zydis inside itself.
 UNWIND_LIBRARY ?= $(shell $(CC) -print-file-name=libunwind-generic.so)
 ZYDIS_LIBRARY ?= $(shell $(CC) -print-file-name=libZydis.so)
-build/objects/preload/loader/carried_files.o: $(wildcard $(UNWIND_LIBRARY) $(ZYDIS_LIBRARY))
-build/objects/preload/loader/carried_files.o: override CPPFLAGS += \
+build/objects/preload/cpu/$(PROCESSOR)/carried.o: $(wildcard $(UNWIND_LIBRARY) $(ZYDIS_LIBRARY))
+build/objects/preload/cpu/$(PROCESSOR)/carried.o: override CPPFLAGS += \
 	-DUNWIND_LIBRARY='"$(UNWIND_LIBRARY)"' -DZYDIS_LIBRARY='"$(ZYDIS_LIBRARY)"'
 
 # It runs while the program's vector registers are unsaved, and may call nothing.
@@ -44,7 +49,7 @@ build/objects/%.o: %.S
 	$(COMPILE) -c $< -o $@
 
 # Before glibc 2.34, some of the functions that it calls and wraps are in libpthread and libdl.
-build/libheaptag.so: $(PRELOAD) $(TAGGER) preload/hidden.map
+build/libheaptag.so: $(PRELOAD) $(TAGGER) preload/cpu/$(PROCESSOR)/versions.map
 	$(CC) -shared $(LDFLAGS) -Wl,-z,now,-z,defs,-z,nodelete,-z,separate-code,--gc-sections,--exclude-libs,ALL \
 		-Wl,--version-script=$(filter %.map,$^) $(filter %.o,$^) -liberty \
 		-Wl,--no-as-needed -l:libpthread.so.0 -l:libdl.so.2 -o $@

@@ -13,14 +13,6 @@ named() {
     echo "$files" | grep -E "$1"
 }
 
-# forbid_includes FOLDER 'OTHER|OTHER'
-forbid_includes() {
-    if grep -rnE "^ *# *include +[\"<](\.\./|($2)/)" "$1"; then
-        echo "$1/ must include from the root, and nothing from $2" >&2
-        status=1
-    fi
-}
-
 # tidy PATTERN FLAG...
 tidy() {
     pattern=$1
@@ -32,9 +24,7 @@ tidy() {
         NF && !repeated'
 }
 
-forbid_includes tagger 'preload|report|tests|tools'
-forbid_includes preload 'report|tests|tools'
-forbid_includes report 'preload|tests|tools'
+tools/layers.sh || status=1
 named '\.(c|h|cpp)$' | xargs -r clang-format --dry-run --Werror || status=1
 named '\.(sh|bash)$|^\.ci/run$' | xargs -r shellcheck --external-sources || status=1
 named '\.m?js$' | xargs -r "$page_tools/eslint" --config report/page/packages/eslint.config.mjs \

@@ -2,9 +2,9 @@
  * generous guess, but its arguments can't reach beyond the frame of its caller. */
 #pragma once
 
-#include "preload/cpu/trampoline.h"
+#include "preload/cpu/cpu.h"
 #include "preload/unwind/steps.h"
-#include "tagger/hooks/plan.h"
+#include "tagger/patching/plan.h"
 
 /* `caller` is the step of the call instruction. */
 ALWAYS_INLINE long arguments_within(const struct trampoline_frame *frame, const struct step *caller,

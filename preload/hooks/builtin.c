@@ -1,9 +1,9 @@
 #include "preload/hooks/builtin.h"
 
-#include "preload/core/profiler.h"
 #include "preload/hooks/code.h"
 #include "preload/hooks/hooks.h"
 #include "preload/loader/dynamic.h"
+#include "preload/state/profiler.h"
 #include "tagger/base/os.h"
 #include "tagger/base/text.h"
 
@@ -52,7 +52,7 @@ static bool set_symbol(const struct link_map *module, Elf64_Sym *symbol, uintptr
 }
 
 static void note_failure(const struct link_map *module) {
-    profiler_limit("library_unhooked", base_name(module->l_name),
+    profiler_limit(LIMIT_LIBRARY_UNHOOKED, base_name(module->l_name),
                    "its functions could not all be hooked, so some calls are not counted");
 }
 

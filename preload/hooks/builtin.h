@@ -1,7 +1,7 @@
 /* Applying the tables of hooks.h. No malloc. */
 #pragma once
 
-#include "preload/cpu/trampoline.h"
+#include "preload/cpu/cpu.h"
 
 #include <link.h>
 

@@ -1,12 +1,12 @@
 #include "preload/hooks/call.h"
 
-#include "preload/core/gate.h"
 #include "preload/hooks/arguments.h"
 #include "preload/hooks/builtin.h"
 #include "preload/hooks/hooks.h"
 #include "preload/hooks/instrumented.h"
 #include "preload/hooks/notes.h"
 #include "preload/loader/dynamic.h"
+#include "preload/workers/enter.h"
 
 _Static_assert(sizeof(struct open_call) <= TRAMPOLINE_STATE_BYTES, "it lies in the frame");
 
@@ -14,7 +14,7 @@ ALWAYS_INLINE bool work_begin(const void *frame) {
     /* Work that is not above this frame is over: a signal handler jumped out of it. */
     if (UNLIKELY((uintptr_t)frame < self.hook_work)) return false;
     if (UNLIKELY(!gate_is_open()) &&
-        (lock_any_held() || (gate_is_shut() && !gate_reopen((uintptr_t)frame))))
+        (lock_any_held() || (gate_is_shut() && !worker_reopen_gate((uintptr_t)frame))))
         return false;
     self.hook_work = (uintptr_t)frame;
     atomic_signal_fence(memory_order_seq_cst);
@@ -96,7 +96,7 @@ static long bytes_to_copy(const struct trampoline_frame *frame, long guess) {
 static __attribute__((noinline)) long readable_bytes(const char *arguments, long wanted) {
     uintptr_t start = (uintptr_t)arguments;
     bool has_worker = self.worker && self.forks == profiler.forks;
-    uintptr_t page = (start + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES;
+    uintptr_t page = whole_pages(start);
     for (; page < start + (uintptr_t)wanted; page += PAGE_BYTES)
         if (!walker_can_read(has_worker ? &self.worker->walker : NULL, start, page))
             return (long)(page - start) & -16;

@@ -2,7 +2,7 @@
  * functions of time/scopes.h are. */
 #pragma once
 
-#include "preload/cpu/trampoline.h"
+#include "preload/cpu/cpu.h"
 #include "preload/time/scopes.h"
 #include "tagger/base/atomic.h"
 #include "tagger/rules/rules.h"
@@ -33,16 +33,6 @@ struct open_call {
     scope_token scopes[HOOK_SCOPES_MAX];
     uint8_t scope_count;
     bool ends_frame;
-};
-
-enum { INSTRUMENTED_DEPTH_MAX = 128 };
-
-/* An instrumented function has no frame of ours, so its thread's worker holds this. */
-struct instrumented_call {
-    const struct rule_hook *hook;
-    uintptr_t frame; /* shared by the functions that are inlined into one */
-    uintptr_t stack; /* what its scopes were given */
-    struct open_call open;
 };
 
 /* `stack` is as for scopes_enter. False if there will be nothing to close. */

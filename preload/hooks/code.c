@@ -1,8 +1,8 @@
 #include "preload/hooks/code.h"
 
 #include "preload/loader/dynamic.h"
-#include "tagger/cpu/stub.h"
-#include "tagger/cpu/x86_64.h"
+#include "tagger/cpu/cpu.h"
+#include "tagger/patching/cpu.h"
 
 #include <sys/mman.h>
 
@@ -22,7 +22,7 @@ void *code_map_near(uintptr_t address, size_t size) {
     void *start = try_mapping(address, 0, size);
     for (uintptr_t below = size + PAGE_BYTES; !start && below < STUB_REACH && below < address;
          below += below / 4)
-        start = try_mapping(address, (address - below) / PAGE_BYTES * PAGE_BYTES, size);
+        start = try_mapping(address, page_of(address - below), size);
     return start;
 }
 
@@ -44,9 +44,9 @@ static bool replace_with_copy(uintptr_t start, size_t size, code_editor *edit, v
 
 bool code_edit(const struct link_map *module, const Elf64_Phdr *segment, code_editor *edit,
                void *context) {
-    uintptr_t start = (module->l_addr + segment->p_vaddr) / PAGE_BYTES * PAGE_BYTES;
+    uintptr_t start = page_of(module->l_addr + segment->p_vaddr);
     uintptr_t end = module->l_addr + segment->p_vaddr + segment->p_memsz;
-    size_t size = (end - start + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES;
+    size_t size = whole_pages(end - start);
     bool sealed = !(segment->p_flags & PF_W);
     if (code_may_be_running) return sealed && replace_with_copy(start, size, edit, context);
     if (sealed && OS_CALL(SYS_mprotect, start, size, PROT_READ | PROT_WRITE) != 0) return false;

@@ -2,18 +2,18 @@
  * no other thread can be in the instructions that a patch replaces. */
 #include "preload/hooks/hooks.h"
 
-#include "preload/clients/callers.h"
-#include "preload/core/cold.h"
-#include "preload/core/gate.h"
 #include "preload/hooks/builtin.h"
 #include "preload/hooks/call.h"
+#include "preload/hooks/callers.h"
 #include "preload/hooks/code.h"
 #include "preload/hooks/notes.h"
 #include "preload/hooks/patch.h"
 #include "preload/loader/dynamic.h"
 #include "preload/loader/extents.h"
+#include "preload/state/cold.h"
+#include "preload/workers/enter.h"
 #include "tagger/base/os.h"
-#include "tagger/cpu/stub.h"
+#include "tagger/patching/cpu.h"
 
 #include <dlfcn.h>
 
@@ -91,7 +91,7 @@ static void follow_loader(int before, int now) {
 
 static _Atomic bool namespace_was_asked_for;
 
-/* For preload/cpu/dlfcn.S, which jumps to the result. */
+/* For dlfcn.S, which jumps to the result. */
 void *route_dlmopen(Lmid_t namespace) {
     if (namespace != LM_ID_BASE) namespace_was_asked_for = true;
     return (void *)NEXT(dlmopen);
@@ -103,7 +103,7 @@ bool hooks_have_one_namespace(void) {
 
 static void note_namespaces(void) {
     if (hooks.other_namespace || (hooks.loader && hooks.loader->r_version > 1))
-        profiler_limit("other_namespace", NULL,
+        profiler_limit(LIMIT_OTHER_NAMESPACE, NULL,
                        "libraries loaded with dlmopen have a libc of their own, so their heap, "
                        "mappings and calls are not counted");
 }
@@ -151,7 +151,7 @@ static const char *watch_loader(void) {
 
 static void note_unwatched(void) {
     if (unwatched_because)
-        profiler_limit("loads_unseen", unwatched_because,
+        profiler_limit(LIMIT_LOADS_UNSEEN, unwatched_because,
                        "libraries that are loaded after the start are not hooked");
 }
 
@@ -178,16 +178,6 @@ void hooks_after_fork(void) {
     note_unwatched();
 }
 
-/* Another library's constructor may start a thread before heaptag's has run. */
-EXPORT int pthread_create(pthread_t *restrict thread, const pthread_attr_t *restrict attributes,
-                          void *(*start)(void *), void *restrict argument) {
-    if (!hooks.opened && !gate_is_shut() && profiler_ready()) {
-        int saved_errno = errno;
-        uintptr_t gate = gate_shut();
-        hooks_open();
-        gate_restore(gate);
-        errno = saved_errno;
-    }
-    walker_expect_thread(attributes);
-    return NEXT(pthread_create)(thread, attributes, start, argument);
+bool hooks_are_open(void) {
+    return hooks.opened;
 }

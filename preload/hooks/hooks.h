@@ -69,6 +69,7 @@ typedef void loader_listener(enum loader_event event, const struct link_map *fir
 
 /* Hooks what is loaded, and watches for more. For the start, with the gate shut. */
 void hooks_open(void);
+bool hooks_are_open(void);
 
 /* Whether the loader is watched, and has made no second namespace. */
 bool hooks_have_one_namespace(void);

@@ -1,9 +1,17 @@
 #include "preload/hooks/instrumented.h"
 
-#include "preload/core/gate.h"
 #include "preload/loader/dynamic.h"
+#include "preload/workers/enter.h"
 
-enum { INSTRUMENTED_MODULES_MAX = 256 };
+enum { INSTRUMENTED_MODULES_MAX = 256, INSTRUMENTED_DEPTH_MAX = 128 };
+
+/* An instrumented function has no frame of ours, so its thread's worker holds this. */
+struct instrumented_call {
+    const struct rule_hook *hook;
+    uintptr_t frame; /* shared by the functions that are inlined into one */
+    uintptr_t stack; /* what its scopes were given */
+    struct open_call open;
+};
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the compiler's names */
 EXPORT void __cyg_profile_func_enter(void *function, void *caller);
@@ -78,9 +86,12 @@ ALWAYS_INLINE struct rule_hook *hook_of(uintptr_t function) {
 static struct instrumented_call *open_calls(void) {
     if (thread.forks != profiler.forks) thread.depth = thread.too_deep = 0;
     thread.forks = profiler.forks;
-    if (self.worker && self.forks == profiler.forks) return self.worker->instrumented;
+    if (self.worker && self.forks == profiler.forks && self.worker->instrumented)
+        return self.worker->instrumented;
     uintptr_t gate = gate_shut();
     struct worker *worker = worker_of_self();
+    if (worker && !worker->instrumented)
+        worker->instrumented = os_map(INSTRUMENTED_DEPTH_MAX * sizeof *worker->instrumented);
     gate_restore(gate);
     return worker ? worker->instrumented : NULL;
 }

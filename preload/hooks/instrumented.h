@@ -3,7 +3,7 @@
 #pragma once
 
 #include "preload/hooks/call.h"
-#include "tagger/hooks/plan.h"
+#include "tagger/patching/plan.h"
 
 /* On the cold stack: takes on those of a module's sorted plans that report themselves. */
 void instrumented_attach(struct plan *plans, struct rule_hook *hooks, size_t count);

@@ -1,8 +1,8 @@
 #include "preload/hooks/match.h"
 
-#include "preload/core/profiler.h"
 #include "preload/hooks/call.h"
 #include "preload/hooks/notes.h"
+#include "preload/state/profiler.h"
 #include "tagger/base/text.h"
 
 /* In a plan's `wanted_for`, above the kinds: a rule spelled out a C++ function's parameters. */
@@ -36,7 +36,7 @@ static void add(struct search *search, struct function_symbol function, uint64_t
     struct matches *found = &search->found;
     if (found->count == MATCHES_MAX ||
         !region_reach(&memory, (found->count + 1) * sizeof *found->plans)) {
-        profiler_limit("symbols_unread", search->facts->name,
+        profiler_limit(LIMIT_SYMBOLS_UNREAD, search->facts->name,
                        "there was no memory for all that rules match in it");
         return;
     }

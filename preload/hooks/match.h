@@ -2,8 +2,8 @@
  * the cold stack. */
 #pragma once
 
-#include "tagger/hooks/plan.h"
-#include "tagger/ledger/format.h"
+#include "tagger/format/ledger.h"
+#include "tagger/patching/plan.h"
 
 /* Whether any rule names a function to hook. */
 bool match_any_rules(void);

@@ -1,6 +1,6 @@
 #include "preload/hooks/notes.h"
 
-#include "preload/core/profiler.h"
+#include "preload/state/profiler.h"
 #include "tagger/base/text.h"
 
 static struct region memory = {.capacity = HOOKS_MAX * sizeof(struct hook_record)};
@@ -41,7 +41,7 @@ uint32_t notes_add(const char *name, const char *module, uint64_t offset, uint32
             return note;
     }
     if (count == HOOKS_MAX || !region_reach(&memory, (count + 1) * sizeof record)) {
-        profiler_limit("hooks_full", NULL,
+        profiler_limit(LIMIT_HOOKS_FULL, NULL,
                        "there is room for 65536 hooks; later functions were left alone");
         return NO_NOTE;
     }

@@ -3,7 +3,7 @@
  * call on the cold stack. */
 #pragma once
 
-#include "tagger/hooks/plan.h"
+#include "tagger/patching/plan.h"
 
 #define NO_NOTE UINT32_MAX
 

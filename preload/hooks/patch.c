@@ -1,6 +1,5 @@
 #include "preload/hooks/patch.h"
 
-#include "preload/core/profiler.h"
 #include "preload/hooks/code.h"
 #include "preload/hooks/instrumented.h"
 #include "preload/hooks/match.h"
@@ -8,7 +7,8 @@
 #include "preload/loader/carried.h"
 #include "preload/loader/dynamic.h"
 #include "preload/loader/symbols.h"
-#include "tagger/cpu/stub.h"
+#include "preload/state/profiler.h"
+#include "tagger/patching/cpu.h"
 
 #include <string.h>
 
@@ -40,9 +40,10 @@ bool patches_open(void) {
     cpu_trampoline_open();
     struct link_map zydis;
     if (!carried_link(&carried_zydis, &zydis) ||
-        !decoder_open(&decoder, dynamic_address(&zydis, "ZydisDecoderInit"),
-                      dynamic_address(&zydis, "ZydisDecoderDecodeFull")))
-        profiler_limit("no_decoder", "Zydis", "it could not be set up, so rules hook no function");
+        !decoder_open(&decoder, dynamic_address(&zydis, DECODER_INIT),
+                      dynamic_address(&zydis, DECODER_DECODE)))
+        profiler_limit(LIMIT_NO_DECODER, "Zydis",
+                       "it could not be set up, so rules hook no function");
     return true;
 }
 
@@ -103,10 +104,6 @@ static void patch_segments(struct job *job) {
         job->segment = NULL;
         plan->refusal = REFUSED_FORBIDDEN;
     }
-}
-
-static size_t whole_pages(size_t size) {
-    return (size + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES;
 }
 
 static void patch_all(struct job *job) {
@@ -230,7 +227,7 @@ struct patches patches_attach(const struct link_map *module) {
     struct image image;
     symbols_identify(module, &facts);
     if (symbols_open_file(module, &facts, &image)) {
-        profiler_limit("symbols_unread", facts.name,
+        profiler_limit(LIMIT_SYMBOLS_UNREAD, facts.name,
                        "its file is gone, changed or out of reach, so rules miss its functions");
         return (struct patches){0};
     }

@@ -9,7 +9,7 @@
  * No malloc. Link a library and call it on the cold stack, which stands in for its own locks. */
 #pragma once
 
-#include "tagger/cpu/x86_64.h"
+#include "tagger/cpu/cpu.h"
 
 #include <link.h>
 

@@ -1,6 +1,6 @@
 #include "preload/loader/dynamic.h"
 
-#include "preload/cpu/x86_64.h"
+#include "preload/cpu/cpu.h"
 #include "preload/loader/extents.h"
 #include "preload/loader/versions.h"
 #include "tagger/base/os.h"

@@ -1,10 +1,11 @@
 #include "preload/loader/symbols.h"
 
-#include "preload/core/profiler.h"
 #include "preload/loader/dynamic.h"
+#include "preload/state/profiler.h"
 #include "tagger/base/os.h"
 #include "tagger/base/text.h"
 
+#include <fcntl.h>
 #include <sys/auxv.h>
 
 static size_t round_up(size_t size, size_t alignment) {
@@ -39,8 +40,7 @@ static bool find_mapped_path(const struct link_map *module, struct module_record
     while (first < segments.rows + segments.count && first->p_type != PT_LOAD) first++;
     if (first == segments.rows + segments.count) return false;
     uintptr_t start = module->l_addr + first->p_vaddr;
-    uintptr_t bounds[] = {start / PAGE_BYTES * PAGE_BYTES,
-                          round_up(start + first->p_filesz, PAGE_BYTES)};
+    uintptr_t bounds[] = {page_of(start), round_up(start + first->p_filesz, PAGE_BYTES)};
     char link[64];
     struct text text = TEXT_IN(link);
     text_add(&text, "/proc/self/map_files/");
@@ -49,15 +49,15 @@ static bool find_mapped_path(const struct link_map *module, struct module_record
             text_bytes(&text, &"0123456789abcdef"[bounds[i] >> shift & 15], 1);
         text_add(&text, i ? "" : "-");
     }
-    return OS_CALL(SYS_readlink, link, facts->path, sizeof facts->path - 1) > 0;
+    return OS_CALL(SYS_readlinkat, AT_FDCWD, link, facts->path, sizeof facts->path - 1) > 0;
 }
 
 static void find_path(const struct link_map *module, struct module_record *facts) {
     const char *known = *module->l_name ? module->l_name : (const char *)getauxval(AT_EXECFN);
     if (*module->l_name != '/' &&
         (find_mapped_path(module, facts) ||
-         (!*module->l_name &&
-          OS_CALL(SYS_readlink, "/proc/self/exe", facts->path, sizeof facts->path - 1) > 0)))
+         (!*module->l_name && OS_CALL(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", facts->path,
+                                      sizeof facts->path - 1) > 0)))
         return;
     text_copy(facts->path, sizeof facts->path, known ? known : "");
 }

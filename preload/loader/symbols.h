@@ -2,8 +2,8 @@
  * checked against what was loaded. No malloc and no lock; needs the file system. */
 #pragma once
 
-#include "tagger/hooks/image.h"
-#include "tagger/ledger/format.h"
+#include "tagger/elf/image.h"
+#include "tagger/format/ledger.h"
 
 #include <link.h>
 

@@ -4,7 +4,7 @@
  * hundred nanoseconds. No malloc and no lock. */
 #pragma once
 
-#include "preload/cpu/x86_64.h"
+#include "preload/cpu/cpu.h"
 
 struct clock {
     union {

@@ -2,6 +2,7 @@
 
 #include "tagger/base/os.h"
 
+#include <fcntl.h>
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
@@ -20,31 +21,31 @@ enum {
 
 static bool counting; /* the cost comes from a perf event */
 
-static struct timekeeper *owner(struct keeper *keeper) {
-    return (struct timekeeper *)((char *)keeper - offsetof(struct timekeeper, keeper));
+static struct timed_thread *owner(struct stopwatch *stopwatch) {
+    return (struct timed_thread *)((char *)stopwatch - offsetof(struct timed_thread, stopwatch));
 }
 
-static uint64_t ask_cpu_ns(struct timekeeper *own) {
+static uint64_t ask_cpu_ns(struct timed_thread *own) {
     uint64_t cpu_ns = clock_of_kernel(CLOCK_THREAD_CPUTIME_ID);
     if (cpu_ns) return own->cpu_ns = cpu_ns;
-    profiler_limit("cpu_unknown", NULL,
+    profiler_limit(LIMIT_CPU_UNKNOWN, NULL,
                    "CPU time can't be read under a seccomp filter, and is 0 from then on");
     return 0;
 }
 
-uint64_t meters_cpu_ns(struct keeper *keeper, bool exact) {
-    struct timekeeper *own = owner(keeper);
+uint64_t meters_cpu_ns(struct stopwatch *stopwatch, bool exact) {
+    struct timed_thread *own = owner(stopwatch);
     uint64_t read_ns = own->cpu_read_ns;
-    uint64_t now = exact || !read_ns ? 0 : timekeeper_now(own);
+    uint64_t now = exact || !read_ns ? 0 : timed_thread_now(own);
     uint64_t assumed = own->cpu_ns + (now - read_ns);
-    bool may_have_blocked = keeper->request && now - own->cpu_given_ns >= BLOCKED_LEAST_NS;
+    bool may_have_blocked = stopwatch->request && now - own->cpu_given_ns >= BLOCKED_LEAST_NS;
     own->cpu_given_ns = now;
     if (now && now - read_ns < CPU_READING_LASTS_NS && !may_have_blocked && !own->cpu_doubts)
         return assumed;
 
     own->cpu_read_ns = 0;
     if (!ask_cpu_ns(own) || exact) return own->cpu_ns;
-    own->cpu_given_ns = own->cpu_read_ns = timekeeper_now(own);
+    own->cpu_given_ns = own->cpu_read_ns = timed_thread_now(own);
     if (now && assumed > own->cpu_ns + BLOCKED_LEAST_NS / 2)
         own->cpu_doubts = DOUBTED_READINGS;
     else if (own->cpu_doubts)
@@ -52,12 +53,12 @@ uint64_t meters_cpu_ns(struct keeper *keeper, bool exact) {
     return own->cpu_ns;
 }
 
-static uint64_t cost_in_cpu(struct keeper *keeper) {
-    return meters_cpu_ns(keeper, true);
+static uint64_t cost_in_cpu(struct stopwatch *stopwatch) {
+    return meters_cpu_ns(stopwatch, true);
 }
 
 /* All perf events have one inode, so only its id tells that a descriptor is still this one. */
-static bool holds_counter(struct timekeeper *own) {
+static bool holds_counter(struct timed_thread *own) {
     struct stat status;
     uint64_t id = 0;
     own->counter.open = descriptor_holds(&own->counter, &status) &&
@@ -66,17 +67,17 @@ static bool holds_counter(struct timekeeper *own) {
     return own->counter.open;
 }
 
-static uint64_t cost_by_counter(struct keeper *keeper) {
-    struct timekeeper *own = owner(keeper);
+static uint64_t cost_by_counter(struct stopwatch *stopwatch) {
+    struct timed_thread *own = owner(stopwatch);
     if (!holds_counter(own) || OS_CALL(SYS_read, own->counter.number, &own->counter_reading,
                                        sizeof own->counter_reading) <= 0)
-        profiler_limit("counter_lost", NULL,
+        profiler_limit(LIMIT_COUNTER_LOST, NULL,
                        "a thread's counter could not be opened or kept, so its scopes cost 0");
     return own->counter_reading;
 }
 
 /* Gives 0 or a negative errno. */
-static long open_counter(struct timekeeper *own) {
+static long open_counter(struct timed_thread *own) {
     bool hardware = profiler.settings.cost == SETTING_COST_INSTRUCTIONS;
     struct perf_event_attr event = {
         .type = hardware ? PERF_TYPE_HARDWARE : PERF_TYPE_SOFTWARE,
@@ -96,7 +97,7 @@ static long open_counter(struct timekeeper *own) {
 
 /* Each kind of core has counters of its own, and a generic event goes to the performance cores'. */
 static bool is_hybrid(void) {
-    return OS_CALL(SYS_access, "/sys/bus/event_source/devices/cpu_atom", F_OK) == 0;
+    return OS_CALL(SYS_faccessat, AT_FDCWD, SECOND_KIND_OF_CORE, F_OK) == 0;
 }
 
 static bool read_runtime(struct runtime_reading *reading) {
@@ -116,7 +117,7 @@ static bool read_runtime(struct runtime_reading *reading) {
     return true;
 }
 
-struct time_options meters_open(struct timekeeper *own, bool first) {
+struct time_options meters_open(struct timed_thread *own, bool first) {
     const struct settings *settings = &profiler.settings;
     own->cpu_ns = own->cpu_read_ns = own->counter_reading = 0;
     own->cpu_doubts = 0;
@@ -124,12 +125,12 @@ struct time_options meters_open(struct timekeeper *own, bool first) {
     long result = counting ? open_counter(own) : 0;
     if (first && result < 0) {
         counting = false;
-        profiler_limit("no_counter", os_error_text(result),
+        profiler_limit(LIMIT_NO_COUNTER, os_error_text(result),
                        "there is no counter to be had (perf_event_open), so scopes cost in thread "
                        "CPU time instead");
     }
     if (first && counting && settings->cost == SETTING_COST_INSTRUCTIONS && is_hybrid())
-        profiler_limit("counter_partial", NULL,
+        profiler_limit(LIMIT_COUNTER_PARTIAL, NULL,
                        "this processor has two kinds of core, and instructions on the efficiency "
                        "cores are not counted");
     enum cost_unit unit = settings->cost == SETTING_COST_WALL ? COST_WALL : COST_CPU;
@@ -143,6 +144,6 @@ struct time_options meters_open(struct timekeeper *own, bool first) {
     };
 }
 
-void meters_close(struct timekeeper *own) {
+void meters_close(struct timed_thread *own) {
     if (own->counter.open && holds_counter(own)) descriptor_close(&own->counter);
 }

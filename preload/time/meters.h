@@ -3,10 +3,10 @@
  * says so. */
 #pragma once
 
-#include "preload/time/timekeeper.h"
+#include "preload/time/timed_thread.h"
 
 /* Starts the calling thread's. The `first` of a process settles what scopes cost in. */
-struct time_options meters_open(struct timekeeper *own, bool first);
-void meters_close(struct timekeeper *own);
+struct time_options meters_open(struct timed_thread *own, bool first);
+void meters_close(struct timed_thread *own);
 
-uint64_t meters_cpu_ns(struct keeper *keeper, bool exact);
+uint64_t meters_cpu_ns(struct stopwatch *stopwatch, bool exact);

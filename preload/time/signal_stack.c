@@ -1,7 +1,7 @@
 #include "preload/time/signal_stack.h"
 
-#include "preload/core/profiler.h"
 #include "preload/loader/dynamic.h"
+#include "preload/state/profiler.h"
 #include "tagger/base/os.h"
 
 #include <signal.h>

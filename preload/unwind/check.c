@@ -1,7 +1,7 @@
 #include "preload/unwind/check.h"
 
-#include "preload/core/profiler.h"
 #include "preload/loader/dynamic.h"
+#include "preload/state/profiler.h"
 #include "preload/unwind/steps.h"
 
 #include <dlfcn.h>

@@ -2,7 +2,7 @@
  * heaptag only: that walk opens a pipe, takes the loader's lock and needs a large stack. */
 #pragma once
 
-#include "preload/cpu/x86_64.h"
+#include "preload/cpu/cpu.h"
 #include "tagger/trace/summary.h"
 
 /* From the program's start, with the gate shut. */

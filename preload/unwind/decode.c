@@ -1,6 +1,6 @@
 #include "preload/unwind/decode.h"
 
-#include "preload/cpu/x86_64.h"
+#include "preload/cpu/cpu.h"
 #include "preload/loader/carried.h"
 #include "preload/loader/dynamic.h"
 #include "preload/loader/extents.h"

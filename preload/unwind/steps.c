@@ -1,9 +1,9 @@
 #include "preload/unwind/steps.h"
 
-#include "preload/core/cold.h"
-#include "preload/core/profiler.h"
 #include "preload/loader/dynamic.h"
-#include "preload/loader/modules.h"
+#include "preload/state/cold.h"
+#include "preload/state/profiler.h"
+#include "preload/unwind/modules.h"
 
 enum { FIRST_BITS = 9 };
 
@@ -11,7 +11,7 @@ struct step_table *_Atomic step_table;
 
 /* Outgrown tables stay, since other threads may be reading them. */
 static struct region memory = {.capacity =
-                                   4 * (size_t)CALLS_MAX * sizeof(struct step) + PAGE_BYTES};
+                                   4 * (size_t)CALLS_MAX * sizeof(struct step) + PAGE_BYTES_MAX};
 static size_t memory_used;
 
 static struct step_table *new_table(unsigned bits) {

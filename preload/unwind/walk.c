@@ -1,7 +1,7 @@
 #include "preload/unwind/walk.h"
 
-#include "preload/core/profiler.h"
 #include "preload/loader/versions.h"
+#include "preload/state/profiler.h"
 #include "preload/unwind/steps.h"
 #include "tagger/base/os.h"
 
@@ -119,9 +119,9 @@ static bool step_out(struct walker *walker, struct position *at, struct frame_ru
 
 static __attribute__((noinline)) void note_early_end(bool too_deep) {
     if (too_deep)
-        profiler_limit("stack_cut", NULL, "some stacks were cut to their innermost 512 calls");
+        profiler_limit(LIMIT_STACK_CUT, NULL, "some stacks were cut to their innermost 512 calls");
     else
-        profiler_limit("stack_unknown", NULL,
+        profiler_limit(LIMIT_STACK_UNKNOWN, NULL,
                        "some stacks end early, at code with no unwind information, such as a "
                        "JIT's or the start of a coroutine");
 }

@@ -3,8 +3,8 @@
  * little stack itself, and takes a lock only for a call that is new to the process. */
 #pragma once
 
-#include "preload/cpu/x86_64.h"
-#include "tagger/ledger/format.h"
+#include "preload/cpu/cpu.h"
+#include "tagger/format/ledger.h"
 
 #include <pthread.h>
 

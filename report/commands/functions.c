@@ -11,7 +11,7 @@
 #include "report/render/json.h"
 #include "report/render/text.h"
 #include "tagger/base/text.h"
-#include "tagger/hooks/plan.h"
+#include "tagger/patching/plan.h"
 
 extern const struct command functions_command;
 

@@ -3,7 +3,7 @@
 
 #include "report/memory/figures.h"
 #include "report/memory/memory.h"
-#include "tagger/cpu/x86_64.h"
+#include "tagger/cpu/cpu.h"
 
 /* glibc gives a block a mapping of its own only from this size up. */
 enum { LARGE_BLOCK_BYTES = 128 << 10 };
@@ -39,7 +39,8 @@ static int64_t large_block_room(const json_t *line, int64_t asked, int64_t found
         if (size >= LARGE_BLOCK_BYTES) ever += (double)size * (double)figure_at(row, "allocs");
     }
     int64_t room = ever < (double)asked ? (int64_t)ever : asked;
-    room += room / (LARGE_BLOCK_BYTES / PAGE_BYTES); /* each is rounded up by a page at most */
+    room +=
+        room / (LARGE_BLOCK_BYTES / (int64_t)PAGE_BYTES); /* each is rounded up by a page at most */
     int64_t held = figure_at(json_object_get(line, "allocator"), "held_bytes");
     return held ? least(room, held - found) : room;
 }

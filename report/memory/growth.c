@@ -5,7 +5,7 @@
 #include "report/analysis/sites.h"
 #include "report/memory/course.h"
 #include "report/memory/figures.h"
-#include "tagger/memory/records.h"
+#include "tagger/format/memory.h"
 
 struct judge {
     double seconds;

@@ -2,7 +2,7 @@
 #include "report/analysis/sites.h"
 #include "report/memory/figures.h"
 #include "report/memory/memory.h"
-#include "tagger/memory/records.h"
+#include "tagger/format/memory.h"
 
 enum { KIND = CELL_NAMING_COLUMNS, CALLS, BYTES_MAPPED, LIVE, AT_PEAK };
 

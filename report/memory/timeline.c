@@ -1,6 +1,6 @@
 #include "report/memory/figures.h"
 #include "report/memory/memory.h"
-#include "tagger/ledger/format.h"
+#include "tagger/format/ledger.h"
 
 /* With more snapshots than this, they are thinned, so that points times tags stays bounded. */
 enum { SNAPSHOT_POINTS_MAX = 1024 };

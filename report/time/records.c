@@ -5,7 +5,7 @@
 #include "report/render/json.h"
 #include "report/render/text.h"
 #include "report/time/timing.h"
-#include "tagger/time/format.h"
+#include "tagger/format/time.h"
 
 static int by_number(const void *a, const void *b) {
     return ORDER(((const struct bulk_line *)a)->number, ((const struct bulk_line *)b)->number);

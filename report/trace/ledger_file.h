@@ -5,7 +5,7 @@
 #include <sys/types.h>
 
 #include "report/base/files.h"
-#include "tagger/memory/records.h"
+#include "tagger/format/memory.h"
 
 /* What a process has in memory, and how much of that is heaptag's; 0 where unknown. */
 struct residence {

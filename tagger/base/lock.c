@@ -2,7 +2,7 @@
 
 #include "tagger/base/atomic.h"
 #include "tagger/base/os.h"
-#include "tagger/cpu/x86_64.h"
+#include "tagger/cpu/cpu.h"
 
 #include <linux/futex.h>
 #include <signal.h>

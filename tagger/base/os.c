@@ -106,9 +106,9 @@ void os_unmap_file(struct mapped_file file) {
 /* strerror may allocate, and strerrordesc_np and sigabbrev_np are too new. Every glibc keeps these
  * tables. */
 extern const char *const signal_names[SIGSYS + 1];
-GLIBC_VERSION(signal_names, sys_sigabbrev, "2.3.3");
+GLIBC_VERSION(signal_names, sys_sigabbrev, GLIBC_2_3_3);
 extern const char *const error_texts[EHWPOISON + 1];
-GLIBC_VERSION(error_texts, sys_errlist, "2.12");
+GLIBC_VERSION(error_texts, sys_errlist, GLIBC_2_12);
 
 const char *os_error_text(long result) {
     const char *text = result <= 0 && result >= -EHWPOISON ? error_texts[-result] : NULL;

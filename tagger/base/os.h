@@ -3,7 +3,7 @@
  * program confines itself, the calls that its filter may forbid fail here with EPERM. */
 #pragma once
 
-#include "tagger/cpu/x86_64.h"
+#include "tagger/cpu/cpu.h"
 
 #include <stddef.h>
 #include <sys/syscall.h>
@@ -38,11 +38,8 @@ ALWAYS_INLINE bool os_single_threaded(void) {
     return LIKELY(os_single_threaded_flag) ? *os_single_threaded_flag : !cpu_threads_were_made();
 }
 
-/* Where heaptag's memory goes: above what runtimes that pick their own addresses use, and below
- * executables. Regions have the first part, and os_map the rest. */
-#define OWN_AREA_START UINT64_C(0x500000000000)
-#define OWN_AREA_SIZE UINT64_C(0x050000000000)
-#define REGIONS_AREA_SIZE UINT64_C(0x04f000000000)
+/* Regions have this much of heaptag's area, and os_map the rest. */
+#define REGIONS_AREA_SIZE (OWN_AREA_SIZE - (UINT64_C(1) << 36))
 
 /* How far into each part this process starts. */
 uint64_t os_random_shift(void);

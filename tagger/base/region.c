@@ -11,10 +11,6 @@ enum { REGIONS_LISTED = 128, LARGEST_STEP = 4 << 20 };
 static struct region *_Atomic listed[REGIONS_LISTED];
 static _Atomic uint64_t area_used;
 
-static size_t whole_pages(size_t size) {
-    return (size + PAGE_BYTES - 1) & ~(size_t)(PAGE_BYTES - 1);
-}
-
 static void relist(struct region *from, struct region *to) {
     for (unsigned i = 0; i < REGIONS_LISTED; i++) {
         struct region *expected = from;

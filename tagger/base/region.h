@@ -5,7 +5,7 @@
 
 #include "tagger/base/atomic.h"
 #include "tagger/base/lock.h"
-#include "tagger/cpu/x86_64.h"
+#include "tagger/cpu/cpu.h"
 
 #include <stddef.h>
 

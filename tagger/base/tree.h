@@ -3,7 +3,7 @@
 #pragma once
 
 #include "tagger/base/atomic.h"
-#include "tagger/cpu/x86_64.h"
+#include "tagger/cpu/cpu.h"
 
 typedef _Atomic uint32_t tree_link;
 

@@ -84,7 +84,7 @@ int64_t heap_high_water(struct account *account) {
 }
 
 static void note_loss(struct heap *heap) {
-    ledger_limit(&heap->ledger, "uncounted", NULL,
+    ledger_limit(&heap->ledger, LIMIT_UNCOUNTED, NULL,
                  "heaptag ran out of memory of its own, and missed some allocations or frees");
 }
 
@@ -97,7 +97,7 @@ static void settle_missed_free(void *context, struct block block) {
     struct settling *settling = context;
     heap_count_weighted_free(settling->heap, settling->account, UINTPTR_MAX, block,
                              heap_weight(settling->heap, block));
-    ledger_limit(&settling->heap->ledger, "missed_free", NULL,
+    ledger_limit(&settling->heap->ledger, LIMIT_MISSED_FREE, NULL,
                  "some blocks were freed unseen, and counted as live until their address was "
                  "reused");
 }

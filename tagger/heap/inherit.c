@@ -60,7 +60,7 @@ void inherit_finish(struct heap *heap, struct inheritance *inheritance) {
         blockmap_each(&heap->blocks, count_inherited, heap);
         ledger_commit(ledger, SECTION_INHERITED, inheritance->name_count);
     } else {
-        ledger_limit(ledger, "inherited_unknown", NULL,
+        ledger_limit(ledger, LIMIT_INHERITED_UNKNOWN, NULL,
                      "there was no room to work out what this child inherited");
     }
 }

@@ -9,10 +9,10 @@
  * malloc; a sampler belongs to one thread. */
 #pragma once
 
+#include "tagger/format/ledger.h"
+
 #include <stddef.h>
 #include <stdint.h>
-
-enum { SAMPLE_BYTES_MAX = 1 << 30 };
 
 struct sampler {
     uint64_t random;

@@ -205,7 +205,7 @@ static uint32_t add_cell(struct heap *heap, uint16_t thread, uint32_t node, unio
      * frees of it is set aside now, while a failure can still be borne. */
     size_t count = view_count(&ledger->view, SECTION_CELLS) + 1;
     if (heap->inherited_cells + count + THREADS_MAX > CELLS_MAX && stack_tag != TAG_OVERFLOW) {
-        ledger_limit(ledger, "stacks_full", NULL,
+        ledger_limit(ledger, LIMIT_STACKS_FULL, NULL,
                      "there is room for 8 million stacks; later ones are counted as (overflow)");
         return 0;
     }

@@ -62,7 +62,7 @@ static uint16_t add_record(struct heap *heap, union thread_name name, uint32_t t
 static uint16_t find_record(struct heap *heap, union thread_name name, uint32_t tid) {
     uint16_t id = take_over(heap, name);
     if (!id && records_released(heap) >= THREAD_NAMES_MAX) {
-        ledger_limit(&heap->ledger, "threads_full", NULL,
+        ledger_limit(&heap->ledger, LIMIT_THREADS_FULL, NULL,
                      "there is room for 4096 finished threads of different names; later ones are "
                      "counted as " OTHER_THREADS);
         name = padded(OTHER_THREADS);

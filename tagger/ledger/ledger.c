@@ -8,7 +8,7 @@
 
 static size_t section_bytes(enum section section) {
     size_t bytes = (size_t)section_shapes[section].record_size * section_shapes[section].capacity;
-    return (bytes + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES;
+    return whole_pages(bytes);
 }
 
 uint64_t ledger_file_size(void) {
@@ -102,7 +102,7 @@ static bool backed(struct ledger *ledger, enum section section, size_t count) {
 }
 
 void ledger_note_full(struct ledger *ledger) {
-    ledger_limit(ledger, "ledger_full", NULL,
+    ledger_limit(ledger, LIMIT_LEDGER_FULL, NULL,
                  "the ledger could not grow (a full disk, no memory, or one of its stated "
                  "limits), so some detail went to overflow rows");
 }
@@ -174,15 +174,16 @@ uint16_t ledger_tag(struct ledger *ledger, const char *name) {
     tag_slot(ledger, name, &tag);
     if (tag) return tag;
     if (strnlen(name, NAME_MAX_BYTES + 1) > NAME_MAX_BYTES)
-        ledger_limit(ledger, "name_cut", NULL, "names are cut to 255 bytes");
+        ledger_limit(ledger, LIMIT_NAME_CUT, NULL, "names are cut to 255 bytes");
     if (view_count(&ledger->view, SECTION_TAGS) < TAGS_MAX) tag = add_tag(ledger, name);
     if (tag) return tag;
-    ledger_limit(ledger, "tags_full", NULL,
+    ledger_limit(ledger, LIMIT_TAGS_FULL, NULL,
                  "there is room for 4096 tags; later ones are counted as (overflow)");
     return TAG_OVERFLOW;
 }
 
-static bool limit_known(const struct ledger *ledger, const char *code, const char *subject) {
+static bool limit_known(const struct ledger *ledger, enum limit_id id, const char *subject) {
+    const char *code = limit_code(id);
     for (uint32_t i = view_count(&ledger->view, SECTION_LIMITS); i-- > 0;) {
         const struct limit_record *limit = &ledger->view.limits[i];
         if (strcmp(limit->code, code) != 0) continue;
@@ -193,20 +194,33 @@ static bool limit_known(const struct ledger *ledger, const char *code, const cha
     return false;
 }
 
-void ledger_limit(struct ledger *ledger, const char *code, const char *subject, const char *text) {
-    if (limit_known(ledger, code, subject)) return;
-    lock_take(&ledger->lock);
+static void add_limit(struct ledger *ledger, enum limit_id id, const char *subject,
+                      const char *text) {
     uint32_t next = view_count(&ledger->view, SECTION_LIMITS);
-    if (!limit_known(ledger, code, subject) && backed(ledger, SECTION_LIMITS, next + 1)) {
-        struct limit_record *limit = &ledger->view.limits[next];
-        text_copy(limit->code, sizeof limit->code, code);
-        struct text whole = TEXT_IN(limit->text);
-        if (subject) {
-            text_bytes(&whole, subject, strnlen(subject, NAME_MAX_BYTES));
-            text_add(&whole, ": ");
-        }
-        text_add(&whole, text);
-        ledger_commit(ledger, SECTION_LIMITS, 1);
+    if (limit_known(ledger, id, subject) || !backed(ledger, SECTION_LIMITS, next + 1)) return;
+    /* The last record that the disk has room for says that others are missing. */
+    if (id != LIMIT_TOO_MANY_LIMITS && !backed(ledger, SECTION_LIMITS, next + 2))
+        return add_limit(ledger, LIMIT_TOO_MANY_LIMITS, NULL,
+                         "the ledger had no room to record every limit");
+    struct limit_record *limit = &ledger->view.limits[next];
+    text_copy(limit->code, sizeof limit->code, limit_code(id));
+    struct text whole = TEXT_IN(limit->text);
+    if (subject) {
+        text_bytes(&whole, subject, strnlen(subject, NAME_MAX_BYTES));
+        text_add(&whole, ": ");
     }
+    text_add(&whole, text);
+    ledger_commit(ledger, SECTION_LIMITS, 1);
+}
+
+void ledger_limit(struct ledger *ledger, enum limit_id id, const char *subject, const char *text) {
+    enum { NAMED_MAX = LEDGER_LIMITS_MAX / 2 };
+    _Static_assert(NAMED_MAX + LIMIT_COUNT < LEDGER_LIMITS_MAX, "each code has room for one more");
+    if (limit_known(ledger, id, subject)) return;
+    if (subject && view_count(&ledger->view, SECTION_LIMITS) >= NAMED_MAX)
+        subject = "others, too many to name";
+    if (limit_known(ledger, id, subject)) return;
+    lock_take(&ledger->lock);
+    add_limit(ledger, id, subject, text);
     lock_release(&ledger->lock);
 }

@@ -47,8 +47,8 @@ uint32_t ledger_claim(struct ledger *ledger, enum section section);
 uint16_t ledger_tag(struct ledger *ledger, const char *name);
 
 /* Records, once, something that limits the profile. The text reads "subject: text" if there is a
- * subject. Codes are stable names, listed in docs/limits.md. */
-void ledger_limit(struct ledger *ledger, const char *code, const char *subject, const char *text);
+ * subject. However many subjects there are, room is kept for every code. */
+void ledger_limit(struct ledger *ledger, enum limit_id id, const char *subject, const char *text);
 
 /* Records the limit that explains overflow rows. */
 void ledger_note_full(struct ledger *ledger);

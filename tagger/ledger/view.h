@@ -4,9 +4,10 @@
 #pragma once
 
 #include "tagger/base/atomic.h"
-#include "tagger/ledger/format.h"
+#include "tagger/format/ledger.h"
 
 #include <stddef.h>
+#include <string.h>
 
 #define SECTION_POINTER(id, field, record, capacity) record *field;
 
@@ -47,3 +48,10 @@ uint16_t view_scope_tag(const struct ledger_view *view, const struct cell_record
 uint16_t view_cell_tag(const struct ledger_view *view, const struct cell_record *cell);
 
 void view_thread_name(const struct thread_record *thread, char name[THREAD_NAME_BYTES]);
+
+/* A record of this limit, with no text yet. */
+static inline struct limit_record limit_record_of(enum limit_id id) {
+    struct limit_record limit = {0};
+    memcpy(limit.code, limit_code(id), strlen(limit_code(id)));
+    return limit;
+}

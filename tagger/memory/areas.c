@@ -2,6 +2,7 @@
 
 #include "tagger/base/os.h"
 
+#include <limits.h>
 #include <string.h>
 
 uint64_t proc_take_number(const char **at, unsigned base) {
@@ -26,7 +27,7 @@ static struct area parse_area(const char *at) {
 }
 
 enum listing areas_each(int maps, unsigned most, area_visitor *visit, void *context) {
-    char text[3 * PAGE_BYTES];
+    char text[3 * PATH_MAX];
     size_t kept = 0;
     long offset = 0;
     for (unsigned areas = 0; areas < most;) {

@@ -23,7 +23,7 @@ uint32_t ranges_first_below(const struct range_record *ranges, uint32_t count, u
 }
 
 static void note_loss(struct range_map *map) {
-    ledger_limit(map->ledger, "mappings_missed", NULL,
+    ledger_limit(map->ledger, LIMIT_MAPPINGS_MISSED, NULL,
                  "there was no room to count some of the program's mappings");
 }
 

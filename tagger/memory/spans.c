@@ -4,8 +4,7 @@
 #include "tagger/base/tree.h"
 
 enum {
-    WINDOW_PAGES = 512, /* that one call looks at */
-    WINDOW_BYTES = WINDOW_PAGES * PAGE_BYTES,
+    WINDOW_PAGES = 512,  /* that one call looks at */
     CALLS_INSIDE = 1024, /* while the program waits */
     CALLS_CROWDED = 64,
     CALLS_OUTSIDE = 16384,
@@ -13,6 +12,8 @@ enum {
     PAGEMAP_GUARD_BIT = 58,
     PAGEMAP_PRESENT_BIT = 63,
 };
+
+#define WINDOW_BYTES (WINDOW_PAGES * PAGE_BYTES)
 
 static struct span *rows_of(const struct spans *spans) {
     return (struct span *)spans->memory->start;

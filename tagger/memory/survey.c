@@ -35,8 +35,8 @@ struct resident survey_totals(int statm) {
     OS_CALL(SYS_pread64, statm, text, sizeof text - 1, 0);
     const char *at = text;
     proc_take_number(&at, 10);
-    struct resident resident = {.rss_bytes = (int64_t)proc_take_number(&at, 10) * PAGE_BYTES};
-    resident.files_bytes = (int64_t)proc_take_number(&at, 10) * PAGE_BYTES;
+    struct resident resident = {.rss_bytes = (int64_t)(proc_take_number(&at, 10) * PAGE_BYTES)};
+    resident.files_bytes = (int64_t)(proc_take_number(&at, 10) * PAGE_BYTES);
     return resident;
 }
 

@@ -2,9 +2,9 @@
 
 #include "tagger/base/os.h"
 #include "tagger/base/text.h"
-#include "tagger/heap/sampling.h"
+#include "tagger/format/ledger.h"
+#include "tagger/format/time.h"
 #include "tagger/rules/quantity.h"
-#include "tagger/time/format.h"
 
 #include <limits.h>
 #include <signal.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tagger/base/atomic.h"
-#include "tagger/time/format.h"
+#include "tagger/format/time.h"
 
 ALWAYS_INLINE uint64_t saturating_sum(uint64_t left, uint64_t right) {
     uint64_t sum;

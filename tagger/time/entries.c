@@ -81,7 +81,7 @@ static bool copy_to_ledger(const struct entries *entries, struct ledger *ledger,
     lock_release(&ledger->lock);
     if (id > LAST_ORDINARY)
         ledger_limit(
-            ledger, "entries_full", NULL,
+            ledger, LIMIT_ENTRIES_FULL, NULL,
             "there is room for 16,320 names of scopes; later ones are timed as (overflow)");
     return true;
 }

@@ -5,23 +5,23 @@
 
 #include "tagger/time/scope.h"
 
-ALWAYS_INLINE bool quick_is_route(const struct keeper *keeper, const struct route *route,
+ALWAYS_INLINE bool quick_is_route(const struct stopwatch *stopwatch, const struct route *route,
                                   uint32_t key) {
-    return LIKELY(route->key == key) && LIKELY(route->thread == keeper->account->thread) &&
+    return LIKELY(route->key == key) && LIKELY(route->thread == stopwatch->account->thread) &&
            LIKELY(route->plain);
 }
 
 /* The place for the next scope, with its route filled in; NULL unless it is plain and has opened
  * here before. In a loop, the place has that route already. */
-ALWAYS_INLINE struct open_scope *quick_prepare(struct keeper *keeper, scope_name name) {
-    struct open_scope *scope = keeper->top + 1;
-    uint32_t key = scope_key(keeper, name);
+ALWAYS_INLINE struct open_scope *quick_prepare(struct stopwatch *stopwatch, scope_name name) {
+    struct open_scope *scope = stopwatch->top + 1;
+    uint32_t key = scope_key(stopwatch, name);
     SETTLE(scope);
     if (!scope) __builtin_unreachable();
-    if (LIKELY(quick_is_route(keeper, &scope->route, key))) return scope;
-    const struct route *route = scope_route(keeper, key);
+    if (LIKELY(quick_is_route(stopwatch, &scope->route, key))) return scope;
+    const struct route *route = scope_route(stopwatch, key);
     SETTLE(route);
-    if (UNLIKELY(!quick_is_route(keeper, route, key))) return NULL;
+    if (UNLIKELY(!quick_is_route(stopwatch, route, key))) return NULL;
     scope->route = *route;
     return scope;
 }
@@ -44,19 +44,19 @@ ALWAYS_INLINE struct record_item *quick_list_span(struct timed_record *record, u
     return item;
 }
 
-/* Opens a prepared scope that has its place. `now` is not before the keeper's `settled_ns`. */
-ALWAYS_INLINE void quick_enter(struct keeper *keeper, struct open_scope *scope, bool is_call,
+/* Opens a prepared scope that has its place. `now` is not before the stopwatch's `settled_ns`. */
+ALWAYS_INLINE void quick_enter(struct stopwatch *stopwatch, struct open_scope *scope, bool is_call,
                                uint64_t now) {
     const struct route *route = &scope->route;
-    scope_push(keeper, scope);
+    scope_push(stopwatch, scope);
     scope->start_ns = now;
     if (is_call || UNLIKELY(route->class)) return;
 
-    *keeper->heap_node = route->heap_node;
-    struct timed_record *frame = &keeper->frame.record;
+    *stopwatch->heap_node = route->heap_node;
+    struct timed_record *frame = &stopwatch->frame.record;
     scope->frame_item =
         recording_offer(frame, LIST_SPANS) ? quick_list_span(frame, now, route->label) : NULL;
-    struct request *request = keeper->request;
+    struct request *request = stopwatch->request;
     scope->request = request ? LOAD_RELAXED(request->id) : 0;
     if (!request) return;
     struct recording *recording = &request->recording;
@@ -69,8 +69,8 @@ ALWAYS_INLINE void quick_enter(struct keeper *keeper, struct open_scope *scope, 
 }
 
 /* Whether the token is of the innermost scope, and that is still plain. */
-ALWAYS_INLINE bool quick_may_leave(const struct keeper *keeper, uint64_t token) {
-    return LIKELY(keeper->top->token == token) && LIKELY(keeper->top->route.plain);
+ALWAYS_INLINE bool quick_may_leave(const struct stopwatch *stopwatch, uint64_t token) {
+    return LIKELY(stopwatch->top->token == token) && LIKELY(stopwatch->top->route.plain);
 }
 
 ALWAYS_INLINE void quick_record_call(struct timed_record *record, const struct open_scope *scope,
@@ -84,17 +84,18 @@ ALWAYS_INLINE void quick_record_call(struct timed_record *record, const struct o
     if (failed) item->failed = true;
 }
 
-ALWAYS_INLINE void quick_record_calls(struct keeper *keeper, const struct open_scope *scope,
+ALWAYS_INLINE void quick_record_calls(struct stopwatch *stopwatch, const struct open_scope *scope,
                                       uint64_t cost, uint64_t bytes, bool failed) {
-    quick_record_call(&keeper->frame.record, scope, cost, bytes, failed);
-    if (keeper->request)
-        quick_record_call(&keeper->request->recording.record, scope, cost, bytes, failed);
+    quick_record_call(&stopwatch->frame.record, scope, cost, bytes, failed);
+    if (stopwatch->request)
+        quick_record_call(&stopwatch->request->recording.record, scope, cost, bytes, failed);
 }
 
 /* Leaves such a scope. `moved` is a call's bytes, or negative if it failed. False where the cell
  * needs more than adding to. */
-ALWAYS_INLINE bool quick_leave(struct keeper *keeper, bool is_call, uint64_t now, int64_t moved) {
-    struct open_scope *scope = keeper->top;
+ALWAYS_INLINE bool quick_leave(struct stopwatch *stopwatch, bool is_call, uint64_t now,
+                               int64_t moved) {
+    struct open_scope *scope = stopwatch->top;
     struct time_cell *cell = scope->route.cell;
     uint64_t cost = now - scope->start_ns;
     uint64_t own;
@@ -111,23 +112,23 @@ ALWAYS_INLINE bool quick_leave(struct keeper *keeper, bool is_call, uint64_t now
     counter_saturate(&cell->self, own);
     if (LIKELY(!scope->route.recursive)) {
         counter_saturate(&cell->total, cost);
-        amount_add_change(&cell->allocated, &scope->allocated, &keeper->account->allocated);
+        amount_add_change(&cell->allocated, &scope->allocated, &stopwatch->account->allocated);
     }
-    keeper->top = scope - 1;
+    stopwatch->top = scope - 1;
     scope[-1].children_ns += cost;
-    counter_add(&keeper->octaves[octave].buckets[bucket_in_octave(cost)], 1);
+    counter_add(&stopwatch->octaves[octave].buckets[bucket_in_octave(cost)], 1);
     if (!is_call && LIKELY(!scope->route.class)) {
-        *keeper->heap_node = scope[-1].route.heap_node;
+        *stopwatch->heap_node = scope[-1].route.heap_node;
         if (scope->frame_item) scope->frame_item->wall_ns = cost;
         if (scope->request && scope->request_item) scope->request_item->wall_ns = cost;
         return true;
     }
     if (UNLIKELY(moved < 0)) {
         counter_add(&cell->errors, 1);
-        quick_record_calls(keeper, scope, cost, 0, true);
+        quick_record_calls(stopwatch, scope, cost, 0, true);
     } else {
         counter_saturate(&cell->bytes, (uint64_t)moved);
-        quick_record_calls(keeper, scope, cost, (uint64_t)moved, false);
+        quick_record_calls(stopwatch, scope, cost, (uint64_t)moved, false);
     }
     return true;
 }

@@ -1,9 +1,10 @@
-/* Requests, which move between threads. One is changed only by the keeper that has claimed it, and
- * accumulates only while it runs. An id that is stale, or claimed elsewhere, is ignored. No malloc.
+/* Requests, which move between threads. One is changed only by the stopwatch that has claimed it,
+ * and accumulates only while it runs. An id that is stale, or claimed elsewhere, is ignored. No
+ * malloc.
  */
 #pragma once
 
-#include "tagger/time/keeper.h"
+#include "tagger/time/stopwatch.h"
 
 enum { REQUESTS_OPEN_MAX = 1 << 17, REQUEST_CONNECTIONS_MAX = 64 };
 
@@ -20,30 +21,31 @@ struct request {
 
 /* Suspends the one that is running, and gives the new one's id; 0 without room. It counts as having
  * run since `start_ns`. */
-uint64_t request_begin(struct keeper *keeper, uint16_t name, uint64_t start_ns, uint64_t now);
+uint64_t stopwatch_begin_request(struct stopwatch *stopwatch, uint16_t name, uint64_t start_ns,
+                                 uint64_t now);
 
-void request_suspend(struct keeper *keeper, uint64_t id, uint64_t now);
-void request_resume(struct keeper *keeper, uint64_t id, uint64_t now);
+void stopwatch_suspend_request(struct stopwatch *stopwatch, uint64_t id, uint64_t now);
+void stopwatch_resume_request(struct stopwatch *stopwatch, uint64_t id, uint64_t now);
 
 /* With `kept`, its record is published. */
-void request_end(struct keeper *keeper, uint64_t id, uint64_t now, bool kept);
+void stopwatch_end_request(struct stopwatch *stopwatch, uint64_t id, uint64_t now, bool kept);
 
-void request_add_phase(struct keeper *keeper, uint64_t id, uint16_t phase, uint64_t wall_ns,
-                       uint64_t cpu_ns);
+void stopwatch_add_phase(struct stopwatch *stopwatch, uint64_t id, uint16_t phase, uint64_t wall_ns,
+                         uint64_t cpu_ns);
 
 /* Where a connection came from, as the running request uses it or has just `opened` it. */
-enum connection_source request_use_connection(struct keeper *keeper, uintptr_t connection,
-                                              bool opened);
+enum connection_source stopwatch_use_connection(struct stopwatch *stopwatch, uintptr_t connection,
+                                                bool opened);
 
 /* The running request's record so far, or NULL. */
-const struct timed_record *request_so_far(struct keeper *keeper, uint64_t now);
+const struct timed_record *stopwatch_request_so_far(struct stopwatch *stopwatch, uint64_t now);
 
 /* Whether any has begun and not ended, running or suspended. */
-bool requests_any_open(const struct times *times);
+bool time_accounts_have_open_request(const struct time_accounts *accounts);
 
 /* For a thread that is gone, whose clocks can't be read: lets go of its running request. */
-void request_orphan(struct keeper *keeper);
+void stopwatch_orphan_request(struct stopwatch *stopwatch);
 
-static inline uint64_t request_running(const struct keeper *keeper) {
-    return keeper->request ? LOAD_RELAXED(keeper->request->id) : 0;
+static inline uint64_t stopwatch_running_request(const struct stopwatch *stopwatch) {
+    return stopwatch->request ? LOAD_RELAXED(stopwatch->request->id) : 0;
 }

@@ -80,16 +80,16 @@ static unsigned least_of(_Atomic uint64_t *lengths) {
     return least;
 }
 
-static void put_among_worst(struct times *times, const struct timed_record *record,
+static void put_among_worst(struct time_accounts *accounts, const struct timed_record *record,
                             struct ring_hold *hold) {
-    _Atomic uint64_t *lengths = times->worst_ns[record->kind];
+    _Atomic uint64_t *lengths = accounts->worst_ns[record->kind];
     uint64_t length = saturating_sum(record->wall_ns, 1);
     for (unsigned tries = 0; tries < TRIES; tries++) {
         unsigned least = least_of(lengths);
         uint64_t floor = LOAD_RELAXED(lengths[least]);
-        STORE_RELAXED(times->worst_floor_ns[record->kind], floor);
+        STORE_RELAXED(accounts->worst_floor_ns[record->kind], floor);
         struct record_slot *slot =
-            back_slot(&times->heap->ledger, (uint32_t)record->kind * WORST_KEPT + least);
+            back_slot(&accounts->heap->ledger, (uint32_t)record->kind * WORST_KEPT + least);
         if (length <= floor || !slot) return;
         uint64_t old = LOAD_RELAXED(slot->stamp);
         if (!take(hold, slot, old, record->seq)) continue;
@@ -103,14 +103,14 @@ static void put_among_worst(struct times *times, const struct timed_record *reco
     }
 }
 
-void ring_put(struct times *times, struct timed_record *record, struct ring_hold *hold) {
-    struct ledger *ledger = &times->heap->ledger;
+void ring_put(struct time_accounts *accounts, struct timed_record *record, struct ring_hold *hold) {
+    struct ledger *ledger = &accounts->heap->ledger;
     if (UNLIKELY(hold->slot))
         atomic_compare_exchange_strong(&hold->slot->stamp, &(uint64_t){hold->stamp}, 0);
     record->seq = atomic_fetch_add(&ledger->view.timing->next_seq, 1);
     put_in_ring(ledger, record, hold);
-    if (record->wall_ns >= LOAD_RELAXED(times->worst_floor_ns[record->kind]))
-        put_among_worst(times, record, hold);
+    if (record->wall_ns >= LOAD_RELAXED(accounts->worst_floor_ns[record->kind]))
+        put_among_worst(accounts, record, hold);
     hold->slot = NULL;
 }
 

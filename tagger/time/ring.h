@@ -2,7 +2,7 @@
  * with no lock once the ring is backed; a reader gets a whole record or none. No malloc. */
 #pragma once
 
-#include "tagger/time/times.h"
+#include "tagger/time/accounts.h"
 
 /* The slot that a thread is filling. If a signal handler jumps out of that, its next put frees it.
  */
@@ -12,7 +12,7 @@ struct ring_hold {
 };
 
 /* Gives the record its number, and keeps a copy. `hold` is the thread's, and starts zeroed. */
-void ring_put(struct times *times, struct timed_record *record, struct ring_hold *hold);
+void ring_put(struct time_accounts *accounts, struct timed_record *record, struct ring_hold *hold);
 
 /* The rest are safe on a damaged ledger. */
 

@@ -1,7 +1,7 @@
 /* What a scope must know of its place, worked out once for each nesting. */
 #pragma once
 
-#include "tagger/time/format.h"
+#include "tagger/format/time.h"
 
 enum { NO_SCOPE_NODE = UINT16_MAX };
 

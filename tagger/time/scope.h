@@ -14,13 +14,13 @@ struct scope_place {
 typedef uint32_t scope_name;
 enum { SCOPE_ON_SOCKET = ENTRIES_MAX };
 
-ALWAYS_INLINE uint32_t scope_key(const struct keeper *keeper, scope_name name) {
-    return (uint32_t)keeper->top->route.node << 16 | name;
+ALWAYS_INLINE uint32_t scope_key(const struct stopwatch *stopwatch, scope_name name) {
+    return (uint32_t)stopwatch->top->route.node << 16 | name;
 }
 
 /* Where the route of this key is, if it is known. */
-ALWAYS_INLINE struct route *scope_route(struct keeper *keeper, uint32_t key) {
-    return &keeper->routes[hash_half(key) >> 25];
+ALWAYS_INLINE struct route *scope_route(struct stopwatch *stopwatch, uint32_t key) {
+    return &stopwatch->routes[hash_half(key) >> 25];
 }
 
 ALWAYS_INLINE void scope_set_place(struct open_scope *scope, struct scope_place place) {
@@ -29,29 +29,31 @@ ALWAYS_INLINE void scope_set_place(struct open_scope *scope, struct scope_place 
 }
 
 /* Opens the next scope, which has its route and place. */
-ALWAYS_INLINE void scope_push(struct keeper *keeper, struct open_scope *scope) {
-    scope->allocated = keeper->account->allocated;
+ALWAYS_INLINE void scope_push(struct stopwatch *stopwatch, struct open_scope *scope) {
+    scope->allocated = stopwatch->account->allocated;
     scope->children_ns = 0;
-    scope->token = ++keeper->last_token;
+    scope->token = ++stopwatch->last_token;
     atomic_signal_fence(memory_order_release);
-    keeper->top = scope;
+    stopwatch->top = scope;
 }
 
 /* Opens a scope, whose clock scope_start must then start; NULL without room. */
-struct open_scope *scope_open(struct keeper *keeper, scope_name name, struct scope_place place);
+struct open_scope *stopwatch_open_scope(struct stopwatch *stopwatch, scope_name name,
+                                        struct scope_place place);
 
 /* Gives the token to leave it by. */
-uint64_t scope_start(struct keeper *keeper, struct open_scope *scope, uint64_t now);
+uint64_t stopwatch_start_scope(struct stopwatch *stopwatch, struct open_scope *scope, uint64_t now);
 
 /* Takes time that heaptag has just spent out of the hostcalls that it interrupted. */
-void scope_skip(struct keeper *keeper, uint64_t wall_ns, uint64_t cpu_ns);
+void stopwatch_skip(struct stopwatch *stopwatch, uint64_t wall_ns, uint64_t cpu_ns);
 
 /* Leaves the innermost scope. One that was not `timed` has no place among the percentiles. */
-void scope_close(struct keeper *keeper, uint64_t now, const struct outcome *outcome, bool timed);
+void stopwatch_close_scope(struct stopwatch *stopwatch, uint64_t now, const struct outcome *outcome,
+                           bool timed);
 
 /* Drops the scopes inside the token's, and leaves it. Harmless for a token that is not open. */
-void scope_leave(struct keeper *keeper, uint64_t token, uint64_t now,
-                 const struct outcome *outcome);
+void stopwatch_leave_scope(struct stopwatch *stopwatch, uint64_t token, uint64_t now,
+                           const struct outcome *outcome);
 
 /* Gives a record the part of a span that it has not yet had. `item` may be NULL. */
 void scope_credit(struct recording *recording, const struct open_scope *scope,

@@ -1,6 +1,6 @@
 #include "tagger/trace/hooks.h"
 
-#include "tagger/hooks/plan.h"
+#include "tagger/format/refusals.h"
 
 enum { NAMES_SHOWN = 4, NAME_SHOWN_BYTES = 56 };
 
@@ -50,14 +50,14 @@ void hooks_write_limits(struct lines *lines, const struct ledger_view *view,
                         void (*write)(struct lines *lines, const struct limit_record *limit)) {
     if (!view_count(view, SECTION_HOOKS)) return;
     for (enum refusal refusal = REFUSED_NOT + 1; refusal < REFUSAL_COUNT; refusal++) {
-        struct limit_record limit = {.code = "hook_refused"};
+        struct limit_record limit = limit_record_of(LIMIT_HOOK_REFUSED);
         struct text text = TEXT_IN(limit.text);
         text_add(&text, "not hooked, because ");
         text_add(&text, refusal_reason(refusal));
         text_add(&text, ": ");
         if (list_names(&text, view, refusal)) write(lines, &limit);
     }
-    struct limit_record limit = {.code = "hook_never_fired"};
+    struct limit_record limit = limit_record_of(LIMIT_HOOK_NEVER_FIRED);
     struct text text = TEXT_IN(limit.text);
     text_add(&text, "hooked but never called, or perhaps inlined: ");
     if (list_names(&text, view, REFUSED_NOT)) write(lines, &limit);

@@ -1,9 +1,9 @@
 #include "tagger/trace/summary.h"
 
 #include "tagger/format/counters.h"
-#include "tagger/memory/lines.h"
 #include "tagger/rules/rules.h"
 #include "tagger/trace/hooks.h"
+#include "tagger/trace/memory.h"
 
 struct ranked {
     int64_t bytes;
@@ -135,7 +135,7 @@ static void write_limit(struct lines *lines, const struct limit_record *limit) {
 
 static void write_unmatched_rule(struct lines *lines, const struct rule_record *rule) {
     if (rule->kind == RULE_WRAPPER || LOAD_RELAXED(rule->matched)) return;
-    struct limit_record limit = {.code = "rule_unmatched"};
+    struct limit_record limit = limit_record_of(LIMIT_RULE_UNMATCHED);
     struct text text = TEXT_IN(limit.text);
     text_add(&text, "this rule matched nothing: ");
     text_bytes(&text, rule->text, strnlen(rule->text, sizeof rule->text));

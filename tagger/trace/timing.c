@@ -1,8 +1,8 @@
 #include "tagger/trace/timing.h"
 
-#include "tagger/clients/loads.h"
-#include "tagger/time/keeper.h"
 #include "tagger/time/ring.h"
+#include "tagger/time/stopwatch.h"
+#include "tagger/trace/loads.h"
 #include "tagger/trace/records.h"
 
 struct held {

@@ -2,7 +2,7 @@
 
 #include "tagger/base/tree.h"
 #include "tagger/format/counters.h"
-#include "tagger/memory/lines.h"
+#include "tagger/trace/memory.h"
 
 void writer_open(struct writer *writer, const struct ledger_view *view, struct line_sink sink) {
     *writer = (struct writer){.view = view, .fingerprints = REGION(CELLS_MAX * sizeof(uint64_t))};

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tagger/hooks/plan.h"
+#include "tagger/patching/plan.h"
 #include "tests/support/harness.h"
 
 enum { PLANS_MAX = 64, ROUNDS = 1500, BYTES_DAMAGED = 60 };

@@ -2,9 +2,9 @@
 #include <criterion/criterion.h>
 #include <stdlib.h>
 
-#include "tagger/boundaries/fastcgi.h"
-#include "tagger/clients/loads.h"
-#include "tagger/clients/owners.h"
+#include "tagger/protocols/fastcgi.h"
+#include "tagger/protocols/owners.h"
+#include "tagger/trace/loads.h"
 
 enum { RECORDS = 40 };
 

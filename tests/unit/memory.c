@@ -1,5 +1,5 @@
 /* The range map against a table of pages, and the recorder on a clock of the test's own. */
-#include "tagger/memory/lines.h"
+#include "tagger/trace/memory.h"
 #include "tagger/memory/mappings.h"
 #include "tagger/memory/recorder.h"
 #include "tagger/rules/settings.h"
@@ -37,7 +37,7 @@ Test(range_map, it_agrees_with_a_table_of_every_pages_owner) {
             const struct mapping_record *record = &view->mappings[id];
             int64_t bytes = 0;
             for (int page = 0; page < PAGES; page++)
-                bytes += owners[page] == record->cell ? PAGE_BYTES : 0;
+                bytes += owners[page] == record->cell ? (int64_t)PAGE_BYTES : 0;
             assert(record->live_bytes == bytes);
             total += bytes;
             at_peak +=

@@ -1,6 +1,6 @@
 /* The quick way through a scope against the general one: two threads do the same random things, one
  * by each way, and must end with the same cells and records. */
-#include "tests/support/keepers.h"
+#include "tests/support/stopwatches.h"
 
 enum { STEPS = 60000, NAMES = 8, REQUESTS = 3, RING = 4 };
 
@@ -18,25 +18,26 @@ struct step {
 };
 
 static void take_step(unsigned index, struct step step) {
-    struct keeper *own = &keepers[index];
+    struct stopwatch *own = &stopwatches[index];
     uint64_t *token = &twins[index].tokens[step.depth];
     uint64_t *request = &twins[index].requests[step.request];
     if (step.action == ENTER) *token = enter_by(own, index, step.name, step.now);
     if (step.action == LEAVE) leave_by(own, index, *token, step.now, step.moved);
     if (step.action == ALLOCATE) own->account->allocated += (amount){1, (int64_t)step.now % 1000};
-    if (step.action == FRAME) keeper_end_frame(own, step.now);
-    if (step.action == BEGIN && !*request) *request = request_begin(own, 0, step.now, step.now);
-    if (step.action == SUSPEND) request_suspend(own, *request, step.now);
-    if (step.action == RESUME) request_resume(own, *request, step.now);
-    if (step.action == LOOK) request_so_far(own, step.now);
+    if (step.action == FRAME) stopwatch_end_frame(own, step.now);
+    if (step.action == BEGIN && !*request)
+        *request = stopwatch_begin_request(own, 0, step.now, step.now);
+    if (step.action == SUSPEND) stopwatch_suspend_request(own, *request, step.now);
+    if (step.action == RESUME) stopwatch_resume_request(own, *request, step.now);
+    if (step.action == LOOK) stopwatch_request_so_far(own, step.now);
     if (step.action != END) return;
-    request_end(own, *request, step.now, true);
+    stopwatch_end_request(own, *request, step.now, true);
     *request = 0;
 }
 
 /* Now and then the clock steps back, or a leave skips a scope. */
 static struct step next_step(uint64_t *seed, const scope_name *names, uint64_t now) {
-    unsigned open = (unsigned)(keepers->top - keepers->scopes);
+    unsigned open = (unsigned)(stopwatches->top - stopwatches->scopes);
     struct step step = {.name = names[random_below(seed, NAMES)],
                         .request = (unsigned)random_below(seed, REQUESTS),
                         .now = now + random_below(seed, UINT64_C(1) << random_below(seed, 14)),
@@ -74,7 +75,7 @@ static void assert_same_cells(const struct time_cell *general) {
     union time_key key = {.word = general->key};
     if (!key.word || key.thread != accounts[0].thread) return;
     key.thread = accounts[1].thread;
-    const struct time_cell *quick = times_cell(&times, key);
+    const struct time_cell *quick = time_accounts_cell(&time_accounts, key);
     cr_assert_arr_eq(general, quick, offsetof(struct time_cell, key));
     for (unsigned i = 0; i < CELL_OCTAVES; i++)
         cr_assert_arr_eq(&view->octaves[general->octaves[i]], &view->octaves[quick->octaves[i]],
@@ -82,7 +83,7 @@ static void assert_same_cells(const struct time_cell *general) {
 }
 
 Test(quick, gives_the_same_cells_and_records_as_the_general_way) {
-    open_times((struct time_options){.ring_size = RING});
+    open_time_accounts((struct time_options){.ring_size = RING});
     const struct ledger_view *view = &heap.ledger.view;
     const scope_name names[NAMES] = {
         span("ai"),

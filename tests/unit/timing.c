@@ -1,18 +1,18 @@
 /* The arithmetic of scopes, frames and requests. */
 #include "tagger/time/groups.h"
-#include "tests/support/keepers.h"
+#include "tests/support/stopwatches.h"
 
 #include <stdio.h>
 
-static struct keeper *const keeper = keepers;
+static struct stopwatch *const stopwatch = stopwatches;
 static struct groups groups;
 
 static uint64_t enter(uint16_t entry, uint64_t now) {
-    return enter_by(keeper, true, entry, now);
+    return enter_by(stopwatch, true, entry, now);
 }
 
 static void leave(uint64_t token, uint64_t now) {
-    leave_by(keeper, true, token, now, 0);
+    leave_by(stopwatch, true, token, now, 0);
 }
 
 static void pass(uint16_t entry, uint64_t from, uint64_t to) {
@@ -53,7 +53,7 @@ static const struct timed_record *record(uint64_t seq) {
     } while (0)
 
 Test(timing, self_is_total_less_children) {
-    open_times((struct time_options){0});
+    open_time_accounts((struct time_options){0});
     uint64_t outer = enter(span("outer"), 100);
     pass(span("inner"), 200, 260);
     leave(outer, 300);
@@ -62,7 +62,7 @@ Test(timing, self_is_total_less_children) {
 }
 
 Test(timing, recursion_is_not_counted_twice) {
-    open_times((struct time_options){0});
+    open_time_accounts((struct time_options){0});
     uint64_t outer = enter(span("walk"), 0);
     uint64_t between = enter(span("visit"), 10);
     uint64_t inner = enter(span("walk"), 20);
@@ -76,7 +76,7 @@ Test(timing, recursion_is_not_counted_twice) {
 }
 
 Test(timing, leaving_an_outer_scope_abandons_those_inside_and_a_stray_leave_does_nothing) {
-    open_times((struct time_options){0});
+    open_time_accounts((struct time_options){0});
     uint64_t outer = enter(span("outer"), 0);
     uint64_t lost = enter(span("lost"), 10);
     pass(span("done"), 20, 30);
@@ -91,7 +91,7 @@ Test(timing, leaving_an_outer_scope_abandons_those_inside_and_a_stray_leave_does
 }
 
 Test(timing, scopes_past_the_depth_limit_are_their_parents_time) {
-    open_times((struct time_options){0});
+    open_time_accounts((struct time_options){0});
     uint64_t tokens[200];
     for (unsigned i = 0; i < 200; i++) tokens[i] = enter(span("deep"), i);
     for (unsigned i = 200; i-- > 0;) leave(tokens[i], 1000 - i);
@@ -100,19 +100,19 @@ Test(timing, scopes_past_the_depth_limit_are_their_parents_time) {
 }
 
 Test(timing, a_hostcall_has_the_class_of_most_of_its_calls) {
-    open_times((struct time_options){0});
+    open_time_accounts((struct time_options){0});
     uint16_t write = call("write", CLASS_FILE);
     for (int i = 0; i < 3; i++) pass(write, 0, 0);
     for (int i = 0; i < 4; i++) {
         uint64_t outer = enter(span(i % 2 ? "reply" : "notify"), 0);
-        leave(enter_by(keeper, true, write | SCOPE_ON_SOCKET, 0), 0);
+        leave(enter_by(stopwatch, true, write | SCOPE_ON_SOCKET, 0), 0);
         leave(outer, 0);
     }
     cr_assert_eq(sums(write)->class, CLASS_SOCKET);
 }
 
 Test(timing, totals_saturate) {
-    open_times((struct time_options){0});
+    open_time_accounts((struct time_options){0});
     for (int i = 0; i < 3; i++) pass(span("age"), 0, UINT64_C(1) << 63);
     assert_costs(span("age"), 3, UINT64_MAX, UINT64_MAX);
 }
@@ -123,7 +123,7 @@ static int ascending(const void *a, const void *b) {
 }
 
 Test(timing, percentiles_are_within_two_percent_at_every_scale) {
-    open_times((struct time_options){0});
+    open_time_accounts((struct time_options){0});
     uint64_t seed = 4;
     for (unsigned bits = 1; bits <= 40; bits++) {
         char name[16];
@@ -143,7 +143,7 @@ Test(timing, percentiles_are_within_two_percent_at_every_scale) {
 }
 
 Test(timing, another_unit_of_cost_leaves_hostcalls_in_wall_time) {
-    open_times((struct time_options){.cost = COST_INSTRUCTIONS});
+    open_time_accounts((struct time_options){.cost = COST_INSTRUCTIONS});
     uint64_t outer = enter(span("outer"), 0);
     cost_clock = 1000;
     uint64_t inner = enter(call("read", CLASS_FILE), 10);
@@ -156,15 +156,15 @@ Test(timing, another_unit_of_cost_leaves_hostcalls_in_wall_time) {
 }
 
 Test(timing, a_checkpoint_costs_what_came_since_the_last) {
-    open_times((struct time_options){0});
-    keeper_checkpoint(keeper, named(ENTRY_CHECKPOINT, "first"), 70);
-    keeper_checkpoint(keeper, named(ENTRY_CHECKPOINT, "second"), 100);
+    open_time_accounts((struct time_options){0});
+    stopwatch_checkpoint(stopwatch, named(ENTRY_CHECKPOINT, "first"), 70);
+    stopwatch_checkpoint(stopwatch, named(ENTRY_CHECKPOINT, "second"), 100);
     assert_costs(named(ENTRY_CHECKPOINT, "first"), 1, 70, 70);
     assert_costs(named(ENTRY_CHECKPOINT, "second"), 1, 30, 30);
 }
 
 Test(timing, names_past_the_limit_share_an_overflow_entry) {
-    open_times((struct time_options){0});
+    open_time_accounts((struct time_options){0});
     for (int i = 0; i < 20000; i++) {
         char name[16];
         snprintf(name, sizeof name, "%d", i);
@@ -176,11 +176,11 @@ Test(timing, names_past_the_limit_share_an_overflow_entry) {
 }
 
 Test(timing, a_phase_that_crosses_a_frames_end_is_split) {
-    open_times((struct time_options){0});
+    open_time_accounts((struct time_options){0});
     uint64_t phase = enter(named(ENTRY_PHASE, "load"), 30);
-    keeper_end_frame(keeper, 100);
+    stopwatch_end_frame(stopwatch, 100);
     leave(phase, 125);
-    keeper_end_frame(keeper, 200);
+    stopwatch_end_frame(stopwatch, 200);
     cr_assert(record(0)->wall_ns == 100 && record(0)->phases[0].wall_ns == 70);
     cr_assert(record(0)->items[0].start_ns == 30 && record(0)->items[0].wall_ns == 70);
     cr_assert(record(1)->number == 1 && record(1)->phases[0].wall_ns == 25);
@@ -189,13 +189,13 @@ Test(timing, a_phase_that_crosses_a_frames_end_is_split) {
 }
 
 Test(timing, each_frame_has_its_own_peak) {
-    open_times((struct time_options){0});
+    open_time_accounts((struct time_options){0});
     static const size_t passing[] = {90000, 500, 7000};
     for (uint64_t frame = 0; frame < 3; frame++) {
         allocate(0x10000 + 64 * frame, 10);
         allocate(0x100000, passing[frame]);
         free_block(accounts, 0x100000);
-        keeper_end_frame(keeper, frame + 1);
+        stopwatch_end_frame(stopwatch, frame + 1);
         const struct timed_record *got = record(frame);
         cr_assert(got->allocs == 2 && got->alloc_bytes == passing[frame] + 10);
         cr_assert_eq(got->live_bytes, (int64_t)(10 * (frame + 1)));
@@ -204,33 +204,33 @@ Test(timing, each_frame_has_its_own_peak) {
 }
 
 Test(timing, a_later_threads_first_frame_lacks_the_peak_from_before_it) {
-    open_times((struct time_options){0});
+    open_time_accounts((struct time_options){0});
     allocate(0x100000, 900000);
     free_block(accounts, 0x100000);
     uint32_t cell = stacks_cell(&heap, &accounts[1], 0, (union context){0});
     heap_count_allocation(&heap, &accounts[1], cell, 0x10000, 700);
     free_block(&accounts[1], 0x10000);
-    keepers[1].tid = heap.ledger.view.header->pid + 1;
-    keeper_end_frame(&keepers[1], 100);
+    stopwatches[1].tid = heap.ledger.view.header->pid + 1;
+    stopwatch_end_frame(&stopwatches[1], 100);
     cr_assert_eq(record(0)->peak_bytes, 700);
 }
 
 Test(timing, interleaved_requests_stay_apart_on_any_thread) {
-    open_times((struct time_options){0});
-    uint64_t first = request_begin(keeper, 0, 100, 100);
+    open_time_accounts((struct time_options){0});
+    uint64_t first = stopwatch_begin_request(stopwatch, 0, 100, 100);
     allocate(4096, 30);
     cpu_clock = 8;
-    uint64_t second = request_begin(keeper, 0, 110, 110);
+    uint64_t second = stopwatch_begin_request(stopwatch, 0, 110, 110);
     allocate(8192, 500);
     free_block(accounts, 4096);
-    request_resume(&keepers[1], second, 120); /* it is running elsewhere */
+    stopwatch_resume_request(&stopwatches[1], second, 120); /* it is running elsewhere */
     cpu_clock = 28;
-    request_end(keeper, second, 150, true);
+    stopwatch_end_request(stopwatch, second, 150, true);
     cpu_clock = 1000;
-    request_resume(&keepers[1], first, 400);
+    stopwatch_resume_request(&stopwatches[1], first, 400);
     cpu_clock = 1003;
-    request_end(&keepers[1], first, 405, true);
-    request_end(keeper, first, 500, true); /* it is over */
+    stopwatch_end_request(&stopwatches[1], first, 405, true);
+    stopwatch_end_request(stopwatch, first, 500, true); /* it is over */
 
     cr_assert(record(0)->number == 1 && record(0)->wall_ns == 40 && record(0)->cpu_ns == 20);
     cr_assert(record(0)->alloc_bytes == 500 && record(0)->net_bytes == 470);
@@ -240,17 +240,17 @@ Test(timing, interleaved_requests_stay_apart_on_any_thread) {
 }
 
 Test(timing, nested_phases_leave_execution_cpu_once) {
-    open_times((struct time_options){0});
-    uint64_t id = request_begin(keeper, 0, 0, 0);
+    open_time_accounts((struct time_options){0});
+    uint64_t id = stopwatch_begin_request(stopwatch, 0, 0, 0);
     uint64_t outer = enter(named(ENTRY_PHASE, "outer"), 100);
     cpu_clock = 10;
     uint64_t inner = enter(named(ENTRY_PHASE, "inner"), 200);
     cpu_clock = 30;
-    cr_assert_eq(request_so_far(keeper, 250)->phases[0].wall_ns, 150);
+    cr_assert_eq(stopwatch_request_so_far(stopwatch, 250)->phases[0].wall_ns, 150);
     leave(inner, 300);
     leave(outer, 400);
     cpu_clock = 100;
-    request_end(keeper, id, 1000, true);
+    stopwatch_end_request(stopwatch, id, 1000, true);
     const struct timed_record *got = record(0);
     cr_assert(got->cpu_ns == 100 && got->phases_cpu_ns == 30);
     cr_assert(got->phases[0].wall_ns == 300 && got->phases[0].cpu_ns == 30);
@@ -258,9 +258,9 @@ Test(timing, nested_phases_leave_execution_cpu_once) {
 }
 
 Test(timing, a_phase_around_a_request_hides_none_of_the_requests_own) {
-    open_times((struct time_options){0});
+    open_time_accounts((struct time_options){0});
     enter(named(ENTRY_PHASE, "serve"), 0);
-    uint64_t id = request_begin(keeper, 0, 100, 100);
+    uint64_t id = stopwatch_begin_request(stopwatch, 0, 100, 100);
     uint64_t parse = enter(named(ENTRY_PHASE, "parse"), 100);
     cpu_clock = 50;
     leave(parse, 200);
@@ -268,8 +268,8 @@ Test(timing, a_phase_around_a_request_hides_none_of_the_requests_own) {
     pass(named(ENTRY_PHASE, "serve"), 210, 220);
     cpu_clock = 70;
     leave(serve, 230);
-    request_end(keeper, id, 300, true);
-    keeper_end_frame(keeper, 400);
+    stopwatch_end_request(stopwatch, id, 300, true);
+    stopwatch_end_frame(stopwatch, 400);
     cr_assert(record(0)->phases_cpu_ns == 70 && record(0)->phase_count == 2);
     cr_assert(record(0)->phases[1].wall_ns == 30 && record(0)->phases[1].cpu_ns == 20);
     cr_assert(record(1)->phases[0].wall_ns == 100 && record(1)->phases[1].wall_ns == 400);
@@ -282,18 +282,20 @@ static unsigned listed(const struct timed_record *got, enum item_list list) {
 }
 
 Test(timing, each_list_has_its_own_room_and_inner_hostcalls_are_in_no_total) {
-    open_times((struct time_options){0});
-    uint64_t id = request_begin(keeper, 0, 0, 0);
+    open_time_accounts((struct time_options){0});
+    uint64_t id = stopwatch_begin_request(stopwatch, 0, 0, 0);
     struct outcome load = {.module = named(ENTRY_LABEL, "plugin.so")};
     for (uint64_t now = 0; now < 1000; now += 10) {
         pass(span("step"), now, now);
         pass(call("write", CLASS_FILE), now, now + 1);
         uint64_t query = enter(call("query", CLASS_MYSQL), now + 1);
         pass(call("recv", CLASS_SOCKET), now + 2, now + 5);
-        scope_leave(keeper, query, now + 6, &(struct outcome){.source = SOURCE_WORKER});
-        scope_leave(keeper, enter(call("dlopen", CLASS_MODULE), now + 6), now + 8, &load);
+        stopwatch_leave_scope(stopwatch, query, now + 6,
+                              &(struct outcome){.source = SOURCE_WORKER});
+        stopwatch_leave_scope(stopwatch, enter(call("dlopen", CLASS_MODULE), now + 6), now + 8,
+                              &load);
     }
-    request_end(keeper, id, 1000, true);
+    stopwatch_end_request(stopwatch, id, 1000, true);
     const struct timed_record *got = record(0);
     for (enum item_list list = 0; list < LIST_COUNT; list++)
         cr_assert(got->offered[list] == 100 &&
@@ -305,21 +307,21 @@ Test(timing, each_list_has_its_own_room_and_inner_hostcalls_are_in_no_total) {
 }
 
 Test(timing, a_slot_keeps_nothing_of_the_hostcalls_of_an_earlier_record) {
-    open_times((struct time_options){.ring_size = 1});
+    open_time_accounts((struct time_options){.ring_size = 1});
     for (uint64_t seq = 0; seq < 4; seq++) {
-        uint64_t id = request_begin(keeper, 0, 100 * seq + 1, 100 * seq + 1);
+        uint64_t id = stopwatch_begin_request(stopwatch, 0, 100 * seq + 1, 100 * seq + 1);
         if (seq % 3 == 0)
             pass(call("query", seq ? CLASS_FILE : CLASS_MYSQL), 100 * seq + 10, 100 * seq + 30);
-        request_end(keeper, id, 100 * seq + 50, true);
+        stopwatch_end_request(stopwatch, id, 100 * seq + 50, true);
         cr_assert_eq(record(seq)->classes[CLASS_MYSQL].wall_ns, seq == 0 ? 20 : 0);
         cr_assert_eq(record(seq)->classes[CLASS_FILE].wall_ns, seq == 3 ? 20 : 0);
     }
 }
 
 Test(timing, the_ring_keeps_the_latest_and_the_worst_twenty_besides) {
-    open_times((struct time_options){.ring_size = 10});
+    open_time_accounts((struct time_options){.ring_size = 10});
     uint64_t now = 0;
-    for (uint64_t i = 0; i < 101; i++) keeper_end_frame(keeper, now += i * 37 % 101);
+    for (uint64_t i = 0; i < 101; i++) stopwatch_end_frame(stopwatch, now += i * 37 % 101);
     struct timed_record copy;
     cr_assert_eq(ring_get(&heap.ledger.view, 90, &copy), RING_GONE);
     cr_assert_eq(ring_get(&heap.ledger.view, 101, &copy), RING_COMING);

@@ -22,7 +22,7 @@ static bool is_hostcall_wrapper(const char *stack_line) {
         "libheaptag.so(call_slowly",
 #define HOSTCALL(symbol, ...) "libheaptag.so(" #symbol "+",
 #define FORTIFIED HOSTCALL
-#include "preload/time/hostcall_table.h"
+#include "preload/wrap/hostcalls/table.h"
     };
     for (size_t i = 0; i < sizeof wrappers / sizeof *wrappers; i++)
         if (contains(stack_line, wrappers[i])) return true;

@@ -1,0 +1,131 @@
+/* The preload's knowledge of x86-64. Include preload/cpu/cpu.h, and never this. */
+#pragma once
+
+#include "tagger/cpu/cpu.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <linux/futex.h>
+#include <setjmp.h>
+#include <sys/prctl.h>
+#include <ucontext.h>
+
+/* What a wrapper's frame pointer points at. The caller's stack begins right after it. */
+struct wrapper_frame {
+    uintptr_t frame_pointer;
+    uintptr_t return_address;
+};
+
+/* For a wrapper, or a function always inlined into one. It lasts until the wrapper returns. */
+#define WRAPPER_FRAME() ((const struct wrapper_frame *)__builtin_frame_address(0))
+
+/* A word of the stack that a walk depended on. */
+struct reading {
+    const uintptr_t *where;
+    uintptr_t value;
+};
+
+/* The first reading that no longer holds; there must be one. None after it is tried. This is the
+ * hottest loop of all, and the compiler spends half as many instructions again on it. */
+ALWAYS_INLINE const struct reading *cpu_first_changed(const struct reading *reading) {
+    uintptr_t word;
+    __asm__("1:\n"
+            ".irp offset, 0, 16, 32, 48\n"
+            "mov \\offset(%0), %1\n"
+            "mov (%1), %1\n"
+            "cmp \\offset+8(%0), %1\n"
+            "jne 2\\offset\\()f\n"
+            ".endr\n"
+            "add $64, %0\n"
+            "jmp 1b\n"
+            "248: add $16, %0\n"
+            "232: add $16, %0\n"
+            "216: add $16, %0\n"
+            "20:\n"
+            : "+r"(reading), "=&r"(word)
+            :
+            : "cc", "memory");
+    return reading;
+}
+
+enum { TEXT_PIECE = 16 };
+
+/* Whether all that cpu_same_text reads for a text of this length lies in the page of its start. */
+static inline bool cpu_may_compare(const char *text, size_t length) {
+    return page_of((uintptr_t)text) == page_of((uintptr_t)text + (length | (TEXT_PIECE - 1)));
+}
+
+/* strcmp without the call, against a text whose length is known. It reads whole pieces of both. */
+ALWAYS_INLINE bool cpu_same_text(const char *text, const char *known, size_t length) {
+    for (size_t at = 0;; at += TEXT_PIECE) {
+        unsigned same;
+        __asm__("movdqu %1, %%xmm0\n"
+                "movdqu %2, %%xmm1\n"
+                "pcmpeqb %%xmm1, %%xmm0\n"
+                "pmovmskb %%xmm0, %0"
+                : "=r"(same)
+                : "m"(*(const char(*)[TEXT_PIECE])(text + at)),
+                  "m"(*(const char(*)[TEXT_PIECE])(known + at))
+                : "xmm0", "xmm1");
+        unsigned matched = (unsigned)__builtin_ctz(~same);
+        if (LIKELY(at + matched > length)) return true;
+        if (matched < TEXT_PIECE) return false;
+    }
+}
+
+#define LOADER_NAME "ld-linux-x86-64"
+
+#define UNWIND_FUNCTION(name) "_Ux86_64_" name
+#define UNWIND_FRAME_POINTER UNW_X86_64_RBP
+
+/* Relocations that put a symbol's address in a slot. */
+static inline bool cpu_is_import(uint32_t type) {
+    return type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT || type == R_X86_64_64;
+}
+
+/* Whether the signal broke off a wait: the kernel then leaves EINTR as the result of a system call
+ * whose return address, in RCX, is where the thread resumes. */
+static inline bool cpu_was_waiting(const ucontext_t *context) {
+    const greg_t *registers = context->uc_mcontext.gregs;
+    return registers[REG_RAX] == -EINTR && registers[REG_RCX] == registers[REG_RIP];
+}
+
+/* Whether that wait was for one of libc's locks or a mutex, going by the futex call's arguments. */
+static inline bool cpu_was_locking(const ucontext_t *context) {
+    enum { CONTENDED = 2 };
+    const greg_t *registers = context->uc_mcontext.gregs;
+    return ((int)registers[REG_RSI] & FUTEX_CMD_MASK) == FUTEX_WAIT &&
+           (int)registers[REG_RDX] == CONTENDED;
+}
+
+/* Whether a prctl takes the tick counter from the process. */
+static inline bool cpu_forbids_ticks(int option, int argument) {
+    return option == PR_SET_TSC && argument == PR_TSC_SIGSEGV;
+}
+
+/* A path that is there only if the processor has two kinds of core. */
+#define SECOND_KIND_OF_CORE "/sys/bus/event_source/devices/cpu_atom"
+
+ALWAYS_INLINE uint64_t cpu_ticks(void) {
+    return __builtin_ia32_rdtsc();
+}
+
+struct tick_halves {
+    uint32_t low, high;
+};
+
+ALWAYS_INLINE struct tick_halves cpu_tick_halves(void) {
+    struct tick_halves ticks;
+    __asm__ volatile("rdtsc" : "=a"(ticks.low), "=d"(ticks.high));
+    return ticks;
+}
+
+/* The stack pointer that longjmp will restore. libc hides it with a guard word of the thread's. */
+static inline uintptr_t cpu_jump_target(const struct __jmp_buf_tag *target) {
+    uintptr_t hidden = (uintptr_t)target->__jmpbuf[6];
+    uintptr_t guard;
+    __asm__("mov %%fs:0x30, %0" : "=r"(guard));
+    return (hidden >> 17 | hidden << 47) ^ guard;
+}
+
+void cpu_call_on_stack(void *argument, void (*function)(void *), void *stack_end);

@@ -1,0 +1,48 @@
+#include "preload/heap/count.h"
+
+#include "preload/unwind/check.h"
+#include "preload/unwind/modules.h"
+
+uint32_t count_walk(struct worker *worker, const struct wrapper_frame *frame, uintptr_t where,
+                    uintptr_t value) {
+    struct memo_key key = {where, value, self.context.word};
+    uint32_t node = walk(&worker->walker, frame);
+    uint32_t cell = stacks_cell(&profiler.heap, &worker->account, node, self.context);
+    memos_add(&worker->memos, &key, frame, &worker->walker, cell);
+    return cell;
+}
+
+static void count_allocation(struct worker *worker, const struct wrapper_frame *frame, void *block,
+                             size_t size) {
+    if (worker->detours & DETOUR_PADDED && size == worker->padded) size = worker->asked;
+    worker->detours &= ~(unsigned)DETOUR_PADDED;
+    if (worker->detours & DETOUR_SAMPLE) {
+        sampled_count_allocation(worker, frame, block, size);
+        return;
+    }
+    uint32_t cell = count_cell(worker, frame);
+    if (worker->detours & DETOUR_CHECK) check_stack(frame, cell);
+    heap_count_allocation(&profiler.heap, &worker->account, cell, (uintptr_t)block, size);
+}
+
+struct block count_take_slowly(void *block) {
+    bool ordinary = true;
+    struct block taken = {0};
+    if (block) taken = blockmap_take(&profiler.heap.blocks, (uintptr_t)block, &ordinary);
+    if (!ordinary && (!taken.cell || taken.size >= sizeof(struct link_map)))
+        modules_notice_free(block);
+    return taken;
+}
+
+void count_and_leave(struct worker *worker, const struct wrapper_frame *frame, void *block,
+                     size_t size) {
+    if (!worker) return;
+    if (block) count_allocation(worker, frame, block, size);
+    worker_leave(worker);
+}
+
+struct worker *count_enter_and_free(const struct wrapper_frame *frame, void *block) {
+    struct worker *worker = block && !sampled_passes_free(block) ? worker_enter(frame) : NULL;
+    if (worker) count_free(worker, block, count_take(block));
+    return worker;
+}

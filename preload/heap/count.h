@@ -1,0 +1,68 @@
+/* What the allocator's wrappers do around the real call. Each runs between worker_enter and
+ * worker_leave, leaves errno alone, and uses under a kilobyte of stack. */
+#pragma once
+
+#include "preload/heap/sampled.h"
+#include "preload/loader/next.h"
+
+/* The rare halves of the functions below. */
+uint32_t count_walk(struct worker *worker, const struct wrapper_frame *frame, uintptr_t where,
+                    uintptr_t value);
+
+struct block count_take_slowly(void *block);
+
+ALWAYS_INLINE uint32_t count_cell(struct worker *worker, const struct wrapper_frame *frame) {
+    struct memo_key key = {(uintptr_t)frame, frame->return_address, self.context.word};
+    uint32_t cell = memos_find(&worker->memos, &key);
+    return LIKELY(cell) ? cell : count_walk(worker, frame, key.where, key.value);
+}
+
+/* Must come before the real free or realloc: afterwards another thread may own the address. */
+ALWAYS_INLINE struct block count_take(void *block) {
+    struct block taken;
+    if (LIKELY(blockmap_take_quickly(&profiler.heap.blocks, (uintptr_t)block, &taken)))
+        return taken;
+    return count_take_slowly(block);
+}
+
+ALWAYS_INLINE void count_free(struct worker *worker, void *block, struct block taken) {
+    if (UNLIKELY(!taken.cell)) return;
+    if (UNLIKELY(profiler.heap.sample_bytes))
+        sampled_count_free(worker, block, taken);
+    else
+        heap_count_free(&profiler.heap, &worker->account, (uintptr_t)block, taken);
+}
+
+/* Ends a wrapper that allocates: counts the block, if there are both it and a worker, and leaves
+ * the gate. It must be no tail call,
+ * which would give up the frame. */
+void count_and_leave(struct worker *worker, const struct wrapper_frame *frame, void *block,
+                     size_t size);
+
+/* Begins a wrapper that frees. After the real call it must leave the gate, if it has a worker. */
+struct worker *count_enter_and_free(const struct wrapper_frame *frame, void *block);
+
+/* After the real call that resizes a block: it is `gone`, or else the call failed and it stands. */
+ALWAYS_INLINE void count_resized(struct worker *worker, void *old, struct block taken, bool gone) {
+    if (LIKELY(gone))
+        count_free(worker, old, taken);
+    else if (taken.cell)
+        heap_enter_block(&profiler.heap, &worker->account, (uintptr_t)old, taken);
+}
+
+/* The body of a wrapper whose real `call` gives a block of `size` bytes. */
+#define RETURN_COUNTED(call, size)                               \
+    do {                                                         \
+        struct worker *worker = worker_enter(WRAPPER_FRAME());   \
+        void *counted = (call);                                  \
+        count_and_leave(worker, WRAPPER_FRAME(), counted, size); \
+        return counted;                                          \
+    } while (0)
+
+/* The body of a wrapper whose real `call` frees `block`. */
+#define COUNT_FREE(call, block)                                               \
+    do {                                                                      \
+        struct worker *worker = count_enter_and_free(WRAPPER_FRAME(), block); \
+        (call);                                                               \
+        if (worker) worker_leave(worker);                                     \
+    } while (0)

@@ -1,0 +1,49 @@
+/* The usual case of count.h, for the commonest wrappers: an open gate, a stack that has a memo, a
+ * block of this thread's own. It calls nothing that it must come back from, so it saves almost no
+ * registers; anything else it hands over whole. */
+#pragma once
+
+#include "preload/heap/count.h"
+
+/* Each finishes what quick_allocated began, leaves the gate and gives the block. */
+void *quick_finish_in_cell(void *block, size_t size, uint32_t cell);
+void *quick_finish_publishing(void *block);
+
+/* Ends a wrapper that found the gate open, shut it, and has had `block` from the allocator. */
+ALWAYS_INLINE void *quick_allocated(const struct wrapper_frame *frame, void *block, size_t size) {
+    struct heap *heap = &profiler.heap;
+    struct worker *worker = self.worker;
+    if (UNLIKELY(!block || worker->detours)) {
+        count_and_leave(worker, frame, block, size);
+        return block;
+    }
+    struct memo_key key = {(uintptr_t)frame, frame->return_address, self.context.word};
+    uint32_t cell = memos_find(&worker->memos, &key);
+    if (UNLIKELY(!cell))
+        return quick_finish_in_cell(block, size, count_walk(worker, frame, key.where, key.value));
+    if (!blockmap_put_quickly(&heap->blocks, (uintptr_t)block, heap_block(heap, cell, size)))
+        return quick_finish_in_cell(block, size, cell);
+    if (UNLIKELY(heap_add(heap, &worker->account, cell, (uintptr_t)block, size, 1)))
+        return quick_finish_publishing(block);
+    gate_restore(worker->generation);
+    return block;
+}
+
+/* The body of a wrapper whose real `call` gives a block of `size` bytes, once the gate is seen
+ * open. */
+#define RETURN_COUNTED_QUICKLY(call, size)                   \
+    do {                                                     \
+        gate_restore((uintptr_t)WRAPPER_FRAME());            \
+        return quick_allocated(WRAPPER_FRAME(), call, size); \
+    } while (0)
+
+/* Counts and frees a block; or gives false, with nothing done. Not for sampled mode. */
+ALWAYS_INLINE bool quick_free(void *block) {
+    if (UNLIKELY(!gate_is_open())) return false;
+    uintptr_t gate = self.gate;
+    gate_restore((uintptr_t)__builtin_dwarf_cfa() - sizeof(struct wrapper_frame));
+    bool counted = heap_free_quickly(&profiler.heap, &self.worker->account, (uintptr_t)block);
+    if (LIKELY(counted)) next.free(block);
+    gate_restore(gate);
+    return counted;
+}

@@ -1,0 +1,16 @@
+/* This process's resident set and mappings, from /proc. Each file is open only while it is read,
+ * since an open one would keep /proc from being unmounted. Safe in a signal handler. Except at the
+ * start, call on the snapshot stack. Figures are 0 where /proc can't be read. */
+#pragma once
+
+#include "tagger/format/memory.h"
+#include "tagger/memory/areas.h"
+
+/* In a forked child: closes what another thread of the parent's was reading. */
+void resident_after_fork(void);
+
+int64_t resident_bytes(void);
+struct resident resident_survey(void);
+
+/* False if they could not all be listed. */
+bool resident_each_area(area_visitor *visit, void *context);

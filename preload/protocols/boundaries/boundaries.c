@@ -1,0 +1,27 @@
+#include "preload/protocols/boundaries/boundaries.h"
+
+#include "preload/protocols/boundaries/fastcgi.h"
+#include "preload/protocols/boundaries/poll.h"
+#include "preload/state/profiler.h"
+
+bool boundary_is_wanted(enum boundary boundary) {
+    for (unsigned i = 0; i < profiler.rules.count; i++)
+        if (rule_boundary(&profiler.rules.rows[i]) == boundary) return true;
+    return false;
+}
+
+void boundaries_open(void) {
+    if (boundary_is_wanted(BOUNDARY_FASTCGI)) watch_hostcalls(fastcgi_watch);
+    if (boundary_is_wanted(BOUNDARY_POLL)) watch_hostcalls(poll_watch);
+}
+
+void boundary_met(enum boundary boundary) {
+    /* One more than the count of forks, since each child has a ledger of its own to mark. */
+    static _Atomic uint32_t marked[BOUNDARY_COUNT];
+    if (!LOAD_ACQUIRE(fork_page.generation) || LOAD_RELAXED(marked[boundary]) == profiler.forks + 1)
+        return;
+    STORE_RELAXED(marked[boundary], profiler.forks + 1);
+    for (unsigned i = 0; i < profiler.rules.count; i++)
+        if (rule_boundary(&profiler.rules.rows[i]) == boundary)
+            stacks_mark_rule(&profiler.heap, (int)i);
+}

@@ -1,0 +1,242 @@
+#include "preload/protocols/boundaries/fastcgi.h"
+
+#include "preload/hooks/hooks.h"
+#include "preload/protocols/boundaries/boundaries.h"
+#include "preload/protocols/boundaries/stages.h"
+#include "preload/state/profiler.h"
+#include "tagger/base/os.h"
+#include "tagger/protocols/fastcgi.h"
+#include "tagger/time/arithmetic.h"
+
+#include <errno.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <string.h>
+
+enum { DESCRIPTORS_MAX = 1 << 20, EXCHANGES_MAX = 8 };
+
+/* The kernel's longest tick, and so the error of its times for a socket. */
+enum { TICK_MS = 10 };
+
+/* A request as the connection knows it. */
+struct exchange {
+    uint64_t arrived_ns;
+    uint16_t id;
+    bool has_params, has_input;
+};
+
+struct connection {
+    /* The thread that last used it, or NULL where it is not followed. */
+    const void *_Atomic user;
+    _Atomic request_id request; /* of the first exchange; the others wait their turn */
+    struct fastcgi_stream in, out;
+    bool is_not_tcp;
+    uint8_t count;
+    struct exchange exchanges[EXCHANGES_MAX];
+};
+
+static struct region connections = {.capacity = DESCRIPTORS_MAX * sizeof(struct connection)};
+
+static _Thread_local struct {
+    struct connection *serving; /* whose request is that of stages.h */
+    bool accepting;             /* inside libfcgi's accept, before the handler has the request */
+} here;
+
+static struct connection *connection_at(int descriptor) {
+    bool exists = descriptor >= 0 && ((size_t)descriptor + 1) * sizeof(struct connection) <=
+                                         LOAD_ACQUIRE(connections.ready);
+    return exists ? (struct connection *)connections.start + descriptor : NULL;
+}
+
+/* The stage of a request while the thread is not at its socket. */
+static enum stage stage_between_calls(const struct connection *connection) {
+    return !connection->exchanges[0].has_params ? STAGE_PARAMS
+           : here.accepting                     ? STAGE_QUEUE
+                                                : STAGE_HANDLER;
+}
+
+static bool serve(struct connection *connection) {
+    if (!connection->count ||
+        !stages_serve(LOAD_RELAXED(connection->request), stage_between_calls(connection)))
+        return false;
+    here.serving = connection;
+    return true;
+}
+
+static void start(struct connection *connection, enum stage stage, uint64_t queue_ns) {
+    STORE_RELAXED(connection->request,
+                  stages_begin(stage, connection->exchanges[0].arrived_ns, queue_ns));
+    here.serving = connection;
+    boundary_met(BOUNDARY_FASTCGI);
+}
+
+/* How long the newest bytes had lain unread, at the least: the wait for a free worker. */
+static uint64_t unread_ns(struct connection *connection, int descriptor, uint64_t since_ns) {
+    struct tcp_info info = {0};
+    socklen_t size = sizeof info;
+    if (!connection->is_not_tcp)
+        connection->is_not_tcp =
+            OS_CALL(SYS_getsockopt, descriptor, IPPROTO_TCP, TCP_INFO, &info, &size) != 0;
+    uint64_t until_now_ns = elapsed(TICK_MS, info.tcpi_last_data_recv) * 1000000;
+    return elapsed(elapsed(since_ns, scopes_now()), until_now_ns);
+}
+
+/* Where another thread is running the request, that one ends it on finding it gone from here. */
+static void finish_first(struct connection *connection) {
+    if (serve(connection)) stages_end();
+    STORE_RELAXED(connection->request, 0);
+}
+
+static void finish(struct connection *connection, uint16_t id) {
+    unsigned index = 0;
+    while (index < connection->count && connection->exchanges[index].id != id) index++;
+    if (index == connection->count) return;
+    if (!index) {
+        finish_first(connection);
+    } else {
+        /* It overtook the first, and what the thread did for it has counted there. */
+        stages_begin(STAGE_HANDLER, connection->exchanges[index].arrived_ns, 0);
+        stages_end();
+    }
+    connection->count--;
+    memmove(&connection->exchanges[index], &connection->exchanges[index + 1],
+            (connection->count - index) * sizeof *connection->exchanges);
+    if (!index && connection->count) start(connection, STAGE_QUEUE, 0);
+}
+
+static void take_header(struct connection *connection, int descriptor,
+                        const struct fastcgi_header *header) {
+    if (header->type == FASTCGI_BEGIN_REQUEST && connection->count == EXCHANGES_MAX) {
+        profiler_limit(LIMIT_FASTCGI_CROWDED, NULL,
+                       "a connection had more than 8 requests open; the rest have no record");
+    } else if (header->type == FASTCGI_BEGIN_REQUEST) {
+        connection->exchanges[connection->count++] =
+            (struct exchange){.arrived_ns = header->began, .id = header->id};
+        if (connection->count == 1)
+            start(connection, STAGE_PARAMS, unread_ns(connection, descriptor, header->began));
+        return;
+    }
+    struct exchange *newest = NULL;
+    for (unsigned i = 0; i < connection->count; i++)
+        if (connection->exchanges[i].id == header->id) newest = &connection->exchanges[i];
+    if (!newest) return;
+    if (header->type == FASTCGI_PARAMS) newest->has_params = !header->length;
+    if (header->type == FASTCGI_STDIN || header->type == FASTCGI_DATA)
+        newest->has_input = !header->length;
+}
+
+static void follow(struct connection *connection, const struct watched_call *call) {
+    bool reading = call->what == WATCHED_READ;
+    uint64_t now = reading ? scopes_now() : 0;
+    size_t left = (size_t)call->result;
+    for (size_t i = 0; left && i < call->piece_count; i++) {
+        struct fastcgi_bytes bytes = {call->pieces[i].iov_base,
+                                      smaller(left, call->pieces[i].iov_len), now};
+        left -= bytes.count;
+        struct fastcgi_header header;
+        while (fastcgi_next(reading ? &connection->in : &connection->out, &bytes, &header)) {
+            if (reading)
+                take_header(connection, call->descriptor, &header);
+            else if (header.type == FASTCGI_END_REQUEST)
+                finish(connection, header.id);
+        }
+    }
+}
+
+static bool awaits_input(const struct connection *connection) {
+    return connection->exchanges[0].has_params && !connection->exchanges[0].has_input;
+}
+
+/* An event loop has turned to another connection, so it has left this one to wait. */
+static void turn_away(void) {
+    if (stages_request() && awaits_input(here.serving)) stages_move(STAGE_INPUT);
+}
+
+static void before_transfer(struct connection *connection, bool reading) {
+    if (connection != here.serving) turn_away();
+    if (!serve(connection)) return;
+    if (!reading)
+        stages_move(STAGE_RESPONSE);
+    else if (awaits_input(connection))
+        stages_move(STAGE_INPUT);
+    else
+        stages_drop_mark();
+}
+
+static void after_transfer(struct connection *connection, const struct watched_call *call) {
+    /* The socket was not ready, and the request goes on waiting for it. */
+    if (call->result < 0 && (call->error == EAGAIN || call->error == EINTR)) return;
+    if (call->result > 0) follow(connection, call);
+    if (connection->in.foreign || connection->out.foreign) {
+        finish_first(connection);
+        STORE_RELAXED(connection->user, NULL);
+    } else if (serve(connection)) {
+        stages_move(stage_between_calls(connection));
+    }
+}
+
+static void accepted(int descriptor) {
+    if (descriptor < 0 || descriptor >= DESCRIPTORS_MAX || !scopes_now() ||
+        !region_reach(&connections, ((size_t)descriptor + 1) * sizeof(struct connection)))
+        return;
+    struct connection *connection = connection_at(descriptor);
+    STORE_RELAXED(connection->user, &here);
+    finish_first(connection); /* if the last of this number was closed unseen */
+    connection->in = connection->out = (struct fastcgi_stream){0};
+    connection->is_not_tcp = false;
+    connection->count = 0;
+}
+
+/* By now another thread may have accepted a connection of the same number. */
+static void closed(struct connection *connection) {
+    const void *user = &here;
+    request_id request = LOAD_RELAXED(connection->request);
+    if (atomic_compare_exchange_strong(&connection->user, &user, NULL) && request &&
+        stages_serve(request, STAGE_HANDLER))
+        stages_end();
+}
+
+void fastcgi_watch(const struct watched_call *call) {
+    if (stages_request() && LOAD_RELAXED(here.serving->request) != stages_request()) stages_end();
+    struct connection *connection = connection_at(call->descriptor);
+    if (call->what == WATCHED_POLL_BEGIN) {
+        stages_mark();
+    } else if (call->what == WATCHED_POLL_END) {
+        if (call->result <= 0) stages_drop_mark();
+    } else if (call->what == WATCHED_ACCEPT) {
+        turn_away();
+        accepted((int)call->result);
+    } else if (!connection || !LOAD_RELAXED(connection->user)) {
+        stages_drop_mark();
+    } else if (call->what == WATCHED_CLOSE) {
+        closed(connection);
+    } else if (call->what == WATCHED_READ || call->what == WATCHED_WRITE) {
+        after_transfer(connection, call);
+    } else {
+        STORE_RELAXED(connection->user, &here);
+        before_transfer(connection, call->what == WATCHED_READ_BEGIN);
+    }
+}
+
+/* The socket doesn't show when a handler starts, but libfcgi does. */
+static const struct builtin_hook accepts[] = {
+    {"FCGX_Accept", 0}, {"FCGX_Accept_r", 0}, {"FCGI_Accept", 0}};
+
+static bool wanted(void) {
+    return boundary_is_wanted(BOUNDARY_FASTCGI);
+}
+
+static bool before_accept(const struct builtin_hook *row __attribute__((unused)),
+                          struct hook_call *call __attribute__((unused))) {
+    here.accepting = true;
+    return true;
+}
+
+static void after_accept(const struct builtin_hook *row __attribute__((unused)),
+                         struct hook_call *call __attribute__((unused))) {
+    here.accepting = false;
+    if (stages_present() == STAGE_QUEUE) stages_move(STAGE_HANDLER);
+}
+
+HOOK_TABLE(libfcgi) = {"libfcgi.so*", accepts,       sizeof accepts / sizeof *accepts,
+                       wanted,        before_accept, after_accept};

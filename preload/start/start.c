@@ -1,0 +1,199 @@
+/* Starting the profiler, in three steps: while the loader relocates this library, at the program's
+ * first call of a wrapper, and in the constructor. A forked child starts again at its first call.
+ */
+#include "preload/heap/deep.h"
+#include "preload/hooks/hooks.h"
+#include "preload/loader/dynamic.h"
+#include "preload/loader/next.h"
+#include "preload/loader/sanitizers.h"
+#include "preload/loader/symbols.h"
+#include "preload/loader/withdraw.h"
+#include "preload/output/files.h"
+#include "preload/output/resident.h"
+#include "preload/output/snapshots.h"
+#include "preload/output/timeline.h"
+#include "preload/protocols/boundaries/boundaries.h"
+#include "preload/start/environment.h"
+#include "preload/state/cold.h"
+#include "preload/state/gate.h"
+#include "preload/time/timed_thread.h"
+#include "preload/unwind/check.h"
+#include "preload/unwind/decode.h"
+#include "preload/unwind/modules.h"
+#include "preload/unwind/steps.h"
+#include "preload/workers/worker.h"
+#include "preload/wrap/memory/mmap.h"
+#include "preload/wrap/process/endings.h"
+#include "preload/wrap/process/signals.h"
+#include "tagger/base/os.h"
+#include "tagger/base/text.h"
+#include "tagger/heap/inherit.h"
+
+#include <pthread.h>
+#include <sys/mman.h>
+#include <time.h>
+
+static const char *stays_off_because;
+
+static bool open_ledger(void) {
+    long parent = OS_CALL(SYS_getppid);
+    long pid = fork_page.pid ? fork_page.pid : OS_CALL(SYS_getpid);
+    fork_page.pid = pid > 0 ? (uint32_t)pid : 0;
+    profiler.identity.ppid = parent > 0 ? (uint32_t)parent : 0;
+    profiler.identity.start_unix_us = profiler_clock_us(CLOCK_REALTIME);
+    profiler.identity.start_monotonic_us = profiler_clock_us(CLOCK_MONOTONIC);
+    return files_open();
+}
+
+static bool open_accounts(void) {
+    mmap_open();
+    timeline_open();
+    if (heap_open(&profiler.heap, &profiler.rules) && workers_open() && steps_open()) return true;
+    profiler_limit(LIMIT_UNCOUNTED, NULL,
+                   "heaptag had no memory to start with, and counted nothing");
+    return false;
+}
+
+static bool open_first(void) {
+    if (!environment_read()) return false;
+    if (stays_off_because) {
+        profiler_complain(profiler.identity.program, stays_off_because);
+        return false;
+    }
+    os_single_threaded_flag = dynamic_first("__libc_single_threaded");
+    /* Without this a child could write to its parent's ledger, so files_open keeps it private. */
+    profiler.forks_seen = os_heeds_advice() &&
+                          OS_CALL(SYS_madvise, &fork_page, sizeof fork_page, MADV_WIPEONFORK) == 0;
+    struct module_record allocator;
+    symbols_identify(next.module, &allocator);
+    text_copy(profiler.identity.allocator, sizeof profiler.identity.allocator, allocator.name);
+    profiler.heap.sample_bytes = profiler.identity.sample_bytes;
+    blockmap_open(&profiler.heap.blocks, next.is_glibc ? 0 : 17);
+    if (!open_ledger() || !open_accounts()) return false;
+    environment_record_faults();
+    timed_process_open();
+    boundaries_open();
+    snapshots_open();
+    return true;
+}
+
+static void open_unwinder(void *unused __attribute__((unused))) {
+    walker_note_first_thread();
+    if (!decode_open())
+        profiler_limit(LIMIT_NO_UNWINDER, "libunwind",
+                       "it could not be set up, so each stack is only its innermost call");
+}
+
+static void start(void) {
+    int saved_errno = errno;
+    uintptr_t gate = gate_shut();
+    profiler.state = PROFILER_STARTING;
+    bool opened = open_first();
+    if (opened) {
+        cold_run(&cold_stack, open_unwinder, NULL);
+        signals_open();
+        profiler_next_generation();
+    }
+    profiler.state = opened ? PROFILER_ON : PROFILER_OFF;
+    gate_restore(gate);
+    errno = saved_errno;
+}
+
+/* The locks and tables that other threads were using at the fork are all made anew. */
+static void open_in_child(void *unused __attribute__((unused))) {
+    uint32_t parent = profiler.heap.ledger.view.header->pid;
+    struct inheritance inheritance;
+    inherit_begin(&profiler.heap, &inheritance);
+    profiler.forks++;
+    profiler.identity.forked = true;
+    bool opened = open_ledger();
+    if (opened) {
+        /* The parent may be gone by now, as a daemon's is. */
+        profiler.heap.ledger.view.header->identity.ppid = parent;
+        inherit_finish(&profiler.heap, &inheritance);
+        modules_after_fork();
+        opened = open_accounts();
+    }
+    if (opened) {
+        hooks_after_fork();
+        deep_after_fork();
+        snapshots_open();
+        profiler_next_generation();
+    } else {
+        profiler.state = PROFILER_OFF;
+    }
+}
+
+static void adopt_child(void) {
+    lock_take(&fork_page.adoption_lock);
+    if (!LOAD_RELAXED(fork_page.generation) && profiler.state == PROFILER_ON) {
+        fork_page.forked_bare = !fork_page.pid;
+        regions_after_fork();
+        cold_after_fork();
+        resident_after_fork();
+        cold_run(&cold_stack, open_in_child, NULL);
+    }
+    lock_release(&fork_page.adoption_lock);
+}
+
+static bool prepare(void) {
+    /* The start comes before the second thread, since making a thread allocates. */
+    if (profiler.state == PROFILER_UNSTARTED)
+        start();
+    else if (profiler.state == PROFILER_ON)
+        adopt_child();
+    return LOAD_ACQUIRE(fork_page.generation) != 0;
+}
+
+static void after_libc_fork(void) {
+    if (!profiler.forks_seen && fork_page.generation) memset(&fork_page, 0, sizeof fork_page);
+    long pid = OS_CALL(SYS_getpid);
+    if (pid > 0) fork_page.pid = (uint32_t)pid;
+    fork_page.forked_bare = false;
+    resident_after_fork();
+}
+
+static void nothing(void) {}
+
+/* The loader calls this to relocate `resolved`: after the libraries behind this one are relocated,
+ * and before the executable is. There is no TLS yet, so no errno and no lock. */
+__attribute__((used)) static void (*resolve(void))(void) {
+    profiler.prepare = prepare;
+    dynamic_open();
+    if (!dynamic_is_ahead_of_libc()) {
+        stays_off_because =
+            "heaptag was loaded after libc, so there is no profile; name it in LD_PRELOAD instead";
+        withdraw_all();
+        return nothing;
+    }
+    next_find();
+    if (sanitizers_present()) {
+        stays_off_because = "it is built with a sanitizer, so it runs without a profile";
+        sanitizers_give_way();
+    } else {
+        withdraw_unbacked();
+    }
+    return nothing;
+}
+
+static void resolved(void) __attribute__((ifunc("resolve")));
+__attribute__((used, retain)) static void (*const resolve_at_relocation)(void) = resolved;
+
+/* What can't be done from inside the first malloc, which may come before this. */
+__attribute__((constructor)) static void finish_starting(void) {
+    int saved_errno = errno;
+    bool on = profiler_ready();
+    uintptr_t gate = gate_shut();
+    if (dynamic_is_ahead_of_libc()) environment_hand_down();
+    if (on) {
+        if (profiler.settings.check_stacks) check_open();
+        modules_read_ahead();
+        pthread_atfork(NULL, NULL, after_libc_fork);
+        endings_open();
+        next_note_bypass();
+        hooks_open();
+    }
+    gate_restore(gate);
+    if (on) timed_process_start_main_thread();
+    errno = saved_errno;
+}

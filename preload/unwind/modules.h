@@ -1,0 +1,23 @@
+/* The loaded modules that stacks have passed through, and the functions in them that tag rules
+ * name. No malloc and no loader lock. Except where it says so, call on the cold stack. */
+#pragma once
+
+#include "tagger/format/ledger.h"
+
+#include <link.h>
+
+/* What the ledger should know of a call at `address`, in the function that starts at `function` (0
+ * if unknown). `loaded` is NULL for code outside any module. */
+struct call_record modules_describe_call(const struct link_map *loaded, uintptr_t address,
+                                         uintptr_t function);
+
+/* From any stack: reads the executable's path, and the symbols that function rules need, while the
+ * files can still be reached. For the start, when no other thread is loading. */
+void modules_read_ahead(void);
+
+/* From any stack: told of each free that was not ordinary. The loader frees its record of a library
+ * after unmapping it and before it loads another, whoever called dlclose. */
+void modules_notice_free(const void *block);
+
+/* The new ledger knows none of them. */
+void modules_after_fork(void);

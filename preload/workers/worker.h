@@ -1,0 +1,58 @@
+/* A worker is what one thread counts with. It outlives the thread's destructors, which may still
+ * allocate, and goes to another thread only once the kernel says that this one is gone.
+ * No malloc. Getting one takes the cold stack. */
+#pragma once
+
+#include "preload/state/profiler.h"
+#include "preload/unwind/memos.h"
+#include "preload/unwind/walk.h"
+
+#include <pthread.h>
+
+/* Reasons to leave the usual way of counting. */
+enum { DETOUR_CHECK = 1, DETOUR_PADDED = 2, DETOUR_SAMPLE = 4 };
+
+struct worker {
+    _Alignas(CACHE_LINE) struct account account;
+    uintptr_t generation; /* that its memos are from; 0 in the spare worker */
+    unsigned detours;
+    struct timed_thread *timed_thread; /* NULL until the thread times something */
+    struct memos memos;
+
+    /* With DETOUR_PADDED: operator new was asked for `asked` and is about to ask for `padded`. */
+    size_t asked;
+    size_t padded;
+
+    struct sampler sampler;
+    size_t until_sample_then; /* the thread's countdown just after its last sample */
+
+    bool in_use;
+    pthread_t thread;
+    pthread_mutex_t alive; /* robust, and held by the thread: the kernel marks it at the end */
+    struct worker *next_free;
+    struct walker walker;
+    struct memo_room first_room;
+    struct instrumented_call *instrumented; /* NULL until one of its threads makes such a call */
+};
+
+/* How timing, which is built on workers, hears of a thread's end. */
+struct thread_endings {
+    void (*ending)(void);                /* in the thread, as its destructors run */
+    void (*gone)(struct worker *worker); /* later, on the cold stack */
+};
+
+/* At the start. */
+void workers_tell_endings(struct thread_endings endings);
+
+/* At the start, and again in a forked child. False without memory. */
+bool workers_open(void);
+
+/* The calling thread's worker, made if need be; NULL without room. The gate must be shut. */
+struct worker *worker_of_self(void);
+
+/* Threads that have none take turns with this one. */
+struct worker *worker_take_spare(void);
+void worker_release_spare(void);
+
+/* Notes a thread's new name. */
+void workers_rename(pthread_t thread, const char *name);

@@ -1,0 +1,258 @@
+#include "preload/wrap/hostcalls/hostcalls.h"
+
+#include "preload/loader/dynamic.h"
+#include "preload/loader/libc.h"
+#include "preload/time/quick.h"
+#include "preload/wrap/hostcalls/types.h"
+#include "preload/wrap/hostcalls/watch.h"
+#include "tagger/base/os.h"
+
+enum { WATCHERS_MAX = 4, DESCRIPTORS_KNOWN = 1 << 17, ARGUMENTS = 7 };
+
+typedef long libc_function(long, ...);
+
+struct arguments {
+    long at[ARGUMENTS];
+    unsigned count;
+};
+
+static watcher *watchers[WATCHERS_MAX + 1];
+
+/* The kernel is asked only about a descriptor that was not seen to be made, and only once. */
+enum descriptor_kind { DESCRIPTOR_UNKNOWN, DESCRIPTOR_FILE, DESCRIPTOR_SOCKET };
+static _Atomic uint8_t descriptor_kinds[DESCRIPTORS_KNOWN];
+
+void watch_hostcalls(watcher *watch) {
+    for (unsigned i = 0; i < WATCHERS_MAX; i++) {
+        if (watchers[i]) continue;
+        watchers[i] = watch;
+        return;
+    }
+}
+
+static enum descriptor_kind kind_of(long descriptor) {
+    if ((unsigned)descriptor >= DESCRIPTORS_KNOWN)
+        return (int)descriptor < 0 ? DESCRIPTOR_FILE : DESCRIPTOR_UNKNOWN;
+    return LOAD_RELAXED(descriptor_kinds[(unsigned)descriptor]);
+}
+
+static void mark(long descriptor, enum descriptor_kind kind) {
+    if ((unsigned)descriptor < DESCRIPTORS_KNOWN && kind_of(descriptor) != kind)
+        STORE_RELAXED(descriptor_kinds[(unsigned)descriptor], (uint8_t)kind);
+}
+
+static bool is_socket(long descriptor) {
+    if (kind_of(descriptor)) return kind_of(descriptor) == DESCRIPTOR_SOCKET;
+    struct stat status = {0};
+    if (OS_CALL(SYS_fstat, (int)descriptor, &status) == -EBADF) return false;
+    mark(descriptor, S_ISSOCK(status.st_mode) ? DESCRIPTOR_SOCKET : DESCRIPTOR_FILE);
+    return S_ISSOCK(status.st_mode);
+}
+
+__attribute__((noinline)) static void note_descriptors(enum role role, const long *arguments,
+                                                       int result) {
+    if (result < 0 || !is_programs_call()) return;
+    int command = (int)arguments[1];
+    if (role == ROLE_CLOSE) {
+        mark(arguments[0], DESCRIPTOR_UNKNOWN);
+    } else if (role == ROLE_SOCKETPAIR) {
+        mark(((const int *)arguments[3])[0], DESCRIPTOR_SOCKET);
+        mark(((const int *)arguments[3])[1], DESCRIPTOR_SOCKET);
+    } else if (role < ROLE_DUP) {
+        mark(result, role == ROLE_OPEN ? DESCRIPTOR_FILE : DESCRIPTOR_SOCKET);
+    } else if (role == ROLE_DUP || command == F_DUPFD || command == F_DUPFD_CLOEXEC) {
+        mark(result, kind_of(arguments[0]));
+    }
+}
+
+static void tell(const struct watched_call *seen) {
+    if (!is_programs_call()) return;
+    int saved_errno = errno;
+    for (watcher **watch = watchers; *watch; watch++) (*watch)(seen);
+    errno = saved_errno;
+}
+
+static bool only_peeks(enum role role, const long *arguments) {
+    unsigned flags_at = role == ROLE_RECV ? 3 : role == ROLE_RECV_CHK ? 4 : 2;
+    return role >= ROLE_RECV && role <= ROLE_RECVMSG && arguments[flags_at] & MSG_PEEK;
+}
+
+__attribute__((noinline)) static void tell_before(enum role role, const long *arguments,
+                                                  uintptr_t stack) {
+    if (only_peeks(role, arguments)) return;
+    bool polls = role > ROLE_SENDMSG;
+    tell(&(struct watched_call){.what = polls                ? WATCHED_POLL_BEGIN
+                                        : role >= ROLE_WRITE ? WATCHED_WRITE_BEGIN
+                                                             : WATCHED_READ_BEGIN,
+                                .descriptor = polls ? -1 : (int)arguments[0],
+                                .stack = stack});
+}
+
+__attribute__((noinline)) static void tell_after(enum role role, const long *arguments, long result,
+                                                 uintptr_t stack) {
+    if (only_peeks(role, arguments)) return;
+    struct iovec whole = {(void *)arguments[1], (size_t)arguments[2]};
+    struct watched_call seen = {
+        .descriptor = (int)arguments[0], .error = errno, .result = result, .stack = stack};
+    if (role > ROLE_SENDMSG) {
+        seen.what = role == ROLE_CLOSE    ? WATCHED_CLOSE
+                    : role == ROLE_ACCEPT ? WATCHED_ACCEPT
+                                          : WATCHED_POLL_END;
+        seen.result = (int)result;
+        tell(&seen);
+        return;
+    }
+    seen.what = role >= ROLE_WRITE ? WATCHED_WRITE : WATCHED_READ;
+    if (role == ROLE_READV || role == ROLE_WRITEV) {
+        seen.pieces = (const struct iovec *)arguments[1];
+        seen.piece_count = (unsigned)arguments[2];
+    } else if (role != ROLE_RECVMSG && role != ROLE_SENDMSG) {
+        seen.pieces = &whole;
+        seen.piece_count = 1;
+    } else if (result > 0) {
+        seen.pieces = ((const struct msghdr *)arguments[1])->msg_iov;
+        seen.piece_count = ((const struct msghdr *)arguments[1])->msg_iovlen;
+    }
+    tell(&seen);
+}
+
+/* The bytes that a call moved, or a negative number if it failed. */
+ALWAYS_INLINE int64_t moved_by(enum result_kind kind, const long *arguments, long result) {
+    if (kind == RESULT_BYTES) return result;
+    if (kind == RESULT_LONG) return -(result == -1);
+    if (kind == RESULT_CODE) return -((int)result != 0);
+    if (kind == RESULT_POINTER) return -!result;
+    if (kind == RESULT_ANY) return 0;
+    int64_t moved = -((int)result == -1);
+    for (int i = 0; kind == RESULT_MESSAGES && i < (int)result; i++)
+        moved += ((const struct mmsghdr *)arguments[1])[i].msg_len;
+    return moved;
+}
+
+__attribute__((noinline)) static scope_token begin_slowly(struct libc_call *call, long descriptor,
+                                                          uintptr_t stack) {
+    struct timed_thread *own =
+        timed_thread_take(stack, call->role == ROLE_SERVE || call->role == ROLE_ACCEPT);
+    if (!own) return 0;
+    scope_name on_socket = is_socket(descriptor) ? SCOPE_ON_SOCKET : 0;
+    entry_id entry = LOAD_ACQUIRE(call->entry)
+                         ?: scopes_entry(ENTRY_HOSTCALL, call->name, call->class ?: CLASS_FILE);
+    STORE_RELEASE(call->entry, entry);
+    if (own->stopwatch.top->floor <= stack) timed_thread_drop_dead(own, stack);
+    scope_token token =
+        entry ? timed_thread_enter(own, entry | on_socket, (struct scope_place){stack, true}) : 0;
+    timed_thread_give_back(own);
+    return token;
+}
+
+/* 0, with nothing done, where begin_slowly is needed. */
+ALWAYS_INLINE scope_token begin_quickly(struct libc_call *call, long descriptor, uintptr_t stack) {
+    enum descriptor_kind kind = kind_of(descriptor);
+    scope_name name = LOAD_ACQUIRE(call->entry) | (kind == DESCRIPTOR_SOCKET ? SCOPE_ON_SOCKET : 0);
+    return LIKELY(kind) ? scopes_enter_quickly(name, true, stack) : 0;
+}
+
+scope_token hostcall_begin(struct libc_call *call, long descriptor, uintptr_t stack) {
+    if (!timed_process.hostcalls) return 0;
+    return begin_quickly(call, descriptor, stack) ?: begin_slowly(call, descriptor, stack);
+}
+
+__attribute__((noinline)) static void end_slowly(scope_token token, int64_t moved) {
+    scopes_leave(token,
+                 &(struct outcome){.bytes = moved > 0 ? (uint64_t)moved : 0, .failed = moved < 0});
+}
+
+__attribute__((noinline)) static void end(scope_token token, int64_t moved) {
+    if (UNLIKELY(!scopes_leave_quickly(token, true, moved))) end_slowly(token, moved);
+}
+
+struct wrapped {
+    struct libc_call call;
+    libc_function *_Atomic next;
+    char next_name[24];
+};
+
+/* In a wrapper the count is a constant, and only one of these calls remains. */
+ALWAYS_INLINE long call_with(libc_function *next, const long *at, unsigned count) {
+    if (count == 1) return next(at[0]);
+    if (count == 2) return next(at[0], at[1]);
+    if (count == 3) return next(at[0], at[1], at[2]);
+    if (count == 4) return next(at[0], at[1], at[2], at[3]);
+    if (count == 5) return next(at[0], at[1], at[2], at[3], at[4]);
+    if (count == 6) return next(at[0], at[1], at[2], at[3], at[4], at[5]);
+    return next(at[0], at[1], at[2], at[3], at[4], at[5], at[6]);
+}
+
+ALWAYS_INLINE long call_next(struct wrapped *wrapped, const struct libc_call *row,
+                             const struct arguments *given, scope_token token) {
+    const long *at = given->at;
+    long result = call_with(LOAD_RELAXED(wrapped->next), at, given->count);
+    if (token && (row->class == CLASS_WAIT || row->class == CLASS_SLEEP)) timed_thread_note_wait();
+    if (token) end(token, moved_by(row->result, at, result));
+    if (row->role >= ROLE_ACCEPT)
+        note_descriptors(row->role, (const long[]){at[0], at[1], 0, at[3]}, (int)result);
+    return result;
+}
+
+ALWAYS_INLINE bool is_watched(enum role role) {
+    return role && role <= ROLE_CLOSE && UNLIKELY(watchers[0]);
+}
+
+/* A call that is the first of its kind, is watched, is not timed or can't begin quickly. */
+__attribute__((noinline)) static long call_slowly(struct wrapped *wrapped,
+                                                  const struct arguments *given, uintptr_t stack) {
+    struct libc_call *call = &wrapped->call;
+    /* glibc 2.33 keeps __xstat for old programs only. */
+    if (!LOAD_RELAXED(wrapped->next))
+        STORE_RELAXED(wrapped->next,
+                      (libc_function *)(dynamic_next(wrapped->next_name)
+                                            ?: dynamic_next_oldest(wrapped->next_name)));
+    if (is_watched(call->role) && call->role <= ROLE_SERVE)
+        tell_before(call->role, given->at, stack);
+    scope_token token = hostcall_begin(call, call->class ? -1 : given->at[0], stack);
+    long result = call_next(wrapped, call, given, token);
+    if (is_watched(call->role)) tell_after(call->role, given->at, result, stack);
+    return result;
+}
+
+/* One body serves every wrapper, since integers and pointers all travel alike. `row` is a constant
+ * copy of the call, so that each wrapper keeps only its own tests. A call has no entry, and so no
+ * quick way, until it has been timed and its next function is known. */
+ALWAYS_INLINE long call_through(struct wrapped *wrapped, struct libc_call row,
+                                struct arguments given) {
+    uintptr_t stack = (uintptr_t)__builtin_dwarf_cfa() - 1;
+    scope_token token = is_watched(row.role)
+                            ? 0
+                            : begin_quickly(&wrapped->call, row.class ? -1 : given.at[0], stack);
+    if (LIKELY(token)) return call_next(wrapped, &row, &given, token);
+    const long *at = given.at;
+    return call_slowly(wrapped,
+                       &(struct arguments){{at[0], at[1], at[2], at[3], at[4], at[5],
+                                            given.count == ARGUMENTS ? at[6] : 0},
+                                           given.count},
+                       stack);
+}
+
+#define DEFINE_WRAPPER(symbol, name, count, class, result, role)                                  \
+    _Static_assert((count) <= ARGUMENTS, #symbol " has too many arguments");                      \
+    EXPORT long wrap_##symbol(long, long, long, long, long, long, long) __asm__(#symbol);         \
+    long wrap_##symbol(long a, long b, long c, long d, long e, long f, long g) {                  \
+        static struct wrapped wrapped = {.call = LIBC_CALL(#name, class, result, role),           \
+                                         .next_name = #symbol};                                   \
+        return call_through(                                                                      \
+            &wrapped, (struct libc_call)LIBC_CALL("", class, result, role),                       \
+            (struct arguments){{a, (count) > 1 ? b : 0, (count) > 2 ? c : 0, (count) > 3 ? d : 0, \
+                                (count) > 4 ? e : 0, (count) > 5 ? f : 0, g},                     \
+                               count});                                                           \
+    }
+
+/* fortified.c checks these. */
+#define FORTIFIED(symbol, name, type, parameters, class, result, role) \
+    DEFINE_WRAPPER(symbol, name, ARGUMENT_COUNT parameters, class, result, role)
+
+#define HOSTCALL(symbol, name, type, parameters, class, result, role) \
+    ASSERT_PROTOTYPE(symbol, type, parameters, result)                \
+    FORTIFIED(symbol, name, type, parameters, class, result, role)
+/* NOLINTBEGIN(bugprone-reserved-identifier): libc's names */
+#include "preload/wrap/hostcalls/table.h"
+/* NOLINTEND(bugprone-reserved-identifier) */

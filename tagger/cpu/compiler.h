@@ -1,0 +1,14 @@
+/* What heaptag asks of the compiler, on any processor. */
+#pragma once
+
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+/* Keeps a pointer in its register, where the compiler would work it out again for each use. */
+#define SETTLE(pointer) __asm__("" : "+r"(pointer))
+/* Marks a variable that other files use, so that they reach it without the offset table. */
+#define INTERNAL __attribute__((visibility("hidden")))
+
+/* Makes this file's `name` mean one version of a symbol of glibc's. */
+#define GLIBC_VERSION(name, symbol, version) \
+    __asm__(".symver " #name ", " #symbol "@GLIBC_" version)

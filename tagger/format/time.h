@@ -1,0 +1,131 @@
+/* The ledger's records of time. As in tagger/format/ledger.h, none may change size or meaning. */
+#pragma once
+
+#include "tagger/cpu/cpu.h"
+
+enum {
+    ENTRIES_MAX = 1 << 14,
+    TIME_CELLS_MAX = 1 << 18,
+    OCTAVES_MAX = 1 << 19,
+    OCTAVE_BUCKETS = 32,
+    CELL_OCTAVES = 40,
+    RING_MAX = 20000,
+    WORST_KEPT = 20,
+    RECORD_CLASSES = 16,
+    RECORD_PHASES = 16,
+    RECORD_ITEMS = 64 + 64 + 64 + 32,
+};
+
+struct entry_record {
+    _Atomic uint8_t kind; /* released last */
+    uint8_t class;
+    uint16_t scope; /* a checkpoint's, a label */
+    char name[256];
+};
+
+/* In place of an enclosing entry: the cell sums whole records or, with an entry, their phases. */
+enum { ENCLOSING_FRAME = 0xfffe, ENCLOSING_REQUEST = 0xffff };
+
+union time_key {
+    struct {
+        uint16_t thread;
+        uint16_t enclosing;
+        uint16_t entry;
+        uint8_t class;
+        uint8_t in_hostcall;
+    };
+    uint64_t word;
+};
+
+/* What one entry cost one thread inside one other entry. Written by that thread alone. */
+struct time_cell {
+    amount allocated;
+    _Atomic uint64_t count, total, self, worst, errors, bytes;
+    _Atomic uint64_t cpu_ns, abandoned;
+    _Atomic uint64_t key;                   /* zero until the cell is in use */
+    _Atomic uint32_t branches[2];           /* for its process only */
+    _Atomic uint32_t octaves[CELL_OCTAVES]; /* its histogram, made as it is needed */
+};
+
+struct octave_record {
+    _Atomic uint64_t buckets[OCTAVE_BUCKETS];
+};
+
+enum record_kind { RECORD_FRAME, RECORD_REQUEST, RECORD_KINDS };
+enum item_list { LIST_SPANS, LIST_OPERATIONS, LIST_CLIENT, LIST_MODULES, LIST_COUNT };
+
+/* A span or an operation. */
+struct record_item {
+    uint64_t start_ns; /* since the record's */
+    uint64_t wall_ns;
+    uint32_t cpu_us;
+    uint32_t bytes;
+    union {
+        struct {
+            uint16_t entry;
+            uint8_t list, class, depth, failed, source, already_loaded;
+        };
+        uint64_t label;
+    };
+};
+
+struct class_total {
+    uint64_t count, wall_ns, cpu_ns, errors, bytes;
+};
+
+struct phase_total {
+    uint64_t wall_ns, cpu_ns;
+    uint16_t entry;
+};
+
+enum runtime_counter {
+    RUNTIME_USER_US,
+    RUNTIME_SYSTEM_US,
+    RUNTIME_VOLUNTARY,
+    RUNTIME_INVOLUNTARY,
+    RUNTIME_MINOR_FAULTS,
+    RUNTIME_MAJOR_FAULTS,
+    RUNTIME_COUNTERS,
+};
+
+/* A frame or a request. Only the first `item_count` items mean anything. */
+struct timed_record {
+    uint64_t seq, number;
+    uint64_t start_ns; /* CLOCK_MONOTONIC */
+    uint64_t wall_ns, elapsed_ns, cpu_ns, phases_cpu_ns;
+    uint64_t allocs, alloc_bytes;
+    int64_t net_bytes, live_bytes, peak_bytes;
+    uint64_t runtime[RUNTIME_COUNTERS];
+    uint64_t offered[LIST_COUNT]; /* listed or not */
+    uint64_t connections[4];      /* by source */
+    uint64_t phases_dropped;
+    uint32_t tid, first_cpu, last_cpu;
+    uint16_t name, item_count;
+    uint8_t kind, phase_count, hostcall_cpu, has_runtime, migrated;
+    struct class_total classes[RECORD_CLASSES];
+    struct phase_total phases[RECORD_PHASES];
+    struct record_item items[RECORD_ITEMS];
+};
+
+/* The section opens with the worst records of each kind, and the ring follows. */
+enum { RING_FIRST = RECORD_KINDS * WORST_KEPT };
+
+struct record_slot {
+    /* 0 while empty; else twice one more than its record's number, plus 1 while that is written. */
+    _Alignas(CACHE_LINE) _Atomic uint64_t stamp;
+    struct timed_record record;
+};
+
+/* The section has one. */
+struct timing_record {
+    _Atomic uint64_t next_seq;
+    _Atomic uint64_t streamed; /* the records before this number are in the trace */
+    _Atomic uint64_t dropped[RECORD_KINDS];
+    _Atomic uint32_t hook_ns;
+    uint32_t ring_size;
+    uint8_t cost, hostcall_cpu;
+    uint8_t spare[54];
+    _Atomic uint64_t connections[4]; /* of all requests, by source */
+};
+
+_Static_assert(sizeof(struct time_cell) % CACHE_LINE == 0, "threads must not share a cell's line");

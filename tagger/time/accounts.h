@@ -1,0 +1,77 @@
+/* The accounts of one process's time: its cells, and the tree of nested scopes. Threads count
+ * through a stopwatch (stopwatch.h). No malloc; only what is new takes a lock. A forked child opens
+ * them afresh, and keeps only the entries. */
+#pragma once
+
+#include "tagger/heap/heap.h"
+#include "tagger/time/arithmetic.h"
+#include "tagger/time/entries.h"
+
+struct stopwatch;
+
+struct runtime_reading {
+    uint64_t counters[RUNTIME_COUNTERS];
+    uint32_t cpu;
+};
+
+/* The calling thread's clocks, but for wall time, which callers pass in. */
+struct meters {
+    /* Unless `exact`, it may be some microseconds out. */
+    uint64_t (*cpu_ns)(struct stopwatch *stopwatch, bool exact);
+    uint64_t (*cost)(struct stopwatch *stopwatch);    /* not called where the cost is wall time */
+    bool (*runtime)(struct runtime_reading *reading); /* NULL to do without */
+};
+
+struct time_options {
+    enum cost_unit cost;
+    bool hostcall_cpu;
+    uint32_t ring_size;
+    struct meters meters;
+};
+
+struct time_accounts {
+    struct heap *heap;
+    struct entries *entries;
+    struct time_options options;
+    tree_link first_cell, first_node;
+    struct region node_links;
+    struct region requests;
+    _Atomic uint32_t request_count;
+    _Atomic uint64_t free_requests; /* see requests.c */
+    _Atomic uint64_t requests_begun;
+    uint64_t parents_requests;
+    _Atomic uint64_t stopwatches_begun;
+    /* One more than the length of each worst record, and the least of those for each kind. */
+    _Atomic uint64_t worst_ns[RECORD_KINDS][WORST_KEPT];
+    _Atomic uint64_t worst_floor_ns[RECORD_KINDS];
+};
+
+/* `accounts` starts zeroed, or as a parent left it. False without room. */
+bool time_accounts_open(struct time_accounts *accounts, struct heap *heap, struct entries *entries,
+                        const struct time_options *options);
+
+/* NULL without room. */
+struct time_cell *time_accounts_cell(struct time_accounts *accounts, union time_key key);
+
+/* The id in SECTION_SCOPES of an entry inside `parent`; 0 without room. */
+uint16_t time_accounts_node(struct time_accounts *accounts, uint16_t parent, uint16_t entry);
+
+uint32_t time_accounts_add_octave(struct time_accounts *accounts, struct time_cell *cell,
+                                  unsigned octave);
+
+/* Counts one call or record, of this cost, in all but the cell's totals. */
+ALWAYS_INLINE void time_accounts_count(struct time_accounts *accounts, struct time_cell *cell,
+                                       uint64_t cost) {
+    BUMP(cell->count, 1);
+    if (UNLIKELY(cost > LOAD_RELAXED(cell->worst))) STORE_RELAXED(cell->worst, cost);
+    unsigned bucket = bucket_of(cost);
+    uint32_t octave = LOAD_RELAXED(cell->octaves[bucket / OCTAVE_BUCKETS]);
+    if (UNLIKELY(!octave))
+        octave = time_accounts_add_octave(accounts, cell, bucket / OCTAVE_BUCKETS);
+    if (LIKELY(octave))
+        BUMP(accounts->heap->ledger.view.octaves[octave].buckets[bucket % OCTAVE_BUCKETS], 1);
+}
+
+/* Counts something with nothing nested in it: a checkpoint, a record, or a record's phase. */
+void time_accounts_count_whole(struct time_accounts *accounts, union time_key key, uint64_t cost,
+                               amount allocated);

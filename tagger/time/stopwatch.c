@@ -1,0 +1,147 @@
+#include "tagger/time/stopwatch.h"
+
+#include "tagger/time/ring.h"
+#include "tagger/time/scope.h"
+
+/* Tokens differ between threads and from a parent's, so that a stray one closes nothing. */
+enum { TOKEN_BITS = 44 };
+
+void stopwatch_begin(struct stopwatch *stopwatch, struct time_accounts *accounts,
+                     struct account *account, uint16_t *heap_node, uint64_t start_ns) {
+    stopwatch->accounts = accounts;
+    stopwatch->account = account;
+    stopwatch->octaves = accounts->heap->ledger.view.octaves;
+    stopwatch->heap_node = heap_node;
+    stopwatch->top = stopwatch->scopes;
+    stopwatch->request = NULL;
+    stopwatch->settled_ns = start_ns;
+    stopwatch->last_token = atomic_fetch_add(&accounts->stopwatches_begun, 1) << TOKEN_BITS;
+    stopwatch->scopes[0] = (struct open_scope){.floor = UINTPTR_MAX};
+    stopwatch->checkpoint_cost = accounts->options.cost == COST_WALL ? start_ns : 0;
+    stopwatch->checkpoint_allocated = (amount){0};
+    recording_begin(&stopwatch->frame, RECORD_FRAME, start_ns, accounts->options.hostcall_cpu);
+    stopwatch->frame.since_allocated = (amount){0};
+    stopwatch->frame.since_net = 0;
+}
+
+void stopwatch_forget_routes(struct stopwatch *stopwatch) {
+    for (unsigned i = 0; i < ROUTES; i++) stopwatch->routes[i].key = NO_ROUTE_KEY;
+    for (unsigned i = 1; i <= SCOPE_DEPTH_MAX; i++) stopwatch->scopes[i].route.key = NO_ROUTE_KEY;
+}
+
+void stopwatch_abandon(struct stopwatch *stopwatch) {
+    struct open_scope *scope = stopwatch->top--;
+    BUMP(scope->route.cell->abandoned, 1);
+    scope[-1].children_ns += scope->children_ns;
+    scope[-1].children_cost += scope->children_cost;
+    *stopwatch->heap_node = scope[-1].route.heap_node;
+}
+
+void stopwatch_unwind(struct stopwatch *stopwatch, uintptr_t address) {
+    const struct open_scope *gone = stopwatch->scopes + 1;
+    while (gone <= stopwatch->top && gone->address >= address) gone++;
+    while (stopwatch->top >= gone) stopwatch_abandon(stopwatch);
+}
+
+void stopwatch_checkpoint(struct stopwatch *stopwatch, uint16_t entry, uint64_t now) {
+    const struct time_options *options = &stopwatch->accounts->options;
+    uint64_t cost = options->cost == COST_WALL ? now : options->meters.cost(stopwatch);
+    time_accounts_count_whole(
+        stopwatch->accounts, (union time_key){.thread = stopwatch->account->thread, .entry = entry},
+        elapsed(stopwatch->checkpoint_cost, cost),
+        stopwatch->account->allocated - stopwatch->checkpoint_allocated);
+    stopwatch->checkpoint_cost = cost;
+    stopwatch->checkpoint_allocated = stopwatch->account->allocated;
+}
+
+void stopwatch_note_record(struct stopwatch *stopwatch, const struct recording *recording) {
+    stopwatch->settled_ns =
+        larger(stopwatch->settled_ns, larger(recording->since_ns, recording->record.start_ns));
+    for (struct open_scope *scope = stopwatch->top; scope > stopwatch->scopes; scope--)
+        scope->route.plain = false;
+}
+
+struct record_item *stopwatch_list_span(struct recording *recording,
+                                        const struct open_scope *scope) {
+    struct timed_record *record = &recording->record;
+    if (!recording_offer(record, LIST_SPANS)) return NULL;
+    struct record_item *item = &record->items[record->item_count++];
+    *item = (struct record_item){.start_ns = elapsed(record->start_ns, scope->start_ns),
+                                 .entry = scope->route.entry,
+                                 .list = LIST_SPANS,
+                                 .depth = (uint8_t)recording_depth(recording, scope->route.depth)};
+    return item;
+}
+
+void stopwatch_settle(struct stopwatch *stopwatch, struct recording *recording, uint64_t now,
+                      uint64_t cpu_ns) {
+    struct timed_record *record = &recording->record;
+    for (const struct open_scope *scope = stopwatch->scopes + 1; scope <= stopwatch->top; scope++) {
+        if (scope->route.kind == ENTRY_HOSTCALL) continue;
+        if (record->kind == RECORD_FRAME)
+            scope_credit(recording, scope, scope->frame_item, now, 0);
+        else if (scope->request == LOAD_RELAXED(stopwatch->request->id))
+            scope_credit(recording, scope, scope->request_item, now, cpu_ns);
+    }
+    uint64_t wall_ns = elapsed(recording->since_ns, now);
+    amount allocated = stopwatch->account->allocated - recording->since_allocated;
+    record->wall_ns = saturating_sum(record->wall_ns, wall_ns);
+    record->cpu_ns += smaller(elapsed(recording->since_cpu_ns, cpu_ns), wall_ns);
+    record->elapsed_ns = larger(elapsed(record->start_ns, now), record->wall_ns);
+    record->allocs += (uint64_t)allocated[BLOCKS];
+    record->alloc_bytes += (uint64_t)allocated[BYTES];
+    record->net_bytes += stopwatch->account->net - recording->since_net;
+    record->tid = stopwatch->tid;
+    recording->since_ns = now;
+    recording->since_cpu_ns = cpu_ns;
+    recording->since_allocated = stopwatch->account->allocated;
+    recording->since_net = stopwatch->account->net;
+    stopwatch_note_record(stopwatch, recording);
+}
+
+static void measure_heap(struct stopwatch *stopwatch, struct timed_record *record) {
+    struct heap *heap = stopwatch->accounts->heap;
+    struct account *account = stopwatch->account;
+    int64_t live = LOAD_RELAXED(heap->published) + account->net - account->published_net;
+    int64_t peak = live + heap_high_water(account) - account->net;
+    /* The first frame begins with the thread, before its high water was watched. The process's peak
+     * may be older than a later thread, which can't have held more than it allocated. */
+    if (!record->number) {
+        int64_t most = LOAD_RELAXED(heap->peak);
+        int64_t holding_all = live + account->allocated[BYTES] - account->net;
+        if (stopwatch->tid != heap->ledger.view.header->pid && holding_all < most)
+            most = holding_all;
+        if (most > peak) peak = most;
+    }
+    record->live_bytes = live > 0 ? live : 0;
+    record->peak_bytes = peak > 0 ? peak : 0;
+}
+
+void stopwatch_end_frame(struct stopwatch *stopwatch, uint64_t now) {
+    struct recording *frame = &stopwatch->frame;
+    uint64_t number = frame->record.number;
+    stopwatch_settle(stopwatch, frame, now, 0);
+    measure_heap(stopwatch, &frame->record);
+    stopwatch_publish(stopwatch, &frame->record);
+    recording_begin(frame, RECORD_FRAME, now, stopwatch->accounts->options.hostcall_cpu);
+    frame->record.number = number + 1;
+    for (struct open_scope *scope = stopwatch->scopes + 1; scope <= stopwatch->top; scope++)
+        if (scope->route.kind != ENTRY_HOSTCALL)
+            scope->frame_item = stopwatch_list_span(frame, scope);
+}
+
+void stopwatch_publish(struct stopwatch *stopwatch, struct timed_record *record) {
+    union time_key key = {.thread = stopwatch->account->thread,
+                          .enclosing = (uint16_t)(ENCLOSING_FRAME + record->kind)};
+    time_accounts_count_whole(stopwatch->accounts, key, record->wall_ns,
+                              (amount){(int64_t)record->allocs, (int64_t)record->alloc_bytes});
+    for (unsigned i = 0; i < record->phase_count; i++) {
+        key.entry = record->phases[i].entry;
+        time_accounts_count_whole(stopwatch->accounts, key, record->phases[i].wall_ns, (amount){0});
+    }
+    for (unsigned source = 0; record->kind == RECORD_REQUEST && source < SOURCE_COUNT; source++)
+        if (record->connections[source])
+            atomic_fetch_add(&stopwatch->accounts->heap->ledger.view.timing->connections[source],
+                             record->connections[source]);
+    ring_put(stopwatch->accounts, record, &stopwatch->hold);
+}
