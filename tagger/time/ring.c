@@ -124,8 +124,7 @@ bool ring_get_slot(const struct ledger_view *view, uint32_t index, struct timed_
         copy->kind >= RECORD_KINDS)
         return false;
     memcpy(copy->items, slot->record.items, copy->item_count * sizeof *copy->items);
-    /* The processor keeps loads in order; this stops the compiler from moving them. */
-    atomic_signal_fence(memory_order_seq_cst);
+    cpu_order_loads();
     return LOAD_ACQUIRE(slot->stamp) == stamp && stamp == stamp_of(copy->seq);
 }
 

@@ -40,6 +40,13 @@ struct outcome play_both_ways(struct scenario scenario) {
     return preloaded;
 }
 
+bool can_run(const char *fixture_name, const char *scenario) {
+    struct outcome outcome = run(fixture(fixture_name), scenario);
+    if (outcome.status == STATUS_CANNOT_RUN) return false;
+    assert_succeeded(outcome);
+    return true;
+}
+
 const char *trace_path_of(pid_t pid) {
     return only_path(text("heaptag.out/*.%d.jsonl", pid));
 }

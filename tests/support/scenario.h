@@ -21,6 +21,10 @@ struct scenario {
 /* Its report, which may come from a ledger, must also hold the marker. Gives the report. */
 #define final_report(...) marked_report(behaves_natively(__VA_ARGS__).pid)
 
+/* False only where the scenario says that this machine lacks something. If it fails, so does the
+ * test. */
+bool can_run(const char *fixture_name, const char *scenario);
+
 struct outcome play_both_ways(struct scenario scenario);
 json_t *finished_snapshot(pid_t pid);
 json_t *marked_report(pid_t pid);

@@ -37,6 +37,11 @@ ALWAYS_INLINE bool cpu_threads_were_made(void) {
     return made != 0;
 }
 
+/* No load before this is made after a load that follows it. The processor does that unasked. */
+ALWAYS_INLINE void cpu_order_loads(void) {
+    __asm__ volatile("" : : : "memory");
+}
+
 /* Of a value that is not 0. The compiler's own needs two more instructions to make it an index. */
 ALWAYS_INLINE uint64_t cpu_highest_bit(uint64_t value) {
     __asm__("bsr %0, %0" : "+r"(value) : : "cc");

@@ -74,7 +74,7 @@ Test(counting, sizes_fall_into_powers_of_two) {
 }
 
 Test(counting, a_block_of_eight_gigabytes) {
-    needs_hardware(run(fixture("heap/counting"), "beyond_32_bits").status == 0, "8 GB of memory");
+    needs_hardware(can_run("heap/counting", "beyond_32_bits"), "8 GB of memory");
     json_t *last = final_snapshot("heap/counting", "beyond_32_bits");
     assert_tag_holds(snapshot_labelled(load_only_trace(), "held"), "huge", 1, (8LL << 30) + 1);
     assert_tag_holds(last, "huge", 0, 0);

@@ -98,7 +98,7 @@ Test(resident, a_huge_reservation_is_sampled_and_hides_nothing_small) {
 
 /* From glibc 2.42 every thread's stack is like these. */
 Test(resident, stacks_whose_guards_have_no_mapping_of_their_own_are_stacks) {
-    needs_hardware(run(fixture("memory/resident"), "guard_one_page").status == 0,
+    needs_hardware(can_run("memory/resident", "guard_one_page"),
                    "Linux 6.15 or later, for guard pages inside a mapping");
     struct process process =
         start_with(.argv = LIST(fixture("memory/resident"), "guarded_stacks"), .preload = true);

@@ -13,7 +13,7 @@ Test(output_folder, one_that_cannot_be_made_is_reported_on_stderr) {
     assert_contains(outcome.err, "plain-file/out");
 }
 
-Test(output_folder, one_deleted_while_running_is_made_again_or_reported) {
+Test(output_folder, one_deleted_while_running_is_made_again_and_the_loss_is_reported) {
     struct process stepper = start_with(.argv = LIST(fixture("heap/stepper")), .preload = true);
     wait_for_output(stepper, "ready\n");
     assert_succeeded(run("rm", "-r", "heaptag.out"));
@@ -23,10 +23,8 @@ Test(output_folder, one_deleted_while_running_is_made_again_or_reported) {
     struct outcome outcome = finish(stepper);
     assert_succeeded(outcome);
     cr_assert_str_eq(outcome.out, "ready\nchanged\nok\n");
-    if (file_exists("heaptag.out"))
-        marked_report(outcome.pid);
-    else
-        assert_contains(outcome.err, "heaptag.out");
+    assert_limit(marked_report(outcome.pid), "trace_deleted");
+    cr_assert_str_empty(outcome.err);
 }
 
 /* Runs on a small file system that only this test can see, and copies out what was written. */
@@ -46,24 +44,32 @@ static struct outcome run_on_disk_of(int kilobytes) {
     return outcome;
 }
 
-Test(output_folder, a_disk_that_fills_at_any_point_gives_exact_totals_or_says_why_not) {
-    int troubled = 0;
-    for (int kilobytes = 4; kilobytes <= 16384; kilobytes *= 2) {
-        struct outcome outcome = run_on_disk_of(kilobytes);
-        struct outcome report = run_heaptag("report", "heaptag.out", "--json");
-        if (report.status != 0) {
-            assert_contains(outcome.err, "heaptag");
-            continue;
-        }
-        json_t *answer = parse_json(report.out);
-        bool is_exact = number_at(member(answer, "heap"), "live_bytes") == 50000 + MARKER_BYTES;
-        bool is_reported = find_row(answer, "limits", "ledger_private") ||
-                           find_row(answer, "limits", "ledger_full") ||
-                           find_row(answer, "limits", "trace_unwritable");
-        cr_assert(is_exact || is_reported, "on %d KB: %s", kilobytes, shown_json(answer));
-        troubled += is_reported;
+Test(output_folder, a_disk_with_no_room_for_a_snapshot_is_reported_on_stderr) {
+    assert_contains(run_on_disk_of(4).err, "could not be written");
+    assert_limit(heaptag_json("report", "heaptag.out"), "ledger_private");
+}
+
+Test(output_folder, a_disk_that_fills_gives_exact_totals_and_says_what_was_lost) {
+    for (int kilobytes = 64; kilobytes <= 256; kilobytes *= 2) {
+        cr_assert_str_empty(run_on_disk_of(kilobytes).err);
+        json_t *report = heaptag_json("report", "heaptag.out");
+        assert_number(member(report, "heap"), "live_bytes", 50000 + MARKER_BYTES);
+        assert_limit(report, "ledger_full");
+        assert_limit(report, "trace_unwritable");
     }
-    cr_assert_gt(troubled, 0);
+}
+
+/* The ledger fails at a different section on each, until all of it fits. */
+Test(output_folder, no_size_of_disk_gives_a_wrong_total_in_silence) {
+    for (int kilobytes = 8; kilobytes <= 16384; kilobytes *= 2) {
+        struct outcome outcome = run_on_disk_of(kilobytes);
+        json_t *report = heaptag_json("report", "heaptag.out");
+        bool is_exact = number_at(member(report, "heap"), "live_bytes") == 50000 + MARKER_BYTES;
+        cr_assert_eq(is_exact,
+                     !find_row(report, "limits", "trace_unfinished") &&
+                         !find_row(report, "limits", "uncounted"),
+                     "on %d KB: %s%s", kilobytes, outcome.err, shown_json(report));
+    }
 }
 
 Test(output_folder, files_and_links_already_there_are_left_alone) {

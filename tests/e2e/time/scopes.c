@@ -1,4 +1,8 @@
 /* Scopes, as `heaptag report` gives them. */
+#include <linux/perf_event.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include "tests/support/harness.h"
 
 enum { MS = 1000000 };
@@ -35,26 +39,52 @@ Test(scopes, entries_list_by_kind_and_then_name) {
     cr_assert_str_eq(order, " logged_in start login usleep write work hash");
 }
 
-Test(scopes, cpu_time_leaves_out_a_sleep_by_the_clock_or_by_a_perf_event) {
-    for (const char *const *cost = LIST("cpu", "task-clock"); *cost; cost++) {
-        json_t *report = final_report("time/scopes", "nesting",
-                                      .settings = LIST(text("HEAPTAG_COST=%s", *cost)));
-        needs_hardware(!find_row(report, "limits", "no_counter"), "leave to use perf_event_open");
-        assert_string(report, "cost", "cpu");
-        assert_between(row(report, "entries", "hash"), "total_ns", 4 * MS, 29 * MS);
-        cr_assert_geq(number_at(row(report, "entries", "usleep"), "total_ns"), 29 * MS);
-        assert_no_limit(report, "counter_lost");
-    }
+static void assert_sleep_is_left_out(const char *cost) {
+    json_t *report = final_report("time/scopes", "nesting", .settings = LIST(cost));
+    assert_string(report, "cost", "cpu");
+    assert_between(row(report, "entries", "hash"), "total_ns", 4 * MS, 29 * MS);
+    cr_assert_geq(number_at(row(report, "entries", "usleep"), "total_ns"), 29 * MS);
+    assert_no_limit(report, "no_counter");
+    assert_no_limit(report, "counter_lost");
 }
 
-Test(scopes, time_is_never_labelled_as_instructions) {
+Test(scopes, cpu_time_leaves_out_a_sleep) {
+    assert_sleep_is_left_out("HEAPTAG_COST=cpu");
+}
+
+/* The kernel's own answer, and not heaptag's, says whether a test can run. */
+static bool has_counter(uint32_t type, uint64_t config) {
+    struct perf_event_attr event = {
+        .type = type, .size = sizeof event, .config = config, .exclude_kernel = 1, .exclude_hv = 1};
+    return syscall(SYS_perf_event_open, &event, 0, -1, -1, PERF_FLAG_FD_CLOEXEC) >= 0;
+}
+
+Test(scopes, a_perf_event_leaves_out_a_sleep) {
+    needs_hardware(has_counter(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK), "perf_event_open");
+    assert_sleep_is_left_out("HEAPTAG_COST=task-clock");
+}
+
+Test(scopes, instructions_are_counted_where_there_is_a_counter) {
+    needs_hardware(has_counter(PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS),
+                   "a hardware counter of instructions");
     json_t *report =
         final_report("time/scopes", "nesting", .settings = LIST("HEAPTAG_COST=instructions"));
-    bool counted = !find_row(report, "limits", "no_counter");
-    json_t *hash = row(report, "entries", "hash");
-    assert_string(report, "cost", counted ? "instructions" : "cpu");
-    cr_assert_gt(number_at(hash, counted ? "total_instructions" : "total_ns"), 0);
-    cr_assert_null(json_object_get(hash, counted ? "total_ns" : "total_instructions"));
+    assert_no_limit(report, "no_counter");
+    assert_string(report, "cost", "instructions");
+    cr_assert_gt(number_at(row(report, "entries", "hash"), "total_instructions"), 0);
+    cr_assert_null(json_object_get(row(report, "entries", "hash"), "total_ns"));
+}
+
+Test(scopes, without_a_counter_time_is_never_labelled_as_instructions) {
+    assert_succeeded(run(needs_program("strace"), "--seccomp-bpf", "-f", "-e", "perf_event_open",
+                         "--inject=perf_event_open:error=ENOENT", "-E", "HEAPTAG_COST=instructions",
+                         "-E", text("LD_PRELOAD=%s", libheaptag()), fixture("time/scopes"),
+                         "nesting"));
+    json_t *report = heaptag_json("report", "heaptag.out");
+    assert_limit(report, "no_counter");
+    assert_string(report, "cost", "cpu");
+    cr_assert_gt(number_at(row(report, "entries", "hash"), "total_ns"), 0);
+    cr_assert_null(json_object_get(row(report, "entries", "hash"), "total_instructions"));
 }
 
 Test(scopes, one_may_outlive_the_function_that_entered_it_and_its_names_buffer) {
