@@ -11,7 +11,8 @@
 _Static_assert(sizeof(struct open_call) <= TRAMPOLINE_STATE_BYTES, "it lies in the frame");
 
 ALWAYS_INLINE bool work_begin(const void *frame) {
-    /* Work that is not above this frame is over: a signal handler jumped out of it. */
+    /* Work for a hook that is still running has a higher stack address than this call. If it has
+     * not, a signal handler jumped out of it. */
     if (UNLIKELY((uintptr_t)frame < self.hook_work)) return false;
     if (UNLIKELY(!gate_is_open()) &&
         (lock_any_held() || (gate_is_shut() && !worker_reopen_gate((uintptr_t)frame))))
@@ -32,7 +33,7 @@ void call_work_end(void) {
     self.hook_work = 0;
 }
 
-/* Threads that race here write the same values. */
+/* Makes a hook's entries at its first call. Threads that race here write the same values. */
 static __attribute__((noinline)) void fire_first(struct rule_hook *hook) {
     static const struct {
         enum rule_kind rule;

@@ -21,7 +21,7 @@ struct rule_hook {
     uint32_t kinds; /* a RULE_BIT for each */
     bool reports_itself;
     uint8_t announces; /* for a program's own half of -finstrument-functions, which no rule names */
-    /* Its first call fills in the rest, and then releases this. */
+    /* The hook's first call fills in the fields below, and then sets this with release order. */
     _Atomic bool fired;
     uint8_t entry_count;
     entry_id entries[HOOK_SCOPES_MAX]; /* the outermost first */

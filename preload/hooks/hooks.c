@@ -19,7 +19,7 @@
 
 extern INTERNAL loader_listener *const first_listener[] __asm__("__start_loader_listeners");
 extern INTERNAL loader_listener *const listeners_end[] __asm__("__stop_loader_listeners");
-/* So that the list exists. */
+/* The linker defines a section's bounds only if something is in it. */
 static loader_listener *const no_listener HOOKS_LISTED_IN("loader_listeners") = NULL;
 
 struct known_module {

@@ -60,7 +60,7 @@ static void match_function(void *context, struct function_symbol function) {
         uint64_t wanted = search->rules[i].by_name ? wanted_by_name(rule, &spellings) : 0;
         if (search->rules[i].by_offset && search->rules[i].offset == function.start)
             wanted = RULE_BIT(rule->kind);
-        /* A function and a part split from it would each end a frame. */
+        /* The compiler may split off part of a function, and a call would then end two frames. */
         if (rule->kind == RULE_FRAME && strstr(function.name, ".part.") &&
             strcmp(rule->glob, function.name) != 0)
             continue;

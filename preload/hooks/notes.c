@@ -11,7 +11,7 @@ static struct hook_record *own_copy(uint32_t note) {
     return (struct hook_record *)memory.start + note;
 }
 
-/* A full disk may leave the ledger with only the first of them. */
+/* On a full disk the ledger holds only the first notes. A later one has just its private copy. */
 static struct hook_record *ledger_copy(uint32_t note) {
     struct ledger_view *view = &profiler.heap.ledger.view;
     return note < view_count(view, SECTION_HOOKS) ? &view->hooks[note] : own_copy(note);

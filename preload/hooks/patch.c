@@ -24,7 +24,7 @@ struct hook_set {
 
 static struct hook_set *idle_sets;
 
-/* The arrays are parallel. */
+/* The work of patching one module. Each function has the same index in the three arrays. */
 struct job {
     const struct link_map *module;
     const struct image *image;
@@ -56,7 +56,7 @@ static void refuse_patches(struct job *job, enum refusal refusal) {
         if (needs_patch(&job->plans[i])) job->plans[i].refusal = refusal;
 }
 
-/* Rules can't have a second entry for a hostcall that is timed anyway. */
+/* Whether a hostcall rule names a function of libc's that heaptag already wraps and times. */
 static bool is_wrapped(const struct job *job, const struct plan *plan) {
     return match_kinds(plan) == RULE_BIT(RULE_HOSTCALL) &&
            dynamic_symbol(dynamic_own_module(), plan->function.name) &&

@@ -21,7 +21,7 @@ static bool is_backed(const char *name) {
     return dynamic_symbol(dynamic_libc(), name) || dynamic_next_oldest(name);
 }
 
-/* The loader passes over a symbol whose value is zero. */
+/* The loader's look-ups skip a symbol whose value is zero. */
 static void withdraw_batch(struct unbacked *found) {
     dynamic_patch_all(dynamic_own_module(), found->values, found->count, 0);
     found->count = 0;

@@ -43,7 +43,7 @@ void snapshots_open(void) {
     files_end_writing();
 }
 
-/* A trace that was deleted starts again with its header. */
+/* Opens the trace for appending. One that was deleted starts again with its header. */
 static void begin_writing(void) {
     if (files_begin_writing()) writer_start(&writer, &(struct occasion){.reason = "start"});
 }
@@ -107,7 +107,8 @@ static void resume(void *occasion) {
 
 static void run(void (*work)(void *), struct occasion *occasion, bool outside_allocator) {
     if (lock_any_held()) {
-        /* Only where signals can't be blocked. */
+        /* A signal handler has interrupted heaptag, in a confined process that can't block signals.
+         */
         return;
     }
     bool ask = outside_allocator && !gate_is_shut() && !fork_page.forked_bare &&

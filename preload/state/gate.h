@@ -9,7 +9,8 @@
 #include "preload/cpu/cpu.h"
 #include "preload/state/profiler.h"
 
-/* Generations are odd and frames are aligned, so none of these is mistaken for another. */
+/* A gate holds a generation, which is odd; a stack address, which is a multiple of 8; or one of
+ * these. */
 #define GATE_UNUSED ((uintptr_t)2)
 #define GATE_OWN ((uintptr_t)4) /* added to the frame of heaptag's own work */
 
@@ -28,7 +29,7 @@ ALWAYS_INLINE bool gate_is_shut(void) {
     return self.gate != GATE_UNUSED && !(self.gate & 1);
 }
 
-/* Whether it is the latter. */
+/* Whether the thread is inside heaptag's own work, and not in a wrapper. */
 ALWAYS_INLINE bool gate_is_shut_for_own_work(void) {
     return self.gate % sizeof(uintptr_t) == GATE_OWN;
 }

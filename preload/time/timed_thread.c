@@ -44,7 +44,8 @@ void timed_process_confine(bool without_ticks) {
                        "the program gave up the processor's clock, and nothing later was timed");
 }
 
-/* The least of some short runs, each of scopes that leave no mark but in a label's cell. */
+/* Measures what a scope costs, as the fastest of several short runs. They are counted under a
+ * label, which no report shows. */
 static void measure_hook(struct timed_thread *own) {
     enum { RUNS = 8, SCOPES = 8 };
     uint16_t entry = entries_intern(&timed_process.entries, ENTRY_LABEL, "(hook)", CLASS_NONE, 0);
@@ -64,7 +65,7 @@ static void measure_hook(struct timed_thread *own) {
     if (entry) STORE_RELAXED(profiler.heap.ledger.view.timing->hook_ns, (uint32_t)least);
 }
 
-/* Nothing tells when a thread began, but it has existed for at least as long as it has run. */
+/* The kernel doesn't say when a thread began, so its CPU time is taken for its age. */
 static uint64_t thread_start_ns(struct timed_thread *own, long tid) {
     uint64_t process_start = (uint64_t)profiler.identity.start_monotonic_us * 1000;
     if (tid == fork_page.pid && process_start) return process_start;
@@ -217,7 +218,7 @@ static void end_thread(void) {
     timed_thread_give_back(own);
 }
 
-/* Other threads may be running, but whatever they leave in a scope is the id of some entry. */
+/* Reads other threads' open scopes with no lock. Any value found there is the id of some entry. */
 static const char *name_of_open_scope(void) {
     for (size_t i = 0; i < pool.count; i++) {
         const struct timed_thread *own = (struct timed_thread *)pool.memory.start + i;

@@ -42,7 +42,7 @@ static struct module *find(const void *loaded) {
     return NULL;
 }
 
-/* Those that allocate on behalf of their callers. */
+/* Whether the module allocates on behalf of its callers, and so is never a call site. */
 static bool is_runtime(const struct link_map *loaded, const char *name) {
     static const char *const names[] = {"libc",     "libpthread", "libdl",     "libstdc++",
                                         "libgcc_s", "libc++",     "libc++abi", LOADER_NAME};

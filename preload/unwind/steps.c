@@ -9,7 +9,7 @@ enum { FIRST_BITS = 9 };
 
 struct step_table *_Atomic step_table;
 
-/* Outgrown tables stay, since other threads may be reading them. */
+/* Holds every size of the table. An outgrown one is kept, since other threads may be reading it. */
 static struct region memory = {.capacity =
                                    4 * (size_t)CALLS_MAX * sizeof(struct step) + PAGE_BYTES_MAX};
 static size_t memory_used;

@@ -12,7 +12,7 @@ void worker_leave_spare(void);
  * as a call at this address on the stack shows. */
 bool worker_reopen_gate(uintptr_t stack);
 
-/* Leaves the limit that tells of such a jump. */
+/* Records the limit `jumped_out`. */
 void worker_note_jump(void);
 
 /* The thread's worker, which must be given back to worker_leave; or NULL if nothing may be counted.

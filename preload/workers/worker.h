@@ -50,7 +50,7 @@ bool workers_open(void);
 /* The calling thread's worker, made if need be; NULL without room. The gate must be shut. */
 struct worker *worker_of_self(void);
 
-/* Threads that have none take turns with this one. */
+/* Threads for which no worker could be made share a spare one, under a lock. */
 struct worker *worker_take_spare(void);
 void worker_release_spare(void);
 

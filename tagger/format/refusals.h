@@ -23,6 +23,6 @@
 #define REFUSAL_CONSTANT(constant, code, reason) constant,
 enum refusal { REFUSALS(REFUSAL_CONSTANT) REFUSAL_COUNT };
 
-/* These take any number. */
+/* A number that is past the table, from a newer ledger, gives "unknown". */
 const char *refusal_code(unsigned refusal);
 const char *refusal_reason(unsigned refusal);

@@ -147,7 +147,7 @@ ALWAYS_INLINE void heap_subtract_own(struct heap *heap, struct account *account,
 
 ALWAYS_INLINE void heap_count_weighted_free(struct heap *heap, struct account *account,
                                             uintptr_t address, struct block block, int64_t weight) {
-    /* A peak ends with a free, so growth itself never pays for marking one. */
+    /* The heap can only have peaked just before a free, so allocations never check for a peak. */
     if (UNLIKELY(account->net > account->ceiling)) heap_publish(heap, account);
     if (LIKELY(heap_is_own(heap, account, block)))
         heap_subtract_own(heap, account, address, block, weight);

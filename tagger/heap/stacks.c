@@ -13,7 +13,7 @@ struct offshoot {
     uint32_t node;
 };
 
-/* The offshoots and cells of a few neighbouring nodes hang together. */
+/* A few nodes with neighbouring ids share one search tree of offshoots and one of cells. */
 struct node_group {
     tree_link first_offshoot;
     tree_link first_cell;

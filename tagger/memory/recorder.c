@@ -46,7 +46,8 @@ static void slots_append(struct slots *slots, uint16_t slot, int64_t time_us) {
     slots->time_us[slots->count++] = time_us;
 }
 
-/* The fence keeps what is written next from being seen under the old time. */
+/* Marks a slot as being rewritten. The fence keeps a reader from seeing new figures with the old
+ * time. */
 static void retract(_Atomic int64_t *time_us) {
     STORE_RELAXED(*time_us, 0);
     atomic_signal_fence(memory_order_seq_cst);

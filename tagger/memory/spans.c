@@ -95,7 +95,8 @@ void spans_measure(struct spans *spans, int64_t bytes[SPAN_USES]) {
                                          : CALLS_INSIDE;
     uint64_t quota = calls;
     while (quota > SMALL_WINDOWS && calls_needed(spans, quota) > calls) quota = quota * 3 / 4;
-    /* Where even that is too many, one small span stands for several of its use. */
+    /* If that still takes too many calls, only every `stride`th small span is measured, and scaled
+     * up. */
     uint64_t stride = calls_needed(spans, quota) / (2 * calls) + 1;
     uint64_t passed[SPAN_USES] = {0};
     double all[SPAN_USES] = {0};

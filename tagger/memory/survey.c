@@ -57,7 +57,7 @@ static enum span_use use_of(const struct walk *walk, const struct area *area) {
     return previous->inode == walk->executable_inode || small ? SPAN_DATA : SPAN_UNKNOWN;
 }
 
-/* What the ledger knows the owner of is left out, to be counted as that. */
+/* Ranges that the ledger knows are left out here, since add_ranges counts them by their owner. */
 static void add_area(void *context, struct area area) {
     struct walk *walk = context;
     if (!walk->executable_inode && !area_is_own(&area)) walk->executable_inode = area.inode;

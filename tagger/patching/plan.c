@@ -3,7 +3,7 @@
 #include "tagger/base/text.h"
 #include "tagger/elf/eh_frame.h"
 
-/* What the instructions alone may not show. */
+/* Some functions are unsafe to hook for reasons that their instructions may not show. */
 static enum refusal refusal_by_name(const char *name) {
     static const struct {
         const char *glob;
@@ -54,7 +54,7 @@ static enum refusal decide(const struct inspection *module, bool has_go, struct 
     return refusal ? refusal : inspect_function(module, plan);
 }
 
-/* A name that is refused stands for the other names of its address. */
+/* Where several names share an address and one is refused, all are. */
 static void share_refusals(struct plan *plans, size_t count) {
     for (size_t i = 1; i < count; i++)
         if (plans[i].function.start == plans[i - 1].function.start && !plans[i].refusal)

@@ -27,7 +27,7 @@ static struct request *take_free(struct time_accounts *accounts) {
     return request_at(accounts, count);
 }
 
-/* It stays claimed while it is free. */
+/* A request on the free list stays claimed, so that a stale id can't take it. */
 static void put_free(struct stopwatch *stopwatch, struct request *request) {
     struct time_accounts *accounts = stopwatch->accounts;
     STORE_RELAXED(request->id, 0);

@@ -38,7 +38,8 @@ struct stopwatch {
     amount checkpoint_allocated;
 
     _Alignas(CACHE_LINE) struct route routes[ROUTES];
-    /* The first stands for the thread, and the last is only looked at. */
+    /* scopes[0] is a root that is never closed. The last element is never opened: the quick way
+     * reads the element after the top without checking the depth. */
     struct open_scope scopes[SCOPE_DEPTH_MAX + 2];
     struct recording frame;
 };

@@ -13,7 +13,7 @@ void lines_close(struct lines *lines) {
 
 static void pass_on(struct lines *lines) {
     struct text *text = &lines->text;
-    /* After one loss the rest is dropped too: it may rest on what was lost. */
+    /* Once a line is lost, later ones are dropped too, since they may refer to it. */
     lines->failed |= text->cut;
     if (text->length && !lines->failed)
         lines->failed = !lines->sink.write(lines->sink.context, text->start, text->length);

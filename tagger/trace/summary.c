@@ -176,7 +176,8 @@ static void write_occasion(struct lines *lines, const struct occasion *occasion)
 void summary_write_snapshot(struct lines *lines, const struct ledger_view *view,
                             const struct census *census, const struct occasion *occasion,
                             int64_t seq, int64_t base) {
-    /* Each thread's open batch can hide a peak, and can also feign one. */
+    /* Each thread has a balance that it has not published, so the peak may be off in either
+     * direction. */
     int64_t threads = seq ? LOAD_RELAXED(view->header->most_threads) : 0;
     line_begin(lines, "snapshot");
     put_number(lines, "seq", seq);

@@ -26,5 +26,5 @@ bool writer_start(struct writer *writer, const struct occasion *occasion);
 /* A snapshot and its diff, numbered `seq`. Changes nothing in the ledger. */
 bool writer_peek(struct writer *writer, const struct occasion *occasion, int64_t seq);
 
-/* The same under the ledger's next number, which it gives; or -1. */
+/* Writes a snapshot and its diff under the ledger's next number. Gives that number, or -1. */
 int64_t writer_snapshot(struct writer *writer, const struct occasion *occasion);

@@ -18,7 +18,7 @@ enum { DESCRIPTORS_MAX = 1 << 20, EXCHANGES_MAX = 8 };
 /* The kernel's longest tick, and so the error of its times for a socket. */
 enum { TICK_MS = 10 };
 
-/* A request as the connection knows it. */
+/* One FastCGI request and its response, on a connection. */
 struct exchange {
     uint64_t arrived_ns;
     uint16_t id;
@@ -26,7 +26,7 @@ struct exchange {
 };
 
 struct connection {
-    /* The thread that last used it, or NULL where it is not followed. */
+    /* The thread that last used the connection, or NULL if it is not being followed. */
     const void *_Atomic user;
     _Atomic request_id request; /* of the first exchange; the others wait their turn */
     struct fastcgi_stream in, out;
@@ -94,7 +94,8 @@ static void finish(struct connection *connection, uint16_t id) {
     if (!index) {
         finish_first(connection);
     } else {
-        /* It overtook the first, and what the thread did for it has counted there. */
+        /* This request ended before an earlier one on the connection, which has been charged its
+         * work. */
         stages_begin(STAGE_HANDLER, connection->exchanges[index].arrived_ns, 0);
         stages_end();
     }

@@ -33,7 +33,7 @@ enum { ROW_COUNT = sizeof rows / sizeof *rows };
 /* Where the thread's outermost present lies on its stack, or 0. SDL's call those of GLX or EGL. */
 static _Thread_local uintptr_t presenting_at;
 
-/* 0 inside another present. */
+/* Opens the scope of a call that presents a frame. Gives 0 inside another such call. */
 static scope_token begin_present(uintptr_t stack) {
     static _Atomic entry_id present;
     if (stack < presenting_at) return 0;

@@ -33,7 +33,7 @@ static enum use use_of(const struct builtin_hook *row) {
 }
 
 static bool begin(const struct builtin_hook *row, struct hook_call *call) {
-    /* Before the call, after which another thread may be given the address. */
+    /* Forget the statement first: once it is closed, another thread may be given its address. */
     if (use_of(row) == CLOSES_STATEMENT) owners_forget(&owners, subject_of(row, call));
     return use_of(row) == MAKES_STATEMENT || client_begin(CLASS_MYSQL, row, call);
 }

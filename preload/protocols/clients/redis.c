@@ -11,7 +11,7 @@ static const struct builtin_hook rows[] = {
 #include "preload/protocols/clients/rows/redis.h"
 };
 
-/* A conversion takes one word, but %b takes two. */
+/* Whether the trampoline copies all of a format's arguments. Each takes one word, and %b two. */
 static bool arguments_are_copied(const char *format) {
     size_t words = 0;
     for (const char *at = format; at && (at = strchr(at, '%')); at++) words += at[1] == 'b' ? 2 : 1;

@@ -21,7 +21,7 @@ ALWAYS_INLINE struct known_name *name_at(struct timed_thread *own, int kind, con
     return &own->names[hash_half((uint32_t)(uintptr_t)name + (uint32_t)kind) >> 26];
 }
 
-/* 0 unless the name was given lately from the same address. */
+/* The entry that this name had when it last came from the same address; or 0. */
 ALWAYS_INLINE uint16_t entry_remembered(struct timed_thread *own, int kind, const char *name) {
     const struct known_name *known = name_at(own, kind, name);
     if (UNLIKELY(known->address != name || known->kind != kind || !name)) return 0;

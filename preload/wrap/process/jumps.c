@@ -40,10 +40,10 @@ void *jumps_before_vfork(void) {
     return (void *)NEXT(vfork);
 }
 
-/* Nothing cheap tells the child's calls from this thread's, and nothing says when it has gone. Only
- * one of them may use the allocator, whose own TLS they share, so the heap is still counted. */
+/* The child of clone will share this thread's TLS. No cheap test tells their calls apart, so timing
+ * stops. The heap is still counted, since only one of them can safely use the allocator. */
 static void share_thread(void) {
-    /* Taken for good, which sends every later call the slow way. */
+    /* The stopwatch is left busy for ever, so no later call is timed. */
     struct timed_thread *own = TIMED_THREAD_TAKE(true);
     if (own) own->busy = UINTPTR_MAX;
     self.shared = true;

@@ -32,5 +32,5 @@ void reading_note_stack_use(struct reading *reading, const struct instruction *i
 void reading_note_switch(struct reading *reading, const struct instruction *instruction,
                          struct frame_base frame);
 
-/* After all of them. */
+/* Once every instruction has been noted: whether a switch may jump into the patched bytes. */
 bool reading_switches_into_patch(const struct reading *reading);

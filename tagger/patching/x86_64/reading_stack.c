@@ -1,7 +1,7 @@
 /* How much of its caller's stack a function may read. */
 #include "tagger/patching/x86_64/reading.h"
 
-/* No call is worth copying more for. */
+/* The most bytes of stack arguments that a hook will copy. */
 enum { ARGUMENTS_MOST = 1 << 20 };
 
 void reading_pass_on(struct reading *reading, int64_t bytes) {
@@ -55,7 +55,8 @@ static void note_stack_pointers(struct reading *reading, const struct instructio
 void reading_note_stack_use(struct reading *reading, const struct instruction *instruction,
                             struct frame_base frame) {
     ZydisMnemonic mnemonic = instruction->facts.mnemonic;
-    /* It pops its caller's arguments, and would pop the copy instead. */
+    /* A function that pops its own arguments would pop the trampoline's copy, and not its caller's.
+     */
     reading->needs_caller |=
         mnemonic == ZYDIS_MNEMONIC_RET && instruction->facts.operand_count_visible;
     if (frame.base != DWARF_RSP && frame.base != DWARF_RBP) {
