@@ -176,7 +176,8 @@ __attribute__((used)) static void (*resolve(void))(void) {
     return nothing;
 }
 
-static void resolved(void) __attribute__((ifunc("resolve")));
+/* Not static: clang would export it, and have it resolved before this library's imports are. */
+INTERNAL void resolved(void) __attribute__((ifunc("resolve")));
 __attribute__((used, retain)) static void (*const resolve_at_relocation)(void) = resolved;
 
 /* What can't be done from inside the first malloc, which may come before this. */

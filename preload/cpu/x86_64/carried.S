@@ -1,8 +1,11 @@
-/* The files of preload/loader/carried.h. The Makefile gives their paths. */
+/* The files of preload/loader/carried.h. The Makefile gives their paths.
+ *
+ * Their section follows .text. Linking one splits the mapping that it lies in, and libunwind, as in
+ * strace, can unwind only code in the first part. */
 #define PAGE 4096
 
 .macro carry name, path, room
-	.section .text.carried, "ax", @progbits
+	.section .carried, "ax", @progbits
 	.balign	PAGE
 1:	.incbin	"\path"
 2:	.zero	\room

@@ -1,5 +1,6 @@
 /* Scopes, as `heaptag report` gives them. */
 #include <linux/perf_event.h>
+#include <stdint.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
