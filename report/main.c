@@ -5,7 +5,7 @@
 
 #include "report/base/array.h"
 #include "report/commands/command.h"
-#include "report/render/text.h"
+#include "report/text/output.h"
 
 static void print_overview(FILE *stream) {
     fputs("Usage: heaptag COMMAND [options]\n\n"
@@ -38,7 +38,7 @@ static int dispatch(int count, char **arguments) {
     }
     for (size_t i = 0; commands[i]; i++) {
         if (strcmp(arguments[help], commands[i]->name) != 0) continue;
-        return help ? command_help(commands[i]) : commands[i]->run(count, arguments);
+        return help ? command_help(commands[i]) : command_run(commands[i], count, arguments);
     }
     complain("no command `%s`; `heaptag --help` lists them", arguments[help]);
     return EXIT_USAGE;

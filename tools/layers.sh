@@ -7,7 +7,7 @@ status=0
 
 # Prints "FILE INCLUDED" for each of the project's own includes.
 includes() {
-    grep -rE '^ *# *include +"' --include='*.[chS]' preload tagger | sed 's/:[^"]*"/ /; s/".*//'
+    grep -rE '^ *# *include +"' --include='*.[chS]' preload report tagger | sed 's/:[^"]*"/ /; s/".*//'
 }
 
 includes | awk '
@@ -25,6 +25,11 @@ includes | awk '
     END { exit failed }' docs/design.md - >&2 || status=1
 
 includes | sed -E 's,/[^/ ]*( |$),\1,g' | tsort >/dev/null || status=1
+
+if grep -rl --exclude-dir=model 'report/model/keys.h' report >&2; then
+    echo "Only report/model/ may read a trace's keys" >&2
+    status=1
+fi
 
 # heaptag.h stands alone in a program's source, so it has its own branch for each processor.
 if grep -rnEi 'x86|xmm|rdtsc|cpuid|ia32|REG_R[A-Z]{2}|%r[a-z]{2}\b|GLIBC_2\.' --include='*.[chS]' \

@@ -36,6 +36,15 @@ bool mapping_open(struct mapping *mapping, int descriptor, int protection) {
     return true;
 }
 
+bool mapping_of_file(struct mapping *mapping, const char *path, struct failure *failure) {
+    int descriptor = open_regular(path, O_RDONLY, failure);
+    if (descriptor < 0) return false;
+    bool good = mapping_open(mapping, descriptor, PROT_READ) ||
+                fail(failure, "%s: %s", path, strerror(errno));
+    close(descriptor);
+    return good;
+}
+
 void mapping_close(struct mapping *mapping) {
     if (mapping->bytes) munmap(mapping->bytes, mapping->size);
     *mapping = (struct mapping){0};

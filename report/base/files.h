@@ -15,6 +15,8 @@ struct mapping {
 
 /* Maps the whole file, shared. */
 bool mapping_open(struct mapping *mapping, int descriptor, int protection);
+/* The same, to be read, for a regular file at a path. */
+bool mapping_of_file(struct mapping *mapping, const char *path, struct failure *failure);
 void mapping_close(struct mapping *mapping);
 
 bool ends_with(const char *text, const char *suffix);

@@ -1,6 +1,8 @@
 #include "report/base/format.h"
 
+#include <errno.h>
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "report/base/names.h"
 
@@ -37,4 +39,31 @@ const char *format_count(int64_t count, bool sign) {
 
 const char *format_counted(int64_t count, const char *noun) {
     return name_printf("%s %s%s", format_count(count, false), noun, count == 1 ? "" : "s");
+}
+
+static const char *in_tenths(int64_t amount, int64_t unit, const char *symbol) {
+    int64_t tenths = rounded_quotient(amount, unit / 10);
+    return name_printf("%lld.%lld %s", (long long)(tenths / 10), (long long)(tenths % 10), symbol);
+}
+
+const char *format_milliseconds(int64_t us) {
+    return in_tenths(us, 1000, "ms");
+}
+
+const char *format_duration(int64_t ns) {
+    if (ns < 1000) return name_printf("%lld ns", (long long)ns);
+    if (ns < 999950) return in_tenths(ns, 1000, "us");
+    return ns < 9999950000 ? in_tenths(ns, 1000000, "ms") : in_tenths(ns, 1000000000, "s");
+}
+
+bool parse_number(const char *text, int64_t *number) {
+    char *end;
+    errno = 0;
+    *number = strtoll(text, &end, 10);
+    return *text >= '0' && *text <= '9' && !*end && !errno;
+}
+
+int parse_pid(const char *text) {
+    int64_t pid;
+    return parse_number(text, &pid) && pid <= INT32_MAX ? (int)pid : 0;
 }

@@ -1,10 +1,14 @@
-/* What limits an answer: each a stable code and a sentence. docs/usage.md lists the codes. */
+/* The limits of one answer. tagger/format/limits.h says what each kind means. */
 #pragma once
+
+#include <stdbool.h>
 
 #include "report/base/array.h"
 #include "report/base/names.h"
+#include "tagger/format/limits.h"
 
 struct limit {
+    enum limit_id id;
     const char *code, *text; /* names */
 };
 
@@ -14,8 +18,13 @@ struct limits {
 };
 
 /* A limit that is already there is not added again. */
-#define limits_add(limits, code, ...) \
-    limits_put(limits, (struct limit){name_of(code), name_printf(__VA_ARGS__)})
+#define limits_add(limits, id, ...) \
+    limits_put(limits, (struct limit){id, name_of(limit_code(id)), name_printf(__VA_ARGS__)})
 
 void limits_put(struct limits *limits, struct limit limit);
 void limits_merge(struct limits *limits, const struct limits *more);
+/* The same, with `whose` and a colon before each text. */
+void limits_merge_as(struct limits *limits, const struct limits *more, const char *whose);
+
+/* Whether under this limit one of the figures (OF_HEAP and so on) may be far below the truth. */
+bool limit_doubts(const struct limit *limit, unsigned figures);

@@ -45,6 +45,12 @@ uint32_t map_get(const struct map *map, uint64_t key) {
     return map->capacity ? probe(map, key)->value : 0;
 }
 
+uint32_t map_number(struct map *map, uint64_t key) {
+    uint32_t *slot = map_slot(map, key);
+    if (!*slot) *slot = (uint32_t)map->count;
+    return *slot - 1;
+}
+
 void map_free(struct map *map) {
     free(map->entries);
     *map = (struct map){0};

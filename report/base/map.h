@@ -13,7 +13,17 @@ struct map {
 /* The key's value, to read or set. Valid until the next call. */
 uint32_t *map_slot(struct map *map, uint64_t key);
 uint32_t map_get(const struct map *map, uint64_t key);
+/* Numbers the keys from 0 in the order that they are first seen. For maps used in no other way. */
+uint32_t map_number(struct map *map, uint64_t key);
 void map_free(struct map *map);
 
 /* One key for a sequence of words: start from 0 and join each in turn. */
 uint64_t key_join(uint64_t key, uint64_t word);
+
+/* The row of an array that has the key, which is added, zeroed, if the key is new. */
+#define array_keyed(array, index, key)             \
+    ({                                             \
+        size_t position_ = map_number(index, key); \
+        array_reach(array, position_ + 1);         \
+        &(array)->rows[position_];                 \
+    })

@@ -4,11 +4,14 @@
 #include <string.h>
 
 #include "report/base/array.h"
+#include "report/base/map.h"
 
 /* This one needs size_t from those above. */
 #include <libiberty/hashtab.h>
 
 static htab_t names;
+static ARRAY(void *) objects;
+static struct map object_index;
 
 static int same_text(const void *a, const void *b) {
     return strcmp(a, b) == 0;
@@ -31,7 +34,15 @@ const char *name_printf(const char *format, ...) {
     return name;
 }
 
+const void *name_object(uint64_t key, const void *object, size_t size) {
+    void **copy = array_keyed(&objects, &object_index, key);
+    if (!*copy) *copy = xmemdup(object, size, size);
+    return *copy;
+}
+
 void names_forget(void) {
+    while (objects.count) free(objects.rows[--objects.count]);
+    map_free(&object_index);
     if (names) htab_delete(names);
     names = NULL;
 }

@@ -2,7 +2,12 @@
  * until names_forget. Not for several threads. */
 #pragma once
 
+#include <stddef.h>
+#include <stdint.h>
+
 const char *name_of(const char *text) __attribute__((returns_nonnull));
 const char *name_printf(const char *format, ...)
     __attribute__((format(printf, 1, 2), returns_nonnull));
+/* A copy of an object, which lasts as names do. Objects with one key share the first one's copy. */
+const void *name_object(uint64_t key, const void *object, size_t size);
 void names_forget(void);

@@ -11,10 +11,14 @@ enum { FIRST_AFTER_MS = 300, THEN_EVERY_MS = 100 };
 static int64_t due_ms;
 static bool showing, silent;
 
-void progress_show(const char *stage, size_t done, size_t total) {
+double monotonic_seconds(void) {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-    int64_t now_ms = now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+void progress_show(const char *stage, size_t done, size_t total) {
+    int64_t now_ms = (int64_t)(1000 * monotonic_seconds());
     if (!due_ms) due_ms = now_ms + FIRST_AFTER_MS;
     if (now_ms < due_ms) return;
     due_ms = now_ms + THEN_EVERY_MS;

@@ -9,3 +9,5 @@ void progress_show(const char *stage, size_t done, size_t total);
 void progress_clear(void);
 /* For good, since something else now draws on the terminal. */
 void progress_silence(void);
+
+double monotonic_seconds(void);

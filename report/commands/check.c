@@ -1,9 +1,10 @@
-#include "report/check/check.h"
+
 
 #include "report/base/progress.h"
 #include "report/commands/inquiry.h"
+#include "report/json/json.h"
 
-extern const struct command check_command;
+static int status;
 
 struct options {
     struct inquiry inquiry; /* first, for the flags that `diff` has too */
@@ -22,27 +23,22 @@ static bool take_file(void *options, const struct flag *flag __attribute__((unus
     return budgets_add_file(&((struct options *)options)->budgets, value, failure);
 }
 
-static bool take_baseline(void *options, const struct flag *flag __attribute__((unused)),
-                          const char *value, struct failure *failure __attribute__((unused))) {
-    ((struct options *)options)->baseline = value;
-    return true;
-}
-
 static const struct flag *flag_at(size_t index) {
     static const struct flag others[] = {
-        {"budgets", "FILE", "budgets, one a line: `live image=16MB`", take_file},
-        {"baseline", "TRACE", "what amounts such as +5% and +1MB are added to", take_baseline},
-        {"from", "SEQ", "the snapshot that growth starts from", take_from},
-        {"to", "SEQ", "the snapshot to judge at (the last)", take_to},
-        {"rules", "FILE", "tag afresh with these rules", take_rules},
-        {"pid", "PID", "the process of a folder to check", take_pid},
-        {"json", NULL, "print one JSON object", take_json},
+        {"budgets", "FILE", "budgets, one a line: `live image=16MB`", .take = take_file},
+        {"baseline", "TRACE", "what amounts such as +5% and +1MB are added to", take_text,
+         INTO(baseline)},
+        {"from", "SEQ", "the snapshot that growth starts from", TAKE_FROM},
+        {"to", "SEQ", "the snapshot to judge at (the last)", TAKE_TO},
+        {"rules", "FILE", "tag afresh with these rules", .take = take_rules},
+        {"pid", "PID", "the process of a folder to check", .take = take_pid},
+        {"json", NULL, "print one JSON object", TAKE_JSON},
     };
     static struct flag kinds[GAUGE_COUNT];
     if (index >= GAUGE_COUNT)
         return index - GAUGE_COUNT < COUNT_OF(others) ? &others[index - GAUGE_COUNT] : NULL;
     const struct budget_kind *kind = &budget_kinds[index];
-    kinds[index] = (struct flag){kind->word, kind->argument, kind->help, take_budget};
+    kinds[index] = (struct flag){kind->word, kind->argument, kind->help, .take = take_budget};
     return &kinds[index];
 }
 
@@ -60,24 +56,28 @@ static bool is_complete(const struct options *options, struct failure *failure) 
            fail(failure, "no budget uses --baseline; give one as a change, such as --peak +5%%");
 }
 
-static int judge(const struct options *options) {
+static bool run(void *context, char **operands, struct failure *failure) {
+    struct options *options = context;
+    options->inquiry.selection.target = operands[0];
     struct evidence trace = {0};
     struct evidence baseline = {0};
     const struct inquiry *inquiry = &options->inquiry;
     struct selection earlier = {.target = options->baseline, .rules = inquiry->selection.rules};
-    struct failure failure;
-    int status;
-    if (is_complete(options, &failure) &&
-        evidence_open(&trace, &inquiry->selection, &inquiry->question, &failure) &&
-        (!options->baseline || evidence_open(&baseline, &earlier, &inquiry->question, &failure))) {
+    bool good =
+        is_complete(options, failure) &&
+        evidence_open(&trace, &inquiry->selection, &inquiry->question, failure) &&
+        (!options->baseline || evidence_open(&baseline, &earlier, &inquiry->question, failure));
+    if (good) {
         struct check check = {.trace = &trace, .baseline = options->baseline ? &baseline : NULL};
         check_judge(&check, &options->budgets);
         progress_clear();
         struct output output = output_to(stdout);
-        if (inquiry->json)
-            write_check_json(stdout, &check);
-        else
+        if (inquiry->json) {
+            write_value(stdout, check_json(&check));
+            putchar('\n');
+        } else {
             print_check(&output, &check);
+        }
         status = (int)check.verdict;
         fflush(stdout);
         /* As with any exit 2, the cause is on stderr. */
@@ -87,24 +87,10 @@ static int judge(const struct options *options) {
                 break;
             }
         check_free(&check);
-    } else {
-        status = command_failed(&failure);
     }
     evidence_close(&baseline);
     evidence_close(&trace);
-    return status;
-}
-
-static int run(int count, char **arguments) {
-    struct options options = {.inquiry = inquiry_default()};
-    int status;
-    char **operands = command_parse(&check_command, count, arguments, &options, &status);
-    if (operands) {
-        options.inquiry.selection.target = operands[0];
-        status = judge(&options);
-    }
-    free(options.budgets.rows);
-    return status;
+    return good;
 }
 
 const struct command check_command = {
@@ -119,5 +105,7 @@ const struct command check_command = {
     .flag = flag_at,
     .operands_min = 1,
     .operands_max = 1,
+    .options = &(struct options){.inquiry = INQUIRY_DEFAULT},
     .run = run,
+    .status = &status,
 };

@@ -1,7 +1,10 @@
 #include "report/commands/command.h"
 
+#include <getopt.h>
+#include <string.h>
+
 #include "report/base/array.h"
-#include "report/render/text.h"
+#include "report/text/output.h"
 
 enum { FLAGS_MAX = 64, FIRST_FLAG_CODE = 256, FLAG_WIDTH = 22 };
 
@@ -29,15 +32,37 @@ int command_help(const struct command *command) {
     return EXIT_SUCCESS;
 }
 
-int command_failed(const struct failure *failure) {
-    complain("%s", failure->text);
+bool refuse(const struct flag *flag, const char *takes, const char *value,
+            struct failure *failure) {
+    return fail(failure, "--%s takes %s, not `%s`", flag->name, takes, value);
+}
+
+bool take_text(void *field, const struct flag *flag __attribute__((unused)), const char *value,
+               struct failure *failure __attribute__((unused))) {
+    *(const char **)field = value;
+    return true;
+}
+
+bool take_switch(void *field, const struct flag *flag __attribute__((unused)),
+                 const char *value __attribute__((unused)),
+                 struct failure *failure __attribute__((unused))) {
+    return *(bool *)field = true;
+}
+
+bool take_number(void *field, const struct flag *flag, const char *value, struct failure *failure) {
+    bool snapshot = strcmp(flag->argument, "SEQ") == 0;
+    return parse_number(value, field) ||
+           refuse(flag, snapshot ? "a snapshot's number" : "a whole number from 0", value, failure);
+}
+
+static int misused(const struct command *command, const char *what) {
+    complain("%s; see `heaptag %s --help`", what, command->name);
     return EXIT_USAGE;
 }
 
-static char **misused(const struct command *command, const char *what, int *status) {
-    complain("%s; see `heaptag %s --help`", what, command->name);
-    *status = EXIT_USAGE;
-    return NULL;
+static int unable(const struct failure *failure) {
+    complain("%s", failure->text);
+    return EXIT_USAGE;
 }
 
 static const char *describe_mistake(int code, const char *argument) {
@@ -46,8 +71,7 @@ static const char *describe_mistake(int code, const char *argument) {
     return optopt ? name_printf("no option -%c", optopt) : name_printf("no option %s", argument);
 }
 
-char **command_parse(const struct command *command, int count, char **arguments, void *options,
-                     int *status) {
+int command_run(const struct command *command, int count, char **arguments) {
     struct option table[FLAGS_MAX + 2] = {{.name = "help", .val = 'h'}};
     const struct flag *flag;
     for (size_t i = 0; (flag = flag_at(command, i)); i++)
@@ -57,26 +81,20 @@ char **command_parse(const struct command *command, int count, char **arguments,
 
     const char *letters = name_printf("%s:h%s", command->flags_first ? "+" : "",
                                       command->short_flags ? command->short_flags : "");
+    struct failure failure;
     for (int code; (code = getopt_long(count, arguments, letters, table, NULL)) != -1;) {
-        if (code == 'h') {
-            *status = command_help(command);
-            return NULL;
-        }
+        if (code == 'h') return command_help(command);
         flag = flag_of_code(command, code);
-        if (!flag) return misused(command, describe_mistake(code, arguments[optind - 1]), status);
-        struct failure failure;
-        if (!flag->take(options, flag, optarg, &failure)) {
-            *status = command_failed(&failure);
-            return NULL;
-        }
+        if (!flag) return misused(command, describe_mistake(code, arguments[optind - 1]));
+        if (!flag->take((char *)command->options + flag->field, flag, optarg, &failure))
+            return unable(&failure);
     }
+    char **operands = arguments + optind;
     if (count - optind < command->operands_min)
-        return misused(command, name_printf("%s needs %s", command->name, command->operands),
-                       status);
+        return misused(command, name_printf("%s needs %s", command->name, command->operands));
     if (count - optind > command->operands_max)
-        return misused(
-            command,
-            name_printf("one argument too many: %s", arguments[optind + command->operands_max]),
-            status);
-    return arguments + optind;
+        return misused(command,
+                       name_printf("one argument too many: %s", operands[command->operands_max]));
+    if (!command->run(command->options, operands, &failure)) return unable(&failure);
+    return command->status ? *command->status : EXIT_SUCCESS;
 }

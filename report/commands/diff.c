@@ -1,18 +1,17 @@
 #include "report/base/progress.h"
 #include "report/commands/inquiry.h"
-
-extern const struct command diff_command;
+#include "report/json/json.h"
 
 static const struct flag *flag_at(size_t index) {
     static const struct flag flags[] = {
-        {"from", "SEQ", "the snapshot to start from (0; with two traces, the last)", take_from},
-        {"to", "SEQ", "the snapshot to end at (the last)", take_to},
-        {"at", "peak", "compare what was held at the peak", take_at},
-        {"by", "WHAT", "one table: tag, thread, site or stack", take_by},
-        {"rules", "FILE", "tag afresh with these rules", take_rules},
-        {"pid", "PID", "the process of a folder to compare", take_pid},
-        {"top", "N|all", "rows in each table", take_top},
-        {"json", NULL, "print one JSON object with every row", take_json},
+        {"from", "SEQ", "the snapshot to start from (0; with two traces, the last)", TAKE_FROM},
+        {"to", "SEQ", "the snapshot to end at (the last)", TAKE_TO},
+        {"at", "peak", "compare what was held at the peak", .take = take_at},
+        {"by", "WHAT", "one table: tag, thread, site or stack", .take = take_by},
+        {"rules", "FILE", "tag afresh with these rules", .take = take_rules},
+        {"pid", "PID", "the process of a folder to compare", .take = take_pid},
+        {"top", "N|all", "rows in each table", .take = take_top},
+        {"json", NULL, "print one JSON object with every row", TAKE_JSON},
     };
     return index < COUNT_OF(flags) ? &flags[index] : NULL;
 }
@@ -24,7 +23,7 @@ static bool print(const struct inquiry *inquiry, const struct subject *from,
         return false;
     progress_clear();
     if (inquiry->json) {
-        write_difference_json(stdout, &difference, inquiry->question.wanted[BY_STACK]);
+        write_difference_json(stdout, &difference);
     } else {
         struct output output = output_to(stdout);
         print_difference(&output, &difference, from, to, &inquiry->view);
@@ -33,9 +32,11 @@ static bool print(const struct inquiry *inquiry, const struct subject *from,
     return true;
 }
 
-static bool compare(struct inquiry *inquiry, char **targets, struct failure *failure) {
-    if (inquiry->view.processes)
-        return fail(failure, "diff compares one process: --by takes tag, thread, site or stack");
+static bool run(void *options, char **targets, struct failure *failure) {
+    struct inquiry *inquiry = options;
+    if (inquiry->view.processes || inquiry->view.entries)
+        return fail(failure,
+                    "diff compares one process's heap: --by takes tag, thread, site or stack");
     if (targets[1] && inquiry->selection.pid)
         return fail(failure, "--pid can't pick in two runs; name each process's .jsonl file");
     inquiry_choose_tables(inquiry);
@@ -52,15 +53,6 @@ static bool compare(struct inquiry *inquiry, char **targets, struct failure *fai
     return good;
 }
 
-static int run(int count, char **arguments) {
-    struct inquiry inquiry = inquiry_default();
-    int status;
-    char **operands = command_parse(&diff_command, count, arguments, &inquiry, &status);
-    if (!operands) return status;
-    struct failure failure;
-    return compare(&inquiry, operands, &failure) ? EXIT_SUCCESS : command_failed(&failure);
-}
-
 const struct command diff_command = {
     .name = "diff",
     .operands = "TRACE [TRACE2]",
@@ -73,5 +65,6 @@ const struct command diff_command = {
     .flag = flag_at,
     .operands_min = 1,
     .operands_max = 2,
+    .options = &(struct inquiry)INQUIRY_DEFAULT,
     .run = run,
 };

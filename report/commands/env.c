@@ -9,8 +9,6 @@
 
 #define SYNTAX_NAMES "plain, systemd or dockerfile"
 
-extern const struct command env_command;
-
 /* A variable is written as `before`, its name, `between`, its value and `after`. */
 static const struct syntax {
     const char *name, *heading, *before, *between, *after;
@@ -44,7 +42,8 @@ static bool take_format(void *options, const struct flag *flag, const char *valu
 }
 
 static const struct flag *flag_at(size_t index) {
-    static const struct flag format = {"format", "FORMAT", SYNTAX_NAMES " (plain)", take_format};
+    static const struct flag format = {"format", "FORMAT", SYNTAX_NAMES " (plain)",
+                                       .take = take_format};
     return setup_flag(index, &format);
 }
 
@@ -114,28 +113,24 @@ static void print_variable(const struct syntax *syntax, const struct variable *v
     puts(syntax->after);
 }
 
-static int run(int count, char **arguments) {
-    struct options options = {.syntax = syntaxes};
-    int status;
-    if (!command_parse(&env_command, count, arguments, &options, &status)) return status;
-
-    struct failure failure;
+static bool run(void *context, char **operands __attribute__((unused)), struct failure *failure) {
+    const struct options *options = context;
     struct settings settings;
     variable_list variables = {0};
-    bool good = setup_read(&settings, &failure) &&
-                add_preload(&variables, options.setup.allocator, &failure) &&
-                add_settings(&variables, &failure) &&
-                check_writable(options.syntax, &variables, &failure);
+    bool good = setup_read(&settings, failure) &&
+                add_preload(&variables, options->setup.allocator, failure) &&
+                add_settings(&variables, failure) &&
+                check_writable(options->syntax, &variables, failure);
     if (good) {
-        fputs(options.syntax->heading, stdout);
-        array_each (variable, &variables) print_variable(options.syntax, variable);
+        fputs(options->syntax->heading, stdout);
+        array_each (variable, &variables) print_variable(options->syntax, variable);
         if (!settings.out)
             complain("without --out, traces go to %s in the program's working folder, which a "
                      "service often can't write to",
                      default_settings.out);
     }
     free(variables.rows);
-    return good ? EXIT_SUCCESS : command_failed(&failure);
+    return good;
 }
 
 const struct command env_command = {
@@ -148,5 +143,6 @@ const struct command env_command = {
     .examples = "  heaptag env --format systemd --out /var/lib/redis/heaptag --rules redis.rules\n"
                 "  heaptag env --out /profiles --only server >heaptag.env\n",
     .flag = flag_at,
+    .options = &(struct options){.syntax = syntaxes},
     .run = run,
 };

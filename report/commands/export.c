@@ -7,14 +7,12 @@
 #include "report/base/replace.h"
 #include "report/commands/inquiry.h"
 #include "report/export/export.h"
-#include "report/render/tables.h"
+#include "report/text/tables.h"
 
 #define FORMAT_NAMES "pprof, folded, chrome, prometheus or csv"
 #define VALUE_NAMES "live, blocks, peak, allocs, bytes or temporary"
 
 enum { LIMITS_SHOWN = 8 };
-
-extern const struct command export_command;
 
 struct options {
     struct inquiry inquiry; /* first, for the flags that `report` has too */
@@ -29,23 +27,13 @@ static bool take_format(void *options, const struct flag *flag, const char *valu
            refuse(flag, FORMAT_NAMES, value, failure);
 }
 
-static bool take_output(void *options, const struct flag *flag, const char *value,
-                        struct failure *failure) {
-    ((struct options *)options)->path = value;
-    return (*value && !trace_path_beside(value)) ||
-           refuse(flag, "a file's name that is not a trace's or a ledger's", value, failure);
-}
-
 static bool take_value(void *context, const struct flag *flag, const char *value,
                        struct failure *failure) {
-    static const char *const words[] = {
-        [VALUE_LIVE] = "live",     [VALUE_BLOCKS] = "blocks", [VALUE_PEAK] = "peak",
-        [VALUE_ALLOCS] = "allocs", [VALUE_BYTES] = "bytes",   [VALUE_TEMPORARY] = "temporary"};
     struct options *options = context;
     options->has_value = true;
-    for (options->request.value = 0; options->request.value < COUNT_OF(words);
+    for (options->request.value = 0; options->request.value < COUNTER_COUNT;
          options->request.value++)
-        if (strcasecmp(value, words[options->request.value]) == 0) return true;
+        if (strcasecmp(value, counters[options->request.value].word) == 0) return true;
     return refuse(flag, VALUE_NAMES, value, failure);
 }
 
@@ -69,28 +57,22 @@ static bool take_label(void *options, const struct flag *flag, const char *value
     return true;
 }
 
-static bool take_other(void *context, const struct flag *flag, const char *value,
-                       struct failure *failure __attribute__((unused))) {
-    struct options *options = context;
-    if (value) options->by = value;
-    options->request.all_runs |= strcmp(flag->name, "all-runs") == 0;
-    options->quiet |= strcmp(flag->name, "quiet") == 0;
-    return true;
-}
-
 static const struct flag *flag_at(size_t index) {
     static const struct flag flags[] = {
-        {"format", "FORMAT", FORMAT_NAMES, take_format},
-        {"output", "FILE", "or -o: replace this file, atomically (standard output)", take_output},
-        {"value", "WHAT", "folded, pprof: " VALUE_NAMES, take_value},
+        {"format", "FORMAT", FORMAT_NAMES, .take = take_format},
+        {"output", "FILE", "or -o: replace this file, atomically (standard output)", take_output,
+         INTO(path)},
+        {"value", "WHAT", "folded, pprof: " VALUE_NAMES, .take = take_value},
         {"by", "WHAT", "csv: tag, thread, site, stack or entry; folded: tag, thread or program",
-         take_other},
-        {"label", "NAME=VALUE", "pprof, prometheus: add this label; may be repeated", take_label},
-        {"at", "peak|SEQ", "the same as --value peak, or export snapshot SEQ", take_at},
-        {"rules", "FILE", "tag afresh with these rules", take_rules},
-        {"pid", "PID", "only this process of a folder", take_pid},
-        {"all-runs", NULL, "every run of a folder, not only the newest", take_other},
-        {"quiet", NULL, "don't print the limits", take_other},
+         take_text, INTO(by)},
+        {"label", "NAME=VALUE", "pprof, prometheus: add this label; may be repeated",
+         .take = take_label},
+        {"at", "peak|SEQ", "the same as --value peak, or export snapshot SEQ", .take = take_at},
+        {"rules", "FILE", "tag afresh with these rules", .take = take_rules},
+        {"pid", "PID", "only this process of a folder", .take = take_pid},
+        {"all-runs", NULL, "every run of a folder, not only the newest", take_switch,
+         INTO(inquiry.selection.all_runs)},
+        {"quiet", NULL, "don't print the limits", take_switch, INTO(quiet)},
     };
     return index < COUNT_OF(flags) ? &flags[index] : NULL;
 }
@@ -102,7 +84,8 @@ static bool settle(struct options *options, struct failure *failure) {
     if (!format) return fail(failure, "export needs --format: " FORMAT_NAMES);
     request->selection = options->inquiry.selection;
     request->seq = options->inquiry.question.to;
-    if (options->inquiry.question.at_peak && !options->has_value) request->value = VALUE_PEAK;
+    if (options->inquiry.question.at_peak && !options->has_value)
+        request->value = COUNTER_AT_PEAK_BYTES;
     request->by = "";
     for (const char *const *by = format->groupings; options->by && *by; by++)
         if (strcasecmp(*by, options->by) == 0) request->by = *by;
@@ -134,17 +117,10 @@ static bool export(struct options *options, struct failure *failure) {
     return good;
 }
 
-static int run(int count, char **arguments) {
-    struct options options = {.inquiry = inquiry_default()};
-    int status;
-    struct failure failure;
-    options.request.targets = command_parse(&export_command, count, arguments, &options, &status);
-    if (options.request.targets)
-        status = settle(&options, &failure) && export(&options, &failure)
-                     ? EXIT_SUCCESS
-                     : command_failed(&failure);
-    free(options.request.labels.rows);
-    return status;
+static bool run(void *context, char **operands, struct failure *failure) {
+    struct options *options = context;
+    options->request.targets = operands;
+    return settle(options, failure) && export(options, failure);
 }
 
 const struct command export_command = {
@@ -161,5 +137,6 @@ const struct command export_command = {
     .short_flags = "o:",
     .operands_min = 1,
     .operands_max = INT32_MAX,
+    .options = &(struct options){.inquiry = INQUIRY_DEFAULT},
     .run = run,
 };

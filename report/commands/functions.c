@@ -1,19 +1,13 @@
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "report/base/array.h"
 #include "report/base/files.h"
 #include "report/commands/command.h"
+#include "report/json/values.h"
 #include "report/launch/launch.h"
-#include "report/render/json.h"
-#include "report/render/text.h"
+#include "report/text/output.h"
 #include "tagger/base/text.h"
 #include "tagger/patching/plan.h"
-
-extern const struct command functions_command;
 
 struct listing {
     const char *glob, *module;
@@ -104,13 +98,8 @@ static void print_text(const struct listing *listing) {
 }
 
 static bool list_file(struct listing *listing, const char *path, struct failure *failure) {
-    int descriptor = open_regular(path, O_RDONLY, failure);
-    if (descriptor < 0) return false;
     struct mapping mapping;
-    bool mapped = mapping_open(&mapping, descriptor, PROT_READ);
-    if (!mapped) fail(failure, "%s: %s", path, strerror(errno));
-    close(descriptor);
-    if (!mapped) return false;
+    if (!mapping_of_file(&mapping, path, failure)) return false;
     struct image image;
     bool known = image_open(&image, (struct mapped_file){mapping.bytes, mapping.size}) &&
                  ((const Elf64_Ehdr *)mapping.bytes)->e_machine == DECODER_MACHINE;
@@ -123,23 +112,14 @@ static bool list_file(struct listing *listing, const char *path, struct failure 
     return known || fail(failure, "%s is not an x86-64 program or library", path);
 }
 
-static bool take_json(void *listing, const struct flag *flag __attribute__((unused)),
-                      const char *value __attribute__((unused)),
-                      struct failure *failure __attribute__((unused))) {
-    ((struct listing *)listing)->json = true;
-    return true;
-}
-
 static const struct flag *flag_at(size_t index) {
-    static const struct flag json = {"json", NULL, "print one JSON object", take_json};
+    static const struct flag json = {"json", NULL, "print one JSON object", take_switch,
+                                     offsetof(struct listing, json)};
     return index ? NULL : &json;
 }
 
-static int run(int count, char **arguments) {
-    int status;
-    struct listing listing = {0};
-    char **operands = command_parse(&functions_command, count, arguments, &listing, &status);
-    if (!operands) return status;
+static bool run(void *context, char **operands, struct failure *failure) {
+    struct listing listing = *(struct listing *)context;
     char module[RULE_WORD_MAX + 1];
     listing.glob = operands[1] ? operands[1] : "*";
     listing.by_offset = plan_parse_offset(listing.glob, module, sizeof module, &listing.offset);
@@ -147,9 +127,7 @@ static int run(int count, char **arguments) {
     cut_library_suffix(module);
     listing.module = module;
     const char *path = program_find(operands[0]);
-    struct failure failure;
-    return list_file(&listing, path ? path : operands[0], &failure) ? EXIT_SUCCESS
-                                                                    : command_failed(&failure);
+    return list_file(&listing, path ?: operands[0], failure);
 }
 
 const struct command functions_command = {
@@ -164,5 +142,6 @@ const struct command functions_command = {
     .flag = flag_at,
     .operands_min = 1,
     .operands_max = 2,
+    .options = &(struct listing){0},
     .run = run,
 };

@@ -2,35 +2,24 @@
 
 #include <strings.h>
 
-#include "report/analysis/retag.h"
-
-struct inquiry inquiry_default(void) {
-    return (struct inquiry){.question = {.from = SEQ_DEFAULT, .to = SEQ_DEFAULT}};
-}
+#include "report/query/retag.h"
 
 void inquiry_choose_tables(struct inquiry *inquiry) {
     const struct view *view = &inquiry->view;
     bool usual = inquiry->json || (!view->only && !view->processes);
-    for (enum grouping grouping = 0; grouping < GROUPING_COUNT; grouping++)
-        inquiry->question.wanted[grouping] =
-            (usual && grouping != BY_STACK) || (view->only && grouping == view->grouping);
-}
-
-bool refuse(const struct flag *flag, const char *takes, const char *value,
-            struct failure *failure) {
-    return fail(failure, "--%s takes %s, not `%s`", flag->name, takes, value);
+    inquiry->question.tables =
+        (usual ? groupings_usual() : 0) | (view->only ? KEY(view->grouping) : 0);
+    inquiry->question.for_people = !inquiry->json;
 }
 
 bool take_by(void *inquiry, const struct flag *flag, const char *value, struct failure *failure) {
-    static const char *const words[GROUPING_COUNT] = {
-        [BY_TAG] = "tag", [BY_THREAD] = "thread", [BY_SITE] = "site", [BY_STACK] = "stack"};
     struct view *view = &((struct inquiry *)inquiry)->view;
     view->processes = strcasecmp(value, "process") == 0;
     view->entries = ((struct inquiry *)inquiry)->question.of_time = strcasecmp(value, "entry") == 0;
     view->only = !view->processes && !view->entries;
     if (!view->only) return true;
-    for (view->grouping = 0; view->grouping < GROUPING_COUNT; view->grouping++)
-        if (strcasecmp(value, words[view->grouping]) == 0) return true;
+    view->grouping = grouping_named(value);
+    if (view->grouping < GROUPING_COUNT && groupings[view->grouping].json_key) return true;
     return refuse(flag, "tag, thread, site, stack, entry or process", value, failure);
 }
 
@@ -39,16 +28,6 @@ bool take_at(void *inquiry, const struct flag *flag, const char *value, struct f
     question->at_peak = strcasecmp(value, "peak") == 0;
     return question->at_peak || parse_number(value, &question->to) ||
            refuse(flag, "`peak` or a snapshot's number", value, failure);
-}
-
-bool take_from(void *inquiry, const struct flag *flag, const char *value, struct failure *failure) {
-    return parse_number(value, &((struct inquiry *)inquiry)->question.from) ||
-           refuse(flag, "a snapshot's number", value, failure);
-}
-
-bool take_to(void *inquiry, const struct flag *flag, const char *value, struct failure *failure) {
-    return parse_number(value, &((struct inquiry *)inquiry)->question.to) ||
-           refuse(flag, "a snapshot's number", value, failure);
 }
 
 bool take_pid(void *inquiry, const struct flag *flag, const char *value, struct failure *failure) {
@@ -71,9 +50,8 @@ bool take_rules(void *inquiry, const struct flag *flag __attribute__((unused)), 
     return rules_add_file(&rules, value, failure);
 }
 
-bool take_json(void *inquiry, const struct flag *flag __attribute__((unused)),
-               const char *value __attribute__((unused)),
-               struct failure *failure __attribute__((unused))) {
-    ((struct inquiry *)inquiry)->json = true;
-    return true;
+bool take_output(void *path, const struct flag *flag, const char *value, struct failure *failure) {
+    *(const char **)path = value;
+    return (*value && !trace_path_beside(value)) ||
+           refuse(flag, "a file's name that is not a trace's or a ledger's", value, failure);
 }

@@ -1,8 +1,8 @@
-/* The options of the commands that ask about a trace, each a `take` for a table of flags. */
+/* The options of the commands that ask about a trace. */
 #pragma once
 
 #include "report/commands/command.h"
-#include "report/render/render.h"
+#include "report/text/text.h"
 
 struct inquiry {
     struct selection selection;
@@ -16,16 +16,21 @@ struct inquiry {
     "TRACE is a .jsonl file, an output folder, or the pid of a running process. A folder means\n" \
     "its newest run, and the process there with the largest peak.\n"
 
-struct inquiry inquiry_default(void);
+#define INQUIRY_DEFAULT                                       \
+    {                                                         \
+        .question = {.from = SEQ_DEFAULT, .to = SEQ_DEFAULT } \
+    }
+
 /* Once the options are known: asks for the tables that will be shown. */
 void inquiry_choose_tables(struct inquiry *inquiry);
 
-/* Says what the flag takes, and is false. */
-bool refuse(const struct flag *flag, const char *takes, const char *value, struct failure *failure);
-
-typedef bool inquiry_option(void *inquiry, const struct flag *flag, const char *value,
-                            struct failure *failure);
-inquiry_option take_by, take_at, take_from, take_to, take_pid, take_rules, take_top, take_json;
+/* These are given the whole inquiry, so it is the first member of a command's options. */
+flag_taker take_by, take_at, take_pid, take_rules, take_top;
+#define TAKE_FROM take_number, offsetof(struct inquiry, question.from)
+#define TAKE_TO take_number, offsetof(struct inquiry, question.to)
+#define TAKE_JSON take_switch, offsetof(struct inquiry, json)
+/* For a file that is to be written, which must not be named as a trace or a ledger is. */
+flag_taker take_output;
 
 /* All of `heaptag report`, for `heaptag run` to use too. */
 bool report_print(FILE *stream, struct inquiry *inquiry, struct failure *failure);

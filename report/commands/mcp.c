@@ -1,16 +1,12 @@
-#include <stdlib.h>
+
 
 #include "report/commands/command.h"
 #include "report/mcp/server.h"
 
-extern const struct command mcp_command;
-
-static int run(int count, char **arguments) {
-    int status;
-    char **operands = command_parse(&mcp_command, count, arguments, NULL, &status);
-    if (!operands) return status;
+static bool run(void *options __attribute__((unused)), char **operands,
+                struct failure *failure __attribute__((unused))) {
     mcp_serve(&(struct server){.version = VERSION, .default_trace = operands[0]}, stdin, stdout);
-    return EXIT_SUCCESS;
+    return true;
 }
 
 const struct command mcp_command = {

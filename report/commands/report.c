@@ -3,64 +3,23 @@
 #include "report/base/progress.h"
 #include "report/base/replace.h"
 #include "report/commands/inquiry.h"
+#include "report/json/json.h"
 #include "report/page/page.h"
-
-extern const struct command report_command;
-
-static bool take_mappings(void *inquiry, const struct flag *flag __attribute__((unused)),
-                          const char *value __attribute__((unused)),
-                          struct failure *failure __attribute__((unused))) {
-    ((struct inquiry *)inquiry)->view.mappings = true;
-    return true;
-}
-
-static bool take_html(void *inquiry, const struct flag *flag, const char *value,
-                      struct failure *failure) {
-    ((struct inquiry *)inquiry)->html = value;
-    if (!*value || trace_path_beside(value))
-        return refuse(flag, "a file's name that is not a trace's or a ledger's", value, failure);
-    return page_available(failure);
-}
 
 static const struct flag *flag_at(size_t index) {
     static const struct flag flags[] = {
-        {"by", "WHAT", "one table: tag, thread, site, stack, entry or process", take_by},
-        {"at", "peak|SEQ", "rank by bytes at the peak, or describe snapshot SEQ", take_at},
-        {"mappings", NULL, "tables of the program's own mmap calls, not of the heap",
-         take_mappings},
-        {"rules", "FILE", "tag afresh with these rules", take_rules},
-        {"pid", "PID", "the process of a folder to describe", take_pid},
-        {"top", "N|all", "rows in each table", take_top},
-        {"json", NULL, "print one JSON object with every row", take_json},
-        {"html", "FILE", "write a page with charts that works offline; - is stdout", take_html},
+        {"by", "WHAT", "one table: tag, thread, site, stack, entry or process", .take = take_by},
+        {"at", "peak|SEQ", "rank by bytes at the peak, or describe snapshot SEQ", .take = take_at},
+        {"mappings", NULL, "tables of the program's own mmap calls, not of the heap", take_switch,
+         offsetof(struct inquiry, view.mappings)},
+        {"rules", "FILE", "tag afresh with these rules", .take = take_rules},
+        {"pid", "PID", "the process of a folder to describe", .take = take_pid},
+        {"top", "N|all", "rows in each table", .take = take_top},
+        {"json", NULL, "print one JSON object with every row", TAKE_JSON},
+        {"html", "FILE", "write a page with charts that works offline; - is stdout", take_output,
+         offsetof(struct inquiry, html)},
     };
     return index < COUNT_OF(flags) ? &flags[index] : NULL;
-}
-
-bool report_print(FILE *stream, struct inquiry *inquiry, struct failure *failure) {
-    const struct view *view = &inquiry->view;
-    if (view->mappings &&
-        (view->processes || view->entries || (view->only && view->grouping == BY_THREAD)))
-        return fail(failure, "with --mappings, --by takes tag, site or stack");
-    inquiry_choose_tables(inquiry);
-    struct subject subject;
-    struct summary summary;
-    bool good = subject_open(&subject, &inquiry->selection, failure);
-    if (good && inquiry->view.processes && !subject.members.count)
-        good = fail(failure, "%s is one process; --by process takes a folder",
-                    inquiry->selection.target);
-    good = good && summary_make(&summary, &subject, &inquiry->question, failure);
-    progress_clear();
-    if (good) {
-        struct output output = output_to(stream);
-        if (inquiry->json)
-            write_summary_json(stream, &summary, inquiry->question.wanted[BY_STACK]);
-        else
-            print_summary(&output, &summary, &inquiry->view);
-        summary_free(&summary);
-    }
-    subject_free(&subject);
-    return good;
 }
 
 static bool write_page(struct summary *summary, const char *path, struct failure *failure) {
@@ -72,35 +31,55 @@ static bool write_page(struct summary *summary, const char *path, struct failure
     return !to_file || replacement_close(&file, true, failure);
 }
 
-static bool report_page(struct inquiry *inquiry, struct failure *failure) {
+static bool is_sound(const struct inquiry *inquiry, struct failure *failure) {
     const struct view *view = &inquiry->view;
-    if (inquiry->json || view->only || view->processes || view->mappings || view->top)
+    if (inquiry->html &&
+        (inquiry->json || view->only || view->processes || view->mappings || view->top))
         return fail(
             failure,
             "--html has every table and row, so it takes no --json, --by, --mappings or --top");
-    inquiry->question.wanted[BY_THREAD] = true;
-    struct subject subject;
+    if (view->mappings &&
+        (view->processes || view->entries || (view->only && view->grouping == BY_THREAD)))
+        return fail(failure, "with --mappings, --by takes tag, site or stack");
+    return !inquiry->html || page_available(failure);
+}
+
+static bool show(FILE *stream, const struct inquiry *inquiry, struct subject *subject,
+                 struct failure *failure) {
+    if (inquiry->view.processes && !subject->members.count)
+        return fail(failure, "%s is one process; --by process takes a folder",
+                    inquiry->selection.target);
     struct summary summary;
-    bool good = subject_open(&subject, &inquiry->selection, failure) &&
-                summary_make(&summary, &subject, &inquiry->question, failure);
-    if (good) {
+    if (!summary_make(&summary, subject, &inquiry->question, failure)) return false;
+    progress_clear();
+    struct output output = output_to(stream);
+    bool good = true;
+    if (inquiry->html)
         good = write_page(&summary, inquiry->html, failure);
-        summary_free(&summary);
-    }
+    else if (inquiry->json)
+        write_summary_json(stream, &summary);
+    else
+        print_summary(&output, &summary, &inquiry->view);
+    summary_free(&summary);
+    return good;
+}
+
+bool report_print(FILE *stream, struct inquiry *inquiry, struct failure *failure) {
+    inquiry_choose_tables(inquiry);
+    /* The page sums its own tables from the shares. */
+    if (inquiry->html) inquiry->question.tables = KEY(BY_THREAD);
+    struct subject subject = {0};
+    bool good = is_sound(inquiry, failure) &&
+                subject_open(&subject, &inquiry->selection, failure) &&
+                show(stream, inquiry, &subject, failure);
     subject_free(&subject);
     return good;
 }
 
-static int run(int count, char **arguments) {
-    struct inquiry inquiry = inquiry_default();
-    int status;
-    char **operands = command_parse(&report_command, count, arguments, &inquiry, &status);
-    if (!operands) return status;
-    inquiry.selection.target = operands[0];
-    struct failure failure;
-    bool good =
-        inquiry.html ? report_page(&inquiry, &failure) : report_print(stdout, &inquiry, &failure);
-    return good ? EXIT_SUCCESS : command_failed(&failure);
+static bool run(void *context, char **operands, struct failure *failure) {
+    struct inquiry *inquiry = context;
+    inquiry->selection.target = operands[0];
+    return report_print(stdout, inquiry, failure);
 }
 
 const struct command report_command = {
@@ -116,5 +95,6 @@ const struct command report_command = {
     .flag = flag_at,
     .operands_min = 1,
     .operands_max = 1,
+    .options = &(struct inquiry)INQUIRY_DEFAULT,
     .run = run,
 };

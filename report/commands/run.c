@@ -8,22 +8,15 @@
 #include "report/commands/setup.h"
 #include "report/launch/launch.h"
 
-extern const struct command run_command;
+static int status;
 
 struct options {
     struct setup setup;
     bool quiet;
 };
 
-static bool take_quiet(void *options, const struct flag *flag __attribute__((unused)),
-                       const char *value __attribute__((unused)),
-                       struct failure *failure __attribute__((unused))) {
-    ((struct options *)options)->quiet = true;
-    return true;
-}
-
 static const struct flag *flag_at(size_t index) {
-    static const struct flag quiet = {"quiet", NULL, "print no summary", take_quiet};
+    static const struct flag quiet = {"quiet", NULL, "print no summary", take_switch, INTO(quiet)};
     return setup_flag(index, &quiet);
 }
 
@@ -44,46 +37,43 @@ static void explain_no_trace(const char *folder, const struct settings *settings
 }
 
 static void print_run_summary(const char *folder, const char *run_id) {
-    struct inquiry inquiry = inquiry_default();
+    struct inquiry inquiry = INQUIRY_DEFAULT;
     inquiry.selection = (struct selection){.target = folder, .run = run_id};
     struct failure failure;
     if (!report_print(stderr, &inquiry, &failure)) complain("%s", failure.text);
 }
 
-static int run(int count, char **arguments) {
-    struct options options = {0};
-    int status;
-    char **program = command_parse(&run_command, count, arguments, &options, &status);
-    if (!program) return status;
-
-    struct failure failure;
+static bool run(void *context, char **program, struct failure *failure) {
+    const struct options *options = context;
     struct settings settings;
     struct out_folder folder;
-    if (!setup_read(&settings, &failure) || !program_can_be_profiled(program[0], &failure) ||
-        !preload_arrange(options.setup.allocator, &failure) ||
-        !out_folder_make(&folder, settings.out, &failure))
-        return command_failed(&failure);
+    if (!setup_read(&settings, failure) || !program_can_be_profiled(program[0], failure) ||
+        !preload_arrange(options->setup.allocator, failure) ||
+        !out_folder_make(&folder, settings.out, failure))
+        return false;
     const char *run_id = make_run_id();
     setenv("HEAPTAG_OUT", folder.path, true);
     setenv("HEAPTAG_RUN", run_id, true);
 
     struct ending ending;
-    if (!child_run(program, &ending, &failure)) {
-        complain("%s", failure.text);
+    if (!child_run(program, &ending, failure)) {
+        complain("%s", failure->text);
         out_folder_abandon(&folder);
-        return ending.status;
+        status = ending.status;
+        return true;
     }
     size_t traces = out_folder_finish(&folder, run_id, &ending);
     child_release_signals();
-    if (ending.signal && (!traces || options.quiet || traces > 1))
+    if (ending.signal && (!traces || options->quiet || traces > 1))
         complain("%s was ended by %s", program[0], signal_name(ending.signal));
     if (!traces) {
         explain_no_trace(folder.path, &settings);
         out_folder_abandon(&folder);
-    } else if (!options.quiet) {
+    } else if (!options->quiet) {
         print_run_summary(folder.path, run_id);
     }
-    return child_pass_on(&ending);
+    status = child_pass_on(&ending);
+    return true;
 }
 
 const struct command run_command = {
@@ -100,5 +90,7 @@ const struct command run_command = {
     .operands_min = 1,
     .operands_max = INT_MAX,
     .flags_first = true,
+    .options = &(struct options){.quiet = false},
     .run = run,
+    .status = &status,
 };

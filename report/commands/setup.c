@@ -3,8 +3,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "report/analysis/retag.h"
 #include "report/launch/launch.h"
+#include "report/query/retag.h"
 
 static const struct setting *setting_of(const struct flag *flag) {
     const struct setting *setting = setting_table;
@@ -41,17 +41,17 @@ static bool take_allocator(void *options, const struct flag *flag __attribute__(
 
 const struct flag *setup_flag(size_t index, const struct flag *last) {
     static const struct flag own[] = {
-        {"rule", "LINE", "add one rule; may be repeated", take_rule},
+        {"rule", "LINE", "add one rule; may be repeated", .take = take_rule},
         {"allocator", "NAME", "run it on jemalloc, or on the allocator at this path",
-         take_allocator},
+         .take = take_allocator},
     };
     static ARRAY(struct flag) flags;
     if (!flags.count) {
         for (const struct setting *setting = setting_table; setting < setting_table + setting_count;
              setting++)
             if (setting->flag)
-                *array_add(&flags) =
-                    (struct flag){setting->flag, setting->argument, setting->help, take_setting};
+                *array_add(&flags) = (struct flag){setting->flag, setting->argument, setting->help,
+                                                   .take = take_setting};
         for (size_t i = 0; i < COUNT_OF(own); i++) *array_add(&flags) = own[i];
     }
     if (index == flags.count) return last;

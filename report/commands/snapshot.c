@@ -1,31 +1,19 @@
-#include "report/analysis/subject.h"
+#include <stdio.h>
+
+#include "report/base/format.h"
+#include "report/base/printable.h"
 #include "report/commands/command.h"
-#include "report/render/text.h"
-#include "report/trace/ledger_file.h"
+#include "report/model/ledger_file.h"
 
-extern const struct command snapshot_command;
-
-static bool take_snapshot(const char *operand, struct failure *failure) {
-    int64_t pid;
-    if (!parse_number(operand, &pid) || pid > INT32_MAX)
-        return fail(failure, "snapshot takes the pid of a running process, not `%s`", operand);
-    struct ledger_file ledger;
-    if (!ledger_file_of_process(&ledger, (pid_t)pid, true, failure)) return false;
+static bool run(void *options __attribute__((unused)), char **operands, struct failure *failure) {
+    pid_t pid = parse_pid(operands[0]);
+    if (!pid)
+        return fail(failure, "snapshot takes the pid of a running process, not `%s`", operands[0]);
     int64_t seq;
-    bool good = ledger_file_snapshot(&ledger, &seq, failure);
-    if (good)
-        printf("snapshot %lld added to %s\n", (long long)seq,
-               printable(trace_path_beside(ledger.path)));
-    ledger_file_close(&ledger);
-    return good;
-}
-
-static int run(int count, char **arguments) {
-    int status;
-    char **operands = command_parse(&snapshot_command, count, arguments, NULL, &status);
-    if (!operands) return status;
-    struct failure failure;
-    return take_snapshot(operands[0], &failure) ? EXIT_SUCCESS : command_failed(&failure);
+    const char *path;
+    if (!process_snapshot(pid, &seq, &path, failure)) return false;
+    printf("snapshot %lld added to %s\n", (long long)seq, printable(path));
+    return true;
 }
 
 const struct command snapshot_command = {

@@ -3,12 +3,10 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "report/check/amount.h"
+#include "report/answers/check/amount.h"
 #include "report/commands/inquiry.h"
 
 enum { ROWS_USUAL = 10 };
-
-extern const struct command top_command;
 
 struct options {
     struct inquiry inquiry; /* first, for --top */
@@ -20,8 +18,8 @@ static bool take_list(void *options, const struct flag *flag, const char *value,
                       struct failure *failure) {
     struct top_options *top = &((struct options *)options)->top;
     top->one_list = true;
-    for (top->query.list = 0; top->query.list < LIST_STACKS; top->query.list++)
-        if (strcasecmp(value, list_noun(top->query.list)) == 0) return true;
+    for (top->outline.list = 0; top->outline.list < LIST_STACKS; top->outline.list++)
+        if (strcasecmp(value, list_noun(top->outline.list)) == 0) return true;
     return refuse(flag, "tag, thread, site or entry", value, failure);
 }
 
@@ -30,7 +28,7 @@ static bool take_sort(void *options, const struct flag *flag, const char *value,
     static const char *const words[SORT_BY_NAME + 1][2] = {
         {"live", "cost"},     {"change", "p99"},  {"growth", "growth"},
         {"allocs", "allocs"}, {"bytes", "calls"}, {"name", "name"}};
-    size_t *sort = &((struct options *)options)->top.query.sort;
+    size_t *sort = &((struct options *)options)->top.outline.sort;
     for (*sort = 0; *sort < COUNT_OF(words); ++*sort)
         if (strcasecmp(value, words[*sort][0]) == 0 || strcasecmp(value, words[*sort][1]) == 0)
             return true;
@@ -49,45 +47,30 @@ static bool take_interval(void *options, const struct flag *flag, const char *va
            refuse(flag, "a time from 10ms to 60min", value, failure);
 }
 
-static bool take_once(void *options, const struct flag *flag __attribute__((unused)),
-                      const char *value __attribute__((unused)),
-                      struct failure *failure __attribute__((unused))) {
-    return ((struct options *)options)->once = true;
-}
-
 static const struct flag *flag_at(size_t index) {
     static const struct flag flags[] = {
         {"once", NULL, "print plain text after one interval; the default without a terminal",
-         take_once},
-        {"interval", "TIME", "between readings (1s)", take_interval},
-        {"by", "WHAT", "the list to show: tag, thread, site or entry", take_list},
-        {"sort", "COLUMN", "a column's title without its /s, or name", take_sort},
-        {"top", "N|all", "with --once, rows in each list (10)", take_top},
+         take_switch, INTO(once)},
+        {"interval", "TIME", "between readings (1s)", .take = take_interval},
+        {"by", "WHAT", "the list to show: tag, thread, site or entry", .take = take_list},
+        {"sort", "COLUMN", "a column's title without its /s, or name", .take = take_sort},
+        {"top", "N|all", "with --once, rows in each list (10)", .take = take_top},
     };
     return index < COUNT_OF(flags) ? &flags[index] : NULL;
 }
 
-static bool show(struct options *options, const char *operand, struct failure *failure) {
-    int64_t pid;
-    if (!parse_number(operand, &pid) || pid > INT32_MAX)
-        return fail(failure, "top takes the pid of a running process, not `%s`", operand);
+static bool run(void *context, char **operands, struct failure *failure) {
+    struct options *options = context;
+    pid_t pid = parse_pid(operands[0]);
+    if (!pid) return fail(failure, "top takes the pid of a running process, not `%s`", operands[0]);
     options->top.rows = options->inquiry.view.top ? options->inquiry.view.top : ROWS_USUAL;
     bool once = options->once || !isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO);
-    struct watch watch = {.pid = (pid_t)pid};
+    struct watch watch = {.pid = pid};
     bool good = watch_read(&watch, failure) &&
                 (once ? top_once(&(struct output){.stream = stdout}, &watch, &options->top, failure)
                       : top_screen(&watch, &options->top, failure));
     watch_free(&watch);
     return good;
-}
-
-static int run(int count, char **arguments) {
-    struct options options = {.top.interval_seconds = 1};
-    int status;
-    char **operands = command_parse(&top_command, count, arguments, &options, &status);
-    if (!operands) return status;
-    struct failure failure;
-    return show(&options, operands[0], &failure) ? EXIT_SUCCESS : command_failed(&failure);
 }
 
 const struct command top_command = {
@@ -100,5 +83,6 @@ const struct command top_command = {
     .flag = flag_at,
     .operands_min = 1,
     .operands_max = 1,
+    .options = &(struct options){.top.interval_seconds = 1},
     .run = run,
 };

@@ -1,13 +1,10 @@
 /* Chrome's trace events, for Perfetto: memory as counters, snapshots as marks, and each frame or
  * request as a slice with its spans and hostcalls inside. Times are Unix microseconds, so that
  * processes line up. */
-#include <string.h>
 
 #include "report/export/export.h"
-#include "report/memory/memory.h"
-#include "report/render/json.h"
-#include "report/render/text.h"
-#include "report/time/records.h"
+#include "report/json/values.h"
+#include "report/model/timeline.h"
 
 enum {
     TAGS_CHARTED = 20,
@@ -35,7 +32,8 @@ struct chrome {
 struct slice {
     int64_t start_us, end_us;
     size_t order;
-    json_t *row;
+    const char *name, *kind, *class_name;
+    json_t *verbatim;
 };
 
 /* Takes `arguments` and `more`, which holds the keys that only this phase has, over. */
@@ -78,11 +76,11 @@ static void put_memory(struct chrome *chrome, const struct trace *trace) {
 
         const struct snapshot *snapshot = point->seq < 0 ? NULL : trace_snapshot(trace, point->seq);
         if (!snapshot) continue;
-        const char *label = name_at(snapshot->line, "label");
+        const char *label = snapshot->label ?: "";
         put(chrome, "i",
             name_printf("snapshot %lld: %s", (long long)point->seq,
                         *label ? label : snapshot->reason),
-            chrome->pid, point->time_us, with_counts(json_object(), &snapshot->heap, "peak_bytes"),
+            chrome->pid, point->time_us, with_totals(json_object(), &snapshot->heap),
             json_pack("{ssss}", "cat", "snapshot", "s", "p"));
     }
     timeline_free(&timeline);
@@ -92,23 +90,15 @@ static struct track *free_track(struct chrome *chrome, const char *kind, int64_t
                                 int64_t start_us) {
     for (unsigned lane = 0;; lane++) {
         uint64_t key = key_join(key_join(key_join(0, (uintptr_t)kind), (uint64_t)tid), lane);
-        uint32_t *slot = map_slot(&chrome->track_index, key);
-        if (!*slot) {
-            int64_t id = FIRST_OWN_ID + chrome->own_ids++;
-            *array_add(&chrome->tracks) = (struct track){.id = id};
-            *slot = (uint32_t)chrome->tracks.count;
-            put_name(chrome, "thread_name", id,
+        struct track *track = array_keyed(&chrome->tracks, &chrome->track_index, key);
+        if (!track->id) {
+            track->id = FIRST_OWN_ID + chrome->own_ids++;
+            put_name(chrome, "thread_name", track->id,
                      name_printf("%ss of thread %lld%s", kind, (long long)tid,
                                  lane ? name_printf(" (%u)", lane + 1) : ""));
         }
-        struct track *track = &chrome->tracks.rows[*slot - 1];
         if (track->end_us - ROUNDING_US <= start_us) return track;
     }
-}
-
-static int64_t time_at(const json_t *row, const char *key) {
-    int64_t time_us = integer_at(row, key);
-    return time_us < 0 || time_us > INT64_MAX / 8 ? 0 : time_us;
 }
 
 static int outer_first(const void *left, const void *right) {
@@ -120,39 +110,35 @@ static int outer_first(const void *left, const void *right) {
 }
 
 /* Its arguments are the row's plain figures, which keep the times as they were measured. */
-static void put_slice(struct chrome *chrome, int64_t track, const struct slice *slice,
-                      const char *name) {
+static void put_slice(struct chrome *chrome, int64_t track, const struct slice *slice) {
     json_t *arguments = json_object();
     const char *key;
     json_t *value;
-    json_object_foreach(slice->row, key, value) {
+    json_object_foreach(slice->verbatim, key, value) {
         if (json_is_number(value) || json_is_boolean(value)) json_object_set(arguments, key, value);
     }
-    const char *kind = name_at(slice->row, "kind");
-    put(chrome, "X", name, track, slice->start_us, arguments,
+    if (*slice->class_name) json_object_set_new(arguments, "class", text_json(slice->class_name));
+    put(chrome, "X", slice->name, track, slice->start_us, arguments,
         json_pack("{sI so}", "dur", (json_int_t)(slice->end_us - slice->start_us), "cat",
-                  text_json(*kind ? kind : "hostcall")));
+                  text_json(*slice->kind ? slice->kind : "hostcall")));
 }
 
 /* A slice that crosses the end of another is moved after it if rounding explains that, and is
  * otherwise cut short. */
-static void put_insides(struct chrome *chrome, int64_t track, const struct slice *record) {
-    static const char *const lists[] = {"spans", "client_operations", "operations"};
+static void put_parts(struct chrome *chrome, int64_t track, const struct record *record,
+                      const struct slice *whole) {
     ARRAY(struct slice) slices = {0};
-    for (size_t list = 0; list < COUNT_OF(lists); list++) {
-        const json_t *rows = json_object_get(record->row, lists[list]);
-        for (size_t i = 0; i < json_array_size(rows); i++) {
-            json_t *row = json_array_get(rows, i);
-            int64_t start_us = record->start_us + time_at(row, "start_us");
-            struct slice slice = {start_us, start_us + time_at(row, "wall_us"), slices.count, row};
-            *array_add(&slices) = slice;
-        }
+    array_each (part, &record->parts) {
+        int64_t start_us = whole->start_us + part->start_us;
+        struct slice slice = {start_us,   start_us + part->wall_us, slices.count,  part->name,
+                              part->kind, part->class_name,         part->verbatim};
+        if (part->list != PART_MODULE_LOAD) *array_add(&slices) = slice;
     }
     array_sort(&slices, outer_first);
     int64_t *ends = xcalloc(slices.count + 1, sizeof *ends);
     size_t depth = 0;
-    int64_t earliest = ends[0] = record->end_us;
-    if (record->start_us < earliest) earliest = record->start_us;
+    int64_t earliest = ends[0] = whole->end_us;
+    if (whole->start_us < earliest) earliest = whole->start_us;
     array_each (slice, &slices) {
         for (; depth && slice->end_us > ends[depth] && slice->start_us + ROUNDING_US >= ends[depth];
              depth--)
@@ -162,62 +148,54 @@ static void put_insides(struct chrome *chrome, int64_t track, const struct slice
         if (slice->end_us > ends[depth]) slice->end_us = ends[depth];
         if (slice->end_us < slice->start_us) slice->end_us = slice->start_us;
         ends[++depth] = slice->end_us;
-        put_slice(chrome, track, slice, name_at(slice->row, "name"));
+        put_slice(chrome, track, slice);
     }
     free(ends);
     free(slices.rows);
 }
 
-static void put_record(struct chrome *chrome, json_t *record) {
-    const char *kind = name_at(record, "kind");
-    const char *name = name_at(record, "name");
-    struct slice slice = {.start_us = time_at(record, "start_us"), .row = record};
-    slice.end_us =
-        slice.start_us +
-        time_at(record, json_object_get(record, "elapsed_us") ? "elapsed_us" : "wall_us");
-    struct track *track = free_track(chrome, kind, integer_at(record, "tid"), slice.start_us);
+static void put_record(struct chrome *chrome, const struct record *record) {
+    struct slice slice = {record->start_us,
+                          record->start_us + record->elapsed_us,
+                          0,
+                          *record->name ? record->name : record->kind,
+                          record->kind,
+                          "",
+                          record->verbatim};
+    struct track *track = free_track(chrome, record->kind, record->tid, slice.start_us);
     if (slice.start_us < track->end_us) slice.start_us = track->end_us;
     if (slice.end_us < slice.start_us) slice.end_us = slice.start_us;
     track->end_us = slice.end_us;
-    put_slice(chrome, track->id, &slice, *name ? name : kind);
-    put_insides(chrome, track->id, &slice);
+    put_slice(chrome, track->id, &slice);
+    put_parts(chrome, track->id, record, &slice);
+}
+
+static int earliest_first(const void *a, const void *b) {
+    return ORDER(((const struct record *)a)->start_us, ((const struct record *)b)->start_us);
 }
 
 /* The worst records outlive the ring, so those from before it are added. */
 static void put_worst_before(struct chrome *chrome, const struct trace *trace, int64_t seq) {
-    json_t *worst = records_worst(trace, "frame");
-    json_t *requests = records_worst(trace, "request");
-    json_array_extend(worst, requests);
-    ARRAY(struct slice) older = {0};
-    for (size_t i = 0; i < json_array_size(worst); i++) {
-        json_t *record = json_array_get(worst, i);
-        if (integer_at(record, "seq") < seq)
-            *array_add(&older) =
-                (struct slice){.start_us = time_at(record, "start_us"), .row = record};
-    }
-    array_sort(&older, outer_first);
-    array_each (slice, &older) put_record(chrome, slice->row);
-    free(older.rows);
-    json_decref(requests);
-    json_decref(worst);
+    struct records worst = records_worst(trace, NULL);
+    array_sort(&worst, earliest_first);
+    array_each (record, &worst)
+        if (record->seq < seq) put_record(chrome, record);
+    records_free(&worst);
 }
 
 static void put_records(struct chrome *chrome, struct profile *profile) {
     int64_t dropped = 0;
     for (int64_t since = 0; since >= 0;) {
-        json_t *page = records_read(&profile->trace, since, RECORDS_AT_ONCE);
-        const json_t *records = json_object_get(page, "records");
-        size_t count = json_array_size(records);
+        struct records some = records_since(&profile->trace, since, RECORDS_AT_ONCE);
         if (!since)
-            put_worst_before(chrome, &profile->trace,
-                             count ? integer_at(json_array_get(records, 0), "seq") : INT64_MAX);
-        for (size_t i = 0; i < count; i++) put_record(chrome, json_array_get(records, i));
-        dropped = wrapping_add(dropped, integer_at(page, "dropped"), 1);
-        since = count && integer_at(page, "next") > since ? integer_at(page, "next") : -1;
-        json_decref(page);
+            put_worst_before(chrome, &profile->trace, some.count ? some.rows[0].seq : INT64_MAX);
+        array_each (record, &some) put_record(chrome, record);
+        dropped = wrapping_add(dropped, some.dropped, 1);
+        since = some.count && some.next > since ? some.next : -1;
+        records_free(&some);
     }
     if (dropped)
-        limits_add(&profile->limits, "records_dropped",
+        limits_add(&profile->limits, LIMIT_RECORDS_DROPPED,
                    "of %s that left the ring, only the worst are shown; --stream 1 keeps all",
                    format_counted(dropped, "record"));
 }
@@ -233,15 +211,15 @@ static int64_t shown_pid(struct chrome *chrome, const struct trace_header *heade
     return *map_slot(&chrome->pids, key) = pid;
 }
 
-static void add(struct exporter *exporter, struct source *source) {
+static void add(struct exporter *exporter, struct moment *moment) {
     struct chrome *chrome = exporter->state;
-    const struct trace *trace = &source->moment.profile->trace;
+    const struct trace *trace = &moment->profile->trace;
     chrome->stream = exporter->stream;
     chrome->pid = shown_pid(chrome, &trace->header);
     chrome->start_us = trace->header.start_unix_us;
     put_name(chrome, "process_name", chrome->pid, trace->header.program);
     put_memory(chrome, trace);
-    put_records(chrome, source->moment.profile);
+    put_records(chrome, moment->profile);
     chrome->tracks.count = 0;
     map_free(&chrome->track_index);
 }
@@ -258,6 +236,7 @@ static void finish(struct exporter *exporter) {
 
 const struct format chrome_format = {.name = "chrome",
                                      .whole_run = true,
+                                     .figures = OF_ALL_HEAP | OF_RECORDS,
                                      .state_size = sizeof(struct chrome),
                                      .add = add,
                                      .finish = finish};

@@ -5,16 +5,9 @@
 
 #include <stdio.h>
 
-#include "report/analysis/subject.h"
-
-enum export_value {
-    VALUE_LIVE,
-    VALUE_BLOCKS,
-    VALUE_PEAK,
-    VALUE_ALLOCS,
-    VALUE_BYTES,
-    VALUE_TEMPORARY
-};
+#include "report/answers/limits.h"
+#include "report/query/query.h"
+#include "report/query/roster.h"
 
 enum { LABELS_MAX = 16 };
 
@@ -26,9 +19,8 @@ struct export_request {
     const struct format *format;
     char **targets; /* ends with NULL */
     struct selection selection;
-    bool all_runs;
     int64_t seq; /* or SEQ_DEFAULT */
-    enum export_value value;
+    enum counter value;
     const char *by; /* one of the format's `groupings`, or "" */
     ARRAY(struct label) labels;
 };
@@ -41,22 +33,21 @@ struct exporter {
     void *state;      /* the format's, zeroed at first */
 };
 
-struct source {
-    struct moment moment;
-    /* It has ended while others of the export run, so what it held is no longer live. */
-    bool gone;
-};
-
 struct format {
     const char *name;
     const char *groupings[8]; /* what --by may be */
     bool binary, takes_labels, takes_value;
-    bool whole_run; /* so --at and --rules mean nothing to it */
+    bool whole_run;   /* so --at and --rules mean nothing to it */
+    unsigned figures; /* that it shows, for their limits: OF_ALL_HEAP and so on */
     size_t state_size;
-    void (*add)(struct exporter *exporter, struct source *source);
+    /* The moment is emptied if its process has ended while others of the export run. */
+    void (*add)(struct exporter *exporter, struct moment *moment);
     /* Always called, even if nothing was added. Frees what the state holds. */
     void (*finish)(struct exporter *exporter);
 };
+
+/* Unix time of a moment's snapshot, or of its process's start where that is not known. */
+int64_t moment_unix_us(const struct moment *moment);
 
 /* NULL if there is none. */
 const struct format *format_named(const char *name);

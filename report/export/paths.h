@@ -1,26 +1,18 @@
-/* Stacks as chains of names, the same whichever process or address they came from. One that is
- * zeroed is empty. Path 0 is the empty chain. */
+/* Stacks as text: the names of their functions, outermost first, joined by semicolons. */
 #pragma once
 
-#include "report/analysis/profile.h"
+#include "report/query/call_tree.h"
 
-struct path {
-    const char *name;
-    uint32_t parent;
-};
-
+/* One that is zeroed is empty. */
 struct paths {
-    ARRAY(struct path) rows;
-    struct map index;
-    ARRAY(uint32_t) by_node; /* of the current profile */
+    struct call_tree tree;
+    ARRAY(const char *) steps; /* by branch, each path_step that has been needed */
 };
 
-/* Call before the first stack of each profile. */
-void paths_begin_profile(struct paths *paths);
-/* The functions of a stack, inlined ones too. Never 0. */
-uint32_t path_of_node(struct paths *paths, struct profile *profile, uint32_t node);
-/* Outermost first, joined by semicolons. Free it. */
-char *path_text(const struct paths *paths, uint32_t path);
+/* The tree for a query by path. */
+struct call_tree *paths_tree(struct paths *paths);
+/* Free the result. */
+char *path_text(struct paths *paths, uint32_t branch);
 /* A name made printable, and with no semicolon to split it. */
 const char *path_step(const char *name);
 void paths_free(struct paths *paths);

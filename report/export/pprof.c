@@ -3,27 +3,17 @@
 #include <zlib.h>
 
 #include "build/generated/report/export/pprof.pb-c.h"
-#include "report/export/samples.h"
-#include "report/render/text.h"
+#include "report/base/printable.h"
+#include "report/export/export.h"
 
 /* A trace has no load addresses, so each file is given a range of this size to itself. */
 enum { MAPPING_BITS = 40, GZIP_WINDOW = MAX_WBITS + 16, MEMORY_LEVEL = 8, CHUNK = 1 << 16 };
-
-/* Go's four first, in its order and by its names, which is how stores know a heap profile. */
-static const struct {
-    const char *name, *unit;
-    enum export_value value;
-} types[] = {
-    {"alloc_objects", "count", VALUE_ALLOCS}, {"alloc_space", "bytes", VALUE_BYTES},
-    {"inuse_objects", "count", VALUE_BLOCKS}, {"inuse_space", "bytes", VALUE_LIVE},
-    {"peak_space", "bytes", VALUE_PEAK},      {"temporary_objects", "count", VALUE_TEMPORARY}};
 
 struct pprof {
     FILE *stream;
     z_stream gzip;
     ARRAY(uint8_t) pending;
     struct map strings, mappings, functions, locations;
-    uint32_t string_count, mapping_count, function_count, location_count;
     uint32_t *location_by_call; /* of the current process */
     ARRAY(uint64_t) stack;
     int64_t time_us;
@@ -60,7 +50,7 @@ static int64_t string_id(struct pprof *pprof, const char *name) {
     if (!name || !*name) return 0;
     uint32_t *id = map_slot(&pprof->strings, (uintptr_t)name);
     if (!*id) {
-        *id = ++pprof->string_count;
+        *id = (uint32_t)pprof->strings.count;
         char *text = (char *)printable(name);
         PUT_ONE(pprof, strings, text);
     }
@@ -71,7 +61,7 @@ static uint64_t mapping_id(struct pprof *pprof, const struct module *module) {
     uint32_t *id = map_slot(&pprof->mappings, key_join(key_join(0, (uintptr_t)module->path),
                                                        (uintptr_t)module->build_id));
     if (*id) return *id;
-    *id = ++pprof->mapping_count;
+    *id = (uint32_t)pprof->mappings.count;
     uint64_t start = (uint64_t)*id << MAPPING_BITS;
     Pprof__Mapping mapping =
         MESSAGE(mapping, .id = *id, .start = start, .end = start + (1ULL << MAPPING_BITS),
@@ -86,7 +76,7 @@ static uint64_t function_id(struct pprof *pprof, const struct place *place) {
     uint32_t *id = map_slot(&pprof->functions, key_join(key_join(0, (uintptr_t)place->function),
                                                         (uintptr_t)place->file));
     if (*id) return *id;
-    *id = ++pprof->function_count;
+    *id = (uint32_t)pprof->functions.count;
     Pprof__Function function =
         MESSAGE(function, .id = *id, .name = string_id(pprof, place->function),
                 .symbol = string_id(pprof, place->symbol), .file = string_id(pprof, place->file));
@@ -99,7 +89,7 @@ static uint32_t location_id(struct pprof *pprof, uint64_t mapping, uint64_t addr
     uint64_t key = key_join(key_join(key_join(0, mapping), address), (uintptr_t)places->function);
     uint32_t *id = map_slot(&pprof->locations, key);
     if (*id) return *id;
-    *id = ++pprof->location_count;
+    *id = (uint32_t)pprof->locations.count;
     size_t count = 1;
     while (places[count - 1].inlined) count++;
     Pprof__Line *lines = xcalloc(count, sizeof *lines);
@@ -136,16 +126,22 @@ static void collect_stack(struct pprof *pprof, struct profile *profile, uint32_t
     }
 }
 
-static void add_sample(struct exporter *exporter, const struct sample *sample) {
-    struct pprof *pprof = exporter->state;
-    collect_stack(pprof, sample->profile, sample->node);
-    int64_t values[COUNT_OF(types)];
-    for (size_t i = 0; i < COUNT_OF(types); i++)
-        values[i] = value_of(&sample->counts, types[i].value);
+/* Sample types are in the order of a trace's columns. That puts Go's four first, in its order,
+ * which is how stores know a heap profile. */
+static size_t type_position(enum counter id) {
+    return counters[id].column - CELL_FIRST_COUNTER;
+}
 
-    const struct label own[] = {{name_of("tag"), sample->tag},
-                                {name_of("thread"), sample->thread},
-                                {name_of("program"), sample->profile->trace.header.program}};
+static void add_sample(struct exporter *exporter, struct profile *profile, const struct row *row) {
+    struct pprof *pprof = exporter->state;
+    collect_stack(pprof, profile, row->node);
+    int64_t values[COUNTER_COUNT];
+    for (enum counter id = 0; id < COUNTER_COUNT; id++)
+        values[type_position(id)] = row->counts.of[id];
+
+    const struct label own[] = {{name_of("tag"), row->names[BY_TAG]},
+                                {name_of("thread"), row->names[BY_THREAD]},
+                                {name_of("program"), profile->trace.header.program}};
     Pprof__Label labels[COUNT_OF(own) + LABELS_MAX];
     Pprof__Label *pointers[COUNT_OF(labels)];
     size_t count = COUNT_OF(own) + exporter->request->labels.count;
@@ -170,25 +166,34 @@ static void begin(struct exporter *exporter) {
         xmalloc_failed(sizeof pprof->gzip);
     char *empty = "";
     PUT_ONE(pprof, strings, empty);
-    for (size_t i = 0; i < COUNT_OF(types); i++) {
-        Pprof__Type type = MESSAGE(type, .name = string_id(pprof, name_of(types[i].name)),
-                                   .unit = string_id(pprof, name_of(types[i].unit)));
+    enum counter types[COUNTER_COUNT];
+    for (enum counter id = 0; id < COUNTER_COUNT; id++) types[type_position(id)] = id;
+    for (size_t i = 0; i < COUNTER_COUNT; i++) {
+        const struct counter_row *counter = &counters[types[i]];
+        const char *unit = counter->traits & COUNTS_BYTES ? "bytes" : "count";
+        Pprof__Type type = MESSAGE(type, .name = string_id(pprof, name_of(counter->pprof_type)),
+                                   .unit = string_id(pprof, name_of(unit)));
         PUT_ONE(pprof, types, &type);
     }
 }
 
-static void add(struct exporter *exporter, struct source *source) {
+static void add(struct exporter *exporter, struct moment *moment) {
     struct pprof *pprof = exporter->state;
-    struct profile *profile = source->moment.profile;
+    struct profile *profile = moment->profile;
     if (!exporter->processes) begin(exporter);
     profile_need_stacks(profile);
     /* Readers take the first mapping for the program. */
     array_each (module, &profile->stacks.modules)
         if (module->name == profile->trace.header.program) mapping_id(pprof, module);
     pprof->location_by_call = xcalloc(profile->stacks.calls.count, sizeof(uint32_t));
-    each_sample(exporter, source, add_sample);
+    struct query query = {.keys = KEY(BY_TAG) | KEY(BY_THREAD) | KEY(BY_STACK),
+                          .threads = THREADS_BY_NAME,
+                          .with_any = ~0U};
+    struct table samples = query_table(&query, moment);
+    array_each (row, &samples) add_sample(exporter, profile, row);
+    table_free(&samples);
     free(pprof->location_by_call);
-    int64_t time_us = source_time_us(source);
+    int64_t time_us = moment_unix_us(moment);
     if (time_us > pprof->time_us && time_us < INT64_MAX / 1000) pprof->time_us = time_us;
 }
 
@@ -199,13 +204,12 @@ static void finish(struct exporter *exporter) {
         int64_t comment = string_id(pprof, name_printf("limit: %s [%s]", limit->text, limit->code));
         PUT_ONE(pprof, comments, comment);
     }
-    size_t shown = 0;
-    while (types[shown].value != exporter->request->value) shown++;
+    const char *shown = counters[exporter->request->value].pprof_type;
     Pprof__Type period = MESSAGE(type, .name = string_id(pprof, name_of("space")),
                                  .unit = string_id(pprof, name_of("bytes")));
-    put(pprof, &(Pprof__Profile)MESSAGE(
-                   profile, .time_ns = 1000 * pprof->time_us, .period_type = &period, .period = 1,
-                   .default_type = string_id(pprof, name_of(types[shown].name))));
+    put(pprof,
+        &(Pprof__Profile)MESSAGE(profile, .time_ns = 1000 * pprof->time_us, .period_type = &period,
+                                 .period = 1, .default_type = string_id(pprof, name_of(shown))));
     compress_pending(pprof, Z_FINISH);
     deflateEnd(&pprof->gzip);
     free(pprof->pending.rows);
@@ -220,6 +224,7 @@ const struct format pprof_format = {.name = "pprof",
                                     .binary = true,
                                     .takes_labels = true,
                                     .takes_value = true,
+                                    .figures = OF_ALL_HEAP,
                                     .state_size = sizeof(struct pprof),
                                     .add = add,
                                     .finish = finish};

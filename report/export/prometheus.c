@@ -2,11 +2,9 @@
  * Processes of one program share their series, so that workers that come and go add none. */
 #include <string.h>
 
-#include "report/analysis/answer.h"
-#include "report/export/samples.h"
-#include "report/memory/memory.h"
-#include "report/render/text.h"
-#include "report/time/timing.h"
+#include "report/answers/memory.h"
+#include "report/base/printable.h"
+#include "report/export/export.h"
 
 enum { THREADS_NAMED = 50 };
 enum merge { SUM, LARGEST };
@@ -62,6 +60,7 @@ struct series {
 struct prometheus {
     ARRAY(struct series) series;
     struct map index;
+    bool has_limit[LIMIT_COUNT + 1];
 };
 
 static const char *with_label(const char *labels, const char *name, const char *value) {
@@ -82,12 +81,10 @@ static const char *given_labels(const struct exporter *exporter) {
 }
 
 static void put(struct prometheus *all, enum metric metric, const char *labels, int64_t value) {
-    uint32_t *slot = map_slot(&all->index, key_join(key_join(0, metric), (uintptr_t)labels));
-    if (!*slot) {
-        *array_add(&all->series) = (struct series){metric, labels, 0};
-        *slot = (uint32_t)all->series.count;
-    }
-    int64_t *kept = &all->series.rows[*slot - 1].value;
+    struct series *series =
+        array_keyed(&all->series, &all->index, key_join(key_join(0, metric), (uintptr_t)labels));
+    *series = (struct series){metric, labels, series->value};
+    int64_t *kept = &series->value;
     if (metrics[metric].merge == SUM)
         *kept = wrapping_add(*kept, value, 1);
     else if (value > *kept)
@@ -110,29 +107,25 @@ static void put_records(struct prometheus *all, enum metric first, const char *l
         put(all, first + i, labels, values[i]);
 }
 
-static void put_heap(struct prometheus *all, const char *labels, struct source *source) {
-    put_counts(all, METRIC_heap_live_bytes, labels, source_counts(source, source->moment.heap));
-    put(all, METRIC_heap_peak_bytes, labels, source->moment.heap.at_peak_bytes);
-    struct table tags = breakdown(&source->moment, BY_TAG);
+static void put_heap(struct prometheus *all, const char *labels, struct moment *moment) {
+    put_counts(all, METRIC_heap_live_bytes, labels, moment->heap);
+    put(all, METRIC_heap_peak_bytes, labels, moment->heap.at_peak_bytes);
+    struct table tags = query_table(&(struct query){.keys = KEY(BY_TAG)}, moment);
     array_each (tag, &tags)
-        put_counts(all, METRIC_tag_live_bytes, with_label(labels, "tag", tag->tally.name),
-                   source_counts(source, tag->tally.counts));
+        put_counts(all, METRIC_tag_live_bytes, with_label(labels, "tag", tag->name), tag->counts);
     table_free(&tags);
 }
 
 static void put_holdings(struct prometheus *all, const char *labels, struct moment *moment) {
-    struct table threads = breakdown(moment, BY_THREAD);
-    struct table named = {0};
-    array_each (thread, &threads)
-        table_add_named(&named, thread->tally.name, &thread->tally.counts);
-    table_sort(&named, MEASURE_LIVE);
+    struct table named =
+        query_table(&(struct query){.keys = KEY(BY_THREAD), .threads = THREADS_BY_NAME}, moment);
+    table_sort(&named, COUNTER_LIVE_BYTES);
     array_each (thread, &named) {
-        const char *name = thread - named.rows < THREADS_NAMED ? thread->tally.name : "(other)";
+        const char *name = thread - named.rows < THREADS_NAMED ? thread->name : "(other)";
         put(all, METRIC_thread_live_bytes, with_label(labels, "thread", name),
-            thread->tally.counts.live_bytes);
+            thread->counts.live_bytes);
     }
     table_free(&named);
-    table_free(&threads);
 
     struct rss_account rss = rss_account_at(&moment->profile->trace, moment->snapshot);
     for (size_t i = 0; rss.rss_bytes && i < RSS_PART_COUNT; i++) {
@@ -140,17 +133,26 @@ static void put_holdings(struct prometheus *all, const char *labels, struct mome
         const char *part = name_printf("%.*s", (int)(strlen(key) - strlen("_bytes")), key);
         put(all, METRIC_resident_bytes, with_label(labels, "part", part), rss.parts[i]);
     }
-    struct mappings mappings = mappings_at(moment->profile, moment->snapshot);
-    array_each (tag, &mappings.tags)
-        put(all, METRIC_mapped_bytes, with_label(labels, "tag", tag->tally.name),
-            tag->tally.counts.live_bytes);
-    mappings_free(&mappings);
+    struct table mapped =
+        query_table(&(struct query){.keys = KEY(BY_TAG), .of_mappings = true}, moment);
+    array_each (tag, &mapped)
+        put(all, METRIC_mapped_bytes, with_label(labels, "tag", tag->name), tag->counts.live_bytes);
+    table_free(&mapped);
 }
 
-static void put_entry(struct prometheus *all, const char *labels, const struct entry *entry,
-                      const char *cost) {
-    labels = with_label(with_label(labels, "kind", entry->kind), "name", entry->name);
+/* `--label class=...` is older than the label on hostcalls, and keeps the name. */
+static const char *class_label(const struct exporter *exporter) {
+    array_each (label, &exporter->request->labels)
+        if (strcmp(label->name, "class") == 0) return "hostcall_class";
+    return "class";
+}
+
+static void put_entry(struct exporter *exporter, const char *labels, const struct entry *entry,
+                      enum cost_unit cost) {
+    struct prometheus *all = exporter->state;
+    labels = with_label(with_label(labels, "kind", entry->kind_name), "name", entry->name);
     if (*entry->scope) labels = with_label(labels, "scope", entry->scope);
+    if (*entry->class_name) labels = with_label(labels, class_label(exporter), entry->class_name);
     put(all, METRIC_entry_calls_total, labels, entry->count);
     put(all, METRIC_entry_allocated_bytes_total, labels, entry->alloc_bytes);
     if (*entry->class_name) put(all, METRIC_entry_errors_total, labels, entry->errors);
@@ -158,7 +160,7 @@ static void put_entry(struct prometheus *all, const char *labels, const struct e
         put(all, METRIC_entry_instructions_total, labels, entry->total);
         return;
     }
-    labels = with_label(labels, "clock", *entry->class_name ? "wall" : cost);
+    labels = with_label(labels, "clock", cost_unit_names[*entry->class_name ? COST_WALL : cost]);
     put(all, METRIC_entry_seconds_total, labels, entry->total);
     put(all, METRIC_entry_self_seconds_total, labels, entry->self);
     put(all, METRIC_entry_p99_seconds, labels, entry->p99);
@@ -166,25 +168,27 @@ static void put_entry(struct prometheus *all, const char *labels, const struct e
 
 static void put_limits(struct prometheus *all, const char *labels, const struct moment *moment) {
     struct limits limits = {0};
-    moment_limits(moment, &limits);
-    array_each (limit, &limits) put(all, METRIC_limit, with_label(labels, "code", limit->code), 1);
+    answer_limits(&limits, moment, OF_EVERYTHING);
+    array_each (limit, &limits) {
+        put(all, METRIC_limit, with_label(labels, "code", limit->code), 1);
+        all->has_limit[limit->id] = true;
+    }
     free(limits.rows);
 }
 
-static void add(struct exporter *exporter, struct source *source) {
+static void add(struct exporter *exporter, struct moment *moment) {
     struct prometheus *all = exporter->state;
-    const struct trace *trace = &source->moment.profile->trace;
+    const struct trace *trace = &moment->profile->trace;
     const char *labels = with_label(given_labels(exporter), "program", trace->header.program);
     put(all, METRIC_processes, with_label(labels, "state", "running"), trace->fate == FATE_RUNNING);
     put(all, METRIC_processes, with_label(labels, "state", "ended"), trace->fate != FATE_RUNNING);
-    put(all, METRIC_snapshot_timestamp_seconds, labels, source_time_us(source));
-    put_heap(all, labels, source);
-    if (!source->gone) put_holdings(all, labels, &source->moment);
-    put_limits(all, labels, &source->moment);
+    put(all, METRIC_snapshot_timestamp_seconds, labels, moment_unix_us(moment));
+    put_heap(all, labels, moment);
+    if (!moment->emptied) put_holdings(all, labels, moment);
+    put_limits(all, labels, moment);
 
-    struct timing timing;
-    timing_read_at(&timing, trace, source->moment.snapshot);
-    array_each (entry, &timing.entries) put_entry(all, labels, entry, timing.cost);
+    struct timing timing = timing_at(trace, moment->snapshot);
+    array_each (entry, &timing.entries) put_entry(exporter, labels, entry, timing.cost);
     put_records(all, METRIC_frames_total, labels, &timing.frames);
     put_records(all, METRIC_requests_total, labels, &timing.requests);
     timing_free(&timing);
@@ -209,6 +213,10 @@ static void write_series(FILE *stream, const struct series *series) {
 
 static void finish(struct exporter *exporter) {
     struct prometheus *all = exporter->state;
+    /* Those of the export as a whole belong to no program. */
+    array_each (limit, &exporter->limits)
+        if (exporter->processes && !all->has_limit[limit->id])
+            put(all, METRIC_limit, with_label(given_labels(exporter), "code", limit->code), 1);
     array_sort(&all->series, by_metric);
     array_each (series, &all->series) {
         const char *name = metrics[series->metric].name;
@@ -224,6 +232,7 @@ static void finish(struct exporter *exporter) {
 
 const struct format prometheus_format = {.name = "prometheus",
                                          .takes_labels = true,
+                                         .figures = OF_EVERYTHING,
                                          .state_size = sizeof(struct prometheus),
                                          .add = add,
                                          .finish = finish};

@@ -3,10 +3,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "report/base/printable.h"
 #include "report/launch/launch.h"
-#include "report/render/text.h"
-#include "report/trace/folder.h"
-#include "report/trace/ledger_file.h"
+#include "report/query/roster.h"
 #include "tagger/rules/settings.h"
 
 static bool make_fresh(struct out_folder *folder) {
@@ -39,10 +38,10 @@ void out_folder_abandon(const struct out_folder *folder) {
 }
 
 /* A forked child may still hold the lock on the ledger of the process that we saw end. */
-static void fold_if_dead(const struct folder_entry *entry, bool seen_to_end) {
+static void fold_if_dead(const char *path, bool seen_to_end) {
     struct failure failure;
     struct ledger_file ledger;
-    if (!ledger_file_open(&ledger, ledger_path_beside(entry->path), false, &failure)) return;
+    if (!ledger_file_open(&ledger, ledger_path_beside(path), false, &failure)) return;
     if ((seen_to_end || !ledger.running) && !ledger_file_fold(&ledger, &failure))
         complain("%s; the profile stays in %s", failure.text, ledger.path);
     ledger_file_close(&ledger);
@@ -51,19 +50,18 @@ static void fold_if_dead(const struct folder_entry *entry, bool seen_to_end) {
 size_t out_folder_finish(const struct out_folder *folder, const char *run,
                          const struct ending *ending) {
     struct failure failure;
-    struct folder listing;
-    if (!folder_list(&listing, folder->path, &failure)) return 0;
-    size_t count = 0;
+    struct roster roster = {0};
+    roster_add(&roster, &(struct selection){.target = folder->path, .run = run}, &failure);
+    size_t count = roster.has_folder ? roster.images.count : 0;
     const char *last_image = NULL;
-    array_each (entry, &listing.entries) {
-        if (strcmp(entry->header.run, run) != 0) continue;
-        count++;
-        bool is_child = entry->header.pid == ending->pid;
-        if (is_child) last_image = trace_path_beside(entry->path);
-        fold_if_dead(entry, is_child);
+    for (size_t i = 0; i < count; i++) {
+        const struct selection *image = &roster.images.rows[i].selection;
+        bool is_child = image->pid == ending->pid;
+        if (is_child) last_image = trace_path_beside(image->target);
+        fold_if_dead(image->target, is_child);
     }
     if (ending->signal && last_image && !trace_append_ending(last_image, ending->signal, &failure))
         complain("%s; it does not record %s", failure.text, signal_name(ending->signal));
-    folder_free(&listing);
+    roster_free(&roster);
     return count;
 }

@@ -1,10 +1,6 @@
 #include "report/mcp/bound.h"
 
-#include <stdbool.h>
-#include <stdint.h>
-
-#include "report/base/array.h"
-#include "report/base/names.h"
+#include "report/json/values.h"
 
 /* Room for the limit that says that something was cut. */
 enum { NOTICE_BYTES = 256, ROWS_AT_FIRST = 256 };
@@ -13,11 +9,15 @@ size_t answer_size(const json_t *answer) {
     return json_dumpb(answer, NULL, 0, JSON_COMPACT) + NOTICE_BYTES;
 }
 
-void count_omitted(json_t *object, const char *key, size_t count) {
-    if (!count) return;
-    const char *counter = name_printf("%s_omitted", key);
-    json_int_t earlier = json_integer_value(json_object_get(object, counter));
-    json_object_set_new(object, counter, json_integer(earlier + (json_int_t)count));
+void add_limits(json_t *answer, const struct limits *limits) {
+    if (!json_object_get(answer, "limits")) json_object_set_new(answer, "limits", json_array());
+    json_t *rows = limits_json(limits);
+    json_array_extend(json_object_get(answer, "limits"), rows);
+    json_decref(rows);
+}
+
+void add_limit(json_t *answer, enum limit_id id, const char *text) {
+    add_limits(answer, &(struct limits){&(struct limit){id, limit_code(id), text}, 1, 1});
 }
 
 static size_t cut_rows(json_t *rows, size_t most) {
@@ -62,8 +62,7 @@ void answer_bound(json_t *answer) {
         any |= cut(answer, rows);
     }
     if (any)
-        json_array_append_new(json_object_get(answer, "limits"),
-                              json_pack("{ssss}", "code", "answer_cut", "text",
-                                        "long names or lists were cut to bound this answer; each "
-                                        "KEY_omitted counts the rows left out of KEY"));
+        add_limit(answer, LIMIT_ANSWER_CUT,
+                  "long names or lists were cut to bound this answer; each KEY_omitted counts the "
+                  "rows left out of KEY");
 }

@@ -3,6 +3,8 @@
 
 #include <jansson.h>
 
+#include "report/base/limits.h"
+
 enum { ANSWER_BYTES_MAX = 32 << 10, ANSWER_TEXT_MAX = 500 };
 
 size_t answer_size(const json_t *answer);
@@ -13,4 +15,7 @@ void answer_bound(json_t *answer);
 
 /* Keeps the first `most` rows of a list, and counts the rest as omitted. */
 void keep_rows(json_t *object, const char *key, size_t most);
-void count_omitted(json_t *object, const char *key, size_t count);
+
+/* To the answer's `limits`. */
+void add_limits(json_t *answer, const struct limits *limits);
+void add_limit(json_t *answer, enum limit_id id, const char *text);

@@ -2,8 +2,9 @@
 
 #include <unistd.h>
 
-#include "report/memory/memory.h"
-#include "report/render/json.h"
+#include "report/answers/limits.h"
+#include "report/json/values.h"
+#include "report/mcp/bound.h"
 
 enum { TOP_USUAL = 10 };
 
@@ -13,7 +14,7 @@ int64_t integer_or(const struct tool_call *call, const char *key, int64_t usual)
 }
 
 const char *name_given(const struct tool_call *call, const char *key) {
-    const char *name = name_at(call->arguments, key);
+    const char *name = text_member(call->arguments, key);
     return *name ? name : NULL;
 }
 
@@ -36,39 +37,27 @@ struct selection selection_of(const struct tool_call *call) {
     return (struct selection){.target = name_printf("%lld", (long long)selection.pid)};
 }
 
-void add_limits(json_t *answer, const struct limits *limits) {
-    if (!json_object_get(answer, "limits")) json_object_set_new(answer, "limits", json_array());
-    json_t *rows = limits_json(limits);
-    json_array_extend(json_object_get(answer, "limits"), rows);
-    json_decref(rows);
-}
-
 json_t *about_subject(const struct tool_call *call, subject_answer *make, struct failure *failure) {
     struct selection selection = selection_of(call);
     struct subject subject;
     json_t *answer =
         subject_open(&subject, &selection, failure) ? make(call, &subject, failure) : NULL;
     if (answer) {
-        struct limits limits = {0};
         if (subject.by_peak)
-            limits_add(
-                &limits, "process_chosen",
-                "of %zu processes, this is the one with the largest peak; `pid` picks another",
-                subject.members.count);
-        add_limits(answer, &limits);
-        free(limits.rows);
+            add_limit(
+                answer, LIMIT_PROCESS_CHOSEN,
+                name_printf(
+                    "of %zu processes, this is the one with the largest peak; `pid` picks another",
+                    subject.members.count));
         json_object_set_new(answer, "process", trace_json(&subject.profile->trace));
     }
     subject_free(&subject);
     return answer;
 }
 
-void add_moment_limits(json_t *answer, const struct moment *moment) {
-    /* For the limit that says what the heap's figures leave out. */
-    struct mappings mappings = mappings_at(moment->profile, moment->snapshot);
-    mappings_free(&mappings);
+void add_heap_limits(json_t *answer, const struct moment *moment) {
     struct limits limits = {0};
-    moment_limits(moment, &limits);
+    answer_limits(&limits, moment, OF_ALL_HEAP);
     add_limits(answer, &limits);
     free(limits.rows);
 }

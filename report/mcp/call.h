@@ -1,7 +1,7 @@
 /* What the tools' answers share: reading arguments, opening the process, and adding limits. */
 #pragma once
 
-#include "report/analysis/subject.h"
+#include "report/answers/subject.h"
 #include "report/mcp/tools.h"
 
 int64_t integer_or(const struct tool_call *call, const char *key, int64_t usual);
@@ -11,10 +11,11 @@ bool is_set(const struct tool_call *call, const char *key);
 size_t top_of(const struct tool_call *call);
 struct selection selection_of(const struct tool_call *call);
 
-typedef json_t *subject_answer(const struct tool_call *call, struct subject *subject,
-                               struct failure *failure);
 /* Opens the process that the call names, and adds `process` to what `make` answers of it. */
 json_t *about_subject(const struct tool_call *call, subject_answer *make, struct failure *failure);
 
-void add_limits(json_t *answer, const struct limits *limits);
-void add_moment_limits(json_t *answer, const struct moment *moment);
+void add_heap_limits(json_t *answer, const struct moment *moment);
+
+/* What each tool answers. They are the objects that `--json` prints, with fewer rows. */
+subject_answer answer_perf, answer_summary, answer_diff, answer_snapshot, answer_sites;
+json_t *answer_processes(const struct tool_call *call, struct failure *failure);

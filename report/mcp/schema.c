@@ -16,6 +16,10 @@ static const struct parameter common[] = {
      .most = INT32_MAX},
     {0}};
 
+const char *text_member(const json_t *object, const char *key) {
+    return name_of(json_string_value(json_object_get(object, key)) ?: "");
+}
+
 static const char *type_word(json_type type) {
     if (type == JSON_TRUE) return "boolean";
     return type == JSON_STRING ? "string" : "integer";

@@ -2,11 +2,10 @@
 
 #include <string.h>
 
-#include "report/base/array.h"
+#include "report/base/printable.h"
+#include "report/json/values.h"
 #include "report/mcp/bound.h"
-#include "report/mcp/tools.h"
-#include "report/render/json.h"
-#include "report/render/text.h"
+#include "report/mcp/call.h"
 
 enum {
     PARSE_ERROR = -32700,
@@ -37,7 +36,7 @@ static json_t *refusal(json_t *id, int code, const char *message) {
 static json_t *initialize(const struct server *server, const json_t *parameters) {
     const char *revision = revisions[0];
     for (size_t i = 0; i < COUNT_OF(revisions); i++)
-        if (strcmp(revisions[i], name_at(parameters, "protocolVersion")) == 0)
+        if (strcmp(revisions[i], text_member(parameters, "protocolVersion")) == 0)
             revision = revisions[i];
     return json_pack("{ss s{s{}} s{ss ss} ss}", "protocolVersion", revision, "capabilities",
                      "tools", "serverInfo", "name", "heaptag", "version", server->version,
@@ -54,7 +53,7 @@ static json_t *list_tools(void) {
 /* A tool's failure is a result, not a protocol error, so that the model can read it and try again.
  */
 static json_t *call_tool(const struct server *server, json_t *id, const json_t *parameters) {
-    const char *name = name_at(parameters, "name");
+    const char *name = text_member(parameters, "name");
     const struct tool *tool = tools;
     while (tool->name && strcmp(tool->name, name) != 0) tool++;
     if (!tool->name) return refusal(id, INVALID_PARAMETERS, name_printf("no tool `%s`", name));
@@ -64,7 +63,10 @@ static json_t *call_tool(const struct server *server, json_t *id, const json_t *
 
     struct failure failure;
     struct tool_call call = {arguments, server->default_trace};
-    json_t *answer = tool_accepts(tool, arguments, &failure) ? tool->answer(&call, &failure) : NULL;
+    json_t *answer = NULL;
+    if (tool_accepts(tool, arguments, &failure))
+        answer = tool->answer ? tool->answer(&call, &failure)
+                              : about_subject(&call, tool->of_subject, &failure);
     if (answer) answer_bound(answer);
     char *text = answer ? json_dumps(answer, JSON_COMPACT)
                         : xstrdup(printable_within(failure.text, 2 * ANSWER_TEXT_MAX));
@@ -81,7 +83,7 @@ static json_t *handle(const struct server *server, const json_t *message) {
     if (!method && (json_object_get(message, "result") || json_object_get(message, "error")))
         return NULL;
     bool good_id = json_is_string(id) || json_is_number(id);
-    if (!method || strcmp(name_at(message, "jsonrpc"), "2.0") != 0 || (id && !good_id))
+    if (!method || strcmp(text_member(message, "jsonrpc"), "2.0") != 0 || (id && !good_id))
         return refusal(good_id ? id : NULL, INVALID_REQUEST, "not a JSON-RPC 2.0 request");
     if (!id) return NULL;
 

@@ -1,6 +1,6 @@
 #include "report/mcp/tools.h"
 
-#include "report/mcp/answers.h"
+#include "report/mcp/call.h"
 
 #define INTEGER(name_, ...) \
     { .name = name_, .type = JSON_INTEGER, .help = __VA_ARGS__ }
@@ -34,7 +34,7 @@ const struct tool tools[] = {
          OUTPUTS(PROCESS, {"records", "array", "Frames and requests. Times are in microseconds."},
                  {"next", "integer", "The number to ask for next."},
                  {"dropped", "integer", "Records from `since` on that are no longer kept."}),
-     .answer = answer_perf},
+     .of_subject = answer_perf},
     {.name = "summary",
      .title = "Summary of a process",
      .description =
@@ -52,7 +52,7 @@ const struct tool tools[] = {
                  {"threads", "array", "The same, by thread."},
                  {"sites", "array", "The same, by function and line."},
                  {"snapshots", "array", "The latest snapshots, whose `seq` other tools take."}),
-     .answer = answer_summary},
+     .of_subject = answer_summary},
     {.name = "diff",
      .title = "What grew",
      .description =
@@ -68,7 +68,7 @@ const struct tool tools[] = {
                         {"tags", "array", "Signed changes, the largest first."},
                         {"threads", "array", "The same, by thread."},
                         {"sites", "array", "The same, by function."}),
-     .answer = answer_diff},
+     .of_subject = answer_diff},
     {.name = "snapshot",
      .title = "Take a snapshot",
      .description =
@@ -78,7 +78,7 @@ const struct tool tools[] = {
      .parameters = (const struct parameter[]){{0}},
      .outputs = OUTPUTS(PROCESS, {"seq", "integer", "The new snapshot's number."},
                         {"heap", "object", "Its totals."}),
-     .answer = answer_snapshot},
+     .of_subject = answer_snapshot},
     {.name = "sites",
      .title = "Call sites and stacks",
      .description =
@@ -93,7 +93,7 @@ const struct tool tools[] = {
          OFFSET),
      .outputs = OUTPUTS(PROCESS, {"total", "object", "The sum of every row that matches."},
                         {"sites", "array", "Rows of function, module, file, line, " COUNTS "."}),
-     .answer = answer_sites},
+     .of_subject = answer_sites},
     {.name = "processes",
      .title = "Profiled processes",
      .description = "Lists the processes in an output folder, of every run, the newest first: pid, "

@@ -23,15 +23,23 @@ struct tool_call {
     const char *default_trace; /* the server's operand, or NULL */
 };
 
+struct subject;
+typedef json_t *subject_answer(const struct tool_call *call, struct subject *subject,
+                               struct failure *failure);
+
 struct tool {
     const char *name, *title, *description;
     bool writes;
     /* Both end with a zeroed row, and leave out what every tool has. */
     const struct parameter *parameters;
     const struct output_key *outputs;
-    /* An object with `limits`; or NULL, with the failure set. */
+    /* An object with `limits`; or NULL, with the failure set. A tool has one of these two. */
+    subject_answer *of_subject; /* is given the process that the call names */
     json_t *(*answer)(const struct tool_call *call, struct failure *failure);
 };
+
+/* A member of a message, as a name; "" if it is absent or not a string. */
+const char *text_member(const json_t *object, const char *key);
 
 /* Ends with a zeroed row. */
 extern const struct tool tools[];

@@ -2,11 +2,8 @@
 
 #include <string.h>
 
+#include "report/json/json.h"
 #include "report/page/assets.h"
-#include "report/page/heap_data.h"
-#include "report/render/json.h"
-#include "report/render/render.h"
-#include "report/time/records.h"
 
 enum { RECORDS_CHARTED = 600 };
 
@@ -30,16 +27,13 @@ static ssize_t write_escaped(void *stream, const char *text, size_t length) {
 
 /* The last that had ended by the summary's snapshot. */
 static json_t *latest_records(const struct summary *summary) {
-    int64_t next = integer_at(summary->timing.line, "next_record");
+    int64_t next = summary->timing.next_record;
     int64_t since = next > RECORDS_CHARTED ? next - RECORDS_CHARTED : 0;
-    json_t *answer = records_read(&summary->moment.profile->trace, since, RECORDS_CHARTED);
-    const json_t *records = json_object_get(answer, "records");
+    struct records records = records_since(&summary->moment.profile->trace, since, RECORDS_CHARTED);
     json_t *latest = json_array();
-    for (size_t i = 0; i < json_array_size(records); i++) {
-        json_t *record = json_array_get(records, i);
-        if (integer_at(record, "seq") < next) json_array_append(latest, record);
-    }
-    json_decref(answer);
+    array_each (record, &records)
+        if (record->seq < next) json_array_append(latest, record->verbatim);
+    records_free(&records);
     return latest;
 }
 
@@ -51,7 +45,7 @@ static json_t *extras_json(const struct summary *summary) {
     for (enum rss_part part = 0; part < RSS_PART_COUNT; part++)
         json_object_set_new(labels, rss_part_names[part].key,
                             json_string(rss_part_names[part].label));
-    json_t *extras = json_pack("{sb sb so}", "at_peak", summary->measure == MEASURE_AT_PEAK,
+    json_t *extras = json_pack("{sb sb so}", "at_peak", summary->measure == COUNTER_AT_PEAK_BYTES,
                                "retagged", profile->rules != NULL, "rss_labels", labels);
     set_integer(extras, "start_unix_us", trace->header.start_unix_us);
     json_object_set_new(extras, "records", latest_records(summary));
@@ -62,11 +56,9 @@ static void write_data(FILE *stream, struct summary *summary) {
     FILE *data = fopencookie(stream, "w", (cookie_io_functions_t){.write = write_escaped});
     if (!data) xmalloc_failed(BUFSIZ);
     fputs("{\"heap\":", data);
-    write_heap_data(data, summary);
-    /* Naming every call may have met files that the summary had no need of. */
-    moment_limits(&summary->moment, &summary->limits);
+    write_heap_data(data, &summary->moment);
     fputs(",\"report\":", data);
-    write_summary_json(data, summary, false);
+    write_summary_json(data, summary);
     fputs(",\"extras\":", data);
     write_value(data, extras_json(summary));
     fputc('}', data);
@@ -82,7 +74,6 @@ void page_write(FILE *stream, struct summary *summary) {
                  {"{{data}}", NULL},
                  {"{{library_script}}", page_library_script},
                  {"{{script}}", page_script}}; /* in the template's order */
-    if (peak_says_more(&summary->moment)) summary_sort(summary, MEASURE_AT_PEAK);
     const char *rest = page_template;
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         const char *mark = strstr(rest, parts[i].mark);

@@ -4,10 +4,12 @@
 
 #include <stdio.h>
 
-#include "report/analysis/answer.h"
+#include "report/answers/summary.h"
 
 /* False, saying how to mend it, in a build that lacks the chart libraries. */
 bool page_available(struct failure *failure);
 
-/* The summary must have its threads. Adds to its limits. */
 void page_write(FILE *stream, struct summary *summary);
+
+/* The part of its data that is the shares of the heap: `HeapData` in web/types.d.ts. */
+void write_heap_data(FILE *stream, struct moment *moment);

@@ -70,13 +70,13 @@ void module_file_open(struct module_file *file, const struct module *module, con
     enum outcome outcome = try_path(file, module, module->path, &failure);
     if (outcome == OUTCOME_USABLE || try_debug_file(file, module)) return;
     if (outcome == OUTCOME_OTHER_BUILD)
-        limits_add(limits, "build_id_mismatch",
+        limits_add(limits, LIMIT_BUILD_ID_MISMATCH,
                    "%s is not the file that ran (its build ID differs), so its functions have no "
                    "names",
                    module->path);
     else
-        limits_add(limits, "module_missing", "the functions of %s have no names: %s", module->name,
-                   failure.text);
+        limits_add(limits, LIMIT_MODULE_MISSING, "the functions of %s have no names: %s",
+                   module->name, failure.text);
 }
 
 void module_file_close(struct module_file *file) {

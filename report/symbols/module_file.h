@@ -1,9 +1,9 @@
 /* Opening the ELF file that a module was loaded from, if it still is that file. */
 #pragma once
 
+#include "report/model/trace.h"
 #include "report/symbols/sources.h"
 #include "report/symbols/symbol_table.h"
-#include "report/trace/trace.h"
 
 struct module_file {
     bool tried;

@@ -17,6 +17,22 @@ struct symbols {
     struct source_lines lines;
 };
 
+uint64_t place_key(const struct place *place, bool with_line) {
+    uint64_t key = key_join(key_join(0, (uintptr_t)place->function), (uintptr_t)place->module);
+    return with_line ? key_join(key_join(key, (uintptr_t)place->file), (uint64_t)place->line) : key;
+}
+
+const struct place *place_kept(const struct place *place) {
+    uint64_t key = key_join(place_key(place, true), (uintptr_t)place->symbol);
+    return name_object(key_join(key, place->inlined), place, sizeof *place);
+}
+
+const char *whereabouts(const struct place *place, bool with_line) {
+    if (place->file && with_line) return name_printf("%s:%d", lbasename(place->file), place->line);
+    if (place->file) return lbasename(place->file);
+    return place->symbol ? place->module : NULL;
+}
+
 struct symbols *symbols_open(const struct stacks *stacks, const char *root, struct limits *limits) {
     struct symbols *symbols = xmalloc(sizeof *symbols);
     *symbols = (struct symbols){.stacks = stacks,

@@ -2,8 +2,8 @@
  * asked for. Results last until symbols_close; their strings are names (base/names.h). */
 #pragma once
 
+#include "report/model/stacks.h"
 #include "report/symbols/symbol_table.h"
-#include "report/trace/stacks.h"
 
 /* A function and, where it is known, the line in it. */
 struct place {
@@ -14,6 +14,13 @@ struct place {
     int line;
     bool inlined; /* if so, the next place in memory is the function that it was inlined into */
 };
+
+/* A copy that outlasts its trace, as names do. No place follows it in memory. */
+const struct place *place_kept(const struct place *place);
+/* The same for two places in one function; or, `with_line`, on one line of it. */
+uint64_t place_key(const struct place *place, bool with_line);
+/* Where a place is, for after its function's name; or NULL where that name says it all. */
+const char *whereabouts(const struct place *place, bool with_line);
 
 struct symbols;
 

@@ -51,47 +51,47 @@ static attr_t coloured(const struct screen *screen, short pair) {
 /* A narrow terminal loses columns from the right, but never the sorted one. Stacks need the room.
  */
 static bool is_shown(const struct screen *screen, size_t column) {
-    if (screen->query.list == LIST_CALLS) return false;
-    int names = screen->query.list == LIST_STACKS ? 2 * NAME_WIDTH_MIN + 4 : NAME_WIDTH_MIN;
+    if (screen->outline.list == LIST_CALLS) return false;
+    int names = screen->outline.list == LIST_STACKS ? 2 * NAME_WIDTH_MIN + 4 : NAME_WIDTH_MIN;
     int fitting = (COLS - names) / (COLUMN_WIDTH + 1);
-    size_t sort = screen->query.sort;
+    size_t sort = screen->outline.sort;
     if (sort != SORT_BY_NAME && (int)sort >= fitting) fitting--;
     return column == sort || (int)column < fitting;
 }
 
 static void draw_tabs(const struct screen *screen, int y) {
     static const char *const tabs[] = {" 1 tags ", " 2 threads ", " 3 sites ", " 4 entry points "};
-    const struct query *query = &screen->query;
-    enum list root = query->depth ? query->steps[0].list : query->list;
+    const struct outline *outline = &screen->outline;
+    enum list root = outline->depth ? outline->steps[0].list : outline->list;
     move(y, 0);
     for (enum list list = 0; list < LIST_STACKS; list++)
-        if (list == root || !query->depth)
+        if (list == root || !outline->depth)
             put(list == root ? A_REVERSE | A_BOLD : A_NORMAL, tabs[list]);
-    for (size_t i = 0; i < query->depth; i++) {
+    for (size_t i = 0; i < outline->depth; i++) {
         put(A_DIM, " > ");
-        put(A_BOLD, query->steps[i].list == LIST_STACKS
+        put(A_BOLD, outline->steps[i].list == LIST_STACKS
                         ? "stack"
-                        : printable_within(query->steps[i].line.name, STEP_WIDTH));
+                        : printable_within(outline->steps[i].line.name, STEP_WIDTH));
     }
 }
 
 static void draw_titles(const struct screen *screen, int y) {
-    const struct query *query = &screen->query;
-    const char *mark = query->reversed ? "^" : "v";
+    const struct outline *outline = &screen->outline;
+    const char *mark = outline->reversed ? "^" : "v";
     fill_row(y, A_UNDERLINE);
     for (size_t column = 0; column < COLUMN_COUNT; column++) {
-        const char *title = column_title(query->list, column);
-        if (column == query->sort && is_shown(screen, column))
+        const char *title = column_title(outline->list, column);
+        if (column == outline->sort && is_shown(screen, column))
             put_cell(A_UNDERLINE | A_BOLD, name_printf("%s %s", mark, title));
         else if (is_shown(screen, column))
             put_cell(A_UNDERLINE, title);
     }
-    if (query->list == LIST_CALLS)
+    if (outline->list == LIST_CALLS)
         put(A_UNDERLINE, " calls, innermost first");
-    else if (query->sort == SORT_BY_NAME)
-        put(A_UNDERLINE | A_BOLD, name_printf(" %s %s", mark, list_noun(query->list)));
+    else if (outline->sort == SORT_BY_NAME)
+        put(A_UNDERLINE | A_BOLD, name_printf(" %s %s", mark, list_noun(outline->list)));
     else
-        put(A_UNDERLINE, name_printf(" %s", list_noun(query->list)));
+        put(A_UNDERLINE, name_printf(" %s", list_noun(outline->list)));
 }
 
 static void draw_line(const struct screen *screen, int y, size_t index) {
@@ -104,9 +104,9 @@ static void draw_line(const struct screen *screen, int y, size_t index) {
         double figure = line->figures[column];
         bool tinted = column == GROWTH_COLUMN && !chosen && (figure >= 0.5 || figure <= -0.5);
         put_cell(tinted ? coloured(screen, figure > 0 ? PAIR_GREW : PAIR_SHRANK) : base,
-                 figure_text(screen->watch, screen->query.list, line, column));
+                 figure_text(screen->watch, screen->outline.list, line, column));
     }
-    const char *note = line_note(screen->watch, screen->query.list, line);
+    const char *note = line_note(screen->watch, screen->outline.list, line);
     put(base, " ");
     put(base, line->name);
     put(base, "  ");
@@ -123,8 +123,8 @@ static void draw_listing(struct screen *screen, int top, int bottom) {
         draw_line(screen, top++, i);
     if (screen->listing.count || top >= bottom) return;
     move(top, 1);
-    put(A_DIM, screen->query.list == LIST_ENTRIES ? "Nothing has been timed."
-                                                  : "Nothing has been allocated here.");
+    put(A_DIM, screen->outline.list == LIST_ENTRIES ? "Nothing has been timed."
+                                                    : "Nothing has been allocated here.");
 }
 
 static void draw_help(const struct screen *screen, int y, int bottom) {
@@ -132,7 +132,7 @@ static void draw_help(const struct screen *screen, int y, int bottom) {
         move(y, 1);
         put(A_NORMAL, help[i]);
     }
-    array_each (limit, &screen->watch->limits) {
+    array_each (limit, watch_limits(screen->watch)) {
         if (++y >= bottom) return;
         move(y, 1);
         put(coloured(screen, PAIR_WARNING), name_printf("limit: %s", limit->text));
@@ -140,7 +140,7 @@ static void draw_help(const struct screen *screen, int y, int bottom) {
 }
 
 static void draw_footer(const struct screen *screen) {
-    const struct limits *limits = &screen->watch->limits;
+    const struct limits *limits = watch_limits(screen->watch);
     const char *notice = screen->notice ? screen->notice : screen->stale;
     if (!notice && screen->paused) notice = "Paused. Space goes on.";
     if (!notice && limits->count)

@@ -2,7 +2,7 @@
  * names (base/names.h); a line's `name` and `note` are not yet printable. */
 #pragma once
 
-#include "report/top/watch.h"
+#include "report/answers/watch.h"
 
 enum { COLUMN_COUNT = 5, COLUMN_WIDTH = 10, SORT_BY_NAME = COLUMN_COUNT, DRILL_MAX = 2 };
 
@@ -23,7 +23,8 @@ struct step {
     struct line line;
 };
 
-struct query {
+/* Which list is shown, under which opened lines, and in what order. */
+struct outline {
     enum list list;
     struct step steps[DRILL_MAX + 1];
     size_t depth;
@@ -37,7 +38,7 @@ struct listing {
 };
 
 /* Sorted. Free its rows. */
-struct listing listing_of(struct watch *watch, const struct query *query);
+struct listing listing_of(struct watch *watch, const struct outline *outline);
 
 /* "tag" */
 const char *list_noun(enum list list);

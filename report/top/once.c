@@ -1,25 +1,25 @@
 #include <poll.h>
 
 #include "report/base/progress.h"
-#include "report/render/tables.h"
+#include "report/text/tables.h"
 #include "report/top/top.h"
 
 enum { NAME_WIDTH = 160, LIMITS_SHOWN = 8 };
 
-static void print_list(const struct output *output, struct watch *watch, const struct query *query,
-                       size_t rows) {
+static void print_list(const struct output *output, struct watch *watch,
+                       const struct outline *outline, size_t rows) {
     FILE *stream = output->stream;
-    struct listing listing = listing_of(watch, query);
+    struct listing listing = listing_of(watch, outline);
     if (!listing.count) return;
     fputc('\n', stream);
     for (size_t column = 0; column < COLUMN_COUNT; column++)
-        fprintf(stream, "%*s ", COLUMN_WIDTH, column_title(query->list, column));
-    fprintf(stream, " %s\n", list_noun(query->list));
+        fprintf(stream, "%*s ", COLUMN_WIDTH, column_title(outline->list, column));
+    fprintf(stream, " %s\n", list_noun(outline->list));
     for (size_t i = 0; i < listing.count && i < rows; i++) {
         const struct line *line = &listing.rows[i];
         for (size_t column = 0; column < COLUMN_COUNT; column++)
-            fprintf(stream, "%*s ", COLUMN_WIDTH, figure_text(watch, query->list, line, column));
-        const char *note = line_note(watch, query->list, line);
+            fprintf(stream, "%*s ", COLUMN_WIDTH, figure_text(watch, outline->list, line, column));
+        const char *note = line_note(watch, outline->list, line);
         fprintf(stream, " %s%s%s\n", printable_within(line->name, NAME_WIDTH), note ? "  " : "",
                 note ? printable_within(note, NAME_WIDTH) : "");
     }
@@ -41,12 +41,11 @@ bool top_once(const struct output *output, struct watch *watch, const struct top
         fprintf(output->stream, "%s\n", lines[i]);
         free(lines[i]);
     }
-    struct query query = options->query;
-    if (options->one_list) print_list(output, watch, &query, options->rows);
-    for (query.list = 0; !options->one_list && query.list < LIST_STACKS; query.list++)
-        print_list(output, watch, &query, options->rows);
-    moment_limits(&watch->moment, &watch->limits);
-    if (watch->limits.count) fputc('\n', output->stream);
-    print_limits(output, &watch->limits, LIMITS_SHOWN);
+    struct outline outline = options->outline;
+    if (options->one_list) print_list(output, watch, &outline, options->rows);
+    for (outline.list = 0; !options->one_list && outline.list < LIST_STACKS; outline.list++)
+        print_list(output, watch, &outline, options->rows);
+    if (watch_limits(watch)->count) fputc('\n', output->stream);
+    print_limits(output, watch_limits(watch), LIMITS_SHOWN);
     return true;
 }

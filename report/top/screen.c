@@ -15,7 +15,7 @@ enum { TIME_PARTS = 5, ESCAPE = 27, ESCAPE_WAIT_MS = 25 };
 static void relist(struct screen *screen, const uint64_t *key) {
     uint64_t wanted = key ? *key : 0;
     free(screen->listing.rows);
-    screen->listing = listing_of(screen->watch, &screen->query);
+    screen->listing = listing_of(screen->watch, &screen->outline);
     screen->cursor = 0;
     screen->follows = key;
     array_each (line, &screen->listing)
@@ -31,9 +31,9 @@ static void read_again(struct screen *screen) {
     }
     screen->stale = NULL;
     bool same_image = ledger == screen->watch->ledger_path;
-    if (!same_image && screen->query.depth) {
-        screen->query.list = screen->query.steps[0].list;
-        screen->query.depth = 0;
+    if (!same_image && screen->outline.depth) {
+        screen->outline.list = screen->outline.steps[0].list;
+        screen->outline.depth = 0;
     }
     bool follow = same_image && screen->follows && screen->listing.count;
     relist(screen, follow ? &screen->listing.rows[screen->cursor].key : NULL);
@@ -45,33 +45,29 @@ static void open_line(struct screen *screen) {
                                        [LIST_ENTRIES] = LIST_SITES,
                                        [LIST_SITES] = LIST_STACKS,
                                        [LIST_STACKS] = LIST_CALLS};
-    struct query *query = &screen->query;
-    if (query->list == LIST_CALLS || !screen->listing.count) return;
-    query->steps[query->depth++] = (struct step){query->list, screen->listing.rows[screen->cursor]};
-    query->list = inside[query->list];
+    struct outline *outline = &screen->outline;
+    if (outline->list == LIST_CALLS || !screen->listing.count) return;
+    outline->steps[outline->depth++] =
+        (struct step){outline->list, screen->listing.rows[screen->cursor]};
+    outline->list = inside[outline->list];
     relist(screen, NULL);
 }
 
 static void go_back(struct screen *screen) {
-    struct query *query = &screen->query;
-    if (!query->depth) return;
-    const struct step *step = &query->steps[--query->depth];
-    query->list = step->list;
+    struct outline *outline = &screen->outline;
+    if (!outline->depth) return;
+    const struct step *step = &outline->steps[--outline->depth];
+    outline->list = step->list;
     relist(screen, &step->line.key);
 }
 
 static void take_snapshot(struct screen *screen) {
-    struct ledger_file ledger;
     struct failure failure;
-    int64_t seq = 0;
-    bool good = ledger_file_of_process(&ledger, screen->watch->pid, true, &failure);
-    if (good) {
-        good = ledger_file_snapshot(&ledger, &seq, &failure);
-        ledger_file_close(&ledger);
-    }
-    screen->notice = good ? name_printf("Snapshot %lld added to %s", (long long)seq,
-                                        lbasename(trace_path_beside(ledger.path)))
-                          : name_printf("No snapshot: %s", failure.text);
+    int64_t seq;
+    const char *path;
+    screen->notice = process_snapshot(screen->watch->pid, &seq, &path, &failure)
+                         ? name_printf("Snapshot %lld added to %s", (long long)seq, lbasename(path))
+                         : name_printf("No snapshot: %s", failure.text);
 }
 
 static bool move_cursor(struct screen *screen, int key) {
@@ -93,17 +89,17 @@ static bool move_cursor(struct screen *screen, int key) {
     return false;
 }
 
-static bool change_query(struct query *query, int key) {
-    enum list root = query->depth ? query->steps[0].list : query->list;
+static bool change_outline(struct outline *outline, int key) {
+    enum list root = outline->depth ? outline->steps[0].list : outline->list;
     if (key == '\t' || key == KEY_BTAB || (key >= '1' && key < '1' + LIST_STACKS)) {
         unsigned next = root + (key == '\t' ? 1 : LIST_STACKS - 1);
-        query->list = key == '\t' || key == KEY_BTAB ? next % LIST_STACKS : (unsigned)(key - '1');
-        query->depth = 0;
+        outline->list = key == '\t' || key == KEY_BTAB ? next % LIST_STACKS : (unsigned)(key - '1');
+        outline->depth = 0;
     } else if (key == '<' || key == '>' || key == ',' || key == '.') {
-        query->sort =
-            (query->sort + (key == '>' || key == '.' ? 1 : SORT_BY_NAME)) % (SORT_BY_NAME + 1);
+        outline->sort =
+            (outline->sort + (key == '>' || key == '.' ? 1 : SORT_BY_NAME)) % (SORT_BY_NAME + 1);
     } else if (key == 'r') {
-        query->reversed = !query->reversed;
+        outline->reversed = !outline->reversed;
     } else {
         return false;
     }
@@ -122,7 +118,7 @@ static void press(struct screen *screen, int key) {
         take_snapshot(screen);
     else if (key == ' ')
         screen->paused = !screen->paused;
-    else if (!move_cursor(screen, key) && change_query(&screen->query, key))
+    else if (!move_cursor(screen, key) && change_outline(&screen->outline, key))
         relist(screen, NULL);
 }
 
@@ -157,7 +153,7 @@ bool top_screen(struct watch *watch, const struct top_options *options, struct f
     keypad(stdscr, true);
     curs_set(0);
     set_escdelay(ESCAPE_WAIT_MS);
-    struct screen screen = {.watch = watch, .query = options->query};
+    struct screen screen = {.watch = watch, .outline = options->outline};
     screen.colour = output_to(stdout).colour && has_colors() && start_color() == OK &&
                     use_default_colors() == OK;
     run_screen(&screen, options->interval_seconds);

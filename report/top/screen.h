@@ -5,7 +5,7 @@
 
 struct screen {
     struct watch *watch;
-    struct query query;
+    struct outline outline;
     struct listing listing;
     size_t cursor, scroll, page; /* in lines; `page` is how many fit */
     bool follows; /* the cursor was moved, so it stays on its line as lines reorder */

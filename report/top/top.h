@@ -1,12 +1,12 @@
 /* The two forms of `heaptag top`. Each is given a watch that has had its first reading. */
 #pragma once
 
-#include "report/render/text.h"
+#include "report/text/output.h"
 #include "report/top/listing.h"
 
 struct top_options {
-    struct query query;
-    bool one_list; /* --once prints only the query's */
+    struct outline outline;
+    bool one_list; /* --once prints only the outline's */
     double interval_seconds;
     size_t rows; /* of each list of --once */
 };

@@ -1,8 +1,9 @@
-/* A listing's figures and headings as text. Names last as long as the command, which may run for
- * days, so a figure that becomes one is first rounded to one of a few thousand. */
+/* A listing's figures and headings as text. Formatted text is kept until the command ends
+ * (base/names.h), which may be days. So figures are rounded first, which leaves only a few thousand
+ * distinct texts. */
 #include <math.h>
 
-#include "report/time/text.h"
+#include "report/base/printable.h"
 #include "report/top/listing.h"
 
 enum { CALLERS_NAMED = 6, NAME_WIDTH = 40 };
@@ -48,19 +49,12 @@ const char *figure_text(const struct watch *watch, enum list list, const struct 
 
 const char *line_note(struct watch *watch, enum list list, const struct line *line) {
     if (list != LIST_STACKS) return line->note;
-    struct profile *profile = watch->profile;
-    const struct node *nodes = profile->stacks.nodes.rows;
+    struct stack_walk walk = {
+        .profile = watch->profile, .node = line->node, .calls_left = SIZE_MAX};
+    while (stack_next(&walk) && walk.place->function != line->name) continue;
     const char *note = NULL;
-    size_t named = 0;
-    bool outside = false;
-    for (uint32_t node = line->node; node && named < CALLERS_NAMED; node = nodes[node].parent) {
-        const struct place *place = symbols_places(profile->symbols, nodes[node].call);
-        do {
-            if (outside && named++ < CALLERS_NAMED)
-                note = name_printf("%s%s< %s", note ? note : "", note ? " " : "", place->function);
-            outside |= place->function == line->name;
-        } while (place++->inlined);
-    }
+    for (size_t named = 0; named < CALLERS_NAMED && stack_next(&walk); named++)
+        note = name_printf("%s%s< %s", note ?: "", note ? " " : "", walk.place->function);
     return note;
 }
 
@@ -79,14 +73,15 @@ static char *records_headline(const struct watch *watch, const char *kind,
 size_t headlines(const struct watch *watch, char *lines[HEADLINES_MAX]) {
     const struct counts *now = &watch->moment.heap;
     const struct counts *before = &watch->previous_heap;
-    const json_t *snapshot = watch->moment.snapshot->line;
-    long long up = integer_at(snapshot, "time_us") / 1000000;
+    const struct snapshot *snapshot = watch->moment.snapshot;
+    long long up = snapshot->time_us / 1000000;
     size_t count = 0;
-    lines[count++] = xasprintf("%s (pid %d)  up %lld:%02lld:%02lld  RSS %s  mappings %s",
-                               printable_within(watch->profile->trace.header.program, NAME_WIDTH),
-                               watch->pid, up / 3600, up / 60 % 60, up % 60,
-                               format_bytes(integer_at(snapshot, "rss_bytes"), false),
-                               format_bytes(watch->mapped_bytes, false));
+    lines[count++] =
+        xasprintf("%s (pid %d)  up %lld:%02lld:%02lld  RSS %s  mappings %s",
+                  printable_within(watch->profile->trace.header.program, NAME_WIDTH), watch->pid,
+                  up / 3600, up / 60 % 60, up % 60,
+                  snapshot->rss_bytes ? format_bytes(snapshot->rss_bytes, false) : "unknown",
+                  format_bytes(snapshot->mapped_bytes, false));
     struct line rates = {.figures = {[2] = watch_rate(watch, now->live_bytes, before->live_bytes),
                                      watch_rate(watch, now->allocs, before->allocs),
                                      watch_rate(watch, now->alloc_bytes, before->alloc_bytes)}};

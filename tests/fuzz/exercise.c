@@ -1,11 +1,9 @@
 #include "tests/fuzz/exercise.h"
 
 #include "report/export/export.h"
+#include "report/json/json.h"
 #include "report/page/page.h"
-#include "report/render/json.h"
-#include "report/render/render.h"
-#include "report/time/records.h"
-#include "report/time/text.h"
+#include "report/text/text.h"
 
 static void require(bool condition) {
     if (!condition) abort();
@@ -31,18 +29,20 @@ static void capture_end(struct capture *capture, bool is_json) {
     free(capture->text);
 }
 
-static void exercise_records(const struct trace *trace) {
-    json_t *answer = records_read(trace, 1, 3);
-    const json_t *records = json_object_get(answer, "records");
-    require(json_array_size(records) <= 3 && integer_at(answer, "dropped") >= 0);
+static void exercise_records(struct profile *profile) {
+    struct records records = records_since(&profile->trace, 1, 3);
+    require(records.count <= 3 && records.dropped >= 0);
     struct capture capture;
     capture_begin(&capture);
-    for (size_t i = 0; i < json_array_size(records); i++)
-        print_record(&capture.output, json_array_get(records, i));
+    array_each (record, &records) print_record(&capture.output, record);
     capture_end(&capture, false);
+    struct limits limits = {0};
+    records_limits(&limits, profile, &records, 1);
     capture_begin(&capture);
-    write_value(capture.output.stream, answer);
+    write_value(capture.output.stream, reading_json(&records, &limits));
     capture_end(&capture, true);
+    free(limits.rows);
+    records_free(&records);
 }
 
 /* These only have to come through; their own tests read what they write. */
@@ -55,12 +55,11 @@ static void exercise_files(struct summary *summary) {
         struct export_request request = {.format = format, .seq = SEQ_DEFAULT, .by = ""};
         struct exporter exporter = {
             .request = &request, .stream = nowhere, .state = xcalloc(1, format->state_size)};
-        struct source source = {.moment =
-                                    moment_at(summary->moment.profile, summary->moment.snapshot)};
-        format->add(&exporter, &source);
+        struct moment moment = moment_at(summary->moment.profile, summary->moment.snapshot);
+        format->add(&exporter, &moment);
         exporter.processes++;
         format->finish(&exporter);
-        moment_free(&source.moment);
+        moment_free(&moment);
         free(exporter.state);
         free(exporter.limits.rows);
     }
@@ -68,13 +67,15 @@ static void exercise_files(struct summary *summary) {
 }
 
 static void exercise_subject(struct subject *subject) {
-    const struct question question = {SEQ_DEFAULT, SEQ_DEFAULT, .wanted = {true, true, true, true}};
+    const struct question question = {SEQ_DEFAULT, SEQ_DEFAULT,
+                                      .tables = groupings_usual() | KEY(BY_STACK)};
     struct failure failure;
     struct summary summary;
     struct difference change;
     require(summary_make(&summary, subject, &question, &failure));
     require(difference_make(&change, subject->profile, subject->profile, &question, &failure));
     for (size_t i = 0; i < GROUPING_COUNT; i++) {
+        if (!(question.tables & KEY(i))) continue;
         require(table_sum(&summary.tables[i], 0).live_bytes == summary.moment.heap.live_bytes);
         require(table_sum(&change.tables[i], 0).live_bytes == change.change.live_bytes);
     }
@@ -88,10 +89,10 @@ static void exercise_subject(struct subject *subject) {
 
     struct capture capture;
     capture_begin(&capture);
-    write_summary_json(capture.output.stream, &summary, true);
+    write_summary_json(capture.output.stream, &summary);
     capture_end(&capture, true);
     capture_begin(&capture);
-    write_difference_json(capture.output.stream, &change, true);
+    write_difference_json(capture.output.stream, &change);
     capture_end(&capture, true);
 
     capture_begin(&capture);
@@ -116,7 +117,7 @@ void exercise_trace(const char *text, size_t length, const struct rules *rules) 
             if (module->path) module->path = name_of(lbasename(module->path));
         struct subject subject = {.profile = profile_of(&trace, rules)};
         exercise_subject(&subject);
-        exercise_records(&subject.profile->trace);
+        exercise_records(subject.profile);
         subject_free(&subject);
     }
     trace_free(&trace);

@@ -7,8 +7,8 @@ TestSuite(answers, .timeout = 60);
 static const char *tag_of_images(const char *rules) {
     struct table tags = table_from(profile_from(shop_trace, rules), BY_TAG);
     cr_assert_eq(counts_named(&tags, "carts")->live_bytes, 2148, "a pushed tag always holds");
-    cr_assert_eq(tags.rows[1].tally.counts.live_bytes, 300);
-    return tags.rows[1].tally.name;
+    cr_assert_eq(tags.rows[1].counts.live_bytes, 300);
+    return tags.rows[1].name;
 }
 
 Test(answers, fresh_tags_follow_the_order_of_the_rules_language) {
@@ -53,7 +53,7 @@ Test(answers, the_highest_peak_comes_with_its_own_rows) {
 }
 
 static struct difference difference_of(struct profile *from, struct profile *to, int64_t first) {
-    struct question question = {first, SEQ_DEFAULT, .wanted = {true, true, true, true}};
+    struct question question = {first, SEQ_DEFAULT, .tables = groupings_usual() | KEY(BY_STACK)};
     struct difference difference;
     struct failure failure;
     cr_assert(difference_make(&difference, from, to, &question, &failure));
@@ -139,4 +139,30 @@ Test(answers, the_headline_says_grew_shrank_or_held) {
                      "heap shrank 2.0 KB from snapshot 2 to 1: carts -2.0 KB\n");
     cr_assert_str_eq(headline_of(shop, 1, 1), "heap held its size from snapshot 1 to 1\n");
     assert_contains(headline_of(shop, 1, 3), "no snapshot 3");
+}
+
+Test(answers, one_table_sums_several_processes_and_outlasts_them) {
+    struct call_tree tree = {0};
+    struct query query = {.keys = KEY(BY_TAG) | KEY(BY_SITE) | KEY(BY_PATH), .tree = &tree};
+    struct table table = {0};
+    for (int i = 0; i < 3; i++) {
+        struct failure failure;
+        const char *trace = replaced(shop_trace, "'pid':7", text("'pid':%d", 10 + i));
+        struct profile *profile =
+            profile_load(write_file("one.jsonl", json_of(trace)), NULL, &failure);
+        struct moment moment = moment_at(profile, trace_last(&profile->trace));
+        if (i == 2) moment_empty(&moment);
+        query_add(&table, &query, &moment, 1);
+        moment_free(&moment);
+        profile_free(profile);
+    }
+    table_sort(&table, COUNTER_LIVE_BYTES);
+    cr_assert_eq(table.count, 2);
+    cr_assert_str_eq(table.rows[1].names[BY_TAG], "images");
+    cr_assert_str_eq(table.rows[1].site->function, "libpng+0x20");
+    cr_assert_str_eq(tree.branches.rows[table.rows[1].branch].function->module, "libc");
+    cr_assert_eq(table.rows[1].counts.live_bytes, 2 * 300, "an emptied process holds nothing");
+    cr_assert_eq(table.rows[1].counts.allocs, 3 * 3);
+    table_free(&table);
+    call_tree_free(&tree);
 }

@@ -1,6 +1,6 @@
 #include <criterion/criterion.h>
 
-#include "report/check/budget.h"
+#include "report/answers/check/budget.h"
 #include "tests/support/files.h"
 
 Test(budgets, amounts_are_read_as_people_type_them) {

@@ -1,5 +1,5 @@
 /* Judging made-up curves over a run of 1,000 s. */
-#include "report/memory/course.h"
+#include "report/answers/course.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
 /* Times as people read them. */
-#include "report/time/text.h"
+#include "report/base/format.h"
 #include "tests/report/sample.h"
 
 Test(durations, milliseconds_round_in_integers) {

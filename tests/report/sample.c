@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-#include "report/analysis/retag.h"
+#include "report/answers/limits.h"
+#include "report/query/retag.h"
 
 const char *const shop_trace =
     "{'kind':'header','format':1,'program':'shop','pid':7,'ppid':1,'run':'a'}\n"
@@ -66,16 +67,16 @@ struct profile *profile_from(const char *content, const char *rules) {
 
 struct table table_from(struct profile *profile, enum grouping grouping) {
     struct moment moment = moment_at(profile, trace_last(&profile->trace));
-    struct table table = breakdown(&moment, grouping);
+    struct table table = query_table(&(struct query){.keys = KEY(grouping)}, &moment);
     moment_free(&moment);
-    table_sort(&table, MEASURE_LIVE);
+    table_sort(&table, COUNTER_LIVE_BYTES);
     if (table.rows) keep_for_test(table.rows);
     return table;
 }
 
 const struct counts *counts_named(const struct table *table, const char *name) {
     array_each (row, table)
-        if (strcmp(row->tally.name, name) == 0) return &row->tally.counts;
+        if (strcmp(row->name, name) == 0) return &row->counts;
     cr_assert_fail("no row %s", name);
     return NULL;
 }
@@ -83,7 +84,7 @@ const struct counts *counts_named(const struct table *table, const char *name) {
 bool has_limit(struct profile *profile, const char *code) {
     struct moment moment = moment_at(profile, trace_last(&profile->trace));
     struct limits limits = {0};
-    moment_limits(&moment, &limits);
+    answer_limits(&limits, &moment, OF_ALL_HEAP);
     bool found = false;
     array_each (limit, &limits) found |= strcmp(limit->code, code) == 0;
     free(limits.rows);

@@ -3,7 +3,7 @@
 
 #include <criterion/criterion.h>
 
-#include "report/render/render.h"
+#include "report/text/text.h"
 #include "tests/support/files.h"
 
 /* Here single quotes stand for double ones. */

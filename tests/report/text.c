@@ -1,5 +1,5 @@
-#include "report/render/tables.h"
 #include "report/symbols/symbol_table.h"
+#include "report/text/tables.h"
 #include "tests/report/sample.h"
 
 TestSuite(wording, .timeout = 60);
@@ -34,8 +34,8 @@ Test(wording, symbols_are_demangled_and_lose_the_compilers_suffixes) {
 static const char *five_rows_cut_to_two(struct output output) {
     struct table table = {0};
     for (int i = 1; i <= 5; i++)
-        table_add_named(&table, name_printf("tag%d", i), &(struct counts){.live_bytes = i});
-    table_sort(&table, MEASURE_LIVE);
+        *array_add(&table) = (struct row){.name = name_printf("tag%d", i), .counts.live_bytes = i};
+    table_sort(&table, COUNTER_LIVE_BYTES);
     char *printed;
     size_t length;
     output.stream = open_memstream(&printed, &length);

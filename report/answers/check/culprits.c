@@ -1,0 +1,93 @@
+/* What is behind a figure that is over its budget. */
+#include <string.h>
+
+#include "report/answers/check/check.h"
+#include "report/model/records.h"
+
+enum { CULPRITS_NAMED = 3 };
+
+static int largest_first(const void *left, const void *right) {
+    const struct culprit *a = left;
+    const struct culprit *b = right;
+    return a->value == b->value ? strcmp(a->name, b->name) : ORDER(b->value, a->value);
+}
+
+static void add(struct finding *finding, struct culprit culprit) {
+    if (culprit.value > 0) *array_add(&finding->culprits) = culprit;
+}
+
+/* Against a baseline, the sites that changed; for growth, those that grew; else the largest. A tag
+ * that was highest at a point of the timeline may have held nothing at any snapshot, so there the
+ * sites go by all that they allocated. */
+static void add_sites(const struct check *check, struct finding *finding) {
+    const struct figure *figure = &finding->figure, *baseline = &finding->baseline;
+    struct profile *profile = check->trace->subject.profile;
+    bool growth = finding->budget->gauge == GAUGE_GROWTH, in_all = figure->between_snapshots;
+    struct moment later = in_all ? check->trace->summary.moment
+                                 : moment_at(profile, growth ? check->trace->to : figure->snapshot);
+    struct moment earlier = {0};
+    if (growth)
+        earlier = moment_at(profile, check->trace->from);
+    else if (!in_all && baseline->snapshot && baseline->measure == figure->measure)
+        earlier = moment_at(check->baseline->subject.profile, baseline->snapshot);
+    struct query query = {.keys = KEY(BY_SITE), .named[BY_TAG] = finding->budget->name};
+    struct table sites =
+        earlier.profile ? query_change(query, &earlier, &later) : query_table(&query, &later);
+    enum counter measure = in_all                       ? COUNTER_ALLOC_BYTES
+                           : figure->unit == UNIT_COUNT ? COUNTER_ALLOCS
+                                                        : figure->measure;
+    array_each (site, &sites) {
+        const char *note = site->site ? whereabouts(site->site, !site->several_lines) : NULL;
+        if (in_all) note = name_printf("%s%sallocated in all", note ?: "", note ? ", " : "");
+        add(finding, (struct culprit){site->name, note, site->counts.of[measure], figure->unit,
+                                      earlier.profile != NULL});
+    }
+    table_free(&sites);
+    moment_free(&earlier);
+    moment_free(&later);
+}
+
+/* The record at the p99, or the nearest to it of those kept. The very slowest is often the first,
+ * which holds the program's start. */
+static void add_slow_record(const struct check *check, struct finding *finding) {
+    const struct record_summary *summary = finding->figure.records;
+    struct records worst = records_worst(&check->trace->subject.profile->trace, summary->kind);
+    records_keep(&worst, (size_t)summary->whole.count / 100 + 1);
+    const struct record *record = worst.count ? &worst.rows[worst.count - 1] : &(struct record){0};
+    array_each (part, &record->parts) {
+        if (part->list == PART_MODULE_LOAD) continue;
+        const char *note =
+            name_printf("%s in %s %lld", part->list == PART_SPAN ? part->kind : "hostcall",
+                        summary->kind, (long long)record->number);
+        add(finding, (struct culprit){part->name, note, 1000 * part->wall_us, UNIT_NS, false});
+    }
+    records_free(&worst);
+}
+
+static void add_parts_of_entry(const struct check *check, struct finding *finding) {
+    const struct entry *entry = finding->figure.entry;
+    int64_t calls = finding->budget->gauge == GAUGE_ENTRY_TOTAL ? 1 : entry->count;
+    const char *note = calls > 1 ? "mean per call" : "in all";
+    enum unit unit = finding->figure.unit;
+    add(finding, (struct culprit){"(its own code)", note, entry->self / calls, unit, false});
+    int64_t inside = wrapping_add(entry->total, entry->self, -1);
+    const struct timing *timing = &check->trace->summary.timing;
+    array_each (sum, &timing->hostcalls[SPLIT_BY_SCOPE]) {
+        if (sum->scope != entry->name || sum->scope_kind != entry->kind_name) continue;
+        add(finding, (struct culprit){sum->calls.name, name_printf("hostcall, %s", note),
+                                      sum->calls.total / calls, UNIT_NS, false});
+        if (timing->cost == COST_WALL) inside = wrapping_add(inside, sum->calls.total, -1);
+    }
+    add(finding, (struct culprit){"(scopes inside it)", note, inside / calls, unit, false});
+}
+
+void find_culprits(const struct check *check, struct finding *finding) {
+    if (finding->figure.entry)
+        add_parts_of_entry(check, finding);
+    else if (finding->figure.unit == UNIT_NS)
+        add_slow_record(check, finding);
+    else
+        add_sites(check, finding);
+    array_sort(&finding->culprits, largest_first);
+    if (finding->culprits.count > CULPRITS_NAMED) finding->culprits.count = CULPRITS_NAMED;
+}

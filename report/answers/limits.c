@@ -1,0 +1,151 @@
+#include "report/answers/limits.h"
+
+#include <math.h>
+
+#include "report/answers/memory.h"
+#include "report/answers/time.h"
+
+/* A block of s bytes and weight w adds s * s * (w - 1) to the variance, which is at most 1.6 times
+ * s times the mean gap. The gap that is added covers a row of few samples, or none. */
+int64_t estimate_error(int64_t sample_bytes, int64_t bytes) {
+    if (sample_bytes <= 0) return 0;
+    double gap = (double)sample_bytes;
+    return (int64_t)fmin(2 * sqrt(1.6 * gap * (fabs((double)bytes) + 2 * gap)), 0x1p62);
+}
+
+static void add_sampled(struct limits *limits, const struct moment *moment) {
+    int64_t gap = moment->profile->trace.header.sample_bytes;
+    if (gap > 0)
+        limits_add(limits, LIMIT_SAMPLED,
+                   "heap figures are estimates from a sample every %s: live within %s and peak "
+                   "within %s (95%%); the peak errs high",
+                   format_bytes(gap, false),
+                   format_bytes(estimate_error(gap, moment->heap.live_bytes), false),
+                   format_bytes(estimate_error(gap, moment->heap.at_peak_bytes), false));
+}
+
+static bool others_allocated(const struct record_summary *frames, const struct snapshot *snapshot) {
+    size_t allocating = 0;
+    array_each (thread, &snapshot->threads) {
+        bool ran_frames = false;
+        array_each (id, &frames->threads) ran_frames |= *id == thread->id;
+        if (thread->counts.allocs && (allocating++ || !ran_frames)) return true;
+    }
+    return false;
+}
+
+static bool names_module(const struct trace *trace, const char *tag) {
+    array_each (module, &trace->modules)
+        if (module->name == tag) return true;
+    return false;
+}
+
+static bool has_tags(const struct trace *trace, const struct snapshot *snapshot) {
+    array_each (tag, &snapshot->tags)
+        if (tag->counts.allocs && tag->name[0] != '(' && !names_module(trace, tag->name))
+            return true;
+    return false;
+}
+
+static void add_heap_of_records(struct limits *limits, const struct timing *timing,
+                                const struct moment *moment) {
+    if (!moment->heap.allocs)
+        limits_add(limits, LIMIT_HEAP_NOT_COUNTED,
+                   "no allocation was counted: the program made none, or has an allocator of its "
+                   "own, so records show no bytes");
+    else if (!has_tags(&moment->profile->trace, moment->snapshot))
+        limits_add(limits, LIMIT_HEAP_NOT_TAGGED,
+                   "no span, push or rule tagged an allocation, so the heap goes by module");
+    if (timing->frames.whole.count && others_allocated(&timing->frames, moment->snapshot))
+        limits_add(limits, LIMIT_OTHER_THREADS,
+                   "other threads allocated too; a frame counts only its own thread's "
+                   "allocations, though its live bytes are the process's");
+}
+
+static void add_dropped(struct limits *limits, const struct record_summary *summary) {
+    if (summary->dropped)
+        limits_add(limits, LIMIT_RECORDS_DROPPED,
+                   "%s dropped from the ring; the summary covers them, and --stream 1 keeps them",
+                   format_counted(summary->dropped, summary->kind));
+}
+
+static void add_time(struct limits *limits, const struct timing *timing,
+                     const struct moment *moment, unsigned figures) {
+    static const char *const units[COST_UNITS] = {"", "; scopes are in CPU time",
+                                                  "; scopes are in instructions"};
+    limits_add(limits, LIMIT_MACHINE_TIMES, "times are this machine's%s%s",
+               timing->hook_ns ? name_printf(", with about %s ns added to each scope and hostcall",
+                                             format_count(timing->hook_ns, false))
+                               : "",
+               units[timing->cost]);
+    array_each (entry, &timing->entries) {
+        if (!entry->abandoned || !entry_is_chosen(entry)) continue;
+        limits_add(limits, LIMIT_SCOPES_ABANDONED,
+                   "some scopes, such as %s, were never left (longjmp, an exception or a thread's "
+                   "end); they are counted as `abandoned`, and not timed",
+                   entry->name);
+        break;
+    }
+    int64_t untimed = loads_sum(timing, NULL, "untimed").count;
+    if (untimed)
+        limits_add(limits, LIMIT_DLOPEN_UNTIMED,
+                   "%s of dlopen could not be timed without changing where the loader searches; "
+                   "`map` has the time until their modules were mapped",
+                   format_counted(untimed, "call"));
+    if (figures & OF_FRAMES) add_dropped(limits, &timing->frames);
+    if (figures & OF_REQUESTS) add_dropped(limits, &timing->requests);
+    if (timing->frames.whole.count || timing->requests.whole.count)
+        add_heap_of_records(limits, timing, moment);
+}
+
+void answer_limits(struct limits *limits, const struct moment *moment, unsigned figures) {
+    struct profile *profile = moment->profile;
+    add_sampled(limits, moment);
+    limits_merge(limits, &profile->trace.limits);
+    /* Fresh rules replace those that the process ran with. */
+    array_each (limit, &moment->snapshot->limits)
+        if (!profile->rules || limit->id != LIMIT_RULE_UNMATCHED) limits_put(limits, *limit);
+    bool has_arenas = (figures & OF_HEAP) && python_arenas_at(moment).at_peak_bytes;
+    limits_merge(limits, &profile->limits);
+    if (has_arenas)
+        limits_add(limits, LIMIT_PYTHON_ARENAS,
+                   "Python's small objects are in its own arenas, not in the heap's figures; run "
+                   "with PYTHONMALLOC=malloc to count each one");
+    if ((figures & OF_PEAK) && moment->peak->peak_error_bytes)
+        limits_add(limits, LIMIT_PEAK_ERROR,
+                   "with several threads, the peak is exact to within %lld B",
+                   (long long)moment->peak->peak_error_bytes);
+    if (!(figures & OF_ALL_TIME)) return;
+    struct timing timing = timing_at(&profile->trace, moment->snapshot);
+    if (timing_has_scopes(&timing)) add_time(limits, &timing, moment, figures);
+    timing_free(&timing);
+}
+
+void time_asked_limits(struct limits *limits, const struct moment *moment) {
+    struct timing timing = timing_at(&moment->profile->trace, moment->snapshot);
+    if (!timing_has_scopes(&timing))
+        limits_add(limits, LIMIT_NOTHING_MEASURED,
+                   "no frame, request or scope was measured: the program did not call heaptag.h, "
+                   "and no timing rule fired");
+    if (timing.line) add_time(limits, &timing, moment, OF_ALL_TIME);
+    timing_free(&timing);
+}
+
+void records_limits(struct limits *limits, struct profile *profile, const struct records *records,
+                    int64_t since) {
+    if (since > records->end)
+        limits_add(limits, LIMIT_RESET,
+                   "%lld is past the end, which is %lld: is this the process that gave it?",
+                   (long long)since, (long long)records->end);
+    if (records->dropped)
+        limits_add(limits, LIMIT_RECORDS_DROPPED,
+                   "%s left the ring unread; read more often, or run with a larger --records or "
+                   "with --stream 1",
+                   format_counted(records->dropped, "record"));
+    if (!records->end)
+        limits_add(limits, LIMIT_NOTHING_MEASURED,
+                   "no frame or request has ended: they come from heaptag.h, or from a `frame` or "
+                   "`request` rule");
+    struct moment moment = moment_at(profile, trace_last(&profile->trace));
+    answer_limits(limits, &moment, OF_RECORDS);
+}

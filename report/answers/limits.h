@@ -1,0 +1,20 @@
+/* The limits of an answer. Every output gets them here, so none depends on how it was reached. */
+#pragma once
+
+#include "report/model/records.h"
+#include "report/query/profile.h"
+
+/* Adds what the process recorded, what reading it and answering have met so far, and what follows
+ * from the figures that the answer shows: OF_ALL_HEAP and so on. */
+void answer_limits(struct limits *limits, const struct moment *moment, unsigned figures);
+
+/* For an answer that was asked about time, says so if nothing was timed. */
+void time_asked_limits(struct limits *limits, const struct moment *moment);
+
+/* All the limits of what records_since gave. */
+void records_limits(struct limits *limits, struct profile *profile, const struct records *records,
+                    int64_t since);
+
+/* The true figure is within this of an estimate of `bytes`, 19 times in 20 or more. 0 if there was
+ * no sampling. */
+int64_t estimate_error(int64_t sample_bytes, int64_t bytes);

@@ -1,0 +1,86 @@
+#include "report/answers/time.h"
+
+#include <string.h>
+
+bool entry_is_chosen(const struct entry *entry) {
+    return class_has(entry->class, TRAIT_CHOSEN);
+}
+
+bool entry_is_scope(const struct entry *entry) {
+    return entry->kind != ENTRY_HOSTCALL;
+}
+
+bool entry_is_working_call(const struct entry *entry) {
+    return entry->kind == ENTRY_HOSTCALL && !class_has(entry->class, TRAIT_IDLE);
+}
+
+bool entry_tags_blocks(const struct entry *entry) {
+    return entry->kind == ENTRY_SPAN || entry->kind == ENTRY_ENDPOINT || entry->kind == ENTRY_TIMER;
+}
+
+bool timing_has_scopes(const struct timing *timing) {
+    array_each (entry, &timing->entries)
+        if (entry_is_chosen(entry)) return true;
+    return timing->frames.whole.count || timing->requests.whole.count;
+}
+
+/* Instructions and times can't be compared, so entries in instructions come first. */
+static int by_cost(const void *left, const void *right) {
+    const struct entry *a = left, *b = right;
+    return ORDER(b->in_instructions, a->in_instructions) ?: ORDER(b->total, a->total) ?: entries_by_name(a, b);
+}
+
+static int loads_by_cost(const void *a, const void *b) {
+    return ORDER(((const struct load_sum *)b)->total_ns, ((const struct load_sum *)a)->total_ns);
+}
+
+struct entries timing_rank(const struct timing *timing, bool (*wanted)(const struct entry *)) {
+    struct entries ranking = {0};
+    array_each (entry, &timing->entries)
+        if (wanted(entry)) *array_add(&ranking) = *entry;
+    array_sort(&ranking, by_cost);
+    return ranking;
+}
+
+void timing_sort_by_cost(struct timing *timing) {
+    array_sort(&timing->entries, by_cost);
+    for (size_t i = 0; i < SPLIT_COUNT; i++) array_sort(&timing->hostcalls[i], by_cost);
+    array_sort(&timing->loads, loads_by_cost);
+}
+
+const char *costliest_scope(const struct timing *timing, const struct entry *call) {
+    ARRAY(int64_t) totals = {0};
+    struct map by_scope = {0};
+    const char *costliest = "";
+    int64_t most = -1;
+    array_each (sum, &timing->hostcalls[SPLIT_BY_SCOPE]) {
+        if (entry_key(&sum->calls) != entry_key(call)) continue;
+        int64_t *total = array_keyed(&totals, &by_scope, (uintptr_t)sum->scope);
+        *total = saturating_add(*total, sum->calls.total);
+        if (*total <= most) continue;
+        most = *total;
+        costliest = sum->scope;
+    }
+    free(totals.rows);
+    map_free(&by_scope);
+    return costliest;
+}
+
+struct load_sum loads_sum(const struct timing *timing, const char *when, const char *outcome) {
+    struct load_sum sum = {0};
+    array_each (row, &timing->loads) {
+        if ((when && strcmp(row->when, when) != 0) ||
+            (outcome && strcmp(row->outcome, outcome) != 0))
+            continue;
+        sum.count = saturating_add(sum.count, row->count);
+        sum.total_ns = saturating_add(sum.total_ns, row->total_ns);
+        sum.find_ns = saturating_add(sum.find_ns, row->find_ns);
+        sum.map_ns = saturating_add(sum.map_ns, row->map_ns);
+        sum.link_ns = saturating_add(sum.link_ns, row->link_ns);
+    }
+    return sum;
+}
+
+int64_t mean_allocs(const struct record_summary *records) {
+    return rounded_quotient(records->allocs, records->whole.count);
+}

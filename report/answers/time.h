@@ -1,0 +1,27 @@
+/* Rankings and sums of what a trace says of time. */
+#pragma once
+
+#include "report/model/timing.h"
+
+/* Whether the program or a rule chose it, unlike the hostcalls that are always timed. */
+bool entry_is_chosen(const struct entry *entry);
+bool entry_is_scope(const struct entry *entry);
+/* A hostcall that does not just wait for work. */
+bool entry_is_working_call(const struct entry *entry);
+/* A span, endpoint or timer. */
+bool entry_tags_blocks(const struct entry *entry);
+
+/* Whether more was timed than the hostcalls that every program has. */
+bool timing_has_scopes(const struct timing *timing);
+
+/* The costliest first. Free its rows. */
+struct entries timing_rank(const struct timing *timing, bool (*wanted)(const struct entry *));
+/* Reorders every list of the timing so, for an answer that keeps only their first rows. */
+void timing_sort_by_cost(struct timing *timing);
+
+/* The scope that has most of a hostcall's time; "" for outside any. */
+const char *costliest_scope(const struct timing *timing, const struct entry *call);
+/* A NULL `when` or `outcome` takes any. */
+struct load_sum loads_sum(const struct timing *timing, const char *when, const char *outcome);
+/* Allocations for each frame or request, rounded. Some must have run. */
+int64_t mean_allocs(const struct record_summary *records);

@@ -1,0 +1,25 @@
+/* Answers as JSON. Each `_json` function gives a new reference. docs/usage.md lists the keys. */
+#pragma once
+
+#include <stdio.h>
+
+#include "report/answers/check/check.h"
+#include "report/answers/summary.h"
+#include "report/json/values.h"
+#include "report/model/records.h"
+
+/* One object with every row. Tables are written row by row, so they need no memory to speak of. */
+void write_summary_json(FILE *stream, struct summary *summary);
+void write_difference_json(FILE *stream, struct difference *difference);
+/* The same objects, with the first `top` rows of each heap table, and KEY_omitted for the rest. */
+json_t *summary_json(struct summary *summary, size_t top);
+json_t *difference_json(struct difference *difference, size_t top);
+
+json_t *check_json(const struct check *check);
+/* What `heaptag read --json` prints. */
+json_t *reading_json(const struct records *records, const struct limits *limits);
+json_t *records_json(const struct records *records);
+
+/* Parts of a summary. Each is an object whose members go into it. */
+json_t *memory_json(const struct memory *memory, bool with_stacks);
+json_t *timing_json(const struct summary *summary);

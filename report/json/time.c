@@ -1,0 +1,97 @@
+/* Entries, frames and requests. docs/timing.md lists the keys. */
+#include "report/json/json.h"
+
+enum { SPANS_NAMED = 5, TAGS_NAMED = 10 };
+
+json_t *records_json(const struct records *records) {
+    json_t *rows = json_array();
+    array_each (record, records) json_array_append(rows, record->verbatim);
+    return rows;
+}
+
+json_t *reading_json(const struct records *records, const struct limits *limits) {
+    return json_pack("{so sI sI so}", "records", records_json(records), "next",
+                     (json_int_t)records->next, "dropped", (json_int_t)records->dropped, "limits",
+                     limits_json(limits));
+}
+
+static json_t *entries_json(const struct entries *entries, size_t most) {
+    json_t *rows = json_array();
+    for (size_t i = 0; i < entries->count && i < most; i++)
+        json_array_append(rows, entries->rows[i].verbatim);
+    return rows;
+}
+
+static json_t *spread_json(const struct spread *spread) {
+    json_t *object = json_object();
+    if (*spread->name) json_object_set_new(object, "name", text_json(spread->name));
+    set_integer(object, "count", spread->count);
+    set_integer(object, "total_us", spread->total_us);
+    set_integer(object, "p50_us", spread->p50_us);
+    set_integer(object, "p99_us", spread->p99_us);
+    set_integer(object, "worst_us", spread->worst_us);
+    return object;
+}
+
+static json_t *largest_tags_json(const struct table *all, enum counter measure) {
+    struct table tags = {0};
+    array_each (tag, all)
+        if (tag->counts.of[measure]) *array_add(&tags) = *tag;
+    table_sort(&tags, measure);
+    json_t *rows = json_array();
+    for (size_t i = 0; i < tags.count && i < TAGS_NAMED; i++)
+        json_array_append_new(rows, row_json(&tags.rows[i], BY_TAG));
+    table_free(&tags);
+    return rows;
+}
+
+static json_t *record_summary_json(const struct summary *summary,
+                                   const struct record_summary *records) {
+    json_t *object = spread_json(&records->whole);
+    set_integer(object, "dropped", records->dropped);
+    if (!records->whole.count) return object;
+    set_integer(object, "allocs", records->allocs);
+    set_integer(object, "alloc_bytes", records->alloc_bytes);
+    set_integer(object, "mean_allocs", mean_allocs(records));
+    set_integer(object, "peak_bytes", summary->moment.heap.at_peak_bytes);
+    json_t *phases = json_array();
+    array_each (phase, &records->phases) json_array_append_new(phases, spread_json(phase));
+    json_object_set_new(object, "phases", phases);
+    struct entries spans = timing_rank(&summary->timing, entry_tags_blocks);
+    json_object_set_new(object, "spans", entries_json(&spans, SPANS_NAMED));
+    free(spans.rows);
+    const struct table *tags = &summary->tables[BY_TAG];
+    json_object_set_new(object, "tags", largest_tags_json(tags, COUNTER_AT_PEAK_BYTES));
+    /* Snapshot 0 is empty, so what a tag holds is its change since the first frame began. */
+    json_object_set_new(object, "changes", largest_tags_json(tags, COUNTER_LIVE_BYTES));
+    const struct trace *trace = &summary->moment.profile->trace;
+    if (summary->moment.snapshot != trace_last(trace)) return object;
+    struct records worst = records_worst(trace, records->kind);
+    json_object_set_new(object, "worst", records_json(&worst));
+    records_free(&worst);
+    return object;
+}
+
+static json_t *hostcalls_json(const struct timing *timing) {
+    json_t *object = json_object();
+    for (enum hostcall_split split = 0; split < SPLIT_COUNT; split++) {
+        json_t *rows = json_array();
+        array_each (sum, &timing->hostcalls[split]) json_array_append(rows, sum->calls.verbatim);
+        json_object_set_new(object, hostcall_split_names[split], rows);
+    }
+    return object;
+}
+
+json_t *timing_json(const struct summary *summary) {
+    const struct timing *timing = &summary->timing;
+    json_t *connections = timing->connections.any ? json_object() : NULL;
+    for (enum connection_source source = SOURCE_NEW; connections && source < SOURCE_COUNT; source++)
+        set_integer(connections, connection_source_names[source], timing->connections.from[source]);
+    json_t *loads = timing->loads.count ? json_array() : NULL;
+    array_each (sum, &timing->loads) json_array_append(loads, sum->verbatim);
+    return json_pack("{ss so so so* so* so so}", "cost", cost_unit_names[timing->cost], "entries",
+                     entries_json(&timing->entries, SIZE_MAX), "hostcalls", hostcalls_json(timing),
+                     "connections", connections, "module_loads", loads, "frames",
+                     record_summary_json(summary, &timing->frames), "requests",
+                     record_summary_json(summary, &timing->requests));
+}

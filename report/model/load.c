@@ -1,0 +1,95 @@
+/* From a process image's files to a trace. */
+#include <string.h>
+#include <unistd.h>
+
+#include "report/model/ledger_file.h"
+#include "report/model/trace.h"
+
+/* With its newline; 0 if there is no whole line. */
+static size_t first_line_length(const struct mapping *text) {
+    size_t window = text->size < TRACE_LINE_MAX ? text->size : TRACE_LINE_MAX;
+    const char *newline = window ? memchr(text->bytes, '\n', window) : NULL;
+    return newline ? (size_t)(newline - text->bytes) + 1 : 0;
+}
+
+static bool is_lost(const char *path) {
+    struct mapping text = {0};
+    struct failure ignored;
+    bool lost = !mapping_of_file(&text, path, &ignored) || !first_line_length(&text);
+    mapping_close(&text);
+    return lost;
+}
+
+struct recovery {
+    struct residence residence;
+    size_t length;
+    bool running, has_header;
+};
+
+static bool recover(struct trace *trace, const char *path, struct recovery *recovery,
+                    struct failure *failure) {
+    struct ledger_file ledger;
+    if (!ledger_file_open(&ledger, path, false, failure)) return false;
+    ledger.residence = recovery->residence;
+    if (ledger.running && !ledger.residence.rss_bytes) ledger_file_survey(&ledger);
+    bool lost = is_lost(trace_path_beside(path));
+    size_t length = 0;
+    bool good = ledger_file_rest(&ledger, lost, &trace->recovered, &length, failure);
+    if (good)
+        *recovery =
+            (struct recovery){.length = length, .running = ledger.running, .has_header = lost};
+    ledger_file_close(&ledger);
+    return good;
+}
+
+/* The ledger is read first. The other way round, a process that exits in between would seem to
+ * have neither an ending nor a ledger. */
+bool trace_load(struct trace *trace, const char *path, struct residence residence,
+                struct failure *failure) {
+    const char *ledger_path = ledger_path_beside(path);
+    bool ledger_named = ends_with(path, ".live");
+    *trace = (struct trace){.path = ledger_named ? trace_path_beside(path) : name_of(path)};
+
+    struct recovery recovery = {.residence = residence};
+    if (ledger_path && !recover(trace, ledger_path, &recovery, failure)) {
+        if (ledger_named && is_lost(trace->path)) return false;
+        if (access(ledger_path, F_OK) == 0)
+            limits_add(&trace->limits, LIMIT_LEDGER_UNREADABLE, "the ledger is not used: %s",
+                       failure->text);
+    }
+    if (recovery.has_header) {
+        trace->path = ledger_path;
+        limits_add(&trace->limits, LIMIT_TRACE_LOST,
+                   "the trace is missing, empty or unreadable; only the ledger is used");
+    } else if (!mapping_of_file(&trace->file, trace->path, failure) ||
+               !trace_parse(trace, trace->file.bytes, trace->file.size, failure)) {
+        return false;
+    }
+    if (!trace_parse(trace, trace->recovered, recovery.length, failure)) return false;
+    trace_settle(trace, recovery.running);
+    return true;
+}
+
+bool trace_load_ledger(struct trace *trace, const struct ledger_file *ledger,
+                       struct failure *failure) {
+    *trace = (struct trace){.path = ledger->path};
+    size_t length = 0;
+    if (!ledger_file_rest(ledger, true, &trace->recovered, &length, failure) ||
+        !trace_parse(trace, trace->recovered, length, failure))
+        return false;
+    trace_settle(trace, true);
+    return true;
+}
+
+bool trace_load_header(struct trace_header *header, const char *path, struct failure *failure) {
+    struct trace trace = {.path = path};
+    bool good = mapping_of_file(&trace.file, path, failure) &&
+                trace_parse(&trace, trace.file.bytes, first_line_length(&trace.file), failure);
+    if (!good) {
+        trace_free(&trace);
+        good = trace_load(&trace, path, (struct residence){0}, failure);
+    }
+    *header = trace.header;
+    trace_free(&trace);
+    return good;
+}

@@ -1,0 +1,119 @@
+#include "report/model/records.h"
+
+#include "report/model/keys.h"
+#include "tagger/format/time.h"
+
+/* Takes the line over. */
+static struct record record_of(json_t *line) {
+    static const char *const lists[PART_LIST_COUNT] = {"spans", "client_operations", "module_loads",
+                                                       "operations"};
+    struct record record = {
+        .kind = name_at(line, "kind"),
+        .name = name_at(line, "name"),
+        .seq = integer_at(line, "seq"),
+        .number = integer_at(line, "number"),
+        .tid = integer_at(line, "tid"),
+        .start_us = figure_at(line, "start_us"),
+        .wall_us = figure_at(line, "wall_us"),
+        .hostcall_us = figure_at(line, "hostcall_us"),
+        .allocs = amount_at(line, "allocs"),
+        .net_bytes = integer_at(line, "net_bytes"),
+        .elapsed_us = figure_at(line, has_amount(line, "elapsed_us") ? "elapsed_us" : "wall_us"),
+        .cpu_us = has_amount(line, "cpu_us") ? figure_at(line, "cpu_us") : -1,
+        .connections = connections_at(line),
+        .verbatim = line};
+    for (enum part_list list = 0; list < PART_LIST_COUNT; list++)
+        json_each (row, json_object_get(line, lists[list]))
+            *array_add(&record.parts) = (struct part){.list = list,
+                                                      .name = name_at(row, "name"),
+                                                      .kind = name_at(row, "kind"),
+                                                      .class_name = name_at(row, "class"),
+                                                      .start_us = figure_at(row, "start_us"),
+                                                      .wall_us = figure_at(row, "wall_us"),
+                                                      .verbatim = row};
+    return record;
+}
+
+static int by_number(const void *a, const void *b) {
+    return ORDER(((const struct bulk_line *)a)->number, ((const struct bulk_line *)b)->number);
+}
+
+/* Those from `since` up to `end`, in order; some perhaps twice. */
+static struct bulk_lines lines_between(const struct bulk_lines *all, int64_t since, int64_t end) {
+    struct bulk_lines lines = {0};
+    array_each (line, all)
+        if (line->number >= since && line->number < end) *array_add(&lines) = *line;
+    array_sort(&lines, by_number);
+    return lines;
+}
+
+struct records records_since(const struct trace *trace, int64_t since, int64_t most) {
+    struct timing timing = timing_at(trace, trace_last(trace));
+    struct records records = {.end = timing.next_record};
+    /* What a running process has streamed since its ledger was read can wait for the next time. */
+    bool running = trace->fate == FATE_RUNNING;
+    array_each (line, &trace->records)
+        if (!running && line->number >= records.end && line->number < INT64_MAX)
+            records.end = line->number + 1;
+    int64_t until = running ? timing.finished_records : records.end;
+    timing_free(&timing);
+    if (since > records.end) return (struct records){.next = records.end, .end = records.end};
+
+    struct bulk_lines lines = lines_between(&trace->records, since, until);
+    records.next = since;
+    array_each (line, &lines) {
+        if ((int64_t)records.count >= most) break;
+        json_t *record =
+            line->number < records.next ? NULL : json_loadb(line->text, line->length, 0, NULL);
+        if (!record) continue;
+        *array_add(&records) = record_of(record);
+        records.next = line->number + 1;
+    }
+    free(lines.rows);
+    if ((int64_t)records.count < most && records.next < until) records.next = until;
+    records.dropped = records.next - since - (int64_t)records.count;
+    return records;
+}
+
+static int slowest_first(const void *left, const void *right) {
+    const struct record *a = left, *b = right;
+    return ORDER(b->wall_us, a->wall_us) ?: ORDER(a->seq, b->seq);
+}
+
+static void add_worst(struct records *all, const struct bulk_lines *lines, const char *kind) {
+    struct records found = {0};
+    array_each (line, lines) {
+        if (line != lines->rows && line->number == line[-1].number) continue;
+        json_t *whole = json_loadb(line->text, line->length, 0, NULL);
+        json_t *record = json_object_get(whole, "record");
+        if (name_at(record, "kind") == kind) *array_add(&found) = record_of(json_incref(record));
+        json_decref(whole);
+    }
+    array_sort(&found, slowest_first);
+    records_keep(&found, WORST_KEPT);
+    array_each (record, &found) *array_add(all) = *record;
+    free(found.rows);
+}
+
+struct records records_worst(const struct trace *trace, const char *kind) {
+    struct bulk_lines lines = lines_between(&trace->worst, 0, INT64_MAX);
+    struct records worst = {0};
+    add_worst(&worst, &lines, name_of(kind ?: "frame"));
+    if (!kind) add_worst(&worst, &lines, name_of("request"));
+    array_sort(&worst, slowest_first);
+    free(lines.rows);
+    return worst;
+}
+
+void records_keep(struct records *records, size_t count) {
+    while (records->count > count) {
+        struct record *record = &records->rows[--records->count];
+        free(record->parts.rows);
+        json_decref(record->verbatim);
+    }
+}
+
+void records_free(struct records *records) {
+    records_keep(records, 0);
+    free(records->rows);
+}

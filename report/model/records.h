@@ -1,0 +1,45 @@
+/* A trace's frame and request records, parsed when they are asked for. Strings are names
+ * (base/names.h), and times are sane figures (base/numbers.h). */
+#pragma once
+
+#include "report/model/timing.h"
+
+enum part_list { PART_SPAN, PART_CLIENT_CALL, PART_MODULE_LOAD, PART_HOSTCALL, PART_LIST_COUNT };
+
+/* A span, phase or call inside a record. */
+struct part {
+    enum part_list list;
+    const char *name;
+    const char *kind, *class_name; /* a span has the first and a call the second; else "" */
+    int64_t start_us, wall_us;     /* it starts so long after its record */
+    json_t *verbatim;
+};
+
+struct record {
+    const char *kind, *name; /* "frame" or "request"; and a request's name, or "" */
+    int64_t seq;             /* among all records */
+    int64_t number;          /* among those of its kind */
+    int64_t tid, start_us, wall_us, hostcall_us, allocs, net_bytes;
+    int64_t elapsed_us; /* wall_us, and the time that it was suspended */
+    int64_t cpu_us;     /* -1 if it was not measured */
+    struct connections connections;
+    ARRAY(struct part) parts; /* list by list */
+    json_t *verbatim;         /* as the trace has it, for JSON answers to pass on */
+};
+
+struct records {
+    struct record *rows;
+    size_t count, capacity;
+    /* From records_since: */
+    int64_t next;    /* the number to ask for next */
+    int64_t dropped; /* of those before `next` that were asked for, how many had left the ring */
+    int64_t end;     /* the number after the last that there has been */
+};
+
+/* At most `most`, from number `since` on, oldest first. */
+struct records records_since(const struct trace *trace, int64_t since, int64_t most);
+/* The slowest that the process kept of a kind, or with NULL of each kind; the slowest first. */
+struct records records_worst(const struct trace *trace, const char *kind);
+/* Frees those after the first `count`. */
+void records_keep(struct records *records, size_t count);
+void records_free(struct records *records);

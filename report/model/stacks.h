@@ -1,0 +1,31 @@
+/* A trace's stacks and cells, parsed on demand. Whatever the file held, every id here is in range
+ * and a node's parent is less than the node, so users need no checks of their own. What had to be
+ * dropped for that is recorded as a limit. */
+#pragma once
+
+#include "report/model/trace.h"
+
+struct call {
+    uint64_t address, function;
+    uint32_t module;
+};
+
+struct node {
+    uint32_t parent, call;
+};
+
+struct stacks {
+    ARRAY(struct module) modules;
+    ARRAY(struct call) calls;
+    ARRAY(struct node) nodes; /* node 0 is the empty stack */
+};
+
+void stacks_load(struct stacks *stacks, const struct trace *trace, struct limits *limits);
+void stacks_free(struct stacks *stacks);
+
+/* Appends every cell as it stood at the snapshot. */
+void cells_load(struct cells *cells, const struct trace *trace, const struct stacks *stacks,
+                const struct snapshot *snapshot, struct limits *limits);
+
+/* NULL for no tag. */
+const char *trace_tag_name(const struct trace *trace, uint32_t id);

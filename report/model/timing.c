@@ -1,0 +1,149 @@
+#include "report/model/timing.h"
+
+#include <string.h>
+
+#include "report/model/keys.h"
+
+const char *const hostcall_split_names[SPLIT_COUNT] = {"classes", "threads", "scopes"};
+
+/* The last `timing` line up to the snapshot. A snapshot that a reader made from the ledger may
+ * share its number with one of the process's own, and the reader's line is then the later of the
+ * two. */
+static json_t *line_at(const struct trace *trace, const struct snapshot *snapshot) {
+    const struct bulk_line *best = NULL;
+    bool readers = snapshot_is(snapshot, "ledger");
+    array_each (line, &trace->timings)
+        if (line->number <= snapshot->seq &&
+            (!best || line->number > best->number || (readers && line->number == best->number)))
+            best = line;
+    return best ? json_loadb(best->text, best->length, 0, NULL) : NULL;
+}
+
+/* `count` if the name is not in the list. */
+static unsigned position_in(const char *const *names, unsigned count, const char *name) {
+    unsigned position = 0;
+    while (position < count && strcmp(names[position], name) != 0) position++;
+    return position;
+}
+
+static struct entry entry_of(json_t *row) {
+    bool instructions = json_object_get(row, "total_instructions");
+#define COST(name) amount_at(row, instructions ? name "_instructions" : name "_ns")
+    return (struct entry){
+        .kind = position_in(entry_kind_names, ENTRY_KINDS, name_at(row, "kind")),
+        .class = position_in(hostcall_class_names, CLASS_COUNT, name_at(row, "class")),
+        .kind_name = name_at(row, "kind"),
+        .name = name_at(row, "name"),
+        .scope = name_at(row, "scope"),
+        .class_name = name_at(row, "class"),
+        .in_instructions = instructions,
+        .total = COST("total"),
+        .self = COST("self"),
+        .worst = COST("worst"),
+        .p50 = COST("p50"),
+        .p99 = COST("p99"),
+        .count = amount_at(row, "count"),
+        .allocs = amount_at(row, "allocs"),
+        .alloc_bytes = amount_at(row, "alloc_bytes"),
+        .live_bytes = amount_at(row, "live_bytes"),
+        .abandoned = amount_at(row, "abandoned"),
+        .errors = amount_at(row, "errors"),
+        .bytes = amount_at(row, "bytes"),
+        .verbatim = row,
+    };
+#undef COST
+}
+
+static struct hostcall_sum hostcall_sum_of(json_t *row) {
+    struct hostcall_sum sum = {entry_of(row), name_at(row, "scope"), name_at(row, "scope_kind")};
+    sum.calls.kind = ENTRY_HOSTCALL;
+    sum.calls.kind_name = name_of(entry_kind_names[ENTRY_HOSTCALL]);
+    sum.calls.scope = name_of("");
+    return sum;
+}
+
+static struct load_sum load_sum_of(json_t *row) {
+    return (struct load_sum){.when = name_at(row, "when"),
+                             .outcome = name_at(row, "outcome"),
+                             .count = amount_at(row, "count"),
+                             .total_ns = amount_at(row, "total_ns"),
+                             .find_ns = amount_at(row, "find_ns"),
+                             .map_ns = amount_at(row, "map_ns"),
+                             .link_ns = amount_at(row, "link_ns"),
+                             .verbatim = row};
+}
+
+struct connections connections_at(const json_t *object) {
+    const json_t *totals = json_object_get(object, "connections");
+    struct connections connections = {.any = totals != NULL};
+    for (enum connection_source source = SOURCE_NEW; source < SOURCE_COUNT; source++)
+        connections.from[source] = amount_at(totals, connection_source_names[source]);
+    return connections;
+}
+
+static struct spread spread_of(const json_t *row) {
+    return (struct spread){.name = name_at(row, "name"),
+                           .count = amount_at(row, "count"),
+                           .total_us = amount_at(row, "total_us"),
+                           .p50_us = amount_at(row, "p50_us"),
+                           .p99_us = amount_at(row, "p99_us"),
+                           .worst_us = amount_at(row, "worst_us")};
+}
+
+static struct record_summary summary_of(const json_t *object, const char *kind) {
+    struct record_summary summary = {.kind = name_of(kind),
+                                     .whole = spread_of(object),
+                                     .dropped = amount_at(object, "dropped"),
+                                     .allocs = amount_at(object, "allocs"),
+                                     .alloc_bytes = amount_at(object, "alloc_bytes")};
+    json_each (row, json_object_get(object, "phases")) *array_add(&summary.phases) = spread_of(row);
+    json_each (id, json_object_get(object, "threads"))
+        *array_add(&summary.threads) = json_integer_value(id);
+    return summary;
+}
+
+struct timing timing_at(const struct trace *trace, const struct snapshot *snapshot) {
+    json_t *line = line_at(trace, snapshot);
+    bool unfinished = json_object_get(line, "unfinished_record");
+    struct timing timing = {
+        .cost = position_in(cost_unit_names, COST_UNITS, name_at(line, "cost")) % COST_UNITS,
+        .hook_ns = amount_at(line, "hook_ns"),
+        .next_record = amount_at(line, "next_record"),
+        .finished_records = amount_at(line, unfinished ? "unfinished_record" : "next_record"),
+        .connections = connections_at(line),
+        .frames = summary_of(json_object_get(line, "frames"), "frame"),
+        .requests = summary_of(json_object_get(line, "requests"), "request"),
+        .line = line};
+    json_each (row, json_object_get(line, "entries")) *array_add(&timing.entries) = entry_of(row);
+    array_sort(&timing.entries, entries_by_name);
+    const json_t *hostcalls = json_object_get(line, "hostcalls");
+    for (enum hostcall_split split = 0; split < SPLIT_COUNT; split++)
+        json_each (row, json_object_get(hostcalls, hostcall_split_names[split]))
+            *array_add(&timing.hostcalls[split]) = hostcall_sum_of(row);
+    json_each (row, json_object_get(line, "module_loads"))
+        *array_add(&timing.loads) = load_sum_of(row);
+    return timing;
+}
+
+void timing_free(struct timing *timing) {
+    free(timing->entries.rows);
+    for (size_t i = 0; i < SPLIT_COUNT; i++) free(timing->hostcalls[i].rows);
+    free(timing->loads.rows);
+    free(timing->frames.phases.rows);
+    free(timing->frames.threads.rows);
+    free(timing->requests.phases.rows);
+    free(timing->requests.threads.rows);
+    json_decref(timing->line);
+    *timing = (struct timing){0};
+}
+
+uint64_t entry_key(const struct entry *entry) {
+    const char *class = class_has(entry->class, TRAIT_DESCRIPTOR) ? NULL : entry->class_name;
+    uint64_t key = key_join(key_join(0, (uintptr_t)entry->kind_name), (uintptr_t) class);
+    return key_join(key_join(key, (uintptr_t)entry->name), (uintptr_t)entry->scope);
+}
+
+int entries_by_name(const void *left, const void *right) {
+    const struct entry *a = left, *b = right;
+    return strcmp(a->kind_name, b->kind_name) ?: strcmp(a->name, b->name) ?: strcmp(a->scope, b->scope) ?: strcmp(a->class_name, b->class_name);
+}

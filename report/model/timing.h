@@ -1,0 +1,84 @@
+/* What a trace says of time, as of one snapshot: entries, hostcall totals, module loads, and the
+ * summaries of frames and requests. Strings are names (base/names.h), and no figure is negative. A
+ * `verbatim` is the row as the trace has it, for JSON answers to pass on. */
+#pragma once
+
+#include "report/model/trace.h"
+#include "tagger/format/kinds.h"
+
+/* A kind or class from a newer heaptag is ENTRY_KINDS or CLASS_COUNT, and keeps its name. */
+struct entry {
+    enum entry_kind kind;
+    enum hostcall_class class;
+    const char *kind_name, *name;
+    const char *scope;      /* a checkpoint's; else "" */
+    const char *class_name; /* a hostcall's; else "" */
+    bool in_instructions;   /* the five costs are instructions, not nanoseconds */
+    int64_t total, self, worst, p50, p99;
+    int64_t count, allocs, alloc_bytes, live_bytes, abandoned;
+    int64_t errors, bytes; /* a hostcall's */
+    json_t *verbatim;
+};
+
+struct entries {
+    struct entry *rows;
+    size_t count, capacity;
+};
+
+/* Hostcalls summed by class, by thread and class, or by function and enclosing scope. */
+enum hostcall_split { SPLIT_BY_CLASS, SPLIT_BY_THREAD, SPLIT_BY_SCOPE, SPLIT_COUNT };
+extern const char *const hostcall_split_names[SPLIT_COUNT];
+
+struct hostcall_sum {
+    struct entry calls;             /* with the class, `count`, `total` and, by scope, the name */
+    const char *scope, *scope_kind; /* "" outside any scope */
+};
+
+/* Loads of modules that had one outcome, at start-up or on demand. */
+struct load_sum {
+    const char *when, *outcome;
+    int64_t count, total_ns, find_ns, map_ns, link_ns;
+    json_t *verbatim;
+};
+
+/* The database connections that requests used, by enum connection_source. */
+struct connections {
+    bool any;
+    int64_t from[SOURCE_COUNT];
+};
+
+struct spread {
+    const char *name; /* a phase's; "" for the whole */
+    int64_t count, total_us, p50_us, p99_us, worst_us;
+};
+
+/* Of every frame, or every request, that ran. */
+struct record_summary {
+    const char *kind; /* "frame" or "request" */
+    struct spread whole;
+    int64_t dropped, allocs, alloc_bytes;
+    ARRAY(struct spread) phases;
+    ARRAY(int64_t) threads; /* the ids of those that ran any */
+};
+
+struct timing {
+    enum cost_unit cost; /* of scopes */
+    int64_t hook_ns;     /* 0 if it was not measured */
+    int64_t next_record;
+    int64_t finished_records; /* every record below this number had been written */
+    struct entries entries;   /* by kind, then name */
+    ARRAY(struct hostcall_sum) hostcalls[SPLIT_COUNT];
+    ARRAY(struct load_sum) loads;
+    struct connections connections;
+    struct record_summary frames, requests;
+    json_t *line; /* holds the verbatim rows; NULL if nothing was timed */
+};
+
+struct timing timing_at(const struct trace *trace, const struct snapshot *snapshot);
+void timing_free(struct timing *timing);
+
+/* An entry's identity: its kind, class and name, and a checkpoint's scope. It is the same in every
+ * snapshot and process. A call such as `read` is one entry, whether on files or on sockets. */
+uint64_t entry_key(const struct entry *entry);
+/* For qsort: by kind, name, scope and class. */
+int entries_by_name(const void *left, const void *right);

@@ -1,0 +1,78 @@
+/* One process image's trace, in memory. Reading it parses the header and snapshots, but only notes
+ * where the bulky lines are: stacks.h parses those when an answer needs them. So a folder of
+ * traces, or a trace of a thousand snapshots, is cheap to open. Strings are names (base/names.h).
+ */
+#pragma once
+
+#include "report/base/files.h"
+#include "report/base/map.h"
+#include "report/model/ledger_file.h"
+#include "report/model/snapshot.h"
+
+enum { TRACE_FORMAT_READ = 1, TRACE_LINE_MAX = 32 << 20 };
+
+struct trace_header {
+    const char *program, *run, *allocator;
+    int64_t pid, ppid, start_unix_us;
+    int64_t sample_bytes; /* 0 unless the heap's figures are estimates */
+    int64_t page_bytes;   /* of the machine that it ran on */
+    bool forked;
+};
+
+struct module {
+    const char *name, *path, *build_id; /* NULL for an id that no line defines */
+    bool runtime;
+};
+
+enum fate { FATE_UNKNOWN, FATE_RUNNING, FATE_EXITED, FATE_EXECED, FATE_DIED };
+
+struct trace {
+    const char *path;
+    const char *root; /* where a running process's files are seen from here, or NULL */
+    struct trace_header header;
+    enum fate fate;
+    int signal;                       /* that ended it, or 0 */
+    ARRAY(struct snapshot) snapshots; /* by seq; once settled, snapshot 0 is always there */
+    ARRAY(struct module) modules;     /* by id */
+    ARRAY(const char *) tag_names;    /* by id */
+    ARRAY(const char *) rules;        /* that the process ran with */
+    struct bulk_lines calls, nodes;
+    struct bulk_lines timings, records, worst; /* for timing.h and records.h */
+    ARRAY(struct bulk_lines) waiting;          /* `cells` lines whose snapshot has not come */
+    struct map waiting_by_seq;
+    struct limits limits; /* those of no one snapshot */
+    json_t *timeline;     /* for timeline.h */
+    size_t text_size;
+    struct mapping file; /* bulk lines point into these two */
+    char *recovered;
+};
+
+/* Reads a .jsonl file and what the ledger beside it adds; `path` may name either. Free the trace
+ * whether or not this succeeds. `residence` is zero unless a running process's is already known. */
+bool trace_load(struct trace *trace, const char *path, struct residence residence,
+                struct failure *failure);
+/* Reads the ledger of a running process alone, and not its earlier snapshots. */
+bool trace_load_ledger(struct trace *trace, const struct ledger_file *ledger,
+                       struct failure *failure);
+/* Reads no more than it must to learn the header. */
+bool trace_load_header(struct trace_header *header, const char *path, struct failure *failure);
+
+/* The steps of loading, for text from anywhere: parse each piece, which must outlive the trace, and
+ * then settle once. */
+bool trace_parse(struct trace *trace, const char *text, size_t length, struct failure *failure);
+void trace_settle(struct trace *trace, bool running);
+void trace_free(struct trace *trace);
+
+/* NULL if there is none. */
+const struct snapshot *trace_snapshot(const struct trace *trace, int64_t seq);
+const struct snapshot *trace_last(const struct trace *trace);
+/* The snapshot, no later than `until`, that knows the highest peak. */
+const struct snapshot *trace_peak(const struct trace *trace, const struct snapshot *until);
+
+/* The same for every reading of one process image, and for no other. */
+uint64_t trace_key(const struct trace_header *header);
+
+/* "SIGKILL" */
+const char *signal_name(int signal);
+/* "exited", "ended by SIGKILL" */
+const char *describe_fate(enum fate fate, int signal);

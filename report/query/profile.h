@@ -1,0 +1,66 @@
+/* A trace made ready for questions. Stacks, symbols and tags are worked out when first needed, and
+ * kept. Answering adds to `limits`, so read those last. */
+#pragma once
+
+#include "report/symbols/symbols.h"
+#include "tagger/rules/rules.h"
+
+struct profile {
+    struct trace trace;
+    const struct rules *rules; /* to tag afresh with, or NULL; the caller's */
+    struct limits limits;
+    /* NULL or empty until profile_need_stacks: */
+    struct stacks stacks;
+    struct symbols *symbols;
+    struct sites *sites;
+    struct retagger *retagger;
+};
+
+/* Takes the trace over. */
+struct profile *profile_of(struct trace *trace, const struct rules *rules);
+/* `target` is a trace, a ledger or a running process's pid. NULL on failure. */
+struct profile *profile_load(const char *target, const struct rules *rules,
+                             struct failure *failure);
+void profile_need_stacks(struct profile *profile);
+void profile_free(struct profile *profile);
+
+/* Gives the places of a stack one by one, innermost first, and then NULL. Set the first three. */
+struct stack_walk {
+    struct profile *profile;
+    uint32_t node;     /* of the calls that are still to come */
+    size_t calls_left; /* it stops after so many */
+    const struct place *place;
+};
+
+const struct place *stack_next(struct stack_walk *walk);
+
+enum { SEQ_DEFAULT = -1 };
+
+/* The last for SEQ_DEFAULT; NULL, with the failure set, if there is none. */
+const struct snapshot *find_snapshot(const struct trace *trace, int64_t seq,
+                                     struct failure *failure);
+
+/* One process's heap at one snapshot. Its peak, and what each row held then, come from `peak`: the
+ * snapshot, up to this one, that saw the highest. */
+struct moment {
+    struct profile *profile;
+    const struct snapshot *snapshot, *peak;
+    struct counts heap;
+    bool emptied;
+    bool has_cells;
+    struct cells cells;
+};
+
+struct moment moment_at(struct profile *profile, const struct snapshot *snapshot);
+/* Makes what the process holds count as nothing, for a total over processes of which this one has
+ * ended. Call it before anything else. */
+void moment_empty(struct moment *moment);
+/* A cell may come twice, with counts to be added. */
+const struct cells *moment_cells(struct moment *moment);
+/* Frees the cells. The moment can still be used. */
+void moment_free(struct moment *moment);
+
+/* What a row of `source` adds to the moment: its bytes at the peak if `source` is the moment's
+ * `peak`, and its other counts if `source` is the moment's `snapshot`. */
+struct counts moment_share(const struct moment *moment, const struct snapshot *source,
+                           struct counts counts);

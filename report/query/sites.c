@@ -1,0 +1,162 @@
+#include "report/query/sites.h"
+
+#include <string.h>
+
+#include "report/base/map.h"
+
+/* Functions that allocate only on their caller's behalf. Those in libc and the C++ runtime, such as
+ * strdup, need no rule unless a program has its own copy. */
+static const char built_in_wrappers[] =
+    "wrapper \"operator new*\"\n wrapper malloc\n wrapper calloc\n wrapper realloc\n"
+    "wrapper reallocarray\n wrapper strdup\n wrapper strndup\n"
+    /* gnulib, libiberty, git and the many that copy them */
+    "wrapper x[mc]alloc\n wrapper x[inz]malloc\n wrapper xzalloc\n wrapper xmallocz\n"
+    "wrapper xrealloc*\n wrapper x2*realloc\n wrapper xstrdup\n wrapper xstrndup\n"
+    "wrapper xmemdup*\n"
+    /* redis */
+    "wrapper z[mc]alloc*\n wrapper zrealloc*\n wrapper ztry*alloc*\n wrapper zstrdup\n"
+    /* SQLite */
+    "wrapper sqlite3*Malloc*\n wrapper sqlite3*Realloc*\n wrapper sqlite3_malloc*\n"
+    "wrapper sqlite3_realloc*\n wrapper sqlite3DbStr*Dup\n wrapper dbMallocRawFinish\n"
+    "wrapper dbReallocFinish\n wrapper mallocWithAlarm\n"
+    /* CPython */
+    "wrapper PyMem_*alloc\n wrapper _PyMem_*alloc\n wrapper PyObject_*alloc\n"
+    "wrapper _PyObject_*alloc\n"
+    /* GLib, OpenSSL, nginx, jq, Lua and Rust */
+    "wrapper g_malloc*\n wrapper g_realloc*\n wrapper g_try_*alloc*\n wrapper g_strdup\n"
+    "wrapper CRYPTO_*alloc\n wrapper ngx_alloc\n wrapper ngx_calloc\n wrapper ngx_memalign\n"
+    "wrapper jv_mem_*\n wrapper l_alloc\n wrapper luaM_*\n"
+    "wrapper *__rust_*alloc*\n wrapper *__rdl_*alloc*\n wrapper *__rg_*alloc*\n";
+
+static const char *const standard_namespaces[] = {
+    "std::", "__gnu_cxx::", "alloc::", "core::", "hashbrown::", "<alloc::", "<core::", "<std::"};
+static const char *const standard_folders[] = {"/include/c++/", "/rustc/", "library/alloc/src/",
+                                               "library/core/src/", "library/std/src/"};
+
+/* How many functions with no name a wrapper is taken to have inside it, and how far a stack with no
+ * site is searched for a function to stand in. */
+enum { WRAPPER_HELPERS_MAX = 2, FALLBACK_DEPTH = 32 };
+
+enum verdict { VERDICT_UNKNOWN, VERDICT_WRAPPER, VERDICT_OTHER };
+
+struct sites {
+    const struct stacks *stacks;
+    struct symbols *symbols;
+    const struct rules *given; /* by --rules, or NULL */
+    struct rules wrappers;     /* those that the process ran with */
+    struct map verdicts;       /* by symbol */
+    const struct place **by_node, **by_call;
+    struct place nowhere; /* stands for "none" in those two, where NULL is "not yet known" */
+};
+
+static void add_rules(struct rules *rules, const char *text) {
+    struct rules_error ignored;
+    rules_parse(rules, text, strlen(text), &ignored);
+}
+
+struct sites *sites_open(struct profile *profile) {
+    struct sites *sites = xcalloc(1, sizeof *sites);
+    sites->stacks = &profile->stacks;
+    sites->symbols = profile->symbols;
+    sites->given = profile->rules;
+    array_each (rule, &profile->trace.rules)
+        if (starts_with(*rule, "wrapper")) add_rules(&sites->wrappers, *rule);
+    add_rules(&sites->wrappers, built_in_wrappers);
+    sites->by_node = xcalloc(profile->stacks.nodes.count, sizeof(const struct place *));
+    sites->by_call = xcalloc(profile->stacks.calls.count, sizeof(const struct place *));
+    sites->nowhere = (struct place){.function = name_of("(no stack)"), .module = name_of("")};
+    sites->by_node[0] = &sites->nowhere;
+    return sites;
+}
+
+void sites_close(struct sites *sites) {
+    if (!sites) return;
+    map_free(&sites->verdicts);
+    free(sites->by_node);
+    free(sites->by_call);
+    free(sites);
+}
+
+static bool is_wrapper(struct sites *sites, const struct place *place) {
+    const char *symbol = place->symbol ? place->symbol : place->function;
+    uint32_t *verdict = map_slot(&sites->verdicts, (uintptr_t)symbol);
+    if (*verdict == VERDICT_UNKNOWN) {
+        struct spellings spellings;
+        spellings_of_symbol(&spellings, symbol);
+        bool found = rules_find(&sites->wrappers, RULE_WRAPPER, &spellings, 0) >= 0 ||
+                     (sites->given && rules_find(sites->given, RULE_WRAPPER, &spellings, 0) >= 0);
+        *verdict = found ? VERDICT_WRAPPER : VERDICT_OTHER;
+    }
+    return *verdict == VERDICT_WRAPPER;
+}
+
+static bool is_standard(const struct place *place) {
+    for (size_t i = 0; i < COUNT_OF(standard_namespaces); i++)
+        if (starts_with(place->function, standard_namespaces[i])) return true;
+    for (size_t i = 0; place->file && i < COUNT_OF(standard_folders); i++)
+        if (strstr(place->file, standard_folders[i])) return true;
+    return false;
+}
+
+static const struct place *find_site_in_call(struct sites *sites, uint32_t call) {
+    if (sites->stacks->modules.rows[sites->stacks->calls.rows[call].module].runtime)
+        return &sites->nowhere;
+    /* What was inlined into a wrapper is part of the wrapper. */
+    const struct place *site = &sites->nowhere;
+    for (const struct place *place = symbols_places(sites->symbols, call);; place++) {
+        if (is_wrapper(sites, place))
+            site = &sites->nowhere;
+        else if (site == &sites->nowhere && !is_standard(place))
+            site = place;
+        if (!place->inlined) return site;
+    }
+}
+
+/* In a stripped library the function that calls malloc is often a static one, with no name for a
+ * rule to match, just inside the exported wrapper. */
+static bool is_wrapper_helper(struct sites *sites, uint32_t node) {
+    const struct node *nodes = sites->stacks->nodes.rows;
+    const struct place *inner = symbols_function(sites->symbols, nodes[node].call);
+    if (inner->symbol) return false;
+    for (int depth = 0; depth < WRAPPER_HELPERS_MAX && (node = nodes[node].parent); depth++) {
+        const struct call *call = &sites->stacks->calls.rows[nodes[node].call];
+        if (sites->stacks->modules.rows[call->module].name != inner->module) return false;
+        const struct place *outer = symbols_function(sites->symbols, nodes[node].call);
+        if (outer->symbol) return is_wrapper(sites, outer);
+    }
+    return false;
+}
+
+static const struct place *site_in_node(struct sites *sites, uint32_t node) {
+    uint32_t call = sites->stacks->nodes.rows[node].call;
+    if (!sites->by_call[call]) sites->by_call[call] = find_site_in_call(sites, call);
+    const struct place *site = sites->by_call[call];
+    bool helper = site != &sites->nowhere && !site->symbol && is_wrapper_helper(sites, node);
+    return helper ? &sites->nowhere : site;
+}
+
+/* For a stack that is all runtime, such as the loader's. */
+static const struct place *fallback(struct sites *sites, uint32_t node) {
+    const struct node *nodes = sites->stacks->nodes.rows;
+    uint32_t at = node;
+    for (int depth = 0; at && depth < FALLBACK_DEPTH; depth++, at = nodes[at].parent) {
+        const struct place *place = symbols_function(sites->symbols, nodes[at].call);
+        if (!is_wrapper(sites, place)) return place;
+    }
+    return node ? symbols_function(sites->symbols, nodes[node].call) : &sites->nowhere;
+}
+
+const struct place *site_of(struct sites *sites, uint32_t node) {
+    const struct node *nodes = sites->stacks->nodes.rows;
+    uint32_t holder = node;
+    while (!sites->by_node[holder]) {
+        const struct place *site = site_in_node(sites, holder);
+        if (site == &sites->nowhere)
+            holder = nodes[holder].parent;
+        else
+            sites->by_node[holder] = place_kept(site);
+    }
+    const struct place *site = sites->by_node[holder];
+    for (uint32_t at = node; at != holder; at = nodes[at].parent) sites->by_node[at] = site;
+    return site == &sites->nowhere ? place_kept(fallback(sites, node)) : site;
+}

@@ -1,0 +1,183 @@
+/* Entries, frames and requests. */
+#include "report/text/text.h"
+
+enum { NAME_WIDTH = 40, PARTS_NAMED = 5 };
+
+/* A request may take far less than a tenth of a millisecond. */
+static const char *format_short(int64_t us) {
+    return us < 1000 ? name_printf("%lld us", (long long)us) : format_milliseconds(us);
+}
+
+static const char *format_cost(const struct entry *entry, int64_t cost) {
+    return entry->in_instructions ? format_count(cost, false) : format_duration(cost);
+}
+
+static const char *shown(const char *name) {
+    return printable_within(name, NAME_WIDTH);
+}
+
+static void print_more(const struct output *output, size_t count, size_t top) {
+    if (count > top) print_styled(output, STYLE_DIM, "  and %zu more (--by entry)\n", count - top);
+}
+
+static void print_scopes(const struct output *output, const struct timing *timing, size_t top) {
+    static const char columns[] = "%11s %11s %11s %10s %10s %10s  %s";
+    struct entries scopes = timing_rank(timing, entry_is_scope);
+    if (!scopes.count) return;
+    fputc('\n', output->stream);
+    print_styled(output, STYLE_DIM, columns, "total", "self", "p99", "count", "allocated", "held",
+                 timing->cost == COST_WALL
+                     ? "scope"
+                     : name_printf("scope (%s)", cost_unit_names[timing->cost]));
+    for (const struct entry *at = scopes.rows; at < scopes.rows + scopes.count; at++) {
+        if ((size_t)(at - scopes.rows) == top) break;
+        bool checkpoint = at->kind == ENTRY_CHECKPOINT;
+        fputc('\n', output->stream);
+        fprintf(output->stream, columns, format_cost(at, at->total), format_cost(at, at->self),
+                format_cost(at, at->p99), format_count(at->count, false),
+                format_bytes(at->alloc_bytes, false),
+                checkpoint ? "" : format_bytes(at->live_bytes, false),
+                name_printf("%s %s%s%s", shown(at->kind_name), shown(at->scope),
+                            checkpoint ? "/" : "", shown(at->name)));
+    }
+    fputc('\n', output->stream);
+    print_more(output, scopes.count, top);
+    free(scopes.rows);
+}
+
+static void print_calls(const struct output *output, const struct timing *timing, size_t top) {
+    static const char columns[] = "%11s %11s %11s %10s %10s %10s  %s";
+    struct entries calls = timing_rank(timing, entry_is_working_call);
+    if (!calls.count) return;
+    fputc('\n', output->stream);
+    print_styled(output, STYLE_DIM, columns, "total", "worst", "p99", "count", "errors", "moved",
+                 "hostcall");
+    for (size_t i = 0; i < calls.count && i < top; i++) {
+        const struct entry *at = &calls.rows[i];
+        const char *scope = costliest_scope(timing, at);
+        fputc('\n', output->stream);
+        fprintf(output->stream, columns, format_duration(at->total), format_duration(at->worst),
+                format_duration(at->p99), format_count(at->count, false),
+                format_count(at->errors, false), format_bytes(at->bytes, false),
+                name_printf("%s (%s%s%s)", shown(at->name), shown(at->class_name),
+                            *scope ? ", most in " : "", shown(scope)));
+    }
+    fputc('\n', output->stream);
+    print_more(output, calls.count, top);
+    free(calls.rows);
+}
+
+void print_entries(const struct output *output, const struct timing *timing, size_t top,
+                   bool whole) {
+    print_scopes(output, timing, top);
+    if (whole || timing_has_scopes(timing)) print_calls(output, timing, top);
+}
+
+static void print_records_line(const struct output *output, const struct timing *timing,
+                               const struct record_summary *summary, int64_t peak_bytes) {
+    if (!summary->whole.count) return;
+    bool frames = summary == &timing->frames;
+    const char *noun = summary->kind;
+    const char *(*format)(int64_t) = frames ? format_milliseconds : format_short;
+    const struct spread *whole = &summary->whole;
+    print_styled(output, STYLE_BOLD, "perf: %s, %s p50 %s p99 %s worst %s",
+                 format_counted(whole->count, noun), noun, format(whole->p50_us),
+                 format(whole->p99_us), format(whole->worst_us));
+    struct entries spans = timing_rank(timing, entry_tags_blocks);
+    if (spans.count && spans.rows->count) {
+        const struct entry *span = spans.rows;
+        int64_t mean = rounded_quotient(span->total, span->count);
+        fprintf(output->stream, "; %s %s %s mean", shown(span->kind_name), shown(span->name),
+                span->in_instructions ? format_counted(mean, "instruction")
+                                      : format(rounded_quotient(mean, 1000)));
+    }
+    free(spans.rows);
+    fprintf(output->stream, "; heap peak %s\n  %s a %s", format_bytes(peak_bytes, false),
+            format_counted(mean_allocs(summary), "allocation"), noun);
+    for (size_t i = 0; i < summary->phases.count && i < PARTS_NAMED; i++) {
+        const struct spread *phase = &summary->phases.rows[i];
+        fprintf(output->stream, "; %s p50 %s p99 %s", shown(phase->name), format(phase->p50_us),
+                format(phase->p99_us));
+    }
+    fputc('\n', output->stream);
+}
+
+static void print_classes(const struct output *output, const struct timing *timing) {
+    int64_t idle_ns = -1;
+    const char *lead = "hostcalls:";
+    array_each (sum, &timing->hostcalls[SPLIT_BY_CLASS]) {
+        if (!entry_is_working_call(&sum->calls)) {
+            idle_ns = saturating_add(idle_ns < 0 ? 0 : idle_ns, sum->calls.total);
+            continue;
+        }
+        fprintf(output->stream, "%s %s %s (%s)", lead, shown(sum->calls.class_name),
+                format_duration(sum->calls.total), format_count(sum->calls.count, false));
+        lead = ",";
+    }
+    if (idle_ns >= 0)
+        fprintf(output->stream, "%s waiting for work %s", *lead == ',' ? ";" : lead,
+                format_duration(idle_ns));
+    if (timing->hostcalls[SPLIT_BY_CLASS].count) fputc('\n', output->stream);
+}
+
+static const char *format_connections(const struct connections *connections) {
+    return name_printf("%s new, %s worker, %s request",
+                       format_count(connections->from[SOURCE_NEW], false),
+                       format_count(connections->from[SOURCE_WORKER], false),
+                       format_count(connections->from[SOURCE_REQUEST], false));
+}
+
+static void print_loads(const struct output *output, const struct timing *timing, const char *when,
+                        const char *title) {
+    static const char *const outcomes[][2] = {{"loaded", "loaded"},
+                                              {"already_loaded", "already loaded"},
+                                              {"failed", "failed"},
+                                              {"mapped", "timed until mapped"},
+                                              {"untimed", "dlopen only counted"}};
+    if (!loads_sum(timing, when, NULL).count) return;
+    fprintf(output->stream, "modules %s", title);
+    char lead = ':';
+    for (size_t i = 0; i < COUNT_OF(outcomes); i++) {
+        struct load_sum sum = loads_sum(timing, when, outcomes[i][0]);
+        if (!sum.count) continue;
+        fprintf(output->stream, "%c %s %s", lead, format_count(sum.count, false), outcomes[i][1]);
+        if (sum.total_ns) fprintf(output->stream, " (%s)", format_duration(sum.total_ns));
+        lead = ',';
+    }
+    fputc('\n', output->stream);
+}
+
+void print_perf(const struct output *output, const struct timing *timing, int64_t peak_bytes) {
+    print_classes(output, timing);
+    if (timing->connections.any)
+        fprintf(output->stream, "MySQL connections in requests: %s\n",
+                format_connections(&timing->connections));
+    print_loads(output, timing, "startup", "at start-up");
+    print_loads(output, timing, "on_demand", "on demand");
+    struct load_sum loads = loads_sum(timing, NULL, NULL);
+    if (loads.link_ns)
+        fprintf(output->stream, "  finding %s, mapping %s, relocating and constructors %s\n",
+                format_duration(loads.find_ns), format_duration(loads.map_ns),
+                format_duration(loads.link_ns));
+    print_records_line(output, timing, &timing->frames, peak_bytes);
+    print_records_line(output, timing, &timing->requests, peak_bytes);
+}
+
+void print_record(const struct output *output, const struct record *record) {
+    fprintf(output->stream, "%lld %s%s%s: %s", (long long)record->seq, shown(record->kind),
+            *record->name ? " " : "", shown(record->name), format_short(record->wall_us));
+    if (record->cpu_us >= 0) fprintf(output->stream, ", CPU %s", format_short(record->cpu_us));
+    fprintf(output->stream, ", hostcalls %s; %s, net %s", format_short(record->hostcall_us),
+            format_counted(record->allocs, "allocation"), format_bytes(record->net_bytes, true));
+    const struct part *longest[PART_LIST_COUNT] = {0};
+    array_each (part, &record->parts)
+        if (!longest[part->list] || part->wall_us > longest[part->list]->wall_us)
+            longest[part->list] = part;
+    for (size_t i = 0; i < PART_LIST_COUNT; i++)
+        if (longest[i])
+            fprintf(output->stream, "; %s %s", shown(longest[i]->name),
+                    format_short(longest[i]->wall_us));
+    if (record->connections.any)
+        fprintf(output->stream, "; connections %s", format_connections(&record->connections));
+    fputc('\n', output->stream);
+}
