@@ -132,3 +132,33 @@ Test(check, costs_of_different_kinds_are_not_compared) {
     check(2, wall, "--baseline", counted, "--entry", "login=+50%");
     check(2, wall, "--baseline", timed_trace("c.7.jsonl", "cpu", 8000000), "--entry", "login=+50%");
 }
+
+/* The loader's table for the new thread is allocated below `main`, under no pushed tag. */
+Test(check, fresh_rules_give_the_tags_that_budgets_name) {
+    const char *rules = write_file("my.rules", "tag setup function main\n");
+    const char *ruled = shop_into("ruled", "--rules", rules, SHOP, "family");
+    json_int_t bytes = number_at(row(heaptag_json("report", ruled), "tags", "setup"), "live_bytes");
+    const char *figure = text("setup=%lld", bytes), *under = text("setup=%lld", bytes - 1);
+    const char *plain = shop_into("plain", SHOP, "family");
+    assert_contains(check(2, plain, "--live", figure), "nothing in the trace is tagged `setup`");
+    check(0, plain, "--rules", rules, "--live", figure);
+    assert_contains(check(1, plain, "--rules", rules, "--live", under), "family");
+    check(0, plain, "--rules", rules, "--live", "cart=4000");
+    check(0, plain, "--rules", rules, "--baseline", shop_into("before", SHOP, "family"), "--live",
+          "setup=+0");
+    assert_contains(check(2, plain, "--rules", write_file("bad.rules", "tag\n"), "--peak", "1g"),
+                    "bad.rules: line 1");
+}
+
+Test(check, a_tag_from_a_function_rule_needs_whole_stacks_and_names) {
+    const char *rules =
+        write_file("my.rules", "tag setup function main\ntag loader library ld-*\n");
+    const char *cut = shop_into("cut", "--stacks", "caller", SHOP, "family");
+    assert_contains(check(2, cut, "--rules", rules, "--live", "loader=1g"),
+                    "ends at its calling site");
+    check(0, cut, "--rules", rules, "--live", "cart=1g");
+    assert_succeeded(run("cp", SHOP, "copy"));
+    const char *nameless = shop_into("nameless", "./copy", "family");
+    cr_assert(unlink("copy") == 0);
+    assert_contains(check(2, nameless, "--rules", rules, "--live", "setup=1g"), "have no names");
+}

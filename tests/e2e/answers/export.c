@@ -6,36 +6,6 @@
 
 TestSuite(export, .timeout = 120);
 
-#define exported(format, ...) output_of(run_heaptag("export", "--format", format, __VA_ARGS__))
-
-static const char *output_of(struct outcome outcome) {
-    assert_succeeded(outcome);
-    return outcome.out;
-}
-
-/* What `go tool pprof` runs. It gives the sum of the samples that pass the filter. */
-static long long pprof_sum(const char *file, const char *type, const char *filter) {
-    const char *pprof = project_path("build/tests/pprof");
-    needs(file_exists(pprof), "go tool pprof");
-    const char *out = output_of(run(pprof, "-top", "-nodefraction=0", "-unit=B",
-                                    text("-sample_index=%s", type), filter, file));
-    assert_contains(out, "accounting for ");
-    return atoll(strstr(out, "accounting for ") + strlen("accounting for "));
-}
-
-static long long last_column_sum(const char *lines) {
-    long long sum = 0;
-    for (const char *end; (end = strchr(lines, '\n')); lines = end + 1)
-        sum += atoll(memrchr(lines, ' ', (size_t)(end - lines)));
-    return sum;
-}
-
-/* By SQLite's own reader of CSV. */
-static const char *csv_query(const char *csv, const char *query) {
-    write_file("table.csv", csv);
-    return output_of(run(needs_program("sqlite3"), ":memory:", ".import --csv table.csv t", query));
-}
-
 static void assert_promtool_accepts(const char *metrics) {
     assert_succeeded(
         run_with(.argv = LIST(needs_program("promtool"), "check", "metrics"), .input = metrics));

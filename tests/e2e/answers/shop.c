@@ -1,9 +1,12 @@
 #include "tests/e2e/answers/shop.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 struct process start_shop(void) {
-    struct process shop = start_with(.argv = LIST(SHOP, "serve"), .preload = true);
+    /* A ring this large keeps the first frames however slowly the test runs. */
+    struct process shop = start_with(.argv = LIST(SHOP, "serve"), .preload = true,
+                                     .settings = LIST("HEAPTAG_RECORDS=20000"));
     wait_for_output(shop, "ready");
     return shop;
 }
@@ -43,4 +46,39 @@ const char *timed_trace(const char *path, const char *cost, long long login_ns) 
         cost, unit, login_ns, unit, login_ns, unit)));
     for (char *quote = lines; (quote = strchr(quote, '\''));) *quote = '"';
     return write_file(path, lines);
+}
+
+const char *output_of(struct outcome outcome) {
+    assert_succeeded(outcome);
+    return outcome.out;
+}
+
+long long pprof_sum(const char *file, const char *type, const char *filter) {
+    const char *pprof = project_path("build/tests/pprof");
+    needs(file_exists(pprof), "go tool pprof");
+    const char *out = output_of(run(pprof, "-top", "-nodefraction=0", "-unit=B",
+                                    text("-sample_index=%s", type), filter, file));
+    assert_contains(out, "accounting for ");
+    return atoll(strstr(out, "accounting for ") + strlen("accounting for "));
+}
+
+long long last_column_sum(const char *lines) {
+    long long sum = 0;
+    for (const char *end; (end = strchr(lines, '\n')); lines = end + 1)
+        sum += atoll(memrchr(lines, ' ', (size_t)(end - lines)));
+    return sum;
+}
+
+const char *csv_query(const char *csv, const char *query) {
+    write_file("table.csv", csv);
+    return output_of(run(needs_program("sqlite3"), ":memory:", ".import --csv table.csv t", query));
+}
+
+json_t *mcp_answer(const char *tool, const char *arguments) {
+    const char *call = text("{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"tools/"
+                            "call\",\"params\":{\"name\":\"%s\",\"arguments\":{%s}}}\n",
+                            tool, arguments);
+    json_t *reply = json_printed_by(
+        run_with(.argv = LIST(project_path("build/heaptag"), "mcp"), .input = call));
+    return member(member(reply, "result"), "structuredContent");
 }

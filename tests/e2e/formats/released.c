@@ -53,7 +53,8 @@ Test(released, every_trace_and_ledger_of_format_1_gives_its_known_figures) {
     assert_succeeded(run("cp", "-R", project_path("tests/formats/1"), "1"));
     struct paths traces = find_paths("1/*.jsonl"), archives = find_paths("1/*.tar.gz");
     cr_assert(traces.count && archives.count);
-    cr_assert_eq(traces.count + archives.count, find_paths("1/*").count, "a file goes unread");
+    /* answers.c reads the one folder. */
+    cr_assert_eq(traces.count + archives.count + 1, find_paths("1/*").count, "a file goes unread");
     for (size_t i = 0; i < traces.count; i++) {
         assert_last_snapshot(traces.path[i], "exited");
         assert_history(traces.path[i]);
