@@ -19,7 +19,7 @@ void definitions_write_header(struct lines *lines, const struct ledger_view *vie
     put_number(lines, "ppid", identity->ppid);
     PUT_FIELD(lines, "run", identity->run);
     put_number(lines, "start_unix_us", identity->start_unix_us);
-    put_number(lines, "page_bytes", PAGE_BYTES);
+    put_number(lines, "page_bytes", (int64_t)PAGE_BYTES);
     put_boolean(lines, "forked", identity->forked);
     PUT_STRING(lines, "stacks", stacks_mode_name(identity->stacks_mode));
     if (identity->sample_bytes) put_number(lines, "sample_bytes", identity->sample_bytes);
