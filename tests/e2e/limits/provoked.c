@@ -57,13 +57,29 @@ Test(limit_codes, a_hooked_function_that_is_not_called) {
     assert_limit(heaptag_json("check", "heaptag.out", "--peak", "cart=1g"), "tag_peak_seen");
 }
 
-Test(limit_codes, a_limit_that_found_no_room_still_stops_a_gate) {
+Test(limit_codes, hundreds_of_limits_on_rules_crowd_out_no_other) {
     const char *rules = "";
     for (int i = 0; i < 300; i++) rules = text("%stag t%d function f%d\n", rules, i, i);
     json_t *report = report_of("--stacks", "caller", "--rules", write_file("many.rules", rules),
                                PROVOKE, "tags_deep");
-    assert_limit(report, "too_many_limits");
+    assert_limit(report, "tags_deep");
     assert_status(run_heaptag("check", "heaptag.out", "--live", "cache=1MB"), 2);
+}
+
+/* Version 0.1.0 dropped the 257th limit, and left no sign of it but a full list. */
+Test(limit_codes, a_full_list_of_limits_stops_a_gate) {
+    const char *limits = "{\"code\":\"bad_rule\"}";
+    for (int count = 2; count <= 256; count++) {
+        limits = text("%s,{\"code\":\"bad_rule\"}", limits);
+        if (count < 255) continue;
+        write_file("old.jsonl", text("{\"kind\":\"header\",\"format\":1,\"program\":\"old\"}\n"
+                                     "{\"kind\":\"snapshot\",\"seq\":1,\"reason\":\"exit\",\"live_"
+                                     "bytes\":0,\"allocs\":1,"
+                                     "\"limits\":[%s]}\n",
+                                     limits));
+        assert_status(run_heaptag("check", "old.jsonl", "--peak", "1g"), count == 256 ? 2 : 0);
+    }
+    assert_limit(heaptag_json("report", "old.jsonl"), "too_many_limits");
 }
 
 Test(limit_codes, a_diff_of_python_says_what_its_heap_leaves_out) {
