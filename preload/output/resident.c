@@ -2,19 +2,22 @@
 
 #include "preload/state/descriptors.h"
 #include "preload/state/profiler.h"
+#include "preload/unwind/memos.h"
 #include "tagger/memory/survey.h"
 
 #include <limits.h>
 
 #define STATM "/proc/self/statm"
+#define STATUS "/proc/self/status"
 #define MAPS "/proc/self/maps"
 
-static struct kept_file statm, maps;
+static struct kept_file statm, maps, status;
 static struct region scratch;
 
 static void close_files(void) {
     descriptor_close(&statm);
     descriptor_close(&maps);
+    descriptor_close(&status);
 }
 
 void resident_after_fork(void) {
@@ -27,10 +30,16 @@ int64_t resident_bytes(void) {
     return bytes;
 }
 
+int64_t resident_own_bytes(void) {
+    uint64_t bytes = regions_resident_bytes();
+    return bytes ? (int64_t)(bytes + memos_extra_bytes()) : 0;
+}
+
 struct resident resident_survey(void) {
     struct resident resident = {0};
-    if (descriptor_open(&statm, STATM) && descriptor_open(&maps, MAPS))
-        resident = survey((struct survey_files){statm.number, maps.number, -1},
+    if (descriptor_open(&statm, STATM) && descriptor_open(&maps, MAPS) &&
+        descriptor_open(&status, STATUS))
+        resident = survey((struct survey_files){statm.number, maps.number, -1, status.number},
                           &profiler.heap.ledger.view, &scratch);
     close_files();
     return resident;

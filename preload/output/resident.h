@@ -10,6 +10,10 @@
 void resident_after_fork(void);
 
 int64_t resident_bytes(void);
+
+/* heaptag's part of that, but for the library's static data. It reads no file. */
+int64_t resident_own_bytes(void);
+
 struct resident resident_survey(void);
 
 /* False if they could not all be listed. */

@@ -6,7 +6,6 @@
 #include "preload/state/cold.h"
 #include "preload/state/gate.h"
 #include "preload/unwind/check.h"
-#include "preload/unwind/memos.h"
 #include "tagger/base/os.h"
 #include "tagger/trace/records.h"
 #include "tagger/trace/writer.h"
@@ -27,8 +26,7 @@ static void measure(struct occasion *occasion) {
     occasion->own_bytes = (uint64_t)occasion->resident.own_bytes;
     if (!occasion->rss_bytes) {
         occasion->rss_bytes = (uint64_t)resident_bytes();
-        occasion->own_bytes = regions_resident_bytes();
-        if (occasion->own_bytes) occasion->own_bytes += memos_extra_bytes();
+        occasion->own_bytes = (uint64_t)resident_own_bytes();
     }
     check_report(occasion);
 }

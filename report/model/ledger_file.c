@@ -78,12 +78,12 @@ static int open_of_process(pid_t pid, const char *name) {
 
 static struct residence residence_of(pid_t pid, const struct ledger_view *view) {
     struct survey_files files = {open_of_process(pid, "statm"), open_of_process(pid, "maps"),
-                                 open_of_process(pid, "pagemap")};
+                                 open_of_process(pid, "pagemap"), open_of_process(pid, "status")};
     static struct region scratch;
     struct resident found =
         files.pagemap < 0 ? (struct resident){0} : survey(files, view, &scratch);
     int64_t rss_bytes = found.rss_bytes ? found.rss_bytes : survey_totals(files.statm).rss_bytes;
-    const int opened[] = {files.statm, files.maps, files.pagemap};
+    const int opened[] = {files.statm, files.maps, files.pagemap, files.status};
     for (size_t i = 0; i < COUNT_OF(opened); i++)
         if (opened[i] >= 0) close(opened[i]);
     return (struct residence){(uint64_t)rss_bytes, (uint64_t)found.own_bytes, found};

@@ -159,7 +159,8 @@ struct hook_record {
     SECTION(SECTION_OCTAVES, octaves, struct octave_record, OCTAVES_MAX)        \
     SECTION(SECTION_RING, ring, struct record_slot, RING_FIRST + RING_MAX)      \
     SECTION(SECTION_HOOKS, hooks, struct hook_record, HOOKS_MAX)                \
-    SECTION(SECTION_LOADS, loads, struct load_record, LOAD_RECORDS)
+    SECTION(SECTION_LOADS, loads, struct load_record, LOAD_RECORDS)             \
+    SECTION(SECTION_POINT_WORK, point_work, struct point_work_record, POINTS_MAX)
 
 #define SECTION_ID(id, field, record, capacity) id,
 enum section { LEDGER_SECTIONS(SECTION_ID) SECTION_COUNT };

@@ -45,7 +45,9 @@ struct resident {
     int64_t stacks_bytes;
     int64_t files_bytes;
     int64_t own_bytes;
-    int64_t estimated;
+    int32_t estimated;
+    uint32_t
+        shared_kilobytes; /* of files_bytes, that no file on a disk holds; 0 in older ledgers */
 };
 
 /* In these two, time_us is 0 while the rest is being written, and is released last. */
@@ -67,6 +69,13 @@ struct timeline_record {
     struct survey_record surveys[2]; /* written in turn, so that one is always whole */
     _Atomic int64_t history_us[HISTORY_POINTS];
     struct point_record points[POINTS_MAX];
+};
+
+/* More of each point, by the same slot. */
+struct point_work_record {
+    int64_t allocs;    /* since the start */
+    int64_t records;   /* frames and requests that have ended */
+    int64_t own_bytes; /* heaptag's part of rss_bytes; 0 if unknown */
 };
 
 /* By tag, and then by the slot of a point. */

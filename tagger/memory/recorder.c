@@ -56,9 +56,14 @@ static void retract(_Atomic int64_t *time_us) {
 static bool begin_point(struct recorder *recorder, int64_t time_us) {
     struct ledger *ledger = &recorder->heap->ledger;
     if (!ledger_reach(ledger, SECTION_TIMELINE, 1) ||
+        !ledger_reach(ledger, SECTION_POINT_WORK, POINTS_MAX) ||
         !region_reach(&recorder->sums, recorder->sums.capacity))
         return false;
-    if (!view_count(&ledger->view, SECTION_TIMELINE)) ledger_commit(ledger, SECTION_TIMELINE, 1);
+    if (!view_count(&ledger->view, SECTION_TIMELINE)) {
+        ledger_commit(ledger, SECTION_POINT_WORK, POINTS_MAX);
+        ledger_commit(ledger, SECTION_TIMELINE, 1);
+    }
+    recorder->allocs = 0;
     memset(recorder->sums.start, 0, view_count(&ledger->view, SECTION_TAGS) * sizeof(int64_t));
     recorder->history_slot = slots_take(&recorder->histories, HISTORY_POINTS, time_us);
     retract(&ledger->view.timeline->history_us[recorder->history_slot]);
@@ -85,6 +90,7 @@ static void read_cell(struct recorder *recorder, uint32_t id) {
     const struct ledger_view *view = &recorder->heap->ledger.view;
     const struct cell_record *cell = &view->cells[id];
     if (!LOAD_ACQUIRE(cell->thread)) return;
+    recorder->allocs += amount_load(&cell->allocated)[BLOCKS];
     int64_t live_bytes = amount_load(&cell->live)[BYTES];
     uint32_t remote = LOAD_ACQUIRE(heap_cell_links(recorder->heap, id)->remote);
     if (remote) live_bytes -= view_remote_freed(&view->remotes[remote])[BYTES];
@@ -100,7 +106,7 @@ static void read_cell(struct recorder *recorder, uint32_t id) {
         view->histories[*history - 1].live_bytes[recorder->history_slot] = (float)live_bytes;
 }
 
-static bool record_point(struct recorder *recorder, int64_t time_us, int64_t rss_bytes) {
+static bool record_point(struct recorder *recorder, int64_t time_us, struct point_rss rss) {
     struct ledger *ledger = &recorder->heap->ledger;
     struct ledger_view *view = &ledger->view;
     uint32_t tags = view_count(view, SECTION_TAGS);
@@ -119,13 +125,18 @@ static bool record_point(struct recorder *recorder, int64_t time_us, int64_t rss
     point->live_bytes = recorder->live_bytes;
     point->mapped_bytes =
         view_count(view, SECTION_MAPPINGS) ? LOAD_RELAXED(view->mappings->live_bytes) : 0;
-    point->rss_bytes = rss_bytes;
+    point->rss_bytes = rss.bytes;
+    view->point_work[slot] = (struct point_work_record){
+        .allocs = recorder->allocs,
+        .records =
+            view_count(view, SECTION_TIMING) ? (int64_t)LOAD_RELAXED(view->timing->next_seq) : 0,
+        .own_bytes = rss.own_bytes};
     STORE_RELEASE(point->time_us, time_us);
     slots_append(&recorder->points, slot, time_us);
     return true;
 }
 
-bool recorder_step(struct recorder *recorder, int64_t time_us, int64_t rss_bytes) {
+bool recorder_step(struct recorder *recorder, int64_t time_us, struct point_rss rss) {
     const struct ledger_view *view = &recorder->heap->ledger.view;
     uint32_t cells = view_count(view, SECTION_CELLS);
     if (!region_reach(&recorder->history_of_cell, cells * sizeof(uint16_t)) ||
@@ -140,7 +151,7 @@ bool recorder_step(struct recorder *recorder, int64_t time_us, int64_t rss_bytes
     recorder->cells_seen[recorder->history_slot] = cells;
     STORE_RELEASE(view->timeline->history_us[recorder->history_slot], time_us);
     slots_append(&recorder->histories, recorder->history_slot, time_us);
-    return record_point(recorder, time_us, rss_bytes);
+    return record_point(recorder, time_us, rss);
 }
 
 void recorder_keep_survey(struct recorder *recorder, int64_t time_us,

@@ -26,6 +26,7 @@ struct recorder {
     uint16_t history_slot;
     unsigned surveys;
     int64_t live_bytes; /* at the last point */
+    int64_t allocs;     /* of the cells that this point has read so far */
     struct region sums; /* by tag */
     struct region history_of_cell;
     struct slots points;
@@ -36,9 +37,14 @@ struct recorder {
 /* For a zeroed recorder, and again in a forked child. */
 void recorder_open(struct recorder *recorder, struct heap *heap);
 
+/* The process's resident bytes, and heaptag's part of them. Each is 0 if unknown. */
+struct point_rss {
+    int64_t bytes, own_bytes;
+};
+
 /* Reads the next slice of the cells. If that was the last, it records a point and returns true.
- * `time_us` is since the start, and positive; `rss_bytes` is 0 if unknown. */
-bool recorder_step(struct recorder *recorder, int64_t time_us, int64_t rss_bytes);
+ * `time_us` is since the start, and positive. */
+bool recorder_step(struct recorder *recorder, int64_t time_us, struct point_rss rss);
 
 /* Right after a point: keeps a survey, for a reader who finds the process dead. */
 void recorder_keep_survey(struct recorder *recorder, int64_t time_us,

@@ -11,6 +11,7 @@ enum span_use {
     SPAN_STACK,
     SPAN_STACKS, /* any number, end to end */
     SPAN_DATA,
+    SPAN_SHARED,
     SPAN_OWN,
     SPAN_LEDGER,
     SPAN_USES,

@@ -40,6 +40,24 @@ struct resident survey_totals(int statm) {
     return resident;
 }
 
+/* The kernel's count of resident shared memory, which includes a ledger on a tmpfs. */
+static int64_t shared_memory_bytes(int status) {
+    char text[8192] = "";
+    OS_CALL(SYS_pread64, status, text, sizeof text - 1, 0);
+    const char *at = strstr(text, "\nRssShmem:");
+    if (!at) return 0;
+    at += strcspn(at, "0123456789");
+    return (int64_t)proc_take_number(&at, 10) << 10;
+}
+
+static bool is_shared_memory(const struct area *area) {
+    static const char *const prefixes[] = {"/dev/zero", "/dev/shm/", "/SYSV",
+                                           "/memfd:", "[anon_shmem:"};
+    for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
+        if (strncmp(area->name, prefixes[i], strlen(prefixes[i])) == 0) return true;
+    return false;
+}
+
 /* The kernel names few anonymous areas, so the rest are known by where they lie. */
 static enum span_use use_of(const struct walk *walk, const struct area *area) {
     if (area_is_own(area)) return area->inode ? SPAN_LEDGER : SPAN_OWN;
@@ -73,6 +91,8 @@ static void add_area(void *context, struct area area) {
         .of_heaptag = area.inode && strstr(area.name, "/libheaptag.so"),
         .use = owned ? SPAN_UNKNOWN : use_of(walk, &area),
     };
+    if (!area_is_own(&area) && is_shared_memory(&area))
+        return spans_add(&walk->spans, area.start, area.end, SPAN_SHARED);
     if (walk->previous.use == SPAN_UNKNOWN) return;
     if (below && ranges[below - 1].start < area.end) area.end = ranges[below - 1].start;
     spans_add(&walk->spans, area.start, area.end, walk->previous.use);
@@ -105,6 +125,10 @@ struct resident survey(struct survey_files files, const struct ledger_view *view
     if (!resident.rss_bytes) return (struct resident){0};
     if (bytes[SPAN_LEDGER] > resident.files_bytes) bytes[SPAN_LEDGER] = resident.files_bytes;
     resident.files_bytes += bytes[SPAN_DATA] - bytes[SPAN_LEDGER];
+    /* From inside, a shared page seems resident even if only another process has touched it. */
+    int64_t shared = bytes[SPAN_SHARED] ? shared_memory_bytes(files.status) : 0;
+    resident.shared_kilobytes =
+        (uint32_t)((shared < bytes[SPAN_SHARED] ? shared : bytes[SPAN_SHARED]) >> 10);
     resident.own_bytes = bytes[SPAN_OWN] + bytes[SPAN_LEDGER];
     resident.allocator_bytes = bytes[SPAN_ALLOCATOR];
     resident.mapped_bytes = bytes[SPAN_MAPPED];

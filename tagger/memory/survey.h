@@ -12,6 +12,7 @@ struct survey_files {
     int statm;
     int maps;
     int pagemap;
+    int status;
 };
 
 /* Only `rss_bytes` and `files_bytes`, which the kernel keeps count of. */

@@ -79,33 +79,16 @@ bool groups_collect(struct groups *groups, const struct ledger_view *view, group
     return true;
 }
 
-static uint64_t value_at(const uint64_t *buckets, uint64_t count, unsigned percent,
-                         uint64_t worst) {
-    uint64_t rank = count / 100 * percent + (count % 100 * percent + 99) / 100;
-    uint64_t seen = 0;
-    for (unsigned bucket = 0; rank < count && bucket < BUCKETS - 1; bucket++) {
-        seen = saturating_sum(seen, buckets[bucket]);
-        if (seen >= rank) return smaller(bucket_middle(bucket), worst);
-    }
-    return worst;
-}
-
-struct percentiles groups_percentiles(const struct groups *groups, const struct ledger_view *view,
-                                      const struct group *group) {
-    uint64_t buckets[BUCKETS] = {0};
-    uint64_t count = 0;
+void groups_histogram(const struct groups *groups, const struct ledger_view *view,
+                      const struct group *group, struct histogram *histogram) {
+    *histogram = (struct histogram){0};
     for (uint32_t id = group->last_cell; id; id = ((uint32_t *)groups->cell_before.start)[id]) {
         for (unsigned octave = 0; octave < CELL_OCTAVES; octave++) {
             uint32_t index = LOAD_ACQUIRE(view->time_cells[id].octaves[octave]);
             if (!index || index >= view_count(view, SECTION_OCTAVES)) continue;
-            for (unsigned i = 0; i < OCTAVE_BUCKETS; i++) {
-                uint64_t more = LOAD_RELAXED(view->octaves[index].buckets[i]);
-                uint64_t *bucket = &buckets[octave * OCTAVE_BUCKETS + i];
-                *bucket = saturating_sum(*bucket, more);
-                count = saturating_sum(count, more);
-            }
+            for (unsigned i = 0; i < OCTAVE_BUCKETS; i++)
+                histogram_add(histogram, octave * OCTAVE_BUCKETS + i,
+                              LOAD_RELAXED(view->octaves[index].buckets[i]));
         }
     }
-    return (struct percentiles){value_at(buckets, count, 50, group->worst),
-                                value_at(buckets, count, 99, group->worst)};
 }

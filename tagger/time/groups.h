@@ -5,6 +5,7 @@
 #include "tagger/base/region.h"
 #include "tagger/base/tree.h"
 #include "tagger/ledger/view.h"
+#include "tagger/time/histogram.h"
 
 struct group {
     union time_key key;
@@ -32,10 +33,5 @@ void groups_close(struct groups *groups);
 /* False without memory. */
 bool groups_collect(struct groups *groups, const struct ledger_view *view, grouping_rule *rule);
 
-struct percentiles {
-    uint64_t p50, p99;
-};
-
-/* By nearest rank. Needs 10 KiB of stack. */
-struct percentiles groups_percentiles(const struct groups *groups, const struct ledger_view *view,
-                                      const struct group *group);
+void groups_histogram(const struct groups *groups, const struct ledger_view *view,
+                      const struct group *group, struct histogram *histogram);

@@ -32,6 +32,8 @@ void memory_write_resident(struct lines *lines, const struct ledger_view *view,
     put_number(lines, "mapped_bytes", resident->mapped_bytes);
     put_number(lines, "stacks_bytes", resident->stacks_bytes);
     put_number(lines, "files_bytes", resident->files_bytes);
+    if (resident->shared_kilobytes)
+        put_number(lines, "shared_bytes", (int64_t)resident->shared_kilobytes << 10);
     put_number(lines, "own_bytes", resident->own_bytes);
     put_boolean(lines, "estimated", resident->estimated != 0);
     put_end_object(lines);
@@ -168,6 +170,13 @@ static bool try_timeline(struct lines *lines, const struct ledger_view *view, ui
     write_column(lines, "live_bytes", &order, &points->live_bytes, step);
     write_column(lines, "mapped_bytes", &order, &points->mapped_bytes, step);
     write_column(lines, "rss_bytes", &order, &points->rss_bytes, step);
+    if (view_count(view, SECTION_POINT_WORK) == POINTS_MAX) {
+        const struct point_work_record *work = view->point_work;
+        step = sizeof *work / sizeof(int64_t);
+        write_column(lines, "allocs", &order, &work->allocs, step);
+        write_column(lines, "records", &order, &work->records, step);
+        write_column(lines, "own_bytes", &order, &work->own_bytes, step);
+    }
     write_tags(lines, view, &order);
     write_histories(lines, view, &history_order, cell_count);
     bool whole = order_holds(&order) && order_holds(&history_order);

@@ -110,6 +110,27 @@ static void write_call_figures(const struct job *job, const struct group *group)
     if (job->view->timing->hostcall_cpu) put_number(job->lines, "cpu_ns", clamped(group->cpu_ns));
 }
 
+struct percentiles {
+    uint64_t p50, p99;
+};
+
+/* Writes the group's buckets that hold anything, each as its distance from the last and its count.
+ */
+static struct percentiles write_histogram(const struct job *job, const struct group *group) {
+    struct histogram histogram;
+    groups_histogram(&job->writer->groups, job->view, group, &histogram);
+    put_begin_array(job->lines, "histogram");
+    for (unsigned bucket = 0, last = 0; bucket < BUCKETS; bucket++) {
+        if (!histogram.buckets[bucket]) continue;
+        put_number(job->lines, NULL, bucket - last);
+        put_number(job->lines, NULL, clamped(histogram.buckets[bucket]));
+        last = bucket;
+    }
+    put_end_array(job->lines);
+    return (struct percentiles){histogram_percentile(&histogram, 50, group->worst),
+                                histogram_percentile(&histogram, 99, group->worst)};
+}
+
 static void write_entry(const struct job *job, const struct group *group) {
     static const char *const keys[2][5] = {{"total_ns", "self_ns", "worst_ns", "p50_ns", "p99_ns"},
                                            {"total_instructions", "self_instructions",
@@ -120,14 +141,14 @@ static void write_entry(const struct job *job, const struct group *group) {
     const struct entry_record *entry = view_entry(job->view, group->key.entry);
     unsigned kind = kind_of(job->view, group->key.entry);
     bool instructions = kind != ENTRY_HOSTCALL && job->view->timing->cost == COST_INSTRUCTIONS;
-    struct percentiles at = groups_percentiles(&writer->groups, job->view, group);
-    const uint64_t costs[] = {group->total, group->self, group->worst, at.p50, at.p99};
 
     PUT_STRING(lines, "kind", entry_kind_names[kind]);
     PUT_FIELD(lines, "name", entry->name);
     if (kind == ENTRY_CHECKPOINT)
         PUT_FIELD(lines, "scope", view_entry(job->view, entry->scope)->name);
     put_number(lines, "count", clamped(group->count));
+    struct percentiles at = write_histogram(job, group);
+    const uint64_t costs[] = {group->total, group->self, group->worst, at.p50, at.p99};
     for (size_t i = 0; i < sizeof costs / sizeof *costs; i++)
         put_number(lines, keys[instructions][i], clamped(costs[i]));
     put_number(lines, "allocs", clamped(group->allocs));
@@ -171,7 +192,7 @@ static void write_rows(const struct job *job, const char *key, grouping_rule *ru
 }
 
 static void write_spread(const struct job *job, const struct group *group) {
-    struct percentiles at = groups_percentiles(&job->writer->groups, job->view, group);
+    struct percentiles at = write_histogram(job, group);
     put_number(job->lines, "count", clamped(group->count));
     json_microseconds(job->lines, "total_us", group->total);
     json_microseconds(job->lines, "p50_us", at.p50);

@@ -89,10 +89,13 @@ Test(recorder, three_weeks_fit_in_the_same_space_evenly_spread) {
     const int64_t minutes = INT64_C(3) * 7 * 24 * 60;
     for (int64_t minute = 1; minute <= minutes; minute++) {
         heap_count_allocation(&heap, &account, cell, (uintptr_t)minute * 128, 100);
-        assert(recorder_step(&recorder, minute * 60 * SECOND, 1));
+        assert(recorder_step(&recorder, minute * 60 * SECOND, (struct point_rss){2, 1}));
     }
     json_t *line = written_timeline();
     json_t *stacks = member(line, "stacks");
+    for (size_t i = 0; i < POINTS_MAX; i++)
+        cr_assert_eq(json_integer_value(json_array_get(member(line, "allocs"), i)) * 60 * SECOND,
+                     json_integer_value(json_array_get(member(line, "time_us"), i)));
     assert_even_and_true(member(line, "time_us"), member(row(line, "tags", "leak"), "live_bytes"),
                          0, POINTS_MAX, minutes * 60 * SECOND);
     assert_even_and_true(member(stacks, "time_us"), json_array_get(member(stacks, "rows"), 0), 5,
@@ -113,8 +116,8 @@ Test(recorder, many_cells_are_read_in_slices_and_frees_by_other_threads_count) {
                               stacks_cell(&heap, &account, node, (union context){0}), i * 32, 10);
     }
     free_block(&other, 32);
-    cr_assert_not(recorder_step(&recorder, SECOND, 0));
-    cr_assert(recorder_step(&recorder, SECOND + 1, 0));
+    cr_assert_not(recorder_step(&recorder, SECOND, (struct point_rss){0}));
+    cr_assert(recorder_step(&recorder, SECOND + 1, (struct point_rss){0}));
     cr_assert_eq(json_integer_value(json_array_get(member(written_timeline(), "live_bytes"), 0)),
                  10 * (RECORDER_SLICE_CELLS - 1));
 }

@@ -135,9 +135,14 @@ Test(timing, percentiles_are_within_two_percent_at_every_scale) {
         }
         qsort(costs, 1000, sizeof *costs, ascending);
         const struct group *group = sums(span(name));
-        struct percentiles got = groups_percentiles(&groups, &heap.ledger.view, group);
-        cr_assert_leq(labs((long)(got.p50 - costs[499])) * 50, (long)costs[499]);
-        cr_assert_leq(labs((long)(got.p99 - costs[989])) * 50, (long)costs[989]);
+        struct histogram histogram;
+        groups_histogram(&groups, &heap.ledger.view, group, &histogram);
+        cr_assert_leq(
+            labs((long)(histogram_percentile(&histogram, 50, group->worst) - costs[499])) * 50,
+            (long)costs[499]);
+        cr_assert_leq(
+            labs((long)(histogram_percentile(&histogram, 99, group->worst) - costs[989])) * 50,
+            (long)costs[989]);
         cr_assert_eq(group->worst, costs[999]);
     }
 }

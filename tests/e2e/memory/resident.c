@@ -107,3 +107,13 @@ Test(resident, stacks_whose_guards_have_no_mapping_of_their_own_are_stacks) {
     assert_about(parts_of(heaptag_json("report", "heaptag.out", "--at", "1")), "stacks_bytes", 12);
     stop(process, SIGKILL);
 }
+
+Test(resident, shared_memory_counts_only_in_the_processes_that_touched_it) {
+    pid_t pid = behaves_natively("memory/leaps", "share").pid;
+    struct paths traces = find_paths("heaptag.out/*.jsonl");
+    const char *childs = traces.path[strcmp(traces.path[0], trace_path_of(pid)) == 0];
+    assert_about(member(snapshot_labelled(load_trace(trace_path_of(pid)), "parent"), "resident"),
+                 "shared_bytes", 16);
+    assert_about(member(snapshot_labelled(load_trace(childs), "child"), "resident"), "shared_bytes",
+                 8);
+}

@@ -38,3 +38,16 @@ Test(timeline, it_makes_no_call_that_a_sandbox_forbids) {
     behaves_natively("hazards/confinement", "strict_mode",
                      .settings = LIST("HEAPTAG_INTERVAL=1ms"));
 }
+
+Test(timeline, a_leap_gets_its_point_before_the_program_sleeps) {
+    final_snapshot("memory/leaps", "hold_for_a_while", .settings = LIST("HEAPTAG_INTERVAL=1h"));
+    json_t *timeline = json_array_get(lines_of_kind(load_only_trace(), "timeline"), 0);
+    json_t *live = member(timeline, "live_bytes");
+    json_t *allocs = member(timeline, "allocs");
+    cr_assert_eq(json_integer_value(json_array_get(live, 0)), 50 << 20);
+    size_t freed = 1;
+    while (json_integer_value(json_array_get(live, freed)) == 50 << 20) freed++;
+    /* The marker, which is allocated after the last sleep, is not there yet. */
+    cr_assert_eq(json_integer_value(json_array_get(live, freed)), 0, "%s", shown_json(timeline));
+    cr_assert_eq(json_integer_value(json_array_get(allocs, freed)), 1, "%s", shown_json(timeline));
+}
