@@ -60,5 +60,6 @@ build/heaptag: $(REPORT) $(TAGGER)
 clean:
 	rm -rf build
 
-include tests/tests.mk tools/tools.mk report/page/page.mk report/export/export.mk tools/install/install.mk
--include $(shell find build -name '*.d' -type f -not -path 'build/packages/*' -not -path 'build/page/*' 2>/dev/null)
+include tests/tests.mk tools/tools.mk report/page/page.mk report/export/export.mk tools/install/install.mk \
+	tools/portable/portable.mk tools/matrix/matrix.mk
+-include $(shell find $(filter-out build/packages build/page build/systems,$(wildcard build/*)) /dev/null -name '*.d' -type f)

@@ -15,13 +15,10 @@ PREFIX=/usr DESTDIR=$root tools/install/install.sh install >/dev/null
 strip --strip-unneeded "$root/usr/bin/heaptag" "$root/usr/lib/heaptag/libheaptag.so"
 gzip -9n "$root/usr/share/man/man1/heaptag.1"
 
-# dpkg-shlibdeps can't see what the library loads with dlopen, so a stand-in links the same.
-mkdir -p "$root/DEBIAN" "$work/debian/loaded/DEBIAN"
-${CC:-cc} -shared -x c /dev/null -Wl,--no-as-needed -lunwind-generic -lunwind -lZydis \
-    -o "$work/debian/loaded/loaded.so"
+mkdir -p "$root/DEBIAN"
 : >"$work/debian/control"
 depends=$(cd "$work" && dpkg-shlibdeps -O --warnings=0 "$root/usr/bin/heaptag" \
-    "$root/usr/lib/heaptag/libheaptag.so" debian/loaded/loaded.so)
+    "$root/usr/lib/heaptag/libheaptag.so")
 
 cat >"$root/DEBIAN/control" <<END
 Package: heaptag

@@ -21,6 +21,11 @@ each_file() {
     "$1" 644 build/install/heaptag.bash share/bash-completion/completions/heaptag
     "$1" 644 build/install/heaptag.zsh "share/zsh/$zsh_folder/_heaptag"
     "$1" 644 build/page/notices.txt share/doc/heaptag/chart-licences.txt
+    # The library holds code of these three. Only Debian and Ubuntu keep their licences here.
+    for part in libunwind libzydis libiberty; do
+        file=/usr/share/doc/$part-dev/copyright
+        [ ! -e "$file" ] || "$1" 644 "$file" "share/doc/heaptag/licences/$part.txt"
+    done
     for file in tools/rules/*.rules; do "$1" 644 "$file" "share/heaptag/rules/${file##*/}"; done
     for file in README.md docs/*.*; do
         [ ! -e "$file" ] || "$1" 644 "$file" "share/doc/heaptag/$file"

@@ -117,6 +117,8 @@ Test(install, uninstall_removes_what_install_put_and_nothing_else) {
                                         "share/heaptag/rules/nginx.rules",
                                         "share/heaptag/rules/sqlite.rules",
                                         "share/heaptag/rules/python.rules",
+                                        "share/doc/heaptag/licences/libunwind.txt",
+                                        "share/doc/heaptag/licences/libzydis.txt",
                                         "share/doc/heaptag/docs/trace.schema.json"};
     const char *stage = text("DESTDIR=%s/a stage", scratch());
     assert_succeeded(run_make("install", stage, "PREFIX=/opt/my tools"));
