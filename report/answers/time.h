@@ -1,7 +1,7 @@
 /* Rankings and sums of what a trace says of time. */
 #pragma once
 
-#include "report/model/timing.h"
+#include "report/model/timing_sum.h"
 
 /* Whether the program or a rule chose it, unlike the hostcalls that are always timed. */
 bool entry_is_chosen(const struct entry *entry);

@@ -22,14 +22,18 @@ static json_t *entries_json(const struct entries *entries, size_t most) {
     return rows;
 }
 
+static void set_cost(json_t *object, const char *key, int64_t cost) {
+    json_object_set_new(object, key, cost == COST_UNKNOWN ? json_null() : json_integer(cost));
+}
+
 static json_t *spread_json(const struct spread *spread) {
     json_t *object = json_object();
     if (*spread->name) json_object_set_new(object, "name", text_json(spread->name));
     set_integer(object, "count", spread->count);
     set_integer(object, "total_us", spread->total_us);
-    set_integer(object, "p50_us", spread->p50_us);
-    set_integer(object, "p99_us", spread->p99_us);
-    set_integer(object, "worst_us", spread->worst_us);
+    set_cost(object, "p50_us", spread->p50_us);
+    set_cost(object, "p99_us", spread->p99_us);
+    set_cost(object, "worst_us", spread->worst_us);
     return object;
 }
 
@@ -45,7 +49,7 @@ static json_t *largest_tags_json(const struct table *all, enum counter measure) 
     return rows;
 }
 
-static json_t *record_summary_json(const struct summary *summary,
+static json_t *record_summary_json(const struct timing *timing,
                                    const struct record_summary *records) {
     json_t *object = spread_json(&records->whole);
     set_integer(object, "dropped", records->dropped);
@@ -53,23 +57,29 @@ static json_t *record_summary_json(const struct summary *summary,
     set_integer(object, "allocs", records->allocs);
     set_integer(object, "alloc_bytes", records->alloc_bytes);
     set_integer(object, "mean_allocs", mean_allocs(records));
-    set_integer(object, "peak_bytes", summary->moment.heap.at_peak_bytes);
     json_t *phases = json_array();
     array_each (phase, &records->phases) json_array_append_new(phases, spread_json(phase));
     json_object_set_new(object, "phases", phases);
-    struct entries spans = timing_rank(&summary->timing, entry_tags_blocks);
+    struct entries spans = timing_rank(timing, entry_tags_blocks);
     json_object_set_new(object, "spans", entries_json(&spans, SPANS_NAMED));
     free(spans.rows);
+    return object;
+}
+
+/* Adds the keys that only one process has. */
+static void add_process_keys(json_t *object, const struct summary *summary,
+                             const struct record_summary *records) {
+    if (!records->whole.count) return;
+    set_integer(object, "peak_bytes", summary->moment.heap.at_peak_bytes);
     const struct table *tags = &summary->tables[BY_TAG];
     json_object_set_new(object, "tags", largest_tags_json(tags, COUNTER_AT_PEAK_BYTES));
     /* Snapshot 0 is empty, so what a tag holds is its change since the first frame began. */
     json_object_set_new(object, "changes", largest_tags_json(tags, COUNTER_LIVE_BYTES));
     const struct trace *trace = &summary->moment.profile->trace;
-    if (summary->moment.snapshot != trace_last(trace)) return object;
+    if (summary->moment.snapshot != trace_last(trace)) return;
     struct records worst = records_worst(trace, records->kind);
     json_object_set_new(object, "worst", records_json(&worst));
     records_free(&worst);
-    return object;
 }
 
 static json_t *hostcalls_json(const struct timing *timing) {
@@ -82,8 +92,7 @@ static json_t *hostcalls_json(const struct timing *timing) {
     return object;
 }
 
-json_t *timing_json(const struct summary *summary) {
-    const struct timing *timing = &summary->timing;
+json_t *timing_totals_json(const struct timing *timing) {
     json_t *connections = timing->connections.any ? json_object() : NULL;
     for (enum connection_source source = SOURCE_NEW; connections && source < SOURCE_COUNT; source++)
         set_integer(connections, connection_source_names[source], timing->connections.from[source]);
@@ -92,6 +101,13 @@ json_t *timing_json(const struct summary *summary) {
     return json_pack("{ss so so so* so* so so}", "cost", cost_unit_names[timing->cost], "entries",
                      entries_json(&timing->entries, SIZE_MAX), "hostcalls", hostcalls_json(timing),
                      "connections", connections, "module_loads", loads, "frames",
-                     record_summary_json(summary, &timing->frames), "requests",
-                     record_summary_json(summary, &timing->requests));
+                     record_summary_json(timing, &timing->frames), "requests",
+                     record_summary_json(timing, &timing->requests));
+}
+
+json_t *timing_json(const struct summary *summary) {
+    json_t *object = timing_totals_json(&summary->timing);
+    add_process_keys(json_object_get(object, "frames"), summary, &summary->timing.frames);
+    add_process_keys(json_object_get(object, "requests"), summary, &summary->timing.requests);
+    return object;
 }

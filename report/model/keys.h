@@ -52,3 +52,8 @@ struct cell cell_named_by(const json_t *row);
 bool snapshot_read(struct snapshot *snapshot, const json_t *line);
 /* Of a `timing` line or a record. */
 struct connections connections_at(const json_t *object);
+/* A new reference to the `timing` line that holds at the snapshot, or NULL. */
+json_t *timing_line_at(const struct trace *trace, const struct snapshot *snapshot);
+/* Takes the reference. */
+struct timing timing_of(json_t *line);
+struct entry entry_of(json_t *row);

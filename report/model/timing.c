@@ -9,7 +9,7 @@ const char *const hostcall_split_names[SPLIT_COUNT] = {"classes", "threads", "sc
 /* The last `timing` line up to the snapshot. A snapshot that a reader made from the ledger may
  * share its number with one of the process's own, and the reader's line is then the later of the
  * two. */
-static json_t *line_at(const struct trace *trace, const struct snapshot *snapshot) {
+json_t *timing_line_at(const struct trace *trace, const struct snapshot *snapshot) {
     const struct bulk_line *best = NULL;
     bool readers = snapshot_is(snapshot, "ledger");
     array_each (line, &trace->timings)
@@ -26,9 +26,13 @@ static unsigned position_in(const char *const *names, unsigned count, const char
     return position;
 }
 
-static struct entry entry_of(json_t *row) {
+static int64_t cost_at(const json_t *row, const char *key) {
+    return json_is_null(json_object_get(row, key)) ? COST_UNKNOWN : amount_at(row, key);
+}
+
+struct entry entry_of(json_t *row) {
     bool instructions = json_object_get(row, "total_instructions");
-#define COST(name) amount_at(row, instructions ? name "_instructions" : name "_ns")
+#define COST(name) (instructions ? name "_instructions" : name "_ns")
     return (struct entry){
         .kind = position_in(entry_kind_names, ENTRY_KINDS, name_at(row, "kind")),
         .class = position_in(hostcall_class_names, CLASS_COUNT, name_at(row, "class")),
@@ -37,15 +41,16 @@ static struct entry entry_of(json_t *row) {
         .scope = name_at(row, "scope"),
         .class_name = name_at(row, "class"),
         .in_instructions = instructions,
-        .total = COST("total"),
-        .self = COST("self"),
-        .worst = COST("worst"),
-        .p50 = COST("p50"),
-        .p99 = COST("p99"),
+        .total = amount_at(row, COST("total")),
+        .self = amount_at(row, COST("self")),
+        .worst = cost_at(row, COST("worst")),
+        .p50 = cost_at(row, COST("p50")),
+        .p99 = cost_at(row, COST("p99")),
         .count = amount_at(row, "count"),
         .allocs = amount_at(row, "allocs"),
         .alloc_bytes = amount_at(row, "alloc_bytes"),
         .live_bytes = amount_at(row, "live_bytes"),
+        .left_bytes = amount_at(row, "left_bytes"),
         .abandoned = amount_at(row, "abandoned"),
         .errors = amount_at(row, "errors"),
         .bytes = amount_at(row, "bytes"),
@@ -85,9 +90,9 @@ static struct spread spread_of(const json_t *row) {
     return (struct spread){.name = name_at(row, "name"),
                            .count = amount_at(row, "count"),
                            .total_us = amount_at(row, "total_us"),
-                           .p50_us = amount_at(row, "p50_us"),
-                           .p99_us = amount_at(row, "p99_us"),
-                           .worst_us = amount_at(row, "worst_us")};
+                           .p50_us = cost_at(row, "p50_us"),
+                           .p99_us = cost_at(row, "p99_us"),
+                           .worst_us = cost_at(row, "worst_us")};
 }
 
 static struct record_summary summary_of(const json_t *object, const char *kind) {
@@ -102,8 +107,7 @@ static struct record_summary summary_of(const json_t *object, const char *kind) 
     return summary;
 }
 
-struct timing timing_at(const struct trace *trace, const struct snapshot *snapshot) {
-    json_t *line = line_at(trace, snapshot);
+struct timing timing_of(json_t *line) {
     bool unfinished = json_object_get(line, "unfinished_record");
     struct timing timing = {
         .cost = position_in(cost_unit_names, COST_UNITS, name_at(line, "cost")) % COST_UNITS,
@@ -114,7 +118,10 @@ struct timing timing_at(const struct trace *trace, const struct snapshot *snapsh
         .frames = summary_of(json_object_get(line, "frames"), "frame"),
         .requests = summary_of(json_object_get(line, "requests"), "request"),
         .line = line};
-    json_each (row, json_object_get(line, "entries")) *array_add(&timing.entries) = entry_of(row);
+    json_each (row, json_object_get(line, "entries")) {
+        json_object_del(row, "histogram");
+        *array_add(&timing.entries) = entry_of(row);
+    }
     array_sort(&timing.entries, entries_by_name);
     const json_t *hostcalls = json_object_get(line, "hostcalls");
     for (enum hostcall_split split = 0; split < SPLIT_COUNT; split++)
@@ -123,6 +130,10 @@ struct timing timing_at(const struct trace *trace, const struct snapshot *snapsh
     json_each (row, json_object_get(line, "module_loads"))
         *array_add(&timing.loads) = load_sum_of(row);
     return timing;
+}
+
+struct timing timing_at(const struct trace *trace, const struct snapshot *snapshot) {
+    return timing_of(timing_line_at(trace, snapshot));
 }
 
 void timing_free(struct timing *timing) {

@@ -6,6 +6,9 @@
 #include "report/model/trace.h"
 #include "tagger/format/kinds.h"
 
+/* The one exception: a percentile or a worst that timing_sum.h could not work out. */
+enum { COST_UNKNOWN = -1 };
+
 /* A kind or class from a newer heaptag is ENTRY_KINDS or CLASS_COUNT, and keeps its name. */
 struct entry {
     enum entry_kind kind;
@@ -16,6 +19,7 @@ struct entry {
     bool in_instructions;   /* the five costs are instructions, not nanoseconds */
     int64_t total, self, worst, p50, p99;
     int64_t count, allocs, alloc_bytes, live_bytes, abandoned;
+    int64_t left_bytes;    /* in a sum, what ended processes held; not in `live_bytes` */
     int64_t errors, bytes; /* a hostcall's */
     json_t *verbatim;
 };

@@ -3,12 +3,17 @@
 
 enum { NAME_WIDTH = 40, PARTS_NAMED = 5 };
 
+static const char *format_long(int64_t us) {
+    return us == COST_UNKNOWN ? "unknown" : format_milliseconds(us);
+}
+
 /* A request may take far less than a tenth of a millisecond. */
 static const char *format_short(int64_t us) {
-    return us < 1000 ? name_printf("%lld us", (long long)us) : format_milliseconds(us);
+    return us >= 0 && us < 1000 ? name_printf("%lld us", (long long)us) : format_long(us);
 }
 
 static const char *format_cost(const struct entry *entry, int64_t cost) {
+    if (cost == COST_UNKNOWN) return "unknown";
     return entry->in_instructions ? format_count(cost, false) : format_duration(cost);
 }
 
@@ -56,8 +61,8 @@ static void print_calls(const struct output *output, const struct timing *timing
         const struct entry *at = &calls.rows[i];
         const char *scope = costliest_scope(timing, at);
         fputc('\n', output->stream);
-        fprintf(output->stream, columns, format_duration(at->total), format_duration(at->worst),
-                format_duration(at->p99), format_count(at->count, false),
+        fprintf(output->stream, columns, format_duration(at->total), format_cost(at, at->worst),
+                format_cost(at, at->p99), format_count(at->count, false),
                 format_count(at->errors, false), format_bytes(at->bytes, false),
                 name_printf("%s (%s%s%s)", shown(at->name), shown(at->class_name),
                             *scope ? ", most in " : "", shown(scope)));
@@ -78,7 +83,7 @@ static void print_records_line(const struct output *output, const struct timing 
     if (!summary->whole.count) return;
     bool frames = summary == &timing->frames;
     const char *noun = summary->kind;
-    const char *(*format)(int64_t) = frames ? format_milliseconds : format_short;
+    const char *(*format)(int64_t) = frames ? format_long : format_short;
     const struct spread *whole = &summary->whole;
     print_styled(output, STYLE_BOLD, "perf: %s, %s p50 %s p99 %s worst %s",
                  format_counted(whole->count, noun), noun, format(whole->p50_us),

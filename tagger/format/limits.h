@@ -154,6 +154,12 @@ enum {
     LIMIT(CPU_UNKNOWN, "cpu_unknown", "A seccomp filter hides CPU time.", .lower_bound = OF_CPU) \
     LIMIT(CLOCK_FORBIDDEN, "clock_forbidden", "Strict seccomp or `PR_SET_TSC` ended all timing.", \
           .lower_bound = OF_ALL_TIME) \
+    LIMIT(PERCENTILES_UNKNOWN, "percentiles_unknown", \
+          "An older trace has no histograms, so its percentiles can't be merged with another " \
+          "process's, or be had between two snapshots. They are `null`.") \
+    LIMIT(COSTS_MIXED, "costs_mixed", \
+          "The processes measured scopes in different units, so a scope has a row for each.", \
+          .unknown = OF_SCOPES) \
     LIMIT(DLOPEN_UNTIMED, "dlopen_untimed", "Some calls of `dlopen` were only counted.") \
     LIMIT(MODULE_ROOT_UNREAD, "module_root_unread", \
           "`HEAPTAG_MODULE_ROOT` or `/proc` was out of reach, so modules go by their base names.") \
