@@ -7,9 +7,13 @@
 #include "tests/support/harness.h"
 
 #define TOOL "/opt/moved/bin/heaptag"
-#define IN_ROOT                        \
-    "unshare", "--mount", "sh", "-ec", \
-        "mount --rbind /proc proc; mount --rbind /dev dev; exec chroot . \"$@\"", "sh"
+/* Each command is a container of its own, so the tool finds a process's files as it would from
+ * outside. No path that the loader or the tool searches leads into /host. */
+#define IN_ROOT                                                                 \
+    "unshare", "--mount", "sh", "-ec",                                          \
+        "mount --bind . \"$PWD\"; cd \"$PWD\"; mount --rbind /proc proc; "      \
+        "mount --rbind /dev dev; pivot_root . host; export PWD=/; exec \"$@\"", \
+        "sh"
 #define profile(...) succeeded(run(IN_ROOT, TOOL, "run", "--quiet", __VA_ARGS__))
 #define report(...) json_printed_by(run(IN_ROOT, TOOL, "report", __VA_ARGS__, "--json"))
 
@@ -22,7 +26,8 @@ static void make_root(void) {
     needs_root();
     assert_succeeded(run(
         "sh", "-ec",
-        "mkdir -p proc dev tmp lib64 opt/moved; tar -xf \"$0\" -C opt/moved --strip-components=1\n"
+        "mkdir -p host proc dev tmp lib64 opt/moved; tar -xf \"$0\" -C opt/moved "
+        "--strip-components=1\n"
         "cp \"$1\" program\n"
         "for name in ld-linux-x86-64.so.2 libc.so.6 libm.so.6 libdl.so.2 libpthread.so.0 "
         "librt.so.1; do cp \"$2/lib64/$name\" lib64; done",
@@ -65,7 +70,7 @@ Test(portable, a_stack_is_whole_through_libc_and_has_names_and_lines) {
 }
 
 Test(portable, a_hook_counts_every_call_and_what_it_allocates) {
-    profile("--rule", "request handle", "--", "/program", "hooks");
+    profile("--rule", "span handle", "--", "/program", "hooks");
     json_t *entry = row(report("heaptag.out"), "entries", "handle");
     assert_number(entry, "count", 100);
     assert_number(entry, "alloc_bytes", 100 * 100);
