@@ -1,5 +1,6 @@
 #include "preload/output/files.h"
 
+#include "preload/output/running.h"
 #include "preload/state/descriptors.h"
 #include "preload/state/profiler.h"
 #include "tagger/base/os.h"
@@ -9,7 +10,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <sys/file.h>
 #include <sys/resource.h>
 
 enum { NAMES_TRIED = 10000, NAME_IN_FILE_MAX = 200 };
@@ -77,20 +77,22 @@ static long create_trace(void) {
     return result;
 }
 
-/* Makes the ledger's file and hands it to `use`. The mapping outlives the descriptor, and so does
- * the lock by which readers tell that the process is running. */
+/* Makes the ledger's file and hands it to `use`. The mapping outlives the descriptor. */
 static long with_ledger_file(long (*use)(int descriptor)) {
     if (!profiler.forks_seen) return -ENOSYS;
     if (!size_allowed(ledger_file_size())) return -EFBIG;
     long descriptor = OS_CALL(SYS_openat, AT_FDCWD, ledger_path, CREATE | O_RDWR, 0600);
     if (descriptor < 0) return descriptor;
     struct stat status = {0};
-    OS_CALL(SYS_flock, descriptor, LOCK_EX);
+    running_lock_take(ledger_path, (int)descriptor);
     long result = OS_CALL(SYS_fstat, descriptor, &status);
     if (result == 0) result = OS_CALL(SYS_ftruncate, descriptor, ledger_file_size());
     if (result == 0) result = use((int)descriptor);
     OS_CALL(SYS_close, descriptor);
-    if (result < 0) OS_CALL(SYS_unlinkat, AT_FDCWD, ledger_path);
+    if (result < 0) {
+        running_lock_drop();
+        OS_CALL(SYS_unlinkat, AT_FDCWD, ledger_path);
+    }
     ledger_inode = result < 0 ? 0 : status.st_ino;
     return result;
 }
@@ -143,6 +145,7 @@ bool files_open(void) {
     struct kept_file parent = trace;
     trace = (struct kept_file){0};
     ledger_inode = 0;
+    running_lock_forget();
     long result = create_trace();
     if (result < 0) {
         char buffer[160];

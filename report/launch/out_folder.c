@@ -41,7 +41,8 @@ void out_folder_abandon(const struct out_folder *folder) {
 static void fold_if_dead(const char *path, bool seen_to_end) {
     struct failure failure;
     struct ledger_file ledger;
-    if (!ledger_file_open(&ledger, ledger_path_beside(path), false, &failure)) return;
+    const char *ledger_path = ledger_path_beside(path);
+    if (!ledger_path || !ledger_file_open(&ledger, ledger_path, false, &failure)) return;
     if ((seen_to_end || !ledger.running) && !ledger_file_fold(&ledger, &failure))
         complain("%s; the profile stays in %s", failure.text, ledger.path);
     ledger_file_close(&ledger);

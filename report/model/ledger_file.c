@@ -11,19 +11,34 @@
 #include <unistd.h>
 
 #include "report/base/array.h"
+#include "report/base/format.h"
 #include "tagger/memory/survey.h"
 
-static const char *with_suffix(const char *path, const char *suffix) {
-    if (!ends_with(path, ".jsonl") && !ends_with(path, ".live")) return NULL;
-    return name_printf("%.*s%s", (int)(strrchr(path, '.') - path), path, suffix);
+static const char *stem_of(const char *path) {
+    static const char *const suffixes[] = {".jsonl", ".jsonl.gz", ".live"};
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++)
+        if (ends_with(path, suffixes[i]))
+            return name_printf("%.*s", (int)(strlen(path) - strlen(suffixes[i])), path);
+    return NULL;
 }
 
+static bool exists(const char *stem, const char *suffix) {
+    return access(name_printf("%s%s", stem, suffix), F_OK) == 0;
+}
+
+/* Once a trace is compressed, its name is free for a later process with the same pid. */
 const char *ledger_path_beside(const char *path) {
-    return with_suffix(path, ".live");
+    const char *stem = stem_of(path);
+    if (!stem || (ends_with(path, ".gz") && exists(stem, ".jsonl"))) return NULL;
+    return name_printf("%s.live", stem);
 }
 
 const char *trace_path_beside(const char *path) {
-    return with_suffix(path, ".jsonl");
+    const char *stem = stem_of(path);
+    if (!stem) return NULL;
+    if (!ends_with(path, ".live")) return name_of(path);
+    bool compressed = !exists(stem, ".jsonl") && exists(stem, ".jsonl.gz");
+    return name_printf("%s.jsonl%s", stem, compressed ? ".gz" : "");
 }
 
 bool ledger_file_open(struct ledger_file *ledger, const char *path, bool writable,
@@ -45,6 +60,7 @@ bool ledger_file_open(struct ledger_file *ledger, const char *path, bool writabl
     else
         refusal = ledger_view_open(ledger->view, ledger->mapping.bytes, ledger->mapping.size);
     ledger->owner = status.st_uid;
+    ledger->inode = status.st_ino;
     close(descriptor);
     if (!refusal) return true;
     ledger_file_close(ledger);
@@ -86,7 +102,7 @@ static struct residence residence_of(pid_t pid, const struct ledger_view *view) 
     const int opened[] = {files.statm, files.maps, files.pagemap, files.status};
     for (size_t i = 0; i < COUNT_OF(opened); i++)
         if (opened[i] >= 0) close(opened[i]);
-    return (struct residence){(uint64_t)rss_bytes, (uint64_t)found.own_bytes, found};
+    return (struct residence){(uint64_t)rss_bytes, (uint64_t)found.own_bytes, found, pid};
 }
 
 /* The kernel gives a mapped file's path from our root where it can, as after chroot, and otherwise
@@ -138,13 +154,28 @@ bool ledger_file_of_process(struct ledger_file *ledger, pid_t pid, bool writable
     return found;
 }
 
-void ledger_file_survey(struct ledger_file *ledger) {
-    const struct ledger_header *header = ledger->view->header;
+/* In a container, the ledger's pid may be another process's here. */
+static bool survey_if_owner(struct ledger_file *ledger, pid_t pid) {
     struct ledger_file found;
-    struct failure ignored;
-    if (!ledger_file_of_process(&found, (pid_t)header->pid, false, &ignored)) return;
-    /* In a container, the same number may be another process. */
-    if (found.view->header->identity.start_unix_us == header->identity.start_unix_us)
-        ledger->residence = found.residence;
+    if (!ledger_file_of_process(&found, pid, false, &(struct failure){0})) return false;
+    const struct ledger_header *ours = ledger->view->header, *theirs = found.view->header;
+    bool same =
+        theirs->pid == ours->pid && theirs->identity.start_unix_us == ours->identity.start_unix_us;
+    if (same) ledger->residence = found.residence;
     ledger_file_close(&found);
+    return same;
+}
+
+/* /proc/locks gives the pid of a lock's holder as it is seen from here. Its device numbers are not
+ * those of stat on every file system, so only inodes are compared. */
+void ledger_file_survey(struct ledger_file *ledger) {
+    if (survey_if_owner(ledger, (pid_t)ledger->view->header->pid)) return;
+    FILE *locks = fopen("/proc/locks", "re");
+    if (!locks) return;
+    const char *inode = name_printf("%llu", (unsigned long long)ledger->inode);
+    for (char line[256], pid[16], locked[32]; fgets(line, sizeof line, locks);)
+        if (sscanf(line, "%*s FLOCK %*s WRITE %15s %*[^:]:%*[^:]:%31s", pid, locked) == 2 &&
+            strcmp(locked, inode) == 0 && survey_if_owner(ledger, parse_pid(pid)))
+            break;
+    fclose(locks);
 }

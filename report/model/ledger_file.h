@@ -11,6 +11,7 @@
 struct residence {
     uint64_t rss_bytes, own_bytes;
     struct resident resident;
+    pid_t pid; /* as it is seen from here, which in a container is not its own */
 };
 
 struct ledger_file {
@@ -20,9 +21,11 @@ struct ledger_file {
     bool running;
     struct residence residence;
     uid_t owner;
+    ino_t inode;
 };
 
-/* The two files of a process image, given the path of either. NULL if it is named as neither. */
+/* The two files of a process image, given the path of either. The trace may be a .jsonl.gz. NULL if
+ * the path is named as neither, or can have no ledger. */
 const char *ledger_path_beside(const char *path);
 const char *trace_path_beside(const char *path);
 

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "report/model/ledger_file.h"
+#include "report/model/trace_text.h"
 #include "tagger/trace/recover.h"
 
 static struct recover_facts facts_of(const struct ledger_file *ledger) {
@@ -69,6 +70,11 @@ static bool appender_open(struct appender *appender, const char *path, int flags
         appender->error = errno;
         appender_close(appender, failure);
         return false;
+    }
+    if (is_gzip(&text)) {
+        mapping_close(&text);
+        close(appender->descriptor);
+        return fail(failure, "%s: it is compressed, so nothing can be added; gunzip it", path);
     }
     const char *newline = text.size ? memrchr(text.bytes, '\n', text.size) : NULL;
     appender->owner = status.st_uid;

@@ -4,6 +4,7 @@
 
 #include "report/model/ledger_file.h"
 #include "report/model/trace.h"
+#include "report/model/trace_text.h"
 
 /* With its newline; 0 if there is no whole line. */
 static size_t first_line_length(const struct mapping *text) {
@@ -14,8 +15,10 @@ static size_t first_line_length(const struct mapping *text) {
 
 static bool is_lost(const char *path) {
     struct mapping text = {0};
-    struct failure ignored;
-    bool lost = !mapping_of_file(&text, path, &ignored) || !first_line_length(&text);
+    struct limits ignored = {0};
+    bool lost = !trace_text_open(&text, path, TEXT_FIRST_LINE, &ignored, &(struct failure){0}) ||
+                !first_line_length(&text);
+    free(ignored.rows);
     mapping_close(&text);
     return lost;
 }
@@ -31,8 +34,9 @@ static bool recover(struct trace *trace, const char *path, struct recovery *reco
     struct ledger_file ledger;
     if (!ledger_file_open(&ledger, path, false, failure)) return false;
     ledger.residence = recovery->residence;
-    if (ledger.running && !ledger.residence.rss_bytes) ledger_file_survey(&ledger);
-    bool lost = is_lost(trace_path_beside(path));
+    if (ledger.running && !ledger.residence.pid) ledger_file_survey(&ledger);
+    if (ledger.residence.pid) trace->root = name_printf("/proc/%d/root", ledger.residence.pid);
+    bool lost = is_lost(trace->path);
     size_t length = 0;
     bool good = ledger_file_rest(&ledger, lost, &trace->recovered, &length, failure);
     if (good)
@@ -56,12 +60,15 @@ bool trace_load(struct trace *trace, const char *path, struct residence residenc
         if (access(ledger_path, F_OK) == 0)
             limits_add(&trace->limits, LIMIT_LEDGER_UNREADABLE, "the ledger is not used: %s",
                        failure->text);
+        else if (access(name_printf("%s.gz", ledger_path), F_OK) == 0)
+            limits_add(&trace->limits, LIMIT_LEDGER_UNREADABLE,
+                       "the ledger is not used: %s.gz is compressed; gunzip it", ledger_path);
     }
     if (recovery.has_header) {
         trace->path = ledger_path;
         limits_add(&trace->limits, LIMIT_TRACE_LOST,
                    "the trace is missing, empty or unreadable; only the ledger is used");
-    } else if (!mapping_of_file(&trace->file, trace->path, failure) ||
+    } else if (!trace_text_open(&trace->file, trace->path, TEXT_WHOLE, &trace->limits, failure) ||
                !trace_parse(trace, trace->file.bytes, trace->file.size, failure)) {
         return false;
     }
@@ -83,7 +90,7 @@ bool trace_load_ledger(struct trace *trace, const struct ledger_file *ledger,
 
 bool trace_load_header(struct trace_header *header, const char *path, struct failure *failure) {
     struct trace trace = {.path = path};
-    bool good = mapping_of_file(&trace.file, path, failure) &&
+    bool good = trace_text_open(&trace.file, path, TEXT_FIRST_LINE, &trace.limits, failure) &&
                 trace_parse(&trace, trace.file.bytes, first_line_length(&trace.file), failure);
     if (!good) {
         trace_free(&trace);

@@ -133,6 +133,18 @@ static bool read_known_kind(struct parser *parser, json_t *line) {
     return kind != NULL;
 }
 
+static struct trace_header header_of(const json_t *line) {
+    return (struct trace_header){.program = name_at(line, "program"),
+                                 .sample_bytes = integer_at(line, "sample_bytes"),
+                                 .page_bytes = figure_at(line, "page_bytes") ?: PAGE_BYTES_UNSTATED,
+                                 .run = name_at(line, "run"),
+                                 .allocator = name_at(line, "allocator"),
+                                 .pid = integer_at(line, "pid"),
+                                 .ppid = integer_at(line, "ppid"),
+                                 .start_unix_us = integer_at(line, "start_unix_us"),
+                                 .forked = flag_at(line, "forked")};
+}
+
 static bool read_header(struct trace *trace, const json_t *line, struct failure *failure) {
     if (strcmp(name_at(line, "kind"), "header") != 0 || integer_at(line, "format") < 1)
         return fail(failure, "%s: not a heaptag trace: it does not start with a whole header line",
@@ -140,17 +152,19 @@ static bool read_header(struct trace *trace, const json_t *line, struct failure 
     if (integer_at(line, "format") > TRACE_FORMAT_READ)
         return fail(failure, "%s: its format, %lld, is newer than this heaptag reads (%d); upgrade",
                     trace->path, (long long)integer_at(line, "format"), TRACE_FORMAT_READ);
-    trace->header =
-        (struct trace_header){.program = name_at(line, "program"),
-                              .sample_bytes = integer_at(line, "sample_bytes"),
-                              .page_bytes = figure_at(line, "page_bytes") ?: PAGE_BYTES_UNSTATED,
-                              .run = name_at(line, "run"),
-                              .allocator = name_at(line, "allocator"),
-                              .pid = integer_at(line, "pid"),
-                              .ppid = integer_at(line, "ppid"),
-                              .start_unix_us = integer_at(line, "start_unix_us"),
-                              .forked = flag_at(line, "forked")};
+    trace->header = header_of(line);
     return true;
+}
+
+/* `cat` of two traces, of which the first may end inside a line. A process whose disk was full may
+ * repeat its own header. */
+static bool starts_another_trace(const struct parser *parser, const json_t *line) {
+    static const char start[] = "{\"kind\":\"header\"";
+    if (!line) return memmem(parser->line.text, parser->line.length, start, strlen(start));
+    const char *kind = json_string_value(json_object_get(line, "kind"));
+    if (!kind || strcmp(kind, "header") != 0) return false;
+    struct trace_header header = header_of(line);
+    return trace_key(&header) != trace_key(&parser->trace->header);
 }
 
 static bool parse_line(struct parser *parser, bool has_newline, struct failure *failure) {
@@ -166,6 +180,11 @@ static bool parse_line(struct parser *parser, bool has_newline, struct failure *
     bool good = true;
     if (!trace->header.program)
         good = read_header(trace, line, failure);
+    else if (starts_another_trace(parser, line))
+        good = fail(failure,
+                    "%s: a second trace starts in line %zu; give each process a file of its own, "
+                    "and name their folder",
+                    trace->path, parser->line_number);
     else if (!line && !has_newline)
         limits_add(&trace->limits, LIMIT_TRACE_TRUNCATED,
                    "the trace is cut off in line %zu; the lines before it are used",
@@ -212,6 +231,10 @@ bool trace_parse(struct trace *trace, const char *text, size_t length, struct fa
         limits_add(&trace->limits, LIMIT_TRACE_DAMAGED,
                    "line %zu of the trace is damaged; %zu in all skipped", parser.first_damaged,
                    parser.damaged);
-    if (good && !trace->header.program) return fail(failure, "%s: the file is empty", trace->path);
+    if (good && !trace->header.program)
+        return fail(failure,
+                    "%s: the file is empty, as when its process is killed before heaptag's first "
+                    "write, or the disk is full",
+                    trace->path);
     return good;
 }

@@ -21,7 +21,6 @@ struct profile *profile_load(const char *target, const struct rules *rules,
     ledger_file_close(&ledger);
     struct trace trace;
     bool good = trace_load(&trace, ledger.path, ledger.residence, failure);
-    if (pid) trace.root = name_printf("/proc/%d/root", pid);
     if (good) return profile_of(&trace, rules);
     trace_free(&trace);
     return NULL;

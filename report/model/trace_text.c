@@ -1,0 +1,62 @@
+#include "report/model/trace_text.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "report/model/trace.h"
+
+enum { CHUNK_BYTES = 1 << 15 };
+
+bool is_gzip(const struct mapping *file) {
+    return file->size >= 2 && memcmp(file->bytes, "\x1f\x8b", 2) == 0;
+}
+
+/* It stops inside a line that is too long, which the parser then refuses. */
+static bool inflate_into(int copy, gzFile source, enum text_extent extent, const char *path,
+                         struct failure *failure) {
+    char chunk[CHUNK_BYTES];
+    size_t size = 0;
+    size_t line_bytes = 0;
+    for (int got; line_bytes <= TRACE_LINE_MAX && (got = gzread(source, chunk, CHUNK_BYTES)) > 0;) {
+        if ((size += (size_t)got) > TRACE_INFLATED_MAX)
+            return fail(failure, "%s: it holds over %d GB, too much to read compressed; gunzip it",
+                        path, TRACE_INFLATED_MAX >> 30);
+        if (write(copy, chunk, (size_t)got) != got)
+            return fail(failure, "%s: no memory to decompress it; gunzip it", path);
+        line_bytes = memchr(chunk, '\n', (size_t)got) ? 0 : line_bytes + (size_t)got;
+        if (extent == TEXT_FIRST_LINE && !line_bytes) break;
+    }
+    return true;
+}
+
+static bool inflate_file(struct mapping *text, const char *path, enum text_extent extent,
+                         struct limits *limits, struct failure *failure) {
+    gzFile source = gzopen(path, "rbe");
+    int copy = source ? memfd_create("trace", MFD_CLOEXEC) : -1;
+    bool good = copy >= 0 ? inflate_into(copy, source, extent, path, failure)
+                          : fail(failure, "%s: %s", path, strerror(errno));
+    if (good && !mapping_open(text, copy, PROT_READ))
+        good = fail(failure, "%s: %s", path, strerror(errno));
+    int error = Z_OK;
+    if (good) gzerror(source, &error);
+    if (error && !text->size)
+        good = fail(failure, "%s: its compressed data is cut off or damaged", path);
+    else if (error == Z_BUF_ERROR)
+        limits_add(limits, LIMIT_TRACE_TRUNCATED, "the compressed trace is cut off");
+    else if (error)
+        limits_add(limits, LIMIT_TRACE_DAMAGED, "the compressed trace is damaged");
+    if (copy >= 0) close(copy);
+    gzclose(source);
+    return good;
+}
+
+bool trace_text_open(struct mapping *text, const char *path, enum text_extent extent,
+                     struct limits *limits, struct failure *failure) {
+    if (!mapping_of_file(text, path, failure)) return false;
+    if (!is_gzip(text)) return true;
+    mapping_close(text);
+    return inflate_file(text, path, extent, limits, failure);
+}
