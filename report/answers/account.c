@@ -49,11 +49,17 @@ struct rss_account rss_account_at(const struct trace *trace, const struct snapsh
                                   .time_us = survey->time_us,
                                   .measured = survey->made && survey->rss_bytes,
                                   .estimated = survey->estimated,
-                                  .earlier = survey->earlier};
+                                  .earlier = survey->earlier,
+                                  .at_exit = snapshot_is(snapshot, "exit") && !survey->earlier,
+                                  .processes = 1};
     if (!account.measured) return account;
 
     /* The surest come first, since the figures were not all read at one instant. */
     account.parts[RSS_FILES] = take(&account, survey->files_bytes);
+    account.shared_bytes = least(survey->shared_bytes, account.parts[RSS_FILES]);
+    array_each (cell, &snapshot->mapped)
+        account.shared_unknown |= !survey->shared_bytes && cell->mapping_kind == MAPPING_SHARED &&
+                                  cell->counts.live_bytes;
     account.parts[RSS_OWN] = take(&account, survey->own_bytes);
     account.parts[RSS_STACKS] = take(&account, survey->stacks_bytes);
     int64_t allocator = take(&account, survey->allocator_bytes);
@@ -66,5 +72,77 @@ struct rss_account rss_account_at(const struct trace *trace, const struct snapsh
     account.parts[RSS_ALLOCATOR] = allocator - account.parts[RSS_HEAP];
     account.heap_not_resident_bytes =
         sane_figure(asked - allocator - account.parts[RSS_UNEXPLAINED]);
+    return account;
+}
+
+static int64_t scaled(int64_t bytes, int64_t kept, int64_t of) {
+    return of ? (int64_t)((__int128)bytes * kept / of) : 0;
+}
+
+/* The kernel says how much of the sharing is in files, and the rest is spread evenly over the
+ * private parts. heaptag's ledger is never shared. */
+static struct rss_account proportional_of(struct rss_account account,
+                                          const struct snapshot *snapshot) {
+    int64_t *parts = account.parts;
+    int64_t excess = sane_figure(account.rss_bytes - snapshot->pss_bytes);
+    int64_t in_files = least(least(snapshot->files_shared_bytes, excess), parts[RSS_FILES]);
+    int64_t private = account.rss_bytes - parts[RSS_FILES] - parts[RSS_OWN];
+    int64_t in_private = least(excess - in_files, private);
+    account.shared_bytes =
+        scaled(account.shared_bytes, parts[RSS_FILES] - in_files, parts[RSS_FILES]);
+    parts[RSS_FILES] -= in_files;
+    account.rss_bytes -= in_files + in_private;
+    for (enum rss_part part = 0; part < RSS_PART_COUNT; part++) {
+        if (part == RSS_FILES || part == RSS_OWN) continue;
+        int64_t taken = scaled(parts[part], in_private, private);
+        private -= parts[part];
+        in_private -= taken;
+        parts[part] -= taken;
+    }
+    return account;
+}
+
+static void add_account(struct rss_account *sum, const struct rss_account *more) {
+    /* A figure from a file may be of any size, and the parts must still sum to the whole. */
+    if (sane_figure(sum->rss_bytes + more->rss_bytes) != sum->rss_bytes + more->rss_bytes) return;
+    sum->rss_bytes += more->rss_bytes;
+    for (enum rss_part part = 0; part < RSS_PART_COUNT; part++)
+        sum->parts[part] += more->parts[part];
+    sum->shared_bytes += more->shared_bytes;
+    sum->heap_not_resident_bytes =
+        sane_figure(sum->heap_not_resident_bytes + more->heap_not_resident_bytes);
+    if (more->time_us > sum->time_us) sum->time_us = more->time_us;
+    sum->measured |= more->measured;
+    sum->estimated |= more->estimated;
+    sum->earlier |= more->earlier;
+    sum->at_exit |= more->at_exit;
+    sum->shared_unknown |= more->shared_unknown;
+    sum->processes++;
+}
+
+void rss_sum_add(struct rss_sum *sum, const struct moment *moment) {
+    const struct trace *trace = &moment->profile->trace;
+    struct rss_account account = rss_account_at(trace, moment->snapshot);
+    if (moment->emptied) {
+        account.pid = trace->header.pid;
+        if (account.rss_bytes > sum->largest.rss_bytes) sum->largest = account;
+    } else if (!account.rss_bytes) {
+        sum->unknown++;
+    } else {
+        sum->unmeasured += !account.measured;
+        sum->lacks_pss |= !moment->snapshot->pss_bytes;
+        sum->own_bytes = sane_figure(sum->own_bytes + moment->snapshot->own_bytes);
+        add_account(&sum->whole, &account);
+        account = proportional_of(account, moment->snapshot);
+        add_account(&sum->proportional, &account);
+    }
+}
+
+struct rss_account rss_sum_close(const struct rss_sum *sum) {
+    if (!sum->whole.processes && !sum->unknown) return sum->largest;
+    bool once = sum->whole.processes > 1 && !sum->lacks_pss;
+    struct rss_account account = once ? sum->proportional : sum->whole;
+    account.shared_once = once;
+    account.processes_unknown = sum->unknown;
     return account;
 }

@@ -23,6 +23,7 @@ bool difference_make(struct difference *difference, struct profile *from, struct
             query_change((struct query){.keys = KEY(by)}, &difference->from, &difference->to);
         table_sort(&difference->tables[by], difference->measure);
     }
+    footprint_change_add(&difference->footprint, &difference->from, &difference->to);
     moment_free(&difference->from);
     moment_free(&difference->to);
     return true;
@@ -48,5 +49,6 @@ const struct limits *difference_limits(struct difference *difference) {
 
 void difference_free(struct difference *difference) {
     for (size_t i = 0; i < GROUPING_COUNT; i++) table_free(&difference->tables[i]);
+    footprint_change_free(&difference->footprint);
     free(difference->limits.rows);
 }

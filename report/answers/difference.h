@@ -2,7 +2,7 @@
  * outlive it. */
 #pragma once
 
-#include "report/query/query.h"
+#include "report/answers/footprint.h"
 
 struct question {
     int64_t from, to; /* snapshots, or SEQ_DEFAULT; a summary is of `to` */
@@ -11,6 +11,7 @@ struct question {
     /* For a summary: */
     bool for_people; /* fold finished threads, and rank by the peak where that says more */
     bool of_time;    /* so it matters that nothing was timed */
+    int64_t last_us; /* how much of the end to judge growth over; 0 for all but warm-up */
 };
 
 struct difference {
@@ -18,6 +19,7 @@ struct difference {
     enum counter measure;
     int64_t frames; /* that ran in between, where that is known */
     struct counts change;
+    struct footprint_change footprint;
     unsigned wanted;
     struct table tables[GROUPING_COUNT]; /* sorted by the measure */
     struct limits limits;                /* read them through difference_limits */

@@ -1,10 +1,9 @@
 /* Where a process's memory is, and where it is going: its own mappings, the account of its resident
- * set, and what grows. Results point into their profile, which must outlive them. docs/memory.md
- * has the definitions. */
+ * set, and what grows. A table by stack points into its profile; all else outlives it.
+ * docs/memory.md has the definitions. */
 #pragma once
 
-#include "report/model/timeline.h"
-#include "report/query/query.h"
+#include "report/answers/growth/growth.h"
 
 /* The program's own mappings at one snapshot, apart from the heap. In a table's rows, `live_bytes`
  * is the address space still mapped, `live_blocks` is 0, `allocs` and `alloc_bytes` are the calls
@@ -18,6 +17,10 @@ struct mappings {
 };
 
 struct mappings mappings_at(struct moment *moment);
+/* Adds a process, by tag and site; one that has ended adds no live bytes. The peak becomes the sum
+ * of the processes' peaks. Sort after the last. */
+void mappings_add(struct mappings *sum, struct moment *moment, bool with_inherited);
+void mappings_sort(struct mappings *mappings);
 void mappings_free(struct mappings *mappings);
 struct counts python_arenas_at(const struct moment *moment);
 
@@ -38,6 +41,7 @@ struct rss_part_name {
 };
 
 extern const struct rss_part_name rss_part_names[RSS_PART_COUNT];
+#define RSS_FILES_AND_SHARED "files and shared memory"
 
 struct rss_account {
     int64_t rss_bytes;               /* 0 if unknown, and then so is all the rest */
@@ -46,34 +50,31 @@ struct rss_account {
     bool measured;   /* if not, only the total is known, and it is all unexplained */
     bool estimated;  /* large ranges were sampled */
     bool earlier;    /* the process died, and the figures are from the last time that it measured */
+    bool at_exit;    /* so after any teardown */
     int64_t time_us; /* of the figures */
+    int64_t shared_bytes; /* the shared memory among RSS_FILES */
+    bool shared_unknown;  /* there may be some, though none was measured */
+    /* In a sum over processes: */
+    size_t processes, processes_unknown; /* that it covers, and that it lacks */
+    bool shared_once;                    /* a page that they share is counted once, not in each */
+    int64_t pid;                         /* if all had ended: the one that it describes */
 };
 
 struct rss_account rss_account_at(const struct trace *trace, const struct snapshot *snapshot);
 
-enum course { COURSE_NONE, COURSE_STEADY, COURSE_LEVELLED };
-
-struct trend {
-    enum course course;
-    const char *name;          /* the tag, or the site's function */
-    const struct place *place; /* for a site */
-    double bytes_per_second;   /* after warm-up; 0 unless steady */
-    int64_t live_bytes;        /* at the last point that was judged */
+/* The accounts of several processes together. One that is zeroed is empty. */
+struct rss_sum {
+    struct rss_account whole;        /* of those that had not ended */
+    struct rss_account proportional; /* the same, with each page divided among its sharers */
+    struct rss_account largest;      /* of those that had */
+    size_t unknown, unmeasured;      /* how many of the first lack RSS, and lack its parts */
+    bool lacks_pss;
+    int64_t own_bytes;
 };
 
-struct trends {
-    struct trend *rows;
-    size_t count, capacity;
-};
-
-/* Over the whole run. Lists hold the steady, the fastest first, and then the levelled, the largest
- * first. */
-struct growth {
-    bool judged;            /* false when the run is too short or has too few points */
-    int64_t from_us, to_us; /* the end of warm-up, and of the timeline */
-    struct trend heap, rss, mapped;
-    struct trends tags, sites;
-};
+void rss_sum_add(struct rss_sum *sum, const struct moment *moment);
+/* Where every process had ended, it is the account of the largest. */
+struct rss_account rss_sum_close(const struct rss_sum *sum);
 
 /* All of the above, as a report has it. */
 struct memory {
@@ -83,5 +84,13 @@ struct memory {
     struct growth growth;
 };
 
-struct memory memory_at(struct moment *moment);
+/* With `last_us` not 0, growth is judged over that much of the end. */
+struct memory memory_at(struct moment *moment, int64_t last_us);
 void memory_free(struct memory *memory);
+
+/* The same over the processes of a run, which are added one at a time, a parent before its
+ * children. Of one process it gives what memory_at does. */
+struct memory_sum *memory_sum_open(int64_t last_us);
+void memory_sum_add(struct memory_sum *sum, struct moment *moment);
+/* Frees the sum. */
+struct memory memory_sum_close(struct memory_sum *sum);

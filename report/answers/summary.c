@@ -53,9 +53,9 @@ bool summary_make(struct summary *summary, struct subject *subject, const struct
     bool by_peak = question->at_peak || (question->for_people && peak_says_more(&summary->moment));
     summary->measure = by_peak ? COUNTER_AT_PEAK_BYTES : COUNTER_LIVE_BYTES;
     make_tables(summary, question->for_people ? THREADS_FOLDED : THREADS_APART);
+    summary->memory = memory_at(&summary->moment, question->last_us);
     moment_free(&summary->moment);
     find_change(summary);
-    summary->memory = memory_at(&summary->moment);
     answer_limits(&summary->limits, &summary->moment, OF_EVERYTHING);
     if (question->of_time) time_asked_limits(&summary->limits, &summary->moment);
     return true;

@@ -67,3 +67,10 @@ int parse_pid(const char *text) {
     int64_t pid;
     return parse_number(text, &pid) && pid <= INT32_MAX ? (int)pid : 0;
 }
+
+const char *format_age(int64_t time_us) {
+    double seconds = (double)time_us / 1e6;
+    if (seconds < 120) return name_printf("%.1f s", seconds);
+    return seconds < 7200 ? name_printf("%.1f min", seconds / 60)
+                          : name_printf("%.1f h", seconds / 3600);
+}

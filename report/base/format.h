@@ -15,6 +15,8 @@ const char *format_counted(int64_t count, const char *noun);
 const char *format_milliseconds(int64_t us);
 /* In the unit that suits: "40 ns", "12.5 us", "1.3 ms", "12.0 s". */
 const char *format_duration(int64_t ns);
+/* A time in a run: "12.0 s", "3.5 min", "48.0 h". */
+const char *format_age(int64_t time_us);
 
 /* A whole number from 0 up, as typed on a command line. */
 bool parse_number(const char *text, int64_t *number);

@@ -8,6 +8,8 @@ static const struct flag *flag_at(size_t index) {
         {"to", "SEQ", "the snapshot to end at (the last)", TAKE_TO},
         {"at", "peak", "compare what was held at the peak", .take = take_at},
         {"by", "WHAT", "one table: tag, thread, site or stack", .take = take_by},
+        {"mappings", NULL, "tables of the program's own mmap calls, not of the heap", take_switch,
+         offsetof(struct inquiry, view.mappings)},
         {"rules", "FILE", "tag afresh with these rules", .take = take_rules},
         {"pid", "PID", "the process of a folder to compare", .take = take_pid},
         {"top", "N|all", "rows in each table", .take = take_top},
@@ -39,6 +41,10 @@ static bool run(void *options, char **targets, struct failure *failure) {
                     "diff compares one process's heap: --by takes tag, thread, site or stack");
     if (targets[1] && inquiry->selection.pid)
         return fail(failure, "--pid can't pick in two runs; name each process's .jsonl file");
+    if (inquiry->view.mappings &&
+        (inquiry->question.at_peak || (inquiry->view.only && inquiry->view.grouping != BY_TAG &&
+                                       inquiry->view.grouping != BY_SITE)))
+        return fail(failure, "with --mappings, --by takes tag or site, and there is no --at peak");
     inquiry_choose_tables(inquiry);
 
     struct subject subjects[2] = {0};

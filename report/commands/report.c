@@ -1,15 +1,27 @@
 #include <string.h>
 
+#include "report/answers/check/amount.h"
 #include "report/base/progress.h"
 #include "report/base/replace.h"
 #include "report/commands/inquiry.h"
 #include "report/json/json.h"
 #include "report/page/page.h"
 
+static bool take_last(void *inquiry, const struct flag *flag, const char *value,
+                      struct failure *failure) {
+    struct amount time;
+    if (amount_parse(&time, value, UNIT_NS) || time.unit != UNIT_NS || time.relative ||
+        time.value < 1e3L)
+        return refuse(flag, "a time with its unit, such as 30s, 10m or 2h", value, failure);
+    ((struct inquiry *)inquiry)->question.last_us = (int64_t)(time.value / 1e3L);
+    return true;
+}
+
 static const struct flag *flag_at(size_t index) {
     static const struct flag flags[] = {
         {"by", "WHAT", "one table: tag, thread, site, stack, entry or process", .take = take_by},
         {"at", "peak|SEQ", "rank by bytes at the peak, or describe snapshot SEQ", .take = take_at},
+        {"last", "TIME", "judge growth over that much of the end", .take = take_last},
         {"mappings", NULL, "tables of the program's own mmap calls, not of the heap", take_switch,
          offsetof(struct inquiry, view.mappings)},
         {"rules", "FILE", "tag afresh with these rules", .take = take_rules},

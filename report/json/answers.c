@@ -118,6 +118,7 @@ static void write_difference(struct writer *writer, struct difference *differenc
     write_member(writer, "from_process", trace_json(&difference->from.profile->trace));
     write_member(writer, "to_process", trace_json(&difference->to.profile->trace));
     write_members(writer, with_totals(json_object(), &difference->change));
+    write_members(writer, footprint_change_json(&difference->footprint));
     write_tables(writer, difference->tables, difference->wanted);
     write_member(writer, "limits", limits_json(difference_limits(difference)));
 }

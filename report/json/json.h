@@ -22,6 +22,7 @@ json_t *records_json(const struct records *records);
 
 /* Parts of a summary. Each is an object whose members go into it. */
 json_t *memory_json(const struct memory *memory, bool with_stacks);
+json_t *footprint_change_json(struct footprint_change *change);
 json_t *timing_json(const struct summary *summary);
 /* Those of timing_json that a sum (model/timing_sum.h) has too. */
 json_t *timing_totals_json(const struct timing *timing);

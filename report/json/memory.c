@@ -12,6 +12,14 @@ static json_t *rss_json(const struct rss_account *account) {
     set_integer(object, "rss_bytes", account->rss_bytes);
     set_integer(object, "time_us", account->time_us);
     set_integer(object, "heap_not_resident_bytes", account->heap_not_resident_bytes);
+    json_object_set_new(object, "at_exit", json_boolean(account->at_exit));
+    if (account->measured && !account->shared_unknown)
+        set_integer(object, "shared_bytes", account->shared_bytes);
+    if (account->pid) set_integer(object, "pid", account->pid);
+    if (account->processes + account->processes_unknown <= 1) return object;
+    set_integer(object, "processes", (int64_t)account->processes);
+    set_integer(object, "processes_unknown", (int64_t)account->processes_unknown);
+    json_object_set_new(object, "shared_once", json_boolean(account->shared_once));
     return object;
 }
 
@@ -52,6 +60,7 @@ static json_t *timeline_json(const struct timeline *timeline) {
         set_integer(row, "mapped_bytes", point->mapped_bytes);
         if (point->rss_bytes != UNKNOWN_BYTES) set_integer(row, "rss_bytes", point->rss_bytes);
         if (point->seq >= 0) set_integer(row, "seq", point->seq);
+        if (point->untimed) json_object_set_new(row, "untimed", json_true());
         json_array_append_new(points, row);
     }
     json_t *tags = json_array();
@@ -74,6 +83,17 @@ static json_t *trend_json(const struct trend *trend) {
     json_object_set_new(object, "course", json_string(courses[trend->course]));
     set_integer(object, "bytes_per_hour", hourly < 0x1p62 ? (int64_t)(hourly + 0.5) : INT64_MAX);
     set_integer(object, "live_bytes", trend->live_bytes);
+    set_integer(object, "gained_bytes", trend->gained_bytes);
+    if (trend->course == COURSE_NONE)
+        json_object_set_new(object, "reason", json_string(growth_reasons[trend->reason].text));
+    if (trend->course == COURSE_STEADY) {
+        set_integer(object, "from_us", trend->from_us);
+        set_integer(object, "paused_us", trend->paused_us);
+    }
+    if (trend->pid) {
+        set_integer(object, "processes", (int64_t)trend->processes);
+        set_integer(object, "pid", trend->pid);
+    }
     return object;
 }
 
@@ -95,4 +115,25 @@ json_t *memory_json(const struct memory *memory, bool with_stacks) {
     return json_pack("{so* so so so}", "rss", rss_json(&memory->rss), "mappings",
                      mappings_json(&memory->mappings, with_stacks), "timeline",
                      timeline_json(&memory->timeline), "growth", growth_json(&memory->growth));
+}
+
+json_t *footprint_change_json(struct footprint_change *change) {
+    json_t *object = json_object();
+    struct rss_change rss = footprint_rss(change);
+    if (rss.known) set_integer(object, "rss_bytes", rss.to_bytes - rss.from_bytes);
+    json_t *parts = rss.known && rss.has_parts ? json_object() : NULL;
+    for (enum rss_part part = 0; parts && part < RSS_PART_COUNT; part++)
+        set_integer(parts, rss_part_names[part].key, rss.parts[part]);
+    if (parts) json_object_set_new(object, "rss_parts", parts);
+    if (rss.known && change->processes > 1)
+        json_object_set_new(object, "shared_once", json_boolean(!rss.shared_repeated));
+    set_integer(object, "mapped_bytes", change->mapped_bytes);
+    for (size_t i = 0; i < GROUPING_COUNT; i++) {
+        table_drop_empty(&change->mappings[i]);
+        table_sort(&change->mappings[i], COUNTER_LIVE_BYTES);
+    }
+    json_object_set_new(object, "mappings",
+                        json_pack("{soso}", "tags", rows_json(&change->mappings[BY_TAG], BY_TAG),
+                                  "sites", rows_json(&change->mappings[BY_SITE], BY_SITE)));
+    return object;
 }

@@ -99,10 +99,12 @@ static struct residence residence_of(pid_t pid, const struct ledger_view *view) 
     struct resident found =
         files.pagemap < 0 ? (struct resident){0} : survey(files, view, &scratch);
     int64_t rss_bytes = found.rss_bytes ? found.rss_bytes : survey_totals(files.statm).rss_bytes;
-    const int opened[] = {files.statm, files.maps, files.pagemap, files.status};
+    int rollup = open_of_process(pid, "smaps_rollup");
+    struct sharing sharing = survey_sharing(rollup);
+    const int opened[] = {files.statm, files.maps, files.pagemap, files.status, rollup};
     for (size_t i = 0; i < COUNT_OF(opened); i++)
         if (opened[i] >= 0) close(opened[i]);
-    return (struct residence){(uint64_t)rss_bytes, (uint64_t)found.own_bytes, found, pid};
+    return (struct residence){(uint64_t)rss_bytes, (uint64_t)found.own_bytes, found, pid, sharing};
 }
 
 /* The kernel gives a mapped file's path from our root where it can, as after chroot, and otherwise

@@ -12,6 +12,7 @@ struct residence {
     uint64_t rss_bytes, own_bytes;
     struct resident resident;
     pid_t pid; /* as it is seen from here, which in a container is not its own */
+    struct sharing sharing;
 };
 
 struct ledger_file {

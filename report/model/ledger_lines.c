@@ -15,6 +15,7 @@ static struct recover_facts facts_of(const struct ledger_file *ledger) {
     return (struct recover_facts){.rss_bytes = ledger->residence.rss_bytes,
                                   .own_bytes = ledger->residence.own_bytes,
                                   .resident = ledger->residence.resident,
+                                  .sharing = ledger->residence.sharing,
                                   .running = ledger->running};
 }
 

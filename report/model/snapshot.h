@@ -61,6 +61,7 @@ struct survey {
     bool earlier; /* the process died, and this is the last survey that it made */
     int64_t time_us, rss_bytes, live_bytes; /* when it was made */
     int64_t files_bytes, own_bytes, stacks_bytes, allocator_bytes, mapped_bytes;
+    int64_t shared_bytes; /* of files_bytes; 0 in older traces */
 };
 
 struct size_class {
@@ -82,7 +83,10 @@ struct snapshot {
     struct inheritance inherited;
     struct cells mapped; /* their nodes are not yet checked against the stacks */
     int64_t mapped_bytes, mapped_peak_bytes;
-    int64_t rss_bytes, allocator_held_bytes; /* 0 if unknown */
+    int64_t rss_bytes, own_bytes, allocator_held_bytes; /* 0 if unknown */
+    /* RSS with each page divided among the processes that share it, and how much of the difference
+     * is in files and shared memory. The first is 0 if unknown. */
+    int64_t pss_bytes, files_shared_bytes;
     struct survey survey;
     struct limits limits;
     json_t *verbatim; /* the members that `report --json` passes on as they are */

@@ -23,7 +23,7 @@ static int by_time(const void *a, const void *b) {
     const struct timeline_point *left = a;
     const struct timeline_point *right = b;
     int order = ORDER(left->time_us, right->time_us);
-    return order ? order : ORDER(right->seq, left->seq);
+    return order ?: ORDER(left->untimed, right->untimed) ?: ORDER(right->seq, left->seq);
 }
 
 static void add_recorded(struct builder *builder, const json_t *line) {
@@ -34,24 +34,51 @@ static void add_recorded(struct builder *builder, const json_t *line) {
             .point = {.time_us = figure_in(times, i),
                       .rss_bytes = rss_bytes ? rss_bytes : UNKNOWN_BYTES,
                       .mapped_bytes = figure_in(json_object_get(line, "mapped_bytes"), i),
-                      .seq = -1},
+                      .seq = -1,
+                      .allocs = figure_in(json_object_get(line, "allocs"), i),
+                      .records = figure_in(json_object_get(line, "records"), i),
+                      .own_bytes = figure_in(json_object_get(line, "own_bytes"), i)},
             .column = i};
     }
 }
 
+static void add_snapshot(struct builder *builder, const struct snapshot *snapshot,
+                         int64_t time_us) {
+    *array_add(&builder->sources) =
+        (struct source){.point = {.time_us = time_us,
+                                  .rss_bytes = snapshot->rss_bytes ?: UNKNOWN_BYTES,
+                                  .mapped_bytes = snapshot->mapped_bytes,
+                                  .seq = snapshot->seq,
+                                  .untimed = snapshot->seq && !snapshot->time_us,
+                                  .allocs = sane_figure(snapshot->heap.allocs),
+                                  .own_bytes = snapshot->own_bytes},
+                        .snapshot = snapshot};
+}
+
+/* A busy process records a point at every interval, so it died soon after the last that is known,
+ * or else it changed little since. Without recorded points nothing says when it died. */
 static void add_snapshots(struct builder *builder, const struct trace *trace) {
+    bool recorded = builder->sources.count;
     size_t stride = trace->snapshots.count / SNAPSHOT_POINTS_MAX + 1;
+    const struct snapshot *last = trace_last(trace);
     array_each (snapshot, &trace->snapshots) {
-        int64_t time_us = snapshot->seq ? snapshot->time_us : 0;
-        bool kept = (size_t)(snapshot - trace->snapshots.rows) % stride == 0 ||
-                    snapshot == trace_last(trace);
-        if (!kept || (snapshot->seq && !time_us)) continue;
-        *array_add(&builder->sources) =
-            (struct source){.point = {.time_us = time_us,
-                                      .rss_bytes = snapshot->rss_bytes ?: UNKNOWN_BYTES,
-                                      .mapped_bytes = snapshot->mapped_bytes,
-                                      .seq = snapshot->seq},
-                            .snapshot = snapshot};
+        bool kept = (size_t)(snapshot - trace->snapshots.rows) % stride == 0 || snapshot == last;
+        if (kept && (!snapshot->seq || snapshot->time_us))
+            add_snapshot(builder, snapshot, snapshot->seq ? snapshot->time_us : 0);
+    }
+    if (!recorded || !last->seq || last->time_us) return;
+    int64_t latest_us = 0;
+    array_each (source, &builder->sources)
+        if (source->point.time_us > latest_us) latest_us = source->point.time_us;
+    add_snapshot(builder, last, latest_us);
+}
+
+/* A snapshot has no count of records at hand, and threads' counts are not read at one instant. */
+static void keep_work_rising(struct timeline *timeline) {
+    for (size_t i = 1; i < timeline->points.count; i++) {
+        struct timeline_point *point = &timeline->points.rows[i];
+        if (point->allocs < point[-1].allocs) point->allocs = point[-1].allocs;
+        if (point->records < point[-1].records) point->records = point[-1].records;
     }
 }
 
@@ -108,6 +135,12 @@ static int by_highest(const void *a, const void *b, void *count) {
     return ORDER(highest(b, *(size_t *)count), highest(a, *(size_t *)count));
 }
 
+void timeline_sort_tags(struct timeline *timeline) {
+    if (timeline->tags.count)
+        qsort_r(timeline->tags.rows, timeline->tags.count, sizeof *timeline->tags.rows, by_highest,
+                &timeline->points.count);
+}
+
 struct timeline timeline_of(const struct trace *trace) {
     struct builder builder = {0};
     struct timeline *timeline = &builder.timeline;
@@ -115,11 +148,11 @@ struct timeline timeline_of(const struct trace *trace) {
     add_snapshots(&builder, trace);
     array_sort(&builder.sources, by_time);
     array_each (source, &builder.sources) *array_add(&timeline->points) = source->point;
+    timeline->has_work = json_object_get(trace->timeline, "allocs");
+    keep_work_rising(timeline);
     add_tags(&builder, json_object_get(trace->timeline, "tags"));
     add_histories(timeline, json_object_get(trace->timeline, "stacks"));
-    if (timeline->tags.count)
-        qsort_r(timeline->tags.rows, timeline->tags.count, sizeof *timeline->tags.rows, by_highest,
-                &timeline->points.count);
+    timeline_sort_tags(timeline);
     free(builder.sources.rows);
     map_free(&builder.tag_index);
     return *timeline;

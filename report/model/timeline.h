@@ -10,6 +10,11 @@ struct timeline_point {
     int64_t time_us, live_bytes;
     int64_t rss_bytes, mapped_bytes; /* or UNKNOWN_BYTES */
     int64_t seq;                     /* of the snapshot that it is, or -1 */
+    bool untimed; /* a dead process's final figures, which are given the last known time */
+    /* So far: allocations, and frames and requests that have ended. These two are known only where
+     * the timeline `has_work`. */
+    int64_t allocs, records;
+    int64_t own_bytes; /* heaptag's part of rss_bytes; 0 if unknown */
 };
 
 struct timeline_series {
@@ -23,8 +28,10 @@ struct cell_history {
     int64_t live_bytes[HISTORY_POINTS];
 };
 
-/* The recorded points and every snapshot whose time is known, so the first is the start. */
+/* The recorded points and every snapshot whose time is known, so the first is the start. After any
+ * recorded point come the final figures, even those of a process that was killed. */
 struct timeline {
+    bool has_work;
     ARRAY(struct timeline_point) points; /* by time, unevenly spaced */
     /* As the process tagged them, whatever the profile's rules; the highest first. At each point
      * they sum to its live_bytes. */
@@ -34,4 +41,5 @@ struct timeline {
 };
 
 struct timeline timeline_of(const struct trace *trace);
+void timeline_sort_tags(struct timeline *timeline);
 void timeline_free(struct timeline *timeline);

@@ -41,14 +41,23 @@ void print_difference(const struct output *output, struct difference *difference
                       const struct view *view) {
     const struct counts *from = &difference->from.heap;
     const struct counts *to = &difference->to.heap;
+    enum footprint_lead lead =
+        difference->measure == COUNTER_LIVE_BYTES
+            ? footprint_lead(&difference->footprint, difference->change.live_bytes)
+            : LEAD_HEAP;
+    print_footprint_lead(output, &difference->footprint, lead, describe_span(difference));
     print_change_headline(output, difference);
     fprintf(output->stream, "live %s to %s, peak %s to %s, allocations %s\n",
             format_bytes(from->live_bytes, false), format_bytes(to->live_bytes, false),
             format_bytes(from->at_peak_bytes, false), format_bytes(to->at_peak_bytes, false),
             format_count(difference->change.allocs, true));
+    print_footprint_rest(output, &difference->footprint, lead);
     print_choice(output, from_subject);
     if (to_subject != from_subject) print_choice(output, to_subject);
-    print_tables(output, difference->tables, difference->measure, true, view);
+    if (view->mappings)
+        print_mapping_changes(output, &difference->footprint, view);
+    else
+        print_tables(output, difference->tables, difference->measure, true, view);
     fputc('\n', output->stream);
     print_limits(output, difference_limits(difference), LIMITS_SHOWN);
     if (difference->from.profile != difference->to.profile)

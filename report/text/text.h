@@ -24,8 +24,15 @@ void print_choice(const struct output *output, const struct subject *subject);
 
 /* The account of RSS, and a line on the mappings if there are any. */
 void print_memory(const struct output *output, const struct memory *memory);
-/* Nothing, unless something grows steadily or has levelled off. */
+/* Its first line names the site that grows fastest. Nothing for a run of under a second. */
 void print_growth(const struct output *output, const struct growth *growth);
+/* For a diff: the line that comes before the heap's, if any; the others; and `--mappings`. */
+void print_footprint_lead(const struct output *output, struct footprint_change *change,
+                          enum footprint_lead lead, const char *span);
+void print_footprint_rest(const struct output *output, struct footprint_change *change,
+                          enum footprint_lead lead);
+void print_mapping_changes(const struct output *output, struct footprint_change *change,
+                           const struct view *view);
 /* The tables of `report --mappings`. */
 void print_mappings(const struct output *output, struct mappings *mappings, enum counter measure,
                     const struct view *view);

@@ -50,6 +50,12 @@ struct resident {
         shared_kilobytes; /* of files_bytes, that no file on a disk holds; 0 in older ledgers */
 };
 
+/* What a process shares with others, as a reader outside it finds. It is in no ledger. */
+struct sharing {
+    int64_t pss_bytes;   /* RSS, with each page divided among its sharers; 0 if unknown */
+    int64_t files_bytes; /* how much of the difference is in files and shared memory */
+};
+
 /* In these two, time_us is 0 while the rest is being written, and is released last. */
 struct point_record {
     _Atomic int64_t time_us;

@@ -22,30 +22,6 @@ void recorder_open(struct recorder *recorder, struct heap *heap) {
                                   .history_of_cell = REGION(CELLS_MAX * sizeof(uint16_t))};
 }
 
-/* An unused slot; or else that of the point whose loss leaves the smallest gap. */
-static uint16_t slots_take(struct slots *slots, uint32_t most, int64_t now_us) {
-    if (slots->count < most) return (uint16_t)slots->count;
-    uint32_t dropped = 0;
-    int64_t smallest = INT64_MAX;
-    for (uint32_t i = 0; i < most; i++) {
-        int64_t before = i ? slots->time_us[i - 1] : 0;
-        int64_t gap = (i + 1 < most ? slots->time_us[i + 1] : now_us) - before;
-        if (gap > smallest) continue;
-        smallest = gap;
-        dropped = i;
-    }
-    uint16_t slot = slots->order[dropped];
-    size_t later = --slots->count - dropped;
-    memmove(slots->order + dropped, slots->order + dropped + 1, later * sizeof *slots->order);
-    memmove(slots->time_us + dropped, slots->time_us + dropped + 1, later * sizeof *slots->time_us);
-    return slot;
-}
-
-static void slots_append(struct slots *slots, uint16_t slot, int64_t time_us) {
-    slots->order[slots->count] = slot;
-    slots->time_us[slots->count++] = time_us;
-}
-
 /* Marks a slot as being rewritten. The fence keeps a reader from seeing new figures with the old
  * time. */
 static void retract(_Atomic int64_t *time_us) {
@@ -53,7 +29,7 @@ static void retract(_Atomic int64_t *time_us) {
     atomic_signal_fence(memory_order_seq_cst);
 }
 
-static bool begin_point(struct recorder *recorder, int64_t time_us) {
+static bool begin_point(struct recorder *recorder) {
     struct ledger *ledger = &recorder->heap->ledger;
     if (!ledger_reach(ledger, SECTION_TIMELINE, 1) ||
         !ledger_reach(ledger, SECTION_POINT_WORK, POINTS_MAX) ||
@@ -65,7 +41,7 @@ static bool begin_point(struct recorder *recorder, int64_t time_us) {
     }
     recorder->allocs = 0;
     memset(recorder->sums.start, 0, view_count(&ledger->view, SECTION_TAGS) * sizeof(int64_t));
-    recorder->history_slot = slots_take(&recorder->histories, HISTORY_POINTS, time_us);
+    recorder->history_slot = slots_take(&recorder->histories, HISTORY_POINTS);
     retract(&ledger->view.timeline->history_us[recorder->history_slot]);
     recorder->next_cell = 1;
     return true;
@@ -113,7 +89,7 @@ static bool record_point(struct recorder *recorder, int64_t time_us, struct poin
     if (!ledger_reach(ledger, SECTION_SERIES, tags)) return false;
     ledger_commit(ledger, SECTION_SERIES, tags - view_count(view, SECTION_SERIES));
 
-    uint16_t slot = slots_take(&recorder->points, POINTS_MAX, time_us);
+    uint16_t slot = slots_take(&recorder->points, POINTS_MAX);
     struct point_record *point = &view->timeline->points[slot];
     const int64_t *sums = (const int64_t *)recorder->sums.start;
     retract(&point->time_us);
@@ -132,7 +108,7 @@ static bool record_point(struct recorder *recorder, int64_t time_us, struct poin
             view_count(view, SECTION_TIMING) ? (int64_t)LOAD_RELAXED(view->timing->next_seq) : 0,
         .own_bytes = rss.own_bytes};
     STORE_RELEASE(point->time_us, time_us);
-    slots_append(&recorder->points, slot, time_us);
+    slots_append(&recorder->points, (struct slot){time_us, recorder->allocs, slot});
     return true;
 }
 
@@ -140,7 +116,7 @@ bool recorder_step(struct recorder *recorder, int64_t time_us, struct point_rss 
     const struct ledger_view *view = &recorder->heap->ledger.view;
     uint32_t cells = view_count(view, SECTION_CELLS);
     if (!region_reach(&recorder->history_of_cell, cells * sizeof(uint16_t)) ||
-        (!recorder->next_cell && !begin_point(recorder, time_us)))
+        (!recorder->next_cell && !begin_point(recorder)))
         return false;
     uint32_t end = recorder->next_cell + RECORDER_SLICE_CELLS;
     while (recorder->next_cell < end && recorder->next_cell < cells)
@@ -150,7 +126,8 @@ bool recorder_step(struct recorder *recorder, int64_t time_us, struct point_rss 
     recorder->next_cell = 0;
     recorder->cells_seen[recorder->history_slot] = cells;
     STORE_RELEASE(view->timeline->history_us[recorder->history_slot], time_us);
-    slots_append(&recorder->histories, recorder->history_slot, time_us);
+    slots_append(&recorder->histories,
+                 (struct slot){time_us, recorder->allocs, recorder->history_slot});
     return record_point(recorder, time_us, rss);
 }
 

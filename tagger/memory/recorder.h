@@ -1,23 +1,17 @@
 /* Recording the timeline in the ledger: live bytes by tag at POINTS_MAX times, and by cell at
- * HISTORY_POINTS. Once those are used, each new point replaces the one whose neighbours are
- * closest, so the points span the whole run however long it is. It reads no clock. No malloc; one
+ * HISTORY_POINTS. Once those are used, each new point replaces an earlier one (slots.h),
+ * so the points span the whole run however long it is. It reads no clock. No malloc; one
  * thread at a time, while the others go on counting. */
 #pragma once
 
 #include "tagger/heap/heap.h"
+#include "tagger/memory/slots.h"
 
 enum {
     RECORDER_SLICE_CELLS = 1 << 16,
     /* A cell gets a history once it holds this much. The bar doubles after every so many. */
     HISTORY_FROM_BYTES = 1 << 10,
     HISTORIES_PER_DOUBLING = 2048,
-};
-
-/* The slots in use, the earliest first. */
-struct slots {
-    uint16_t order[POINTS_MAX];
-    int64_t time_us[POINTS_MAX];
-    uint32_t count;
 };
 
 struct recorder {

@@ -40,14 +40,29 @@ struct resident survey_totals(int statm) {
     return resident;
 }
 
+/* The figure on the line of a /proc file that starts with `key`, or 0. */
+static int64_t bytes_after(const char *text, const char *key) {
+    const char *at = strstr(text, key);
+    if (!at) return 0;
+    at += strcspn(at, "0123456789");
+    return (int64_t)proc_take_number(&at, 10) << 10;
+}
+
 /* The kernel's count of resident shared memory, which includes a ledger on a tmpfs. */
 static int64_t shared_memory_bytes(int status) {
     char text[8192] = "";
     OS_CALL(SYS_pread64, status, text, sizeof text - 1, 0);
-    const char *at = strstr(text, "\nRssShmem:");
-    if (!at) return 0;
-    at += strcspn(at, "0123456789");
-    return (int64_t)proc_take_number(&at, 10) << 10;
+    return bytes_after(text, "\nRssShmem:");
+}
+
+/* Before Linux 5.3 there is no Pss_File, and all of the files are taken to be shared. */
+struct sharing survey_sharing(int rollup) {
+    char text[2048] = "";
+    OS_CALL(SYS_pread64, rollup, text, sizeof text - 1, 0);
+    int64_t files = bytes_after(text, "\nRss:") - bytes_after(text, "\nAnonymous:");
+    return (struct sharing){.pss_bytes = bytes_after(text, "\nPss:"),
+                            .files_bytes = files - bytes_after(text, "\nPss_File:") -
+                                           bytes_after(text, "\nPss_Shmem:")};
 }
 
 static bool is_shared_memory(const struct area *area) {

@@ -21,3 +21,7 @@ struct resident survey_totals(int statm);
 /* `scratch` starts zeroed, and can be used again. Gives all zeros on failure. */
 struct resident survey(struct survey_files files, const struct ledger_view *view,
                        struct region *scratch);
+
+/* From an open /proc/PID/smaps_rollup. The kernel walks every page, so it is for readers outside.
+ */
+struct sharing survey_sharing(int rollup);

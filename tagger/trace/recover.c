@@ -9,7 +9,8 @@ static struct occasion occasion_for(const struct ledger_view *view, struct recov
     struct occasion occasion = {.reason = reason,
                                 .rss_bytes = facts.rss_bytes,
                                 .own_bytes = facts.own_bytes,
-                                .resident = facts.resident};
+                                .resident = facts.resident,
+                                .sharing = facts.sharing};
     int64_t start_us = view->header->identity.start_monotonic_us;
     struct timespec now;
     if (facts.running && start_us > 0 && clock_gettime(CLOCK_MONOTONIC, &now) == 0)

@@ -10,6 +10,7 @@ struct recover_facts {
     bool running;       /* if so, the snapshot is timed by this machine's clock */
     uint64_t own_bytes; /* resident in the area of tagger/base/region.h; 0 if unknown */
     struct resident resident;
+    struct sharing sharing;
 };
 
 /* Gives the lines that the trace lacks: those that the process kept in the ledger and then, unless

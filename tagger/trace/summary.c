@@ -159,6 +159,9 @@ static void write_known(struct lines *lines, const char *key, uint64_t number) {
 static void write_occasion(struct lines *lines, const struct occasion *occasion) {
     write_known(lines, "rss_bytes", occasion->rss_bytes);
     write_known(lines, "own_bytes", occasion->own_bytes);
+    write_known(lines, "pss_bytes", (uint64_t)occasion->sharing.pss_bytes);
+    if (occasion->sharing.files_bytes > 0)
+        put_number(lines, "files_shared_bytes", occasion->sharing.files_bytes);
     if (occasion->allocator_held_bytes) {
         put_begin_object(lines, "allocator");
         put_number(lines, "allocated_bytes", (int64_t)occasion->allocator_allocated_bytes);

@@ -15,6 +15,7 @@ struct occasion {
     uint64_t rss_bytes;
     uint64_t own_bytes;
     struct resident resident;
+    struct sharing sharing;
     bool by_reader; /* it holds all that only the ledger has */
     uint64_t allocator_allocated_bytes;
     uint64_t allocator_held_bytes;

@@ -102,6 +102,20 @@ Test(recorder, three_weeks_fit_in_the_same_space_evenly_spread) {
                          HISTORY_POINTS, minutes * 60 * SECOND);
 }
 
+Test(recorder, a_busy_minute_keeps_its_points_through_an_idle_day) {
+    struct slots slots = {0};
+    for (int64_t second = 1; second <= 86400; second++) {
+        int64_t busy_seconds = second < 600 ? 0 : second < 660 ? second - 600 : 60;
+        slots_take(&slots, HISTORY_POINTS);
+        slots_append(&slots, (struct slot){second * SECOND, second + busy_seconds * 1000000, 0});
+    }
+    int busy = 0;
+    for (uint32_t i = 0; i < slots.count; i++)
+        busy += slots.rows[i].time_us >= INT64_C(600) * SECOND &&
+                slots.rows[i].time_us <= INT64_C(660) * SECOND;
+    cr_assert(busy >= 8 && busy <= 12, "%d, where a third of the points is due", busy);
+}
+
 Test(recorder, many_cells_are_read_in_slices_and_frees_by_other_threads_count) {
     static struct recorder recorder;
     open_accounts("");

@@ -62,7 +62,7 @@ interface Mappings {
     tags: (MappingCounts & { name: string })[];
     sites: (MappingCounts & Place)[];
 }
-interface TimelinePoint { time_us: number; mapped_bytes?: number; rss_bytes?: number; seq?: number }
+interface TimelinePoint { time_us: number; mapped_bytes?: number; rss_bytes?: number; seq?: number; untimed?: boolean }
 interface Trend extends Partial<Place> { name?: string; course: "none" | "steady" | "levelled"; bytes_per_hour: number; live_bytes: number }
 interface Growth extends Record<"heap" | "rss" | "mappings", Trend> { judged: boolean; from_us: number; tags: Trend[]; sites: Trend[] }
 

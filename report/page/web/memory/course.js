@@ -52,19 +52,6 @@ function linesOf(points) {
     ].filter(({ bytes }) => bytes.some(Boolean));
 }
 
-/** A killed process's final figures have no time, so the timeline lacks them. This adds them after its last point.
- * @param {Report["timeline"]} timeline @param {HeapView} view @returns {Report["timeline"]} */
-function withFinalFigures({ points, tags }, { heap, snapshots }) {
-    const finals = new Map(tagsAtSnapshots(heap).map(({ name, live_bytes: bytes }) => [name, bytes[bytes.length - 1]]));
-    const recorded = new Map(tags.map(({ name, live_bytes: bytes }) => [name, bytes]));
-    const series = [...new Set([...recorded.keys(), ...finals.keys()])].map((name) =>
-        ({ name, live_bytes: [...(recorded.get(name) ?? points.map(() => 0)), finals.get(name) ?? 0] }));
-    return {
-        points: [...points, { time_us: points[points.length - 1].time_us, seq: snapshots[snapshots.length - 1].seq }],
-        tags: series.sort((a, b) => Math.max(...b.live_bytes) - Math.max(...a.live_bytes)),
-    };
-}
-
 /** Moves apart the times that are equal, by a hundredth of a microsecond, so that the cursor can reach each point.
  * @param {TimelinePoint[]} points */
 function distinctTimes(points) {
@@ -73,10 +60,8 @@ function distinctTimes(points) {
 }
 
 /** @param {PageData} data @param {HeapView} view @returns {Course} */
-export function courseOf({ report: { timeline }, extras }, view) {
-    if (timeline.points.length < 2) return courseOfSnapshots(view);
-    const unfinished = !timeline.points.some(({ seq }) => seq === view.snapshots.at(-1)?.seq);
-    const { points, tags } = unfinished ? withFinalFigures(timeline, view) : timeline;
+export function courseOf({ report: { timeline: { points, tags } }, extras }, view) {
+    if (!points.some(({ seq }) => seq && seq === view.snapshots.at(-1)?.seq)) return courseOfSnapshots(view);
     const times = new Map(points.map(({ seq, time_us: time }) => [seq, time]));
     return {
         x: distinctTimes(points),
@@ -86,7 +71,7 @@ export function courseOf({ report: { timeline }, extras }, view) {
         lines: linesOf(points),
         notes: [
             points.every(({ seq }) => seq !== undefined) && "Only the snapshots were measured.",
-            unfinished && "The time of the final figures is unknown, so they are drawn just after the last measurement.",
+            points.some(({ untimed }) => untimed) && "The time of the final figures is unknown, so they are drawn just after the last measurement.",
             extras.retagged && "These are the tags that the process ran with, not those of --rules.",
         ].filter((text) => text !== false),
     };

@@ -1,0 +1,193 @@
+#include "report/answers/growth/course.h"
+
+#include <math.h>
+
+#include "report/answers/growth/steady.h"
+#include "report/answers/limits.h"
+
+enum {
+    LEVEL_BYTES_MIN = 256 << 10,
+    STILL_BYTES = 4 << 10, /* a figure that rises by less has stopped */
+    WORK_MIN = 10,
+    PAUSES_OUTLASTED = 4,
+};
+
+#define WARM_UP (1.0 / 3)
+#define TEARDOWN_TIME 0.25
+#define TEARDOWN_WORK 0.05
+#define LEVEL_TIME 0.25 /* the shares of a run for which a figure must have been level */
+#define LEVEL_WORK 0.25
+#define LEVEL_SCATTER 0.05
+
+#define REASON_ROW(id, open, text) {open, text},
+const struct growth_reason_row growth_reasons[REASON_COUNT] = {GROWTH_REASONS(REASON_ROW)};
+
+/* How a figure came to its last level. */
+struct ascent {
+    struct stretch all;
+    const struct sample *last;
+    const struct sample *top; /* the first sample at that level */
+    double level, scatter;
+    double highest; /* that two samples in a row reached */
+};
+
+static double course_start(const struct judged_run *run) {
+    return run->last_seconds ? run->seconds - run->last_seconds : run->seconds * WARM_UP;
+}
+
+/* What was freed on the way out was held until the first sample that lacks some of it. */
+static struct stretch without_teardown(struct stretch all, struct judged_run *run) {
+    double from = run->seconds * (1 - TEARDOWN_TIME);
+    double work = all.end[-1].work * (1 - TEARDOWN_WORK);
+    for (struct sample *at = all.end - 1; run->ended && at > all.first; at--) {
+        if (at->seconds < from || at->work < work || at->bytes > at[-1].bytes + STILL_BYTES) break;
+        if (at->bytes < at[-1].bytes - STILL_BYTES) all.end = at;
+    }
+    run->seconds = all.end[-1].seconds;
+    return all;
+}
+
+static struct ascent ascent_of(struct stretch all, double seconds) {
+    struct ascent ascent = {.all = all, .last = all.end - 1};
+    ascent.scatter = fit_rising(stretch_between(all, seconds * WARM_UP, seconds));
+    fit_rising(all);
+    /* Noise bends the very end of the fitted curve upward, so the level is read before it. */
+    ascent.level = (ascent.last - (ascent.scatter > 0 ? stretch_length(all) / 16 : 0))->fitted;
+    double reached = ascent.level - fmax(STILL_BYTES, ascent.scatter);
+    for (ascent.top = all.first; ascent.top->fitted < reached;) ascent.top++;
+    for (const struct sample *at = all.first + 1; at < all.end; at++)
+        ascent.highest = fmax(ascent.highest, fmin(at->bytes, at[-1].bytes));
+    return ascent;
+}
+
+/* Whether work fell away when the figure stopped, so that its stopping shows little. */
+static bool work_slackened(const struct ascent *ascent, double from) {
+    const struct sample *top = ascent->top, *last = ascent->last;
+    const struct sample *first = stretch_between(ascent->all, from, INFINITY).first;
+    double before = top->work - first->work, since = last->work - top->work;
+    if (top == last || before < WORK_MIN || since > 0.4 * before) return false;
+    return since / (last->seconds - top->seconds) < 0.6 * before / (top->seconds - first->seconds);
+}
+
+/* A program that loads its data and then waits looks like a leak whose traffic stopped. */
+static bool may_be_start_up(const struct ascent *ascent, const struct judged_run *run) {
+    if (run->work == WORK_RECORDS || ascent->top->seconds >= run->seconds * WARM_UP) return false;
+    const struct sample *top = ascent->top, *early = ascent->all.first;
+    while (early->seconds < top->seconds / 4) early++;
+    /* Traffic that came later leaves the start of the rise slower than the rest. */
+    return early == top || early->fitted / early->seconds > top->fitted / top->seconds / 2;
+}
+
+/* Judges the time up to where both the figure and the work stopped. */
+static struct trend drained_trend(const struct ascent *ascent, const struct judged_run *run) {
+    double to = ascent->top->seconds;
+    double from = run->last_seconds ? course_start(run) : to * WARM_UP;
+    if (to < SECONDS_MIN || to <= from || !work_slackened(ascent, from) ||
+        may_be_start_up(ascent, run))
+        return (struct trend){0};
+    struct trend trend = steady_trend(ascent->all, from, to, run->sample_bytes);
+    trend.paused_us = (int64_t)((run->seconds - to) * 1e6);
+    return trend;
+}
+
+/* On the way up: how often it rose, and the longest that samples show it to have stood still. */
+static size_t count_rises(const struct ascent *ascent, double *pause) {
+    size_t rises = 0;
+    const struct sample *risen = ascent->all.first;
+    for (const struct sample *at = risen + 1; at <= ascent->top; at++) {
+        if (at->fitted - risen->fitted < STILL_BYTES) continue;
+        *pause = fmax(*pause, at[-1].seconds - risen->seconds);
+        rises += at[-1].seconds > 0;
+        risen = at;
+    }
+    return rises;
+}
+
+static bool creeps(const struct ascent *ascent, double seconds) {
+    double from = ascent->top->seconds;
+    struct stretch level = stretch_between(ascent->all, from, seconds);
+    double allowed = STILL_BYTES + 4 * ascent->scatter / sqrt((double)stretch_length(level));
+    return median_slope(level) * (seconds - from) > allowed ||
+           ascent->last->fitted - ascent->level > STILL_BYTES + 3 * ascent->scatter;
+}
+
+/* For a figure that grew and is not steady: REASON_COUNT if it has levelled off. */
+static enum growth_reason level_of(const struct ascent *ascent, const struct judged_run *run) {
+    const struct sample *top = ascent->top, *last = ascent->last;
+    double still = run->seconds - top->seconds, pause = 0;
+    size_t rises = count_rises(ascent, &pause);
+    if (ascent->scatter > ascent->level * LEVEL_SCATTER || ascent->highest > ascent->level * 1.25)
+        return REASON_NOISY;
+    if ((double)estimate_error(run->sample_bytes, (int64_t)ascent->level) > ascent->level / 2)
+        return REASON_SAMPLED;
+    if (rises < 2 || still < PAUSES_OUTLASTED * pause) return REASON_FEW_STEPS;
+    if (still < run->seconds * LEVEL_TIME) return REASON_STOPPED_LATELY;
+    if (creeps(ascent, run->seconds)) return REASON_SLIGHT;
+    if (run->work == WORK_UNKNOWN) return REASON_WORK_UNKNOWN;
+    double lately =
+        last->work - stretch_between(ascent->all, course_start(run), INFINITY).first->work;
+    bool worked = last->work - top->work >= last->work * LEVEL_WORK && lately >= WORK_MIN;
+    return worked ? REASON_COUNT : REASON_IDLE;
+}
+
+/* From above half its height to below it. */
+static size_t count_falls(const struct ascent *ascent) {
+    size_t falls = 0;
+    for (const struct sample *at = ascent->all.first + 1; at < ascent->all.end; at++)
+        falls += at[-1].bytes >= ascent->highest / 2 && at->bytes < ascent->highest / 2;
+    return falls;
+}
+
+/* `trend` is why it is not steady, and `final` what it held after any teardown. */
+static struct trend level_trend(struct trend trend, const struct ascent *ascent,
+                                const struct judged_run *run, double final) {
+    const struct sample *first = ascent->all.first + (ascent->all.first->seconds == 0);
+    double gained = ascent->level - first->bytes;
+    bool grew = ascent->level >= LEVEL_BYTES_MIN && gained >= ascent->level / 4;
+    bool fell = final < fmax(ascent->level * 0.9 - 3 * ascent->scatter - STILL_BYTES, 0) ||
+                (ascent->highest >= LEVEL_BYTES_MIN && final < ascent->highest / 2);
+    if (fell && count_falls(ascent) <= 1) return (struct trend){.reason = REASON_FREED};
+    if (fell) return (struct trend){.reason = REASON_NOISY};
+    if (!grew || trend.reason == REASON_SLOWING) return trend;
+    enum growth_reason reason = level_of(ascent, run);
+    if (reason == REASON_COUNT)
+        return (struct trend){.course = COURSE_LEVELLED, .gained_bytes = (int64_t)gained};
+    if (trend.reason == REASON_TOO_FEW_POINTS && reason != REASON_IDLE) return trend;
+    return (struct trend){.reason = reason, .gained_bytes = (int64_t)gained};
+}
+
+static bool is_too_short(const struct judged_run *run) {
+    return run->seconds < SECONDS_MIN || (run->last_seconds > 0 && run->last_seconds < SECONDS_MIN);
+}
+
+bool course_can_judge(const struct samples *samples, const struct judged_run *run) {
+    return !is_too_short(run) && samples->count > 3;
+}
+
+struct trend course_of(const struct samples *samples, struct judged_run run) {
+    if (!course_can_judge(samples, &run))
+        return (struct trend){.reason =
+                                  is_too_short(&run) ? REASON_TOO_SHORT : REASON_TOO_FEW_POINTS};
+    if (run.last_seconds >= run.seconds) run.last_seconds = 0;
+    double from = course_start(&run), seconds = run.seconds;
+    struct stretch all = {samples->rows, samples->rows + samples->count};
+    double final = all.end[-1].bytes;
+    all = without_teardown(all, &run);
+    if (stretch_length(all) <= 3 || run.seconds <= from)
+        return (struct trend){.reason =
+                                  run.seconds < seconds ? REASON_FREED : REASON_TOO_FEW_POINTS,
+                              .live_bytes = (int64_t)all.end[-1].bytes};
+
+    struct trend trend = steady_trend(all, from, run.seconds, run.sample_bytes);
+    struct ascent ascent = ascent_of(all, run.seconds);
+    if (trend.course != COURSE_STEADY) {
+        trend = level_trend(trend, &ascent, &run, final);
+        struct trend drained = trend.course ? trend : drained_trend(&ascent, &run);
+        if (drained.course) trend = drained;
+    }
+    double lost = ascent.level - ascent.last->bytes;
+    if (trend.course == COURSE_STEADY && lost > (double)trend.gained_bytes / 2 + 3 * ascent.scatter)
+        trend = (struct trend){.reason = REASON_FREED};
+    trend.live_bytes = (int64_t)ascent.last->bytes;
+    return trend;
+}

@@ -1,0 +1,24 @@
+/* Telling steady growth from a cache that has levelled off, and both from noise, from a pause and
+ * from a lack of work. docs/memory.md states the rules. */
+#pragma once
+
+#include "report/answers/growth/fit.h"
+#include "report/answers/growth/trend.h"
+
+/* What a sample's `work` counts. Without either, it is 0. */
+enum work_unit { WORK_UNKNOWN, WORK_ALLOCATIONS, WORK_RECORDS };
+
+/* What is known of the run that samples are from. */
+struct judged_run {
+    double seconds;      /* that it lasted */
+    double last_seconds; /* how much of its end to judge; 0 for all but warm-up */
+    bool ended;          /* in good order, so that a fall at its end is its teardown */
+    enum work_unit work;
+    int64_t sample_bytes; /* if the figures are estimates */
+};
+
+/* Whether the run is long enough, and has samples enough, to tell anything from. */
+bool course_can_judge(const struct samples *samples, const struct judged_run *run);
+
+/* It has no name or place. The samples are refitted. */
+struct trend course_of(const struct samples *samples, struct judged_run run);

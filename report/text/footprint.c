@@ -1,0 +1,76 @@
+/* The lines of `diff` on RSS and on the program's own mappings. */
+#include "report/text/text.h"
+
+enum { NAMED = 3, NAME_WIDTH = 60, WORTH_A_WORD_BYTES = 64 << 10 };
+
+static void print_rss_parts(FILE *stream, struct rss_change rss) {
+    for (int named = 0; named < RSS_PART_COUNT; named++) {
+        enum rss_part largest = 0;
+        for (enum rss_part part = 0; part < RSS_PART_COUNT; part++)
+            if (magnitude(rss.parts[part]) > magnitude(rss.parts[largest])) largest = part;
+        if (named == NAMED || magnitude(rss.parts[largest]) < WORTH_A_WORD_BYTES) break;
+        fprintf(stream, "%c %s %s", named ? ',' : ':',
+                largest == RSS_FILES ? RSS_FILES_AND_SHARED : rss_part_names[largest].label,
+                format_bytes(rss.parts[largest], true));
+        rss.parts[largest] = 0;
+    }
+}
+
+static void print_change(const struct output *output, const char *what, int64_t bytes,
+                         const char *span) {
+    if (span)
+        print_styled(output, STYLE_BOLD, "%s grew %s", what, format_bytes(bytes, false));
+    else
+        fprintf(output->stream, "%s %s", what, format_bytes(bytes, true));
+    fputs(span ?: "", output->stream);
+}
+
+/* With a span, it is the headline. */
+static void print_rss(const struct output *output, const struct footprint_change *change,
+                      const char *span) {
+    struct rss_change rss = footprint_rss(change);
+    if (!rss.known) {
+        fputs("RSS unknown: it was not measured at both ends\n", output->stream);
+        return;
+    }
+    print_change(output, "RSS", rss.to_bytes - rss.from_bytes, span);
+    fprintf(output->stream, " (%s to %s%s)", format_bytes(rss.from_bytes, false),
+            format_bytes(rss.to_bytes, false),
+            rss.shared_repeated ? ", with shared pages counted in each process" : "");
+    print_rss_parts(output->stream, rss);
+    fputc('\n', output->stream);
+}
+
+static void print_mapped(const struct output *output, struct footprint_change *change,
+                         const char *span) {
+    struct table *sites = &change->mappings[BY_SITE];
+    table_sort(sites, COUNTER_LIVE_BYTES);
+    if (!sites->count || !sites->rows->counts.live_bytes) return;
+    print_change(output, "mapped address space", change->mapped_bytes, span);
+    for (size_t i = 0; i < sites->count && i < NAMED && sites->rows[i].counts.live_bytes; i++)
+        fprintf(output->stream, "%c %s %s", i ? ',' : ':',
+                printable_within(sites->rows[i].name, NAME_WIDTH),
+                format_bytes(sites->rows[i].counts.live_bytes, true));
+    fputc('\n', output->stream);
+}
+
+void print_footprint_lead(const struct output *output, struct footprint_change *change,
+                          enum footprint_lead lead, const char *span) {
+    if (lead == LEAD_RSS) print_rss(output, change, span);
+    if (lead == LEAD_MAPPINGS) print_mapped(output, change, span);
+}
+
+void print_footprint_rest(const struct output *output, struct footprint_change *change,
+                          enum footprint_lead lead) {
+    if (lead != LEAD_RSS) print_rss(output, change, NULL);
+    if (lead != LEAD_MAPPINGS) print_mapped(output, change, NULL);
+}
+
+void print_mapping_changes(const struct output *output, struct footprint_change *change,
+                           const struct view *view) {
+    for (size_t i = 0; i < GROUPING_COUNT; i++) {
+        table_drop_empty(&change->mappings[i]);
+        table_sort(&change->mappings[i], COUNTER_LIVE_BYTES);
+    }
+    print_tables(output, change->mappings, COUNTER_LIVE_BYTES, true, view);
+}

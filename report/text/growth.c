@@ -1,0 +1,138 @@
+/* The verdicts on growth. */
+#include "report/text/list.h"
+#include "report/text/text.h"
+
+enum { NAME_WIDTH = 40, NAMED = 3, DOUBT_BYTES_MIN = 256 << 10 };
+
+/* "+1.5 MB/s", "+20.0 KB/h" */
+static const char *format_rate(double bytes_per_second) {
+    bool slow = bytes_per_second < 1024;
+    double bytes = slow ? bytes_per_second * 3600 : bytes_per_second;
+    return name_printf("%s/%c", format_bytes(bytes < 0x1p62 ? (int64_t)bytes : INT64_MAX, true),
+                       slow ? 'h' : 's');
+}
+
+static const char *describe_processes(const struct growth *growth, const struct trend *trend) {
+    if (growth->processes <= 1) return "";
+    if (trend->processes == 1) return name_printf(" in pid %lld", (long long)trend->pid);
+    return name_printf(" in %zu processes", trend->processes);
+}
+
+static const char *describe_trend(const struct trend *trend) {
+    return name_printf("%s %s", printable_within(trend->name, NAME_WIDTH),
+                       trend->course == COURSE_STEADY ? format_rate(trend->bytes_per_second)
+                       : trend->course == COURSE_LEVELLED
+                           ? format_bytes(trend->live_bytes, false)
+                           : format_bytes(trend->gained_bytes, true));
+}
+
+/* The first of a list also says where it is. */
+static const char *describe_first(const struct growth *growth, const struct trend *trend) {
+    const char *where = trend->place && trend->place->file ? whereabouts(trend->place, true) : NULL;
+    return name_printf("%s%s%s", describe_trend(trend), describe_processes(growth, trend),
+                       where ? name_printf(" (%s)", printable_within(where, NAME_WIDTH)) : "");
+}
+
+static size_t count_on(const struct trends *trends, enum course course) {
+    size_t count = 0;
+    array_each (trend, trends) count += trend->course == course;
+    return count;
+}
+
+static void add_trends(struct list *list, const struct growth *growth, const struct trends *trends,
+                       enum course course, size_t most) {
+    const char *noun = trends == &growth->sites ? "site" : "tag";
+    size_t count = count_on(trends, course);
+    size_t named = 0;
+    array_each (trend, trends) {
+        if (trend->course != course || named == most) continue;
+        const char *item = list->items ? describe_trend(trend) : describe_first(growth, trend);
+        if (named++)
+            list_add(list, ',', item);
+        else
+            list_add(list, ';', name_printf("%s%s %s", noun, count > 1 ? "s" : "", item));
+    }
+    if (count > named) list_add(list, ',', name_printf("%zu more", count - named));
+}
+
+/* Of the sites, the tags and the totals, in that order: the first that is steady, or else NULL. */
+static const struct trend *leading(const struct growth *growth) {
+    const struct trend *firsts[] = {growth->sites.rows, growth->tags.rows, &growth->heap,
+                                    &growth->mapped, &growth->rss};
+    for (size_t i = 0; i < COUNT_OF(firsts); i++)
+        if (firsts[i] && firsts[i]->course == COURSE_STEADY) return firsts[i];
+    return NULL;
+}
+
+static bool print_steady(const struct output *output, const struct growth *growth) {
+    const struct trend *lead = leading(growth);
+    if (!lead) return false;
+    struct list list = list_begin(
+        output, STYLE_GREW, name_printf("growing steadily after %s", format_age(lead->from_us)));
+    add_trends(&list, growth, &growth->sites, COURSE_STEADY, NAMED);
+    add_trends(&list, growth, &growth->tags, COURSE_STEADY, NAMED);
+    const struct trend *totals[] = {&growth->heap, &growth->mapped, &growth->rss};
+    for (size_t i = 0, named = 0; i < COUNT_OF(totals); i++)
+        if (totals[i]->course == COURSE_STEADY)
+            list_add(&list, named++ ? ',' : ';',
+                     list.items ? describe_trend(totals[i]) : describe_first(growth, totals[i]));
+    if (lead->paused_us >= growth->to_us / 20)
+        list_add(
+            &list, ';',
+            name_printf("paused for the last %s, as work fell off", format_age(lead->paused_us)));
+    list_end(&list);
+    return true;
+}
+
+static bool print_levelled(const struct output *output, const struct growth *growth) {
+    if (!count_on(&growth->tags, COURSE_LEVELLED) && !count_on(&growth->sites, COURSE_LEVELLED))
+        return false;
+    struct list list = list_begin(output, STYLE_BOLD, "levelled off");
+    add_trends(&list, growth, &growth->tags, COURSE_LEVELLED, NAMED - 1);
+    add_trends(&list, growth, &growth->sites, COURSE_LEVELLED, NAMED - 1);
+    list_end(&list);
+    return true;
+}
+
+static bool is_doubt(const struct trend *trend, int64_t least_bytes) {
+    return trend_is_open(trend) && trend->gained_bytes >= least_bytes;
+}
+
+static const struct trend *largest_doubt(const struct trends *trends, int64_t least_bytes) {
+    array_each (trend, trends)
+        if (is_doubt(trend, least_bytes)) return trend;
+    return NULL;
+}
+
+/* Names the narrowest thing that rose and may be a leak. Beside a steady leak, it must be larger.
+ */
+static bool print_doubt(const struct output *output, const struct growth *growth) {
+    const struct trend *lead = leading(growth);
+    int64_t least_bytes = DOUBT_BYTES_MIN + (lead ? lead->live_bytes : 0);
+    const struct trend *doubt = largest_doubt(&growth->sites, least_bytes);
+    const char *noun = doubt ? "site " : "tag ";
+    if (!doubt) doubt = largest_doubt(&growth->tags, least_bytes);
+    if (!doubt) noun = "";
+    const struct trend *totals[] = {&growth->heap, &growth->mapped, &growth->rss};
+    for (size_t i = 0; i < COUNT_OF(totals) && !doubt && !lead; i++)
+        if (is_doubt(totals[i], 16 * least_bytes)) doubt = totals[i];
+    if (!doubt) return false;
+    struct list list = list_begin(output, STYLE_BOLD, "no verdict");
+    list_add(&list, ',', name_printf("%s%s", noun, describe_first(growth, doubt)));
+    list_add(&list, ';', growth_reasons[doubt->reason].text);
+    list_end(&list);
+    return true;
+}
+
+void print_growth(const struct output *output, const struct growth *growth) {
+    bool said = print_steady(output, growth);
+    said |= print_doubt(output, growth);
+    said |= print_levelled(output, growth);
+    const struct trend *heap = &growth->heap;
+    if (said || (heap->reason == REASON_TOO_SHORT && !heap->course && !growth->last_us)) return;
+    if (heap->course)
+        fprintf(output->stream, "levelled off: %s\n", describe_trend(heap));
+    else
+        fprintf(output->stream, "no trend in the heap after %s: %s\n", format_age(growth->from_us),
+                growth_reasons[heap->reason].text);
+}
