@@ -11,12 +11,17 @@ archive=$PWD/tests/formats/1/answered/$("$build/heaptag" --version | cut -d' ' -
 make -s build/fixtures/answers/rich
 
 # A trace holds the paths of the files that were loaded, so these run from a neutral place. They use
-# copies of the loader and libc that are then removed, so no answer has a name from this machine.
+# copies of the loader and libc that are then removed, and whose build IDs lead to no debug file, so
+# no answer has a name from this machine.
 work=$(mktemp -d /tmp/heaptag.XXXXXX)
 trap 'rm -rf "$work"' EXIT
 mkdir "$work/files" "$work/answered"
 cp "$build/libheaptag.so" build/fixtures/answers/rich "$work/files"
 ldd build/fixtures/answers/rich | grep -o '/[^ ]*' | xargs cp -t "$work/files"
+for file in "$work"/files/ld-* "$work"/files/libc.so.6; do
+    note=$(objdump --section-headers "$file" | awk '$2 == ".note.gnu.build-id" { print $6 }')
+    printf 'no debug' | dd of="$file" bs=1 seek=$((0x$note + 16)) conv=notrunc status=none
+done
 cd "$work/answered"
 play() {
     env -i HEAPTAG_OUT="$1" HEAPTAG_STACKS="$2" HEAPTAG_SAMPLE_BYTES=4096 "$work"/files/ld-* \
