@@ -20,13 +20,14 @@ mkdir -p "$root/DEBIAN"
 depends=$(cd "$work" && dpkg-shlibdeps -O --warnings=0 "$root/usr/bin/heaptag" \
     "$root/usr/lib/heaptag/libheaptag.so")
 
+# The library carries its own libunwind, but HEAPTAG_CHECK_STACKS opens the system's to compare with.
 cat >"$root/DEBIAN/control" <<END
 Package: heaptag
 Version: $version
 Architecture: $architecture
 Maintainer: ${MAINTAINER:-unspecified}
 Installed-Size: $(du -sk --apparent-size "$root/usr" | cut -f1)
-Depends: ${depends#shlibs:Depends=}
+Depends: ${depends#shlibs:Depends=}, libunwind8
 Suggests: libjemalloc2
 Section: devel
 Priority: optional
