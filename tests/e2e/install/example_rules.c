@@ -67,7 +67,9 @@ Test(example_rules, sqlite_tags_the_pages_of_a_table) {
 Test(example_rules, sqlite_matches_every_rule_when_it_only_reads) {
     assert_succeeded(
         run(needs_program("sqlite3"), "shop.db", "CREATE TABLE t(x); INSERT INTO t VALUES (1)"));
-    assert_succeeded(run_with(.argv = LIST(needs_program("sqlite3"), "shop.db", "SELECT * FROM t"),
+    /* A value of under 1,200 bytes may come from SQLite's lookaside, with no call to malloc. */
+    assert_succeeded(run_with(.argv = LIST(needs_program("sqlite3"), "shop.db",
+                                           "SELECT hex(zeroblob(2000 * x)) FROM t"),
                               .preload = true, .settings = LIST(rules_for("sqlite"))));
     row(report_with_every_rule_matched(), "tags", "schema");
 }
