@@ -13,15 +13,14 @@ int64_t estimate_error(int64_t sample_bytes, int64_t bytes) {
     return (int64_t)fmin(2 * sqrt(1.6 * gap * (fabs((double)bytes) + 2 * gap)), 0x1p62);
 }
 
-static void add_sampled(struct limits *limits, const struct moment *moment) {
-    int64_t gap = moment->profile->trace.header.sample_bytes;
+void sampled_limit(struct limits *limits, int64_t gap, const struct counts *heap) {
     if (gap > 0)
         limits_add(limits, LIMIT_SAMPLED,
                    "heap figures are estimates from a sample every %s: live within %s and peak "
                    "within %s (95%%); the peak errs high",
                    format_bytes(gap, false),
-                   format_bytes(estimate_error(gap, moment->heap.live_bytes), false),
-                   format_bytes(estimate_error(gap, moment->heap.at_peak_bytes), false));
+                   format_bytes(estimate_error(gap, heap->live_bytes), false),
+                   format_bytes(estimate_error(gap, heap->at_peak_bytes), false));
 }
 
 static bool others_allocated(const struct record_summary *frames, const struct snapshot *snapshot) {
@@ -100,7 +99,7 @@ static void add_time(struct limits *limits, const struct timing *timing,
 
 void answer_limits(struct limits *limits, const struct moment *moment, unsigned figures) {
     struct profile *profile = moment->profile;
-    add_sampled(limits, moment);
+    sampled_limit(limits, profile->trace.header.sample_bytes, &moment->heap);
     limits_merge(limits, &profile->trace.limits);
     /* Fresh rules replace those that the process ran with. */
     array_each (limit, &moment->snapshot->limits)

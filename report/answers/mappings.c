@@ -75,6 +75,7 @@ void mappings_add(struct mappings *sum, struct moment *moment, bool with_inherit
     add_totals(sum, moment, with_inherited);
     add_rows(sum, BY_TAG, moment, with_inherited);
     add_rows(sum, BY_SITE, moment, with_inherited);
+    add_rows(sum, BY_STACK, moment, with_inherited);
 }
 
 void mappings_sort(struct mappings *mappings) {

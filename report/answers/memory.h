@@ -17,8 +17,8 @@ struct mappings {
 };
 
 struct mappings mappings_at(struct moment *moment);
-/* Adds a process, by tag and site; one that has ended adds no live bytes. The peak becomes the sum
- * of the processes' peaks. Sort after the last. */
+/* Adds a process, by tag, site and stack; one that has ended adds no live bytes. The peak becomes
+ * the sum of the processes' peaks. Sort after the last. */
 void mappings_add(struct mappings *sum, struct moment *moment, bool with_inherited);
 void mappings_sort(struct mappings *mappings);
 void mappings_free(struct mappings *mappings);

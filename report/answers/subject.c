@@ -1,17 +1,56 @@
 #include "report/answers/subject.h"
 
-static void add_member(struct subject *subject, struct profile *profile) {
+#include "report/base/progress.h"
+
+static struct member member_of(struct profile *profile) {
     const struct trace *trace = &profile->trace;
     struct moment moment = moment_at(profile, trace_last(trace));
-    *array_add(&subject->members) =
-        (struct member){.header = trace->header,
-                        .path = trace->path,
-                        .heap = moment.heap,
-                        .inherited_bytes = moment.snapshot->inherited.bytes,
-                        .fate = trace->fate,
-                        .signal = trace->signal};
-    query_add(&subject->tags, &(struct query){.keys = KEY(BY_TAG)}, &moment, 1);
-    moment_free(&moment);
+    struct member member = {.header = trace->header,
+                            .path = trace->path,
+                            .root = trace->root,
+                            .heap = moment.heap,
+                            .inherited_bytes = moment.snapshot->inherited.bytes,
+                            .fate = trace->fate,
+                            .signal = trace->signal,
+                            .selected = true,
+                            .profile = profile};
+    int64_t peak_bytes = 0;
+    array_each (snapshot, &trace->snapshots) {
+        if (snapshot->heap.at_peak_bytes > peak_bytes) peak_bytes = snapshot->heap.at_peak_bytes;
+        *array_add(&member.stops) = (struct stop){
+            .seq = snapshot->seq,
+            .label = snapshot->label,
+            .unix_us = snapshot->time_us || !snapshot->seq
+                           ? sane_figure(trace->header.start_unix_us) + snapshot->time_us
+                           : INT64_MAX,
+            .peak_bytes = sane_figure(peak_bytes),
+            .taken = snapshot->seq && !snapshot_is_closing(snapshot) &&
+                     !snapshot_is(snapshot, "ledger")};
+    }
+    return member;
+}
+
+/* The trace of a process that has ended reads the same again, so it need not stay in memory. */
+static void release(struct subject *subject, struct member *member) {
+    struct profile *profile = member->profile;
+    if (!profile || profile == subject->profile || (profile->cited && subject->keeps_cited)) return;
+    if (member->fate == FATE_RUNNING) {
+        profile_drop_stacks(profile);
+    } else {
+        profile_free(profile);
+        member->profile = NULL;
+    }
+}
+
+static bool load(struct subject *subject, struct member *member) {
+    if (member->profile) return true;
+    struct failure failure;
+    member->profile = profile_load(member->path, subject->rules, &failure);
+    if (member->profile)
+        member->profile->trace.root = member->root;
+    else
+        limits_add(&subject->limits, LIMIT_TRACE_UNREADABLE, "left out: %s", failure.text);
+    return member->profile != NULL;
 }
 
 /* An image hangs under the one that it replaced by exec, or else under its parent's latest. Members
@@ -47,42 +86,105 @@ static void arrange_tree(struct subject *subject) {
     free(branches);
 }
 
-static int64_t peak_of(const struct profile *profile) {
-    return trace_peak(&profile->trace, trace_last(&profile->trace))->heap.at_peak_bytes;
-}
-
-static void choose(struct subject *subject, struct roster *roster, int64_t pid,
-                   struct failure *failure) {
+static void read_members(struct subject *subject, struct roster *roster,
+                         const struct selection *selection, struct failure *failure) {
+    size_t lead = 0;
     for (struct profile *profile; (profile = roster_next(roster, failure));) {
-        if (roster->has_folder) add_member(subject, profile);
-        bool candidate = !pid || profile->trace.header.pid == pid;
-        subject->by_peak |= candidate && subject->profile;
-        if (candidate && (!subject->profile || peak_of(profile) >= peak_of(subject->profile))) {
-            profile_free(subject->profile);
-            subject->profile = profile;
-        } else {
-            profile_free(profile);
+        progress_show("reading traces", roster->next, roster->images.count);
+        struct member *member = array_add(&subject->members);
+        *member = member_of(profile);
+        if (roster->has_folder) {
+            struct moment moment = moment_at(profile, trace_last(&profile->trace));
+            query_add(&subject->tags, &(struct query){.keys = KEY(BY_TAG)}, &moment, 1);
+            moment_free(&moment);
         }
+        struct member *leader = &subject->members.rows[lead];
+        bool candidate = selection->pid ? member->header.pid == selection->pid
+                                        : !roster->has_root || !subject->profile;
+        subject->by_peak |= candidate && subject->profile;
+        if (candidate &&
+            (!subject->profile || member->heap.at_peak_bytes >= leader->heap.at_peak_bytes)) {
+            subject->profile = profile;
+            lead = subject->members.count - 1;
+            release(subject, leader);
+        }
+        release(subject, member);
     }
 }
 
 bool subject_open(struct subject *subject, const struct selection *selection,
                   struct failure *failure) {
-    *subject = (struct subject){0};
+    *subject = (struct subject){.rules = selection->rules};
     struct selection run = *selection;
     run.whole_run = true;
     struct roster roster = {0};
-    if (roster_add(&roster, &run, failure)) choose(subject, &roster, selection->pid, failure);
+    if (roster_add(&roster, &run, failure)) read_members(subject, &roster, selection, failure);
+    subject->folder = roster.folder;
     subject->other_traces = roster.other_traces;
     arrange_tree(subject);
+    array_each (member, &subject->members) {
+        member->selected = !selection->pid || member->profile == subject->profile;
+        subject->selected += member->selected;
+    }
+    limits_merge(&subject->limits, &roster.limits);
     if (subject->profile) limits_merge(&subject->profile->limits, &roster.limits);
     roster_free(&roster);
     return subject->profile != NULL;
 }
 
+struct subject subject_of(struct profile *profile) {
+    struct subject subject = {.profile = profile, .selected = 1, .rules = profile->rules};
+    *array_add(&subject.members) = member_of(profile);
+    return subject;
+}
+
 void subject_free(struct subject *subject) {
-    profile_free(subject->profile);
+    array_each (member, &subject->members) {
+        profile_free(member->profile);
+        free(member->stops.rows);
+    }
     free(subject->members.rows);
+    free(subject->limits.rows);
     table_free(&subject->tags);
     *subject = (struct subject){0};
+}
+
+void subject_leave(struct subject *subject) {
+    array_each (member, &subject->members) member->profile = NULL;
+    subject_free(subject);
+}
+
+struct member *subject_next(struct subject *subject, struct member *member) {
+    struct member *first = subject->members.rows, *end = first + subject->members.count;
+    if (member) release(subject, member);
+    for (member = member ? member + 1 : first; member < end; member++) {
+        if (subject->selected > 1)
+            progress_show("adding up processes", (size_t)(member - first), subject->members.count);
+        if (member->selected && load(subject, member)) return member;
+    }
+    return NULL;
+}
+
+const struct stop *member_stop(const struct member *member, int64_t seq, const char *label) {
+    for (size_t i = member->stops.count; i; i--) {
+        const struct stop *stop = &member->stops.rows[i - 1];
+        if (label ? stop->label == label : seq == SEQ_DEFAULT || stop->seq == seq) return stop;
+    }
+    return NULL;
+}
+
+bool subject_prefer(struct subject *subject, int64_t from, const char *from_label, int64_t to,
+                    const char *to_label) {
+    struct member *best = NULL;
+    array_each (member, &subject->members) {
+        if (!member->selected || !member_stop(member, to, to_label)) continue;
+        bool has_both = member_stop(member, from, from_label);
+        if (has_both && member->profile == subject->profile) return true;
+        if (!best || (ORDER(has_both, !!member_stop(best, from, from_label))
+                          ?: ORDER(member->heap.at_peak_bytes, best->heap.at_peak_bytes)) > 0)
+            best = member;
+    }
+    if (!best || !load(subject, best)) return false;
+    subject->profile = best->profile;
+    return member_stop(best, from, from_label) != NULL;
 }

@@ -1,31 +1,66 @@
-/* What a command's TRACE argument stands for: the one process that the answer is about and, for a
- * folder, a line on each process of its run. */
+/* What a command's TRACE argument stands for: one process, the processes of a folder's run, or a
+ * running process and its descendants. An answer runs over them with subject_next, in the same way
+ * for one as for thousands. */
 #pragma once
 
 #include "report/query/query.h"
 #include "report/query/roster.h"
 
-/* One process image, at its last snapshot. */
+/* What is remembered of a snapshot while its trace is not loaded. */
+struct stop {
+    int64_t seq;
+    const char *label;  /* or NULL */
+    int64_t unix_us;    /* INT64_MAX if unknown */
+    int64_t peak_bytes; /* the process's, so far */
+    bool taken;         /* it is neither the start nor the end, nor a reading of the ledger */
+};
+
+/* One process image. Its figures are those of its last snapshot. */
 struct member {
     struct trace_header header;
-    const char *path;
+    const char *path, *root;
     struct counts heap;
     int64_t inherited_bytes;
     enum fate fate;
     int signal;
-    size_t depth; /* in the tree */
+    size_t depth;             /* in the tree */
+    bool selected;            /* `--pid` leaves the others in the tree, but out of the answer */
+    ARRAY(struct stop) stops; /* by seq, and never empty */
+    struct profile *profile;  /* NULL while it is not loaded */
 };
 
 struct subject {
+    /* The lead: the process that an answer about just one describes. It is always loaded. */
     struct profile *profile;
-    ARRAY(struct member) members; /* a parent, then its children; empty but for a folder */
-    struct table tags;            /* across the members */
+    ARRAY(struct member) members; /* a parent, then its children */
+    size_t selected;              /* how many of them */
+    struct table tags;            /* across all members, as each last was */
+    const char *folder;           /* NULL for a file, and for a pid with no descendants */
     size_t other_traces;          /* in the folder, of other runs */
-    bool by_peak;                 /* the process was chosen as the largest of several */
+    bool by_peak;                 /* the lead was chosen as the largest of several */
+    bool keeps_cited;             /* profiles that rows of stacks point into stay loaded */
+    const struct rules *rules;
+    struct limits limits; /* on what was left out */
 };
 
-/* Without a pid, the process is the one with the largest peak. Free the subject whether or not this
- * succeeds. */
+/* The lead is the process whose pid was given, or else the one with the largest peak. Free the
+ * subject whether or not this succeeds. */
 bool subject_open(struct subject *subject, const struct selection *selection,
                   struct failure *failure);
 void subject_free(struct subject *subject);
+
+/* A subject of this profile alone. subject_leave frees it, but leaves the profile. */
+struct subject subject_of(struct profile *profile);
+void subject_leave(struct subject *subject);
+
+/* The selected member after `member`, or the first after NULL, with its profile loaded; NULL after
+ * the last. The profile of `member` may be freed. A running process is read only once, so every
+ * pass sees the same figures. */
+struct member *subject_next(struct subject *subject, struct member *member);
+
+/* Its latest snapshot with the label, or without one the snapshot `seq`. NULL if it has none. */
+const struct stop *member_stop(const struct member *member, int64_t seq, const char *label);
+/* If the lead lacks one of the two snapshots, makes a lead of the largest member that has both, or
+ * failing that the second. False unless the lead then has both. */
+bool subject_prefer(struct subject *subject, int64_t from, const char *from_label, int64_t to,
+                    const char *to_label);

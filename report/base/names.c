@@ -1,6 +1,7 @@
 #include "report/base/names.h"
 
 #include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "report/base/array.h"
@@ -24,10 +25,16 @@ const char *name_of(const char *text) {
     return *slot;
 }
 
+char *text_vprintf(const char *format, va_list arguments) {
+    char *text;
+    if (vasprintf(&text, format, arguments) < 0) xmalloc_failed(strlen(format));
+    return text;
+}
+
 const char *name_printf(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *text = xvasprintf(format, arguments);
+    char *text = text_vprintf(format, arguments);
     va_end(arguments);
     const char *name = name_of(text);
     free(text);

@@ -2,6 +2,7 @@
  * until names_forget. Not for several threads. */
 #pragma once
 
+#include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -11,3 +12,6 @@ const char *name_printf(const char *format, ...)
 /* A copy of an object, which lasts as names do. Objects with one key share the first one's copy. */
 const void *name_object(uint64_t key, const void *object, size_t size);
 void names_forget(void);
+
+/* Text for the caller to free. libiberty's xvasprintf misreads the arguments after a `%zu`. */
+char *text_vprintf(const char *format, va_list arguments) __attribute__((format(printf, 1, 0)));

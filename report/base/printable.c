@@ -56,7 +56,7 @@ const char *printable(const char *text) {
 void complain(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *text = xvasprintf(format, arguments);
+    char *text = text_vprintf(format, arguments);
     va_end(arguments);
     progress_clear();
     fprintf(stderr, "heaptag: %s\n", printable(text));

@@ -67,9 +67,11 @@ static const struct flag *flag_at(size_t index) {
          take_text, INTO(by)},
         {"label", "NAME=VALUE", "pprof, prometheus: add this label; may be repeated",
          .take = take_label},
-        {"at", "peak|SEQ", "the same as --value peak, or export snapshot SEQ", .take = take_at},
+        {"at", "peak|SNAPSHOT", "the same as --value peak, or export that number or label",
+         .take = take_at},
         {"rules", "FILE", "tag afresh with these rules", .take = take_rules},
         {"pid", "PID", "only this process of a folder", .take = take_pid},
+        PROGRAM_FLAG,
         {"all-runs", NULL, "every run of a folder, not only the newest", take_switch,
          INTO(inquiry.selection.all_runs)},
         {"quiet", NULL, "don't print the limits", take_switch, INTO(quiet)},
@@ -84,6 +86,7 @@ static bool settle(struct options *options, struct failure *failure) {
     if (!format) return fail(failure, "export needs --format: " FORMAT_NAMES);
     request->selection = options->inquiry.selection;
     request->seq = options->inquiry.question.to;
+    request->label = options->inquiry.question.to_label;
     if (options->inquiry.question.at_peak && !options->has_value)
         request->value = COUNTER_AT_PEAK_BYTES;
     request->by = "";
@@ -95,7 +98,7 @@ static bool settle(struct options *options, struct failure *failure) {
     if (options->has_value && !format->takes_value) unused = "--value";
     if (request->labels.count && !format->takes_labels) unused = "--label";
     if (format->whole_run && request->selection.rules) unused = "--rules";
-    if (request->seq != SEQ_DEFAULT && format->whole_run) unused = "--at";
+    if ((request->seq != SEQ_DEFAULT || request->label) && format->whole_run) unused = "--at";
     if (unused)
         return fail(failure, "the %s format has no use for %s; see `heaptag export --help`",
                     format->name, unused);

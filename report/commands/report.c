@@ -20,12 +20,16 @@ static bool take_last(void *inquiry, const struct flag *flag, const char *value,
 static const struct flag *flag_at(size_t index) {
     static const struct flag flags[] = {
         {"by", "WHAT", "one table: tag, thread, site, stack, entry or process", .take = take_by},
-        {"at", "peak|SEQ", "rank by bytes at the peak, or describe snapshot SEQ", .take = take_at},
+        {"at", "peak|SNAPSHOT", "rank by bytes at the peak, or describe that number or label",
+         .take = take_at},
         {"last", "TIME", "judge growth over that much of the end", .take = take_last},
         {"mappings", NULL, "tables of the program's own mmap calls, not of the heap", take_switch,
          offsetof(struct inquiry, view.mappings)},
         {"rules", "FILE", "tag afresh with these rules", .take = take_rules},
         {"pid", "PID", "the process of a folder to describe", .take = take_pid},
+        PROGRAM_FLAG,
+        SORT_FLAG,
+        WHOLE_NAMES_FLAG,
         {"top", "N|all", "rows in each table", .take = take_top},
         {"json", NULL, "print one JSON object with every row", TAKE_JSON},
         {"html", "FILE", "write a page with charts that works offline; - is stdout", take_output,
@@ -58,26 +62,31 @@ static bool is_sound(const struct inquiry *inquiry, struct failure *failure) {
 
 static bool show(FILE *stream, const struct inquiry *inquiry, struct subject *subject,
                  struct failure *failure) {
-    if (inquiry->view.processes && !subject->members.count)
+    if (inquiry->view.processes && !subject->folder)
         return fail(failure, "%s is one process; --by process takes a folder",
                     inquiry->selection.target);
-    struct summary summary;
-    if (!summary_make(&summary, subject, &inquiry->question, failure)) return false;
+    /* JSON describes one process at its top, and has all of them under `merged`. */
+    struct summary merged = {0}, lead = {0};
+    const struct question *question = &inquiry->question;
+    bool with_lead = inquiry->json || inquiry->html;
+    bool with_merged = !with_lead || (inquiry->json && subject->folder);
+    if (with_merged && !summary_merge(&merged, subject, question, failure)) return false;
+    bool good = !with_lead || summary_make(&lead, subject, question, failure);
     progress_clear();
     struct output output = output_to(stream);
-    bool good = true;
-    if (inquiry->html)
-        good = write_page(&summary, inquiry->html, failure);
-    else if (inquiry->json)
-        write_summary_json(stream, &summary);
-    else
-        print_summary(&output, &summary, &inquiry->view);
-    summary_free(&summary);
+    if (good && inquiry->html)
+        good = write_page(&lead, inquiry->html, failure);
+    else if (good && inquiry->json)
+        write_summary_json(stream, &lead, with_merged ? &merged : NULL);
+    else if (good)
+        print_summary(&output, &merged, &inquiry->view);
+    summary_free(&lead);
+    summary_free(&merged);
     return good;
 }
 
 bool report_print(FILE *stream, struct inquiry *inquiry, struct failure *failure) {
-    inquiry_choose_tables(inquiry);
+    if (!inquiry_settle(inquiry, failure)) return false;
     /* The page sums its own tables from the shares. */
     if (inquiry->html) inquiry->question.tables = KEY(BY_THREAD);
     struct subject subject = {0};

@@ -35,10 +35,12 @@ static bool list_targets(struct exporter *exporter, struct roster *roster,
 static bool add_process(struct exporter *exporter, struct profile *profile, bool any_running,
                         struct failure *failure) {
     const struct export_request *request = exporter->request;
-    const struct snapshot *snapshot = find_snapshot(&profile->trace, request->seq, failure);
+    const struct snapshot *snapshot =
+        find_labelled(&profile->trace, request->seq, request->label, failure);
     if (!snapshot) return false;
     struct moment moment = moment_at(profile, snapshot);
-    if (any_running && profile->trace.fate != FATE_RUNNING && request->seq == SEQ_DEFAULT) {
+    if (any_running && profile->trace.fate != FATE_RUNNING && request->seq == SEQ_DEFAULT &&
+        !request->label) {
         moment_empty(&moment);
         limits_add(&exporter->limits, LIMIT_ENDED_NOT_LIVE,
                    "processes that have ended add their allocations, but no live bytes");

@@ -19,7 +19,8 @@ struct export_request {
     const struct format *format;
     char **targets; /* ends with NULL */
     struct selection selection;
-    int64_t seq; /* or SEQ_DEFAULT */
+    const char *label; /* of the snapshot, in place of `seq`; or NULL */
+    int64_t seq;       /* or SEQ_DEFAULT */
     enum counter value;
     const char *by; /* one of the format's `groupings`, or "" */
     ARRAY(struct label) labels;

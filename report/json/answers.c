@@ -1,5 +1,6 @@
 /* Summaries and differences. */
 #include "report/answers/limits.h"
+#include "report/answers/pool_limits.h"
 #include "report/json/json.h"
 
 /* An object whose members go one by one to a stream, or else into `object`. */
@@ -9,6 +10,7 @@ struct writer {
     json_t *object;
     size_t top;           /* of the rows of a table, how many go into `object` */
     int64_t sample_bytes; /* if rows are estimates, whose errors are to be given */
+    bool merged;          /* rows are totals over processes */
 };
 
 static void write_key(struct writer *writer, const char *key) {
@@ -33,15 +35,41 @@ static void write_members(struct writer *writer, json_t *object) {
     json_decref(object);
 }
 
+/* A writer for the member `merged`, to be ended with end_merged. */
+static struct writer begin_merged(struct writer *outer, int64_t sample_bytes) {
+    struct writer inner = {
+        .stream = outer->stream, .top = outer->top, .sample_bytes = sample_bytes, .merged = true};
+    if (outer->object)
+        write_member(outer, "merged", inner.object = json_object());
+    else
+        write_key(outer, "merged");
+    return inner;
+}
+
+static void end_merged(const struct writer *inner) {
+    if (!inner->object) fputc('}', inner->stream);
+}
+
 static json_t *with_errors(const struct writer *writer, json_t *object,
                            const struct counts *counts) {
+    if (writer->merged) set_integer(object, "left_bytes", counts->left_bytes);
     if (!writer->sample_bytes) return object;
     set_integer(object, "live_error_bytes",
                 estimate_error(writer->sample_bytes, counts->live_bytes));
+    if (writer->merged)
+        set_integer(object, "left_error_bytes",
+                    estimate_error(writer->sample_bytes, counts->left_bytes));
     set_integer(object, "peak_error_bytes",
                 estimate_error(writer->sample_bytes, counts->at_peak_bytes));
     set_integer(object, "alloc_error_bytes",
                 estimate_error(writer->sample_bytes, counts->alloc_bytes));
+    return object;
+}
+
+static json_t *table_row_json(const struct writer *writer, const struct row *row,
+                              enum grouping grouping) {
+    json_t *object = with_errors(writer, row_json(row, grouping), &row->counts);
+    if (writer->merged) set_integer(object, "processes", row->holders);
     return object;
 }
 
@@ -51,7 +79,7 @@ static void write_table(struct writer *writer, const char *key, const struct tab
         json_t *rows = json_array();
         for (const struct row *row = table->rows;
              json_array_size(rows) < table->count && json_array_size(rows) < writer->top; row++)
-            json_array_append_new(rows, with_errors(writer, row_json(row, grouping), &row->counts));
+            json_array_append_new(rows, table_row_json(writer, row, grouping));
         write_member(writer, key, rows);
         count_omitted(writer->object, key, table->count - json_array_size(rows));
         return;
@@ -60,7 +88,7 @@ static void write_table(struct writer *writer, const char *key, const struct tab
     fputc('[', writer->stream);
     array_each (row, table) {
         if (row != table->rows) fputc(',', writer->stream);
-        write_value(writer->stream, with_errors(writer, row_json(row, grouping), &row->counts));
+        write_value(writer->stream, table_row_json(writer, row, grouping));
     }
     fputc(']', writer->stream);
 }
@@ -95,7 +123,29 @@ static void write_processes(struct writer *writer, const struct subject *subject
     write_table(writer, "run_tags", &subject->tags, BY_TAG);
 }
 
-static void write_summary(struct writer *writer, struct summary *summary) {
+static json_t *scene_json(const struct scene *scene) {
+    json_t *object = json_pack("{sI sI so*}", "running", (json_int_t)scene->count[PRESENCE_RUNNING],
+                               "ended", (json_int_t)scene->count[PRESENCE_ENDED], "label",
+                               scene->label ? text_json(scene->label) : NULL);
+    if (scene->seq != SEQ_DEFAULT && !scene->label) set_integer(object, "seq", scene->seq);
+    return object;
+}
+
+static void write_merged_summary(struct writer *outer, struct summary *summary) {
+    const struct scene *scene = &summary->scene;
+    struct writer writer = begin_merged(outer, scene->sample_bytes);
+    write_members(&writer, scene_json(scene));
+    json_t *heap = with_errors(&writer, with_totals(json_object(), &scene->heap), &scene->heap);
+    set_integer(heap, "peak_most_bytes", scene->peak_most_bytes);
+    write_member(&writer, "heap", heap);
+    write_tables(&writer, summary->tables, summary->wanted);
+    write_members(&writer, memory_json(&summary->memory, summary->wanted & KEY(BY_STACK)));
+    write_members(&writer, timing_totals_json(&summary->timing));
+    write_member(&writer, "limits", limits_json(summary_limits(summary)));
+    end_merged(&writer);
+}
+
+static void write_summary(struct writer *writer, struct summary *summary, struct summary *merged) {
     const struct moment *moment = &summary->moment;
     const struct trace *trace = &moment->profile->trace;
     writer->sample_bytes = trace->header.sample_bytes;
@@ -108,11 +158,48 @@ static void write_summary(struct writer *writer, struct summary *summary) {
     write_members(writer, memory_json(&summary->memory, summary->wanted & KEY(BY_STACK)));
     write_members(writer, timing_json(summary));
     write_member(writer, "snapshots", snapshots_json(trace));
-    if (summary->subject->members.count) write_processes(writer, summary->subject);
-    write_member(writer, "limits", limits_json(summary_limits(summary)));
+    if (summary->subject->folder) write_processes(writer, summary->subject);
+    summary_limits(summary);
+    if (merged) {
+        write_merged_summary(writer, merged);
+        limits_keep_pooled(&summary->limits, &merged->limits);
+    }
+    write_member(writer, "limits", limits_json(&summary->limits));
 }
 
-static void write_difference(struct writer *writer, struct difference *difference) {
+static json_t *shifts_json(const struct writer *writer, const struct difference *difference) {
+    json_t *rows = json_array();
+    array_each (shift, &difference->shifts) {
+        const struct member *member = shift->member;
+        json_t *row = process_json(&member->header, member->path, member->fate, member->signal);
+        json_object_set_new(row, "started", json_boolean(shift->started));
+        json_object_set_new(row, "ended", json_boolean(shift->ended));
+        json_array_append_new(
+            rows, with_errors(writer, with_counts(row, &shift->change), &shift->change));
+    }
+    return rows;
+}
+
+static void write_merged_difference(struct writer *outer, struct difference *difference) {
+    struct writer writer = begin_merged(outer, 0);
+    write_member(&writer, "from", scene_json(&difference->before.scene));
+    write_member(&writer, "to", scene_json(&difference->after.scene));
+    json_t *heap =
+        with_errors(&writer, with_totals(json_object(), &difference->change), &difference->change);
+    write_members(&writer, json_incref(heap));
+    write_member(&writer, "heap", heap);
+    write_members(&writer, footprint_change_json(&difference->footprint));
+    write_tables(&writer, difference->tables, difference->wanted);
+    if (difference->one_run) {
+        write_members(&writer, timing_totals_json(&difference->timing));
+        write_member(&writer, "processes", shifts_json(&writer, difference));
+    }
+    write_member(&writer, "limits", limits_json(difference_limits(difference)));
+    end_merged(&writer);
+}
+
+static void write_difference(struct writer *writer, struct difference *difference,
+                             struct difference *merged) {
     write_member(writer, "from", json_integer(difference->from.snapshot->seq));
     write_member(writer, "to", json_integer(difference->to.snapshot->seq));
     write_member(writer, "from_process", trace_json(&difference->from.profile->trace));
@@ -120,27 +207,32 @@ static void write_difference(struct writer *writer, struct difference *differenc
     write_members(writer, with_totals(json_object(), &difference->change));
     write_members(writer, footprint_change_json(&difference->footprint));
     write_tables(writer, difference->tables, difference->wanted);
-    write_member(writer, "limits", limits_json(difference_limits(difference)));
+    difference_limits(difference);
+    if (merged) {
+        write_merged_difference(writer, merged);
+        limits_keep_pooled(&difference->limits, &merged->limits);
+    }
+    write_member(writer, "limits", limits_json(&difference->limits));
 }
 
-void write_summary_json(FILE *stream, struct summary *summary) {
-    write_summary(&(struct writer){.stream = stream}, summary);
+void write_summary_json(FILE *stream, struct summary *summary, struct summary *merged) {
+    write_summary(&(struct writer){.stream = stream}, summary, merged);
     fputs("}\n", stream);
 }
 
-void write_difference_json(FILE *stream, struct difference *difference) {
-    write_difference(&(struct writer){.stream = stream}, difference);
+void write_difference_json(FILE *stream, struct difference *difference, struct difference *merged) {
+    write_difference(&(struct writer){.stream = stream}, difference, merged);
     fputs("}\n", stream);
 }
 
-json_t *summary_json(struct summary *summary, size_t top) {
+json_t *summary_json(struct summary *summary, struct summary *merged, size_t top) {
     struct writer writer = {.object = json_object(), .top = top};
-    write_summary(&writer, summary);
+    write_summary(&writer, summary, merged);
     return writer.object;
 }
 
-json_t *difference_json(struct difference *difference, size_t top) {
+json_t *difference_json(struct difference *difference, struct difference *merged, size_t top) {
     struct writer writer = {.object = json_object(), .top = top};
-    write_difference(&writer, difference);
+    write_difference(&writer, difference, merged);
     return writer.object;
 }

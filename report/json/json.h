@@ -8,12 +8,13 @@
 #include "report/json/values.h"
 #include "report/model/records.h"
 
-/* One object with every row. Tables are written row by row, so they need no memory to speak of. */
-void write_summary_json(FILE *stream, struct summary *summary);
-void write_difference_json(FILE *stream, struct difference *difference);
+/* One object with every row. Tables are written row by row, so they need no memory to speak of. The
+ * keys at the top describe one process. `merged`, of all together, may be NULL. */
+void write_summary_json(FILE *stream, struct summary *summary, struct summary *merged);
+void write_difference_json(FILE *stream, struct difference *difference, struct difference *merged);
 /* The same objects, with the first `top` rows of each heap table, and KEY_omitted for the rest. */
-json_t *summary_json(struct summary *summary, size_t top);
-json_t *difference_json(struct difference *difference, size_t top);
+json_t *summary_json(struct summary *summary, struct summary *merged, size_t top);
+json_t *difference_json(struct difference *difference, struct difference *merged, size_t top);
 
 json_t *check_json(const struct check *check);
 /* What `heaptag read --json` prints. */

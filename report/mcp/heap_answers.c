@@ -36,7 +36,7 @@ json_t *answer_summary(const struct tool_call *call, struct subject *subject,
     struct summary summary;
     if (!summary_make(&summary, subject, &question, failure)) return NULL;
     timing_sort_by_cost(&summary.timing);
-    json_t *answer = summary_json(&summary, top_of(call));
+    json_t *answer = summary_json(&summary, NULL, top_of(call));
     summary_free(&summary);
     static const char *const bulky[] = {"sizes", "timeline", "processes", "run_tags"};
     for (size_t i = 0; i < COUNT_OF(bulky); i++) json_object_del(answer, bulky[i]);
@@ -54,7 +54,7 @@ json_t *answer_diff(const struct tool_call *call, struct subject *subject,
     if ((!earlier.target || subject_open(&baseline, &earlier, failure)) &&
         difference_make(&difference, earlier.target ? baseline.profile : subject->profile,
                         subject->profile, &question, failure)) {
-        answer = difference_json(&difference, top_of(call));
+        answer = difference_json(&difference, NULL, top_of(call));
         difference_free(&difference);
     }
     subject_free(&baseline);

@@ -51,7 +51,7 @@ json_t *answer_snapshot(const struct tool_call *call __attribute__((unused)),
     struct ledger_file ledger;
     if (!open_ledger(&ledger, &subject->profile->trace, failure)) return NULL;
     int64_t seq;
-    bool good = ledger_file_snapshot(&ledger, &seq, failure);
+    bool good = ledger_file_snapshot(&ledger, NULL, &seq, failure);
     ledger_file_close(&ledger);
     struct profile *profile = good ? profile_load(ledger.path, NULL, failure) : NULL;
     const struct snapshot *taken = profile ? find_snapshot(&profile->trace, seq, failure) : NULL;

@@ -46,8 +46,10 @@ void ledger_file_survey(struct ledger_file *ledger);
 bool ledger_file_rest(const struct ledger_file *ledger, bool with_header, char **text,
                       size_t *length, struct failure *failure);
 
-/* Appends a snapshot to the trace of a running process. The ledger must be writable. */
-bool ledger_file_snapshot(const struct ledger_file *ledger, int64_t *seq, struct failure *failure);
+/* Appends a snapshot to the trace of a running process. The ledger must be writable, and the label
+ * may be NULL. */
+bool ledger_file_snapshot(const struct ledger_file *ledger, const char *label, int64_t *seq,
+                          struct failure *failure);
 
 /* The same, by the process's pid. Also gives the trace's path. */
 bool process_snapshot(pid_t pid, int64_t *seq, const char **path, struct failure *failure);

@@ -93,7 +93,8 @@ static bool is_cut_off(const struct appender *appender) {
            fstat(appender->descriptor, &status) == 0 && (size_t)status.st_size == appender->size;
 }
 
-bool ledger_file_snapshot(const struct ledger_file *ledger, int64_t *seq, struct failure *failure) {
+bool ledger_file_snapshot(const struct ledger_file *ledger, const char *label, int64_t *seq,
+                          struct failure *failure) {
     struct appender appender;
     if (!appender_open(&appender, trace_path_beside(ledger->path), 0, failure)) return false;
     if (!appender.whole_size || appender.owner != ledger->owner) {
@@ -102,7 +103,8 @@ bool ledger_file_snapshot(const struct ledger_file *ledger, int64_t *seq, struct
                     appender.whole_size ? "its owner is not the ledger's" : "it has no header");
     }
     if (is_cut_off(&appender)) append(&appender, "\n", 1);
-    *seq = recover_snapshot(ledger->view, facts_of(ledger), (struct line_sink){append, &appender});
+    *seq = recover_snapshot(ledger->view, facts_of(ledger), label,
+                            (struct line_sink){append, &appender});
     if (*seq < 0 && !appender.error) appender.error = ENOMEM;
     return appender_close(&appender, failure);
 }
@@ -111,7 +113,7 @@ bool process_snapshot(pid_t pid, int64_t *seq, const char **path, struct failure
     struct ledger_file ledger;
     if (!ledger_file_of_process(&ledger, pid, true, failure)) return false;
     *path = trace_path_beside(ledger.path);
-    bool good = ledger_file_snapshot(&ledger, seq, failure);
+    bool good = ledger_file_snapshot(&ledger, NULL, seq, failure);
     ledger_file_close(&ledger);
     return good;
 }

@@ -8,7 +8,7 @@
 enum { MAPPED_KIND = CELL_NAMING_COLUMNS, MAPPED_CALLS, MAPPED_BYTES, MAPPED_LIVE, MAPPED_AT_PEAK };
 
 static struct counts counts_at(const json_t *row, bool total) {
-    struct counts counts;
+    struct counts counts = {0};
     for (enum counter id = 0; id < COUNTER_COUNT; id++)
         counts.of[id] = integer_at(row, total ? counter_key_of_total(id) : counters[id].key);
     return counts;

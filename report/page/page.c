@@ -58,7 +58,7 @@ static void write_data(FILE *stream, struct summary *summary) {
     fputs("{\"heap\":", data);
     write_heap_data(data, &summary->moment);
     fputs(",\"report\":", data);
-    write_summary_json(data, summary);
+    write_summary_json(data, summary, NULL);
     fputs(",\"extras\":", data);
     write_value(data, extras_json(summary));
     fputc('}', data);

@@ -97,6 +97,6 @@ enum grouping grouping_named(const char *word) {
 unsigned groupings_usual(void) {
     unsigned keys = 0;
     for (enum grouping grouping = 0; grouping < GROUPING_COUNT; grouping++)
-        if (groupings[grouping].rows_among_others) keys |= KEY(grouping);
+        if (groupings[grouping].usual) keys |= KEY(grouping);
     return keys;
 }

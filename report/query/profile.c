@@ -34,12 +34,20 @@ void profile_need_stacks(struct profile *profile) {
     if (profile->rules) profile->retagger = retagger_open(profile);
 }
 
-void profile_free(struct profile *profile) {
-    if (!profile) return;
+void profile_drop_stacks(struct profile *profile) {
     retagger_close(profile->retagger);
     sites_close(profile->sites);
     symbols_close(profile->symbols);
     stacks_free(&profile->stacks);
+    profile->retagger = NULL;
+    profile->sites = NULL;
+    profile->symbols = NULL;
+    profile->stacks = (struct stacks){0};
+}
+
+void profile_free(struct profile *profile) {
+    if (!profile) return;
+    profile_drop_stacks(profile);
     trace_free(&profile->trace);
     free(profile->limits.rows);
     free(profile);
@@ -64,6 +72,15 @@ const struct snapshot *find_snapshot(const struct trace *trace, int64_t seq,
     return snapshot;
 }
 
+const struct snapshot *find_labelled(const struct trace *trace, int64_t seq, const char *label,
+                                     struct failure *failure) {
+    if (!label) return find_snapshot(trace, seq, failure);
+    for (size_t i = trace->snapshots.count; i; i--)
+        if (trace->snapshots.rows[i - 1].label == label) return &trace->snapshots.rows[i - 1];
+    fail(failure, "%s: no snapshot is labelled `%s`", trace->path, label);
+    return NULL;
+}
+
 struct moment moment_at(struct profile *profile, const struct snapshot *snapshot) {
     struct moment moment = {.profile = profile,
                             .snapshot = snapshot,
@@ -74,6 +91,7 @@ struct moment moment_at(struct profile *profile, const struct snapshot *snapshot
 }
 
 static void drop_held(struct counts *counts) {
+    counts->left_bytes = counts->live_bytes;
     for (enum counter id = 0; id < COUNTER_COUNT; id++)
         if (counters[id].traits & COUNTS_HELD) counts->of[id] = 0;
 }
@@ -83,10 +101,15 @@ void moment_empty(struct moment *moment) {
     drop_held(&moment->heap);
 }
 
+void moment_leave_peak(struct moment *moment) {
+    moment->off_peak = true;
+    moment->heap.at_peak_bytes = 0;
+}
+
 struct counts moment_share(const struct moment *moment, const struct snapshot *source,
                            struct counts counts) {
     struct counts share = source == moment->snapshot ? counts : (struct counts){0};
-    share.at_peak_bytes = source == moment->peak ? counts.at_peak_bytes : 0;
+    share.at_peak_bytes = source == moment->peak && !moment->off_peak ? counts.at_peak_bytes : 0;
     if (moment->emptied) drop_held(&share);
     return share;
 }

@@ -9,6 +9,8 @@ struct profile {
     struct trace trace;
     const struct rules *rules; /* to tag afresh with, or NULL; the caller's */
     struct limits limits;
+    size_t limits_pooled; /* how many of them an answer has taken */
+    bool cited;           /* a row of a table by stack points into its stacks */
     /* NULL or empty until profile_need_stacks: */
     struct stacks stacks;
     struct symbols *symbols;
@@ -22,6 +24,8 @@ struct profile *profile_of(struct trace *trace, const struct rules *rules);
 struct profile *profile_load(const char *target, const struct rules *rules,
                              struct failure *failure);
 void profile_need_stacks(struct profile *profile);
+/* Frees what profile_need_stacks made. The profile can still be used. */
+void profile_drop_stacks(struct profile *profile);
 void profile_free(struct profile *profile);
 
 /* Gives the places of a stack one by one, innermost first, and then NULL. Set the first three. */
@@ -39,6 +43,9 @@ enum { SEQ_DEFAULT = -1 };
 /* The last for SEQ_DEFAULT; NULL, with the failure set, if there is none. */
 const struct snapshot *find_snapshot(const struct trace *trace, int64_t seq,
                                      struct failure *failure);
+/* The same, or if `label` is not NULL the latest snapshot that has it. */
+const struct snapshot *find_labelled(const struct trace *trace, int64_t seq, const char *label,
+                                     struct failure *failure);
 
 /* One process's heap at one snapshot. Its peak, and what each row held then, come from `peak`: the
  * snapshot, up to this one, that saw the highest. */
@@ -46,15 +53,17 @@ struct moment {
     struct profile *profile;
     const struct snapshot *snapshot, *peak;
     struct counts heap;
-    bool emptied;
+    bool emptied, off_peak;
     bool has_cells;
     struct cells cells;
 };
 
 struct moment moment_at(struct profile *profile, const struct snapshot *snapshot);
-/* Makes what the process holds count as nothing, for a total over processes of which this one has
- * ended. Call it before anything else. */
+/* These two are for a total over processes, and are called before anything else. The first makes
+ * what the process holds count as left, and not as live, since it has ended. The second makes its
+ * peak count as nothing, since it was not running when the total was highest. */
 void moment_empty(struct moment *moment);
+void moment_leave_peak(struct moment *moment);
 /* A cell may come twice, with counts to be added. */
 const struct cells *moment_cells(struct moment *moment);
 /* Frees the cells. The moment can still be used. */

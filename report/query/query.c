@@ -6,7 +6,9 @@
 enum { PROGRESS_STEP = 256 };
 
 struct grouper grouper_open(const struct query *query, const struct moment *moment) {
-    struct grouper grouper = {.query = *query, .profile = moment->profile};
+    struct grouper grouper = {.query = *query,
+                              .profile = moment->profile,
+                              .process = trace_key(&moment->profile->trace.header)};
     grouper.threads =
         threads_at(&moment->profile->trace, query->threads_at ?: moment->snapshot, query->threads);
     threads_add(&grouper.threads, moment->snapshot);
@@ -41,13 +43,25 @@ static bool passes(struct grouper *grouper, const struct item *item) {
 static struct row *add_item(struct grouper *grouper, struct table *table, const struct item *item,
                             int sign) {
     if (!passes(grouper, item)) return NULL;
-    struct row row = {.counts = item->cell.counts};
+    struct row row = {.counts = item->cell.counts, .first_process = grouper->process};
     for (enum grouping by = 0; by < GROUPING_COUNT; by++)
         if (grouper->query.keys & KEY(by))
             row.key = key_join(row.key, grouping_identify(by, grouper, item, &row));
+    size_t before = table->count;
     struct row *merged = table_add(table, &row, sign);
-    if (row.site && merged->site && merged->profile == row.profile)
+    if (table->count > before && (grouper->query.keys & KEY(BY_STACK)))
+        grouper->profile->cited = true;
+    if (row.site && merged->site && merged->first_process == grouper->process)
         merged->several_lines |= merged->site->line != row.site->line;
+    if (grouper->query.threads == THREADS_BY_NAME && sign > 0 && table->count == before &&
+        merged->last_process != grouper->process)
+        merged->thread.count = wrapping_add(merged->thread.count, row.thread.count, 1);
+    merged->last_process = grouper->process;
+    if ((row.counts.live_bytes || row.counts.left_bytes) &&
+        merged->last_holder != grouper->process) {
+        merged->last_holder = grouper->process;
+        merged->holders++;
+    }
     return merged;
 }
 
@@ -113,7 +127,7 @@ static void add_heap(struct grouper *grouper, struct table *table, struct moment
                                 : add_cells(grouper, table, moment_cells(moment), sign);
     struct counts rest = moment->heap;
     counts_add(&rest, &sum, -1);
-    if (rest.live_bytes || rest.allocs || rest.alloc_bytes || rest.at_peak_bytes)
+    if (rest.live_bytes || rest.left_bytes || rest.allocs || rest.alloc_bytes || rest.at_peak_bytes)
         grouper_add_rest(grouper, table, moment->snapshot, rest, sign);
 }
 

@@ -33,6 +33,7 @@ struct table query_change(struct query query, struct moment *from, struct moment
 struct grouper {
     struct query query;
     struct profile *profile;
+    uint64_t process; /* its trace_key */
     struct threads threads;
     uint64_t *stack_keys; /* these two are by node, and NULL until they are needed */
     uint32_t *branches;

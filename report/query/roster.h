@@ -8,8 +8,11 @@
 struct selection {
     const char *target; /* a file, a folder or a running process's pid */
     int64_t pid;        /* only this process, from the newest run that has it; or 0 */
-    bool whole_run;     /* and with it, the other processes of that run */
-    const char *run;    /* NULL for a folder's newest */
+    /* With `pid`, the other processes of that run too. With a running process as the target and no
+     * `pid`, its descendants too. */
+    bool whole_run;
+    const char *program; /* only the programs that match this glob, from the newest run with one */
+    const char *run;     /* NULL for a folder's newest */
     bool all_runs;
     const struct rules *rules; /* to tag afresh with, or NULL */
 };
@@ -17,6 +20,7 @@ struct selection {
 struct listed {
     struct selection selection; /* of one process image */
     bool in_folder;             /* so it is left out, with a limit, if it can't be used */
+    const char *root;           /* where its files are seen from here, or NULL */
 };
 
 struct roster {
@@ -24,6 +28,8 @@ struct roster {
     size_t next;                 /* the one to load next */
     size_t other_traces;         /* in the folders, of runs that were not selected */
     bool has_folder;
+    const char *folder;   /* the last that was added */
+    bool has_root;        /* the first image was named by its pid, and the rest descend from it */
     bool failed;          /* a process that was named by itself could not be used */
     struct limits limits; /* on what was left out */
     struct map seen;

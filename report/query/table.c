@@ -24,8 +24,8 @@ const struct row *table_find(const struct table *table, const char *name) {
 
 static int by_size(const void *left, const void *right, void *measure) {
     const struct row *a = left, *b = right;
-    const enum counter ranks[] = {*(enum counter *)measure, COUNTER_AT_PEAK_BYTES,
-                                  COUNTER_ALLOC_BYTES};
+    const enum counter ranks[] = {*(enum counter *)measure, COUNTER_LEFT_BYTES,
+                                  COUNTER_AT_PEAK_BYTES, COUNTER_ALLOC_BYTES};
     int order = 0;
     for (size_t i = 0; i < COUNT_OF(ranks) && !order; i++)
         order = ORDER(magnitude(b->counts.of[ranks[i]]), magnitude(a->counts.of[ranks[i]]));
@@ -35,6 +35,16 @@ static int by_size(const void *left, const void *right, void *measure) {
 void table_sort(struct table *table, enum counter measure) {
     map_free(&table->index);
     if (table->count) qsort_r(table->rows, table->count, sizeof *table->rows, by_size, &measure);
+}
+
+static int by_names(const void *left, const void *right) {
+    const struct row *a = left, *b = right;
+    return strcmp(a->name, b->name) ?: by_size(a, b, &(enum counter){COUNTER_LIVE_BYTES});
+}
+
+void table_order(struct table *table, enum counter measure, bool by_name) {
+    table_sort(table, measure);
+    if (by_name) array_sort(table, by_names);
 }
 
 void table_drop_empty(struct table *table) {

@@ -58,7 +58,7 @@ void print_check(const struct output *output, const struct check *check) {
         print_finding(output, finding);
         counts[finding->verdict]++;
     }
-    print_choice(output, &check->trace->subject);
+    print_other_runs(output, &check->trace->subject);
     print_limits(output, &check->limits, LIMITS_SHOWN);
     print_styled(output, STYLE_BOLD, "%zu within, %zu over, %zu unknown", counts[VERDICT_WITHIN],
                  counts[VERDICT_OVER], counts[VERDICT_UNKNOWN]);

@@ -1,66 +1,138 @@
+#include "report/text/screen.h"
 #include "report/text/text.h"
 
 enum { CHANGES_NAMED = 3, TAG_WIDTH = 60, LIMITS_SHOWN = 8 };
 
+const char *describe_scene(const struct scene *scene) {
+    if (scene->label && *scene->label)
+        return name_printf("`%s`", printable_within(scene->label, TAG_WIDTH));
+    if (scene->seq == SEQ_DEFAULT) return scene->count[PRESENCE_RUNNING] ? "now" : "the end";
+    return scene->seq ? name_printf("snapshot %lld", (long long)scene->seq) : "the start";
+}
+
+static bool is_of_many(const struct difference *difference) {
+    return difference->before.several || difference->after.several;
+}
+
+/* The headline is of sizes, whatever the rows are ranked by. */
+static enum counter headline_measure(const struct difference *difference) {
+    return difference->measure == COUNTER_AT_PEAK_BYTES ? COUNTER_AT_PEAK_BYTES
+                                                        : COUNTER_LIVE_BYTES;
+}
+
 static const char *describe_span(const struct difference *difference) {
-    const struct moment *from = &difference->from;
-    const struct moment *to = &difference->to;
+    const struct side *from = &difference->before, *to = &difference->after;
     const char *when = difference->measure == COUNTER_AT_PEAK_BYTES ? " at the peak" : "";
     if (difference->frames)
         return name_printf(" from frame 0 to %lld", (long long)difference->frames);
-    if (from->profile == to->profile)
-        return name_printf("%s from snapshot %lld to %lld", when, (long long)from->snapshot->seq,
-                           (long long)to->snapshot->seq);
-    return name_printf("%s from %s to %s", when, printable(lbasename(from->profile->trace.path)),
-                       printable(lbasename(to->profile->trace.path)));
+    if (!difference->one_run)
+        return name_printf("%s from %s to %s", when,
+                           printable(from->several ? from->path : lbasename(from->path)),
+                           printable(to->several ? to->path : lbasename(to->path)));
+    if (to->several)
+        return name_printf("%s from %s to %s", when, describe_scene(&from->scene),
+                           describe_scene(&to->scene));
+    return name_printf("%s from snapshot %lld to %lld", when, (long long)from->seq,
+                       (long long)to->seq);
 }
 
 void print_change_headline(const struct output *output, const struct difference *difference) {
-    int64_t change = difference->change.of[difference->measure];
-    bool sampled = difference->from.profile->trace.header.sample_bytes ||
-                   difference->to.profile->trace.header.sample_bytes;
+    enum counter measure = headline_measure(difference);
+    int64_t change = difference->change.of[measure];
+    bool sampled = difference->before.scene.sample_bytes || difference->after.scene.sample_bytes;
+    bool left = measure == COUNTER_LIVE_BYTES && difference->after.several &&
+                scene_has_ended(&difference->after.scene);
+    const char *what = left ? "what the processes left" : "heap";
     if (change)
-        print_styled(output, STYLE_BOLD, "heap %s %s%s", change > 0 ? "grew" : "shrank",
+        print_styled(output, STYLE_BOLD, "%s %s %s%s", what, change > 0 ? "grew" : "shrank",
                      sampled ? "about " : "", format_bytes(change, false) + (change < 0));
     else
-        print_styled(output, STYLE_BOLD, "heap held its size");
+        print_styled(output, STYLE_BOLD, "%s held its size", what);
     fputs(describe_span(difference), output->stream);
 
-    const struct table *tags = &difference->tables[BY_TAG];
-    for (size_t i = 0; i < tags->count && i < CHANGES_NAMED; i++) {
-        int64_t bytes = tags->rows[i].counts.of[difference->measure];
-        if (bytes)
-            fprintf(output->stream, "%s %s %s", i ? "," : ":",
-                    printable_within(tags->rows[i].name, TAG_WIDTH), format_bytes(bytes, true));
-    }
+    struct table tags = {0};
+    array_each (tag, &difference->tables[BY_TAG])
+        if (tag->counts.of[measure]) *array_add(&tags) = *tag;
+    table_sort(&tags, measure);
+    for (size_t i = 0; i < tags.count && i < CHANGES_NAMED; i++)
+        fprintf(output->stream, "%s %s %s", i ? "," : ":",
+                printable_within(tags.rows[i].name, TAG_WIDTH),
+                format_bytes(tags.rows[i].counts.of[measure], true));
+    table_free(&tags);
     fputc('\n', output->stream);
 }
 
-void print_difference(const struct output *output, struct difference *difference,
-                      const struct subject *from_subject, const struct subject *to_subject,
-                      const struct view *view) {
-    const struct counts *from = &difference->from.heap;
-    const struct counts *to = &difference->to.heap;
+static const char *held_in(const struct side *side) {
+    const char *bytes = format_bytes(side->scene.heap.live_bytes, false);
+    return side->several && scene_has_ended(&side->scene) ? name_printf("%s left", bytes) : bytes;
+}
+
+static const char *peak_in(const struct side *side) {
+    const struct scene *scene = &side->scene;
+    const char *seen = format_bytes(scene->heap.at_peak_bytes, false);
+    const char *most = scene->processes > 1 ? format_bytes(scene->peak_most_bytes, false) : seen;
+    return most == seen ? seen : name_printf("%s (at most %s)", seen, most);
+}
+
+static void print_turnover(const struct output *output, const struct difference *difference) {
+    if (!difference->one_run) {
+        fprintf(output->stream, "%s to %zu\n", format_processes(difference->before.scene.processes),
+                difference->after.scene.processes);
+        return;
+    }
+    size_t started = 0, ended = 0;
+    array_each (shift, &difference->shifts) {
+        started += shift->started;
+        ended += shift->ended;
+    }
+    fputs(format_processes(difference->shifts.count), output->stream);
+    if (started) fprintf(output->stream, "; %zu started in between", started);
+    if (ended) fprintf(output->stream, "; %zu ended", ended);
+    if (difference->change.left_bytes)
+        fprintf(output->stream, ", and left %s",
+                format_bytes(difference->change.left_bytes, false));
+    fputc('\n', output->stream);
+}
+
+static void print_whole(const struct output *output, void *answer, const struct view *view) {
+    struct difference *difference = answer;
+    const struct side *from = &difference->before, *to = &difference->after;
+    bool resident = !(from->several && scene_has_ended(&from->scene)) &&
+                    !(to->several && scene_has_ended(&to->scene));
     enum footprint_lead lead =
-        difference->measure == COUNTER_LIVE_BYTES
+        resident && difference->measure == COUNTER_LIVE_BYTES
             ? footprint_lead(&difference->footprint, difference->change.live_bytes)
             : LEAD_HEAP;
     print_footprint_lead(output, &difference->footprint, lead, describe_span(difference));
     print_change_headline(output, difference);
-    fprintf(output->stream, "live %s to %s, peak %s to %s, allocations %s\n",
-            format_bytes(from->live_bytes, false), format_bytes(to->live_bytes, false),
-            format_bytes(from->at_peak_bytes, false), format_bytes(to->at_peak_bytes, false),
-            format_count(difference->change.allocs, true));
-    print_footprint_rest(output, &difference->footprint, lead);
-    print_choice(output, from_subject);
-    if (to_subject != from_subject) print_choice(output, to_subject);
+    fprintf(output->stream, "live %s to %s, peak %s to %s, allocations %s\n", held_in(from),
+            held_in(to), peak_in(from), peak_in(to), format_count(difference->change.allocs, true));
+    if (resident) print_footprint_rest(output, &difference->footprint, lead);
+    if (is_of_many(difference)) print_turnover(output, difference);
+    if (!view->only && !view->processes) print_perf(output, &difference->timing, NULL);
+    print_other_runs(output, from->subject);
+    if (!difference->one_run) print_other_runs(output, to->subject);
+    print_styled(output, STYLE_DIM, "ranked by %s%s",
+                 difference->by_name ? "name" : "the change in ",
+                 difference->by_name ? "" : measure_words(output, difference->measure));
+    fputc('\n', output->stream);
     if (view->mappings)
         print_mapping_changes(output, &difference->footprint, view);
-    else
+    else if (!view->processes)
         print_tables(output, difference->tables, difference->measure, true, view);
+    if (view->processes || (!view->only && !view->mappings && to->several))
+        print_shifts(output, difference, view);
     fputc('\n', output->stream);
     print_limits(output, difference_limits(difference), LIMITS_SHOWN);
-    if (difference->from.profile != difference->to.profile)
-        fprintf(output->stream, "trace: %s\n", printable(difference->from.profile->trace.path));
-    fprintf(output->stream, "trace: %s\n", printable(difference->to.profile->trace.path));
+    for (const struct side *side = difference->one_run ? to : from; side;
+         side = side == to ? NULL : to)
+        fprintf(output->stream, "trace%s: %s\n", side->several ? "s" : "", printable(side->path));
+}
+
+void print_difference(const struct output *output, struct difference *difference,
+                      const struct view *view) {
+    struct output of_scene = output_for(output, &difference->after.scene, view);
+    if (!difference->change.left_bytes && of_scene.held == HELD_LIVE_AND_LEFT)
+        of_scene.held = HELD_LIVE;
+    print_on_a_screen(&of_scene, print_whole, difference, view);
 }

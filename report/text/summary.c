@@ -1,12 +1,16 @@
+#include "report/text/screen.h"
 #include "report/text/text.h"
 
-enum {
-    NAME_WIDTH = 60,
-    INHERITED_NAMED = 3,
-    LIMITS_SHOWN = 8,
-    ENTRIES_ON_A_SCREEN = 5,
-    ENTRIES_ALONE = 40
-};
+enum { NAME_WIDTH = 60, SITE_WIDTH = 40, NAMED = 3, SITES_NAMED = 2, LIMITS_SHOWN = 8 };
+
+struct output output_for(const struct output *output, const struct scene *scene,
+                         const struct view *view) {
+    struct output result = *output;
+    result.whole_names = view->whole_names;
+    if (scene->processes > 1 && scene->count[PRESENCE_ENDED])
+        result.held = scene->parts_left ? HELD_LIVE_AND_LEFT : HELD_LEFT;
+    return result;
+}
 
 static const char *describe_moment(const struct moment *moment) {
     const struct snapshot *snapshot = moment->snapshot;
@@ -19,59 +23,166 @@ static const char *describe_moment(const struct moment *moment) {
                        *label ? name_printf(" (%s)", printable_within(label, NAME_WIDTH)) : "");
 }
 
-static void print_headline(const struct output *output, const struct moment *moment) {
-    const struct trace *trace = &moment->profile->trace;
-    const struct counts *heap = &moment->heap;
+static const char *about(const struct scene *scene) {
+    return scene->sample_bytes ? "about " : "";
+}
+
+/* "4.0 MB", or for several processes perhaps "3.5 MB to 4.0 MB". */
+static const char *describe_peak(const struct scene *scene) {
+    const char *seen = format_bytes(scene->heap.at_peak_bytes, false);
+    const char *most = scene->processes > 1 ? format_bytes(scene->peak_most_bytes, false) : seen;
+    return name_printf("%s%s%s%s", about(scene), seen, most == seen ? "" : " to ",
+                       most == seen ? "" : most);
+}
+
+static const char *headline_of_one(const struct summary *summary) {
+    const struct scene *scene = &summary->scene;
+    const struct trace *trace = &summary->moment.profile->trace;
     const char *fate = trace->fate == FATE_EXITED || trace->fate == FATE_EXECED
                            ? ""
                            : name_printf(", %s", describe_fate(trace->fate, trace->signal));
-    print_styled(output, STYLE_BOLD, "%s (pid %lld%s): %sheap peak %s, %s live %s",
-                 printable_within(trace->header.program, NAME_WIDTH), (long long)trace->header.pid,
-                 fate, trace->header.sample_bytes ? "estimated " : "",
-                 format_bytes(heap->at_peak_bytes, false), format_bytes(heap->live_bytes, false),
-                 describe_moment(moment));
-    fprintf(output->stream, "\n%s of %s in all, %s temporary; %s live\n",
+    return name_printf("%s (pid %lld%s): %sheap peak %s, %s%s live %s",
+                       printable_within(trace->header.program, NAME_WIDTH),
+                       (long long)trace->header.pid, fate, scene->sample_bytes ? "estimated " : "",
+                       format_bytes(scene->heap.at_peak_bytes, false), about(scene),
+                       format_bytes(scene->heap.live_bytes, false),
+                       describe_moment(&summary->moment));
+}
+
+static const char *headline_of_many(const struct summary *summary) {
+    const struct scene *scene = &summary->scene;
+    size_t running = scene->count[PRESENCE_RUNNING];
+    const char *live = format_bytes(scene->heap.live_bytes, false);
+    const char *state = "all ended";
+    const char *held = name_printf("0 B live, %s%s left at their ends", about(scene), live);
+    if (running) {
+        state = running == scene->processes ? "all running" : name_printf("%zu running", running);
+        held = name_printf("%s%s live %s", about(scene), live,
+                           scene->seq == SEQ_DEFAULT ? "now"
+                                                     : name_printf("at %s", describe_scene(scene)));
+    }
+    if (running && scene->heap.left_bytes)
+        held = name_printf("%s; the ended left %s%s", held, about(scene),
+                           format_bytes(scene->heap.left_bytes, false));
+    return name_printf("%s (%s, %s): heap peak %s, %s", describe_programs(summary),
+                       format_processes(scene->processes), state, describe_peak(scene), held);
+}
+
+static void print_counts(const struct output *output, const struct scene *scene) {
+    const struct counts *heap = &scene->heap;
+    fprintf(output->stream, "%s%s of %s in all, %s temporary; %s %s\n", about(scene),
             format_counted(heap->allocs, "allocation"), format_bytes(heap->alloc_bytes, false),
-            format_count(heap->temporary, false), format_counted(heap->live_blocks, "block"));
+            format_count(heap->temporary, false), format_counted(heap->live_blocks, "block"),
+            output->held == HELD_LEFT ? "left" : "live");
+}
+
+static const struct row *largest_site(const struct table *sites, const struct row *but,
+                                      uint32_t holders_least) {
+    const struct row *largest = NULL;
+    array_each (row, sites)
+        if (row != but && row->holders >= holders_least &&
+            row->counts.live_bytes > (largest ? largest->counts.live_bytes : 0))
+            largest = row;
+    return largest;
+}
+
+/* What a pool's workers each hold can be outweighed by what its master loaded once. */
+static void print_largest_sites(const struct output *output, const struct table *sites) {
+    const struct row *first = largest_site(sites, NULL, 1);
+    const struct row *named[SITES_NAMED] = {first, largest_site(sites, first, 2)};
+    for (size_t i = 0; i < SITES_NAMED && named[i]; i++)
+        fprintf(output->stream, "%s %s %s in %s",
+                i                           ? ";"
+                : output->held == HELD_LEFT ? "most left:"
+                                            : "most held:",
+                name_within(output, named[i]->name, SITE_WIDTH),
+                format_bytes(named[i]->counts.live_bytes, false),
+                format_processes(named[i]->holders));
+    if (first) fputc('\n', output->stream);
 }
 
 static void print_inherited(const struct output *output, const struct summary *summary) {
-    const struct inheritance *inherited = &summary->moment.snapshot->inherited;
+    const struct inheritance *inherited = &summary->inheritance;
     if (!inherited->known) return;
-    fprintf(output->stream, "inherited %s at the fork, counted apart; %s of it live",
-            format_bytes(inherited->bytes, false), format_bytes(inherited->live_bytes, false));
+    fprintf(output->stream, "inherited %s at the fork%s, counted apart; %s of it live",
+            format_bytes(inherited->bytes, false),
+            summary->scene.processes > 1 ? " from a process that is not in these totals" : "",
+            format_bytes(inherited->live_bytes, false));
     const struct row *tags = summary->inherited.rows;
-    for (size_t i = 0; i < summary->inherited.count && i < INHERITED_NAMED; i++)
+    for (size_t i = 0; i < summary->inherited.count && i < NAMED; i++)
         fprintf(output->stream, "%s %s %s", i ? "," : ":",
                 printable_within(tags[i].name, NAME_WIDTH),
                 format_bytes(tags[i].counts.live_bytes, false));
     fputc('\n', output->stream);
 }
 
-void print_summary(const struct output *output, struct summary *summary, const struct view *view) {
-    struct output with_errors = *output;
-    with_errors.sample_bytes = summary->moment.profile->trace.header.sample_bytes;
-    print_headline(output, &summary->moment);
+static void print_ranking(const struct output *output, const struct summary *summary,
+                          const struct view *view) {
+    const char *order = summary->by_name ? "name" : measure_words(output, summary->measure);
+    if (view->entries) order = view->entry_sort ?: "total";
+    print_styled(output, STYLE_DIM, "ranked by %s%s%s", order,
+                 summary->mostly_freed && !view->entries ? ", since most was freed" : "",
+                 view->sorted ? "" : " (--sort takes another column)");
+    fputc('\n', output->stream);
+}
+
+static void print_lead(const struct output *output, struct summary *summary,
+                       const struct view *view) {
+    const struct scene *scene = &summary->scene;
+    bool many = scene->processes > 1;
+    print_styled(output, STYLE_BOLD, "%s",
+                 many ? headline_of_many(summary) : headline_of_one(summary));
+    fputc('\n', output->stream);
+    if (!many) print_counts(output, scene);
+    if (scene->seq == SEQ_DEFAULT ||
+        (!many && summary->moment.snapshot == trace_last(&summary->moment.profile->trace)))
+        print_growth(output, &summary->memory.growth);
+    if (many && !summary->mostly_freed) print_largest_sites(output, &summary->tables[BY_SITE]);
+    if (!view->only && !view->processes && !view->mappings)
+        print_perf(output, &summary->timing, many ? NULL : describe_peak(scene));
+    if (many) print_counts(output, scene);
     print_memory(output, &summary->memory);
     print_inherited(output, summary);
-    print_choice(output, summary->subject);
-    if (view->mappings)
-        print_mappings(output, &summary->memory.mappings,
-                       summary->at_peak ? COUNTER_AT_PEAK_BYTES : COUNTER_LIVE_BYTES, view);
-    else if (!view->processes && !view->entries)
-        print_tables(&with_errors, summary->tables, summary->measure, false, view);
+    print_other_runs(output, summary->subject);
+}
+
+static void print_whole(const struct output *output, void *answer, const struct view *view) {
+    struct summary *summary = answer;
+    const struct subject *subject = summary->subject;
+    struct output with_errors = *output, plain = *output;
+    with_errors.sample_bytes = summary->scene.sample_bytes;
+    plain.held = HELD_LIVE;
+    print_lead(output, summary, view);
+    if (view->mappings) {
+        bool chosen = summary->at_peak || view->sorted;
+        print_mappings(&plain, &summary->memory.mappings,
+                       chosen ? summary->measure : COUNTER_LIVE_BYTES, view);
+    } else {
+        print_ranking(output, summary, view);
+        if (!view->processes && !view->entries)
+            print_tables(&with_errors, summary->tables, summary->measure, false, view);
+    }
     bool timed = !view->only && !view->processes && !view->mappings;
-    size_t top = view->entries ? ENTRIES_ALONE : ENTRIES_ON_A_SCREEN;
-    if (timed) print_entries(output, &summary->timing, view->top ?: top, view->entries);
-    if (view->processes || (!view->only && summary->subject->members.count > 1))
+    if (timed) print_entries(output, &summary->timing, view);
+    if (view->processes || (timed && !view->entries && subject->members.count > 1))
         print_processes(output, summary, view);
+    if (view->processes) {
+        struct view tags = {.only = true, .grouping = BY_TAG, .top = view->top};
+        print_tables(&with_errors, summary->tables, summary->measure, false, &tags);
+    }
 
     fputc('\n', output->stream);
-    if (timed) print_perf(output, &summary->timing, summary->moment.heap.at_peak_bytes);
-    if (!view->only && !view->processes && summary->moment.snapshot->seq)
+    if (timed) print_waits(output, &summary->timing, view->ration->loads);
+    if (!view->only && !view->processes && summary->has_change && summary->moment.snapshot->seq)
         print_change_headline(output, &summary->change);
-    if (summary->moment.snapshot == trace_last(&summary->moment.profile->trace))
-        print_growth(output, &summary->memory.growth);
     print_limits(output, summary_limits(summary), LIMITS_SHOWN);
-    fprintf(output->stream, "trace: %s\n", printable(summary->moment.profile->trace.path));
+    if (summary->scene.processes > 1)
+        fprintf(output->stream, "traces: %s\n", printable(subject->folder));
+    else
+        fprintf(output->stream, "trace: %s\n", printable(summary->moment.profile->trace.path));
+}
+
+void print_summary(const struct output *output, struct summary *summary, const struct view *view) {
+    struct output of_scene = output_for(output, &summary->scene, view);
+    print_on_a_screen(&of_scene, print_whole, summary, view);
 }

@@ -6,15 +6,17 @@
 
 enum {
     FIGURES_WIDTH = 37,
+    LEFT_WIDTH = 11,
     ERROR_WIDTH = 11,
     BAR_WIDTH = 8,
     NAME_WIDTH_MIN = 20,
-    NAME_WIDTH_MAX = 160,
+    NAME_WIDTH_MAX = 100,
     CALLS_SHOWN = 24,
 };
 
 static size_t name_width(const struct output *output) {
-    size_t used = FIGURES_WIDTH + BAR_WIDTH + 1 + (output->sample_bytes ? ERROR_WIDTH : 0);
+    size_t used = FIGURES_WIDTH + BAR_WIDTH + 1 + (output->sample_bytes ? ERROR_WIDTH : 0U) +
+                  (output->held == HELD_LIVE_AND_LEFT ? LEFT_WIDTH : 0U);
     if (!output->width) return NAME_WIDTH_MAX;
     return output->width > used + NAME_WIDTH_MIN ? output->width - used : NAME_WIDTH_MIN;
 }
@@ -33,22 +35,71 @@ static void print_bar(const struct output *output, uint64_t size, uint64_t whole
     print_styled(output, STYLE_BAR, "%s ", bar);
 }
 
+/* The counters of the last two columns. One that a table is sorted by is always shown. */
+static enum counter second_column(const struct layout *layout) {
+    bool of_blocks = layout->measure == COUNTER_LIVE_BLOCKS ||
+                     (layout->changes && layout->measure != COUNTER_AT_PEAK_BYTES);
+    return of_blocks ? COUNTER_LIVE_BLOCKS : COUNTER_AT_PEAK_BYTES;
+}
+
+static enum counter third_column(const struct layout *layout) {
+    bool own = layout->measure == COUNTER_ALLOC_BYTES || layout->measure == COUNTER_TEMPORARY;
+    return own ? layout->measure : COUNTER_ALLOCS;
+}
+
+static bool is_bytes(enum counter counter) {
+    return counter == COUNTER_LEFT_BYTES || (counters[counter].traits & COUNTS_BYTES);
+}
+
+static const char *format_counter(const struct counts *counts, enum counter counter, bool sign) {
+    return (is_bytes(counter) ? format_bytes : format_count)(counts->of[counter], sign);
+}
+
+static const struct {
+    const char *title, *words;
+} columns[COUNTER_LEFT_BYTES + 1] = {
+    [COUNTER_LIVE_BYTES] = {"live", "live bytes"},
+    [COUNTER_LIVE_BLOCKS] = {"blocks", "live blocks"},
+    [COUNTER_AT_PEAK_BYTES] = {"at peak", "bytes at the peak"},
+    [COUNTER_ALLOCS] = {"allocations", "allocations"},
+    [COUNTER_ALLOC_BYTES] = {"allocated", "bytes allocated"},
+    [COUNTER_TEMPORARY] = {"temporary", "temporary allocations"},
+    [COUNTER_LEFT_BYTES] = {"left", "bytes left by ended processes"},
+};
+
+static enum counter as_shown(const struct output *output, enum counter counter) {
+    return counter == COUNTER_LIVE_BYTES && output->held == HELD_LEFT ? COUNTER_LEFT_BYTES
+                                                                      : counter;
+}
+
+const char *measure_words(const struct output *output, enum counter measure) {
+    return columns[as_shown(output, measure)].words;
+}
+
+/* The error that is shown is of the measure, if that is a size. */
+static enum counter error_column(const struct layout *layout) {
+    return is_bytes(layout->measure) ? layout->measure : COUNTER_LIVE_BYTES;
+}
+
 static void print_figures(const struct output *output, const struct counts *counts,
                           const struct layout *layout, uint64_t whole) {
     int64_t size = counts->of[layout->measure];
-    const char *second = layout->changes && layout->measure == COUNTER_LIVE_BYTES
-                             ? format_count(counts->live_blocks, true)
-                             : format_bytes(counts->at_peak_bytes, layout->changes);
-    const char *figures =
-        name_printf("%10s %11s", format_bytes(counts->live_bytes, layout->changes), second);
+    bool sign = layout->changes;
+    const char *figures = name_printf(
+        "%10s%*s %11s", format_bytes(counts->live_bytes, sign),
+        output->held == HELD_LIVE_AND_LEFT ? LEFT_WIDTH : 0,
+        output->held == HELD_LIVE_AND_LEFT ? format_bytes(counts->left_bytes, sign) : "",
+        format_counter(counts, second_column(layout), sign));
     if (layout->changes && size)
         print_styled(output, size > 0 ? STYLE_GREW : STYLE_SHRANK, "%s", figures);
     else
         fputs(figures, output->stream);
-    fprintf(output->stream, " %12s  ", format_count(counts->allocs, layout->changes));
+    fprintf(output->stream, " %12s  ", format_counter(counts, third_column(layout), sign));
     if (output->sample_bytes)
-        print_styled(output, STYLE_DIM, "%*s  ", ERROR_WIDTH - 2,
-                     format_bytes(estimate_error(output->sample_bytes, size), false));
+        print_styled(
+            output, STYLE_DIM, "%*s  ", ERROR_WIDTH - 2,
+            format_bytes(estimate_error(output->sample_bytes, counts->of[error_column(layout)]),
+                         false));
     print_bar(output, magnitude(size), whole);
 }
 
@@ -68,9 +119,10 @@ const char *thread_note(const struct thread *thread) {
 
 static void print_name(const struct output *output, const char *name, const char *note,
                        size_t width) {
-    const char *shown_note = note ? printable_within(note, width / 2) : "";
+    const char *shown_note = note ? name_within(output, note, width / 2) : "";
     size_t note_width = note ? strlen(shown_note) + 2 : 0;
-    fputs(printable_within(name, note_width < width ? width - note_width : width), output->stream);
+    fputs(name_within(output, name, note_width < width ? width - note_width : width),
+          output->stream);
     if (note) print_styled(output, STYLE_DIM, "  %s", shown_note);
     fputc('\n', output->stream);
 }
@@ -92,12 +144,34 @@ static void print_calls(const struct output *output, const struct row *row) {
 }
 
 static void print_heading(const struct output *output, const struct layout *layout) {
-    bool by_live = layout->measure == COUNTER_LIVE_BYTES;
-    print_styled(output, STYLE_BOLD, "\n%10s %11s %12s  %s%*s%s", "live",
-                 layout->changes && by_live ? "blocks" : "at peak", "allocations",
-                 output->sample_bytes ? (by_live ? " live +/-  " : " peak +/-  ") : "",
-                 output->terminal ? BAR_WIDTH + 1 : 0, "", layout->title);
+    enum counter erring = as_shown(output, error_column(layout));
+    const char *error =
+        name_printf("%5s +/-  ", erring == COUNTER_LEFT_BYTES ? "left" : counters[erring].word);
+    bool with_left = output->held == HELD_LIVE_AND_LEFT;
     fputc('\n', output->stream);
+    print_styled(output, STYLE_BOLD, "%10s%*s %11s %12s  %s%*s%s",
+                 columns[as_shown(output, COUNTER_LIVE_BYTES)].title, with_left ? LEFT_WIDTH : 0,
+                 with_left ? columns[COUNTER_LEFT_BYTES].title : "",
+                 columns[second_column(layout)].title, columns[third_column(layout)].title,
+                 output->sample_bytes ? error : "", output->terminal ? BAR_WIDTH + 1 : 0, "",
+                 layout->title);
+    fputc('\n', output->stream);
+}
+
+static const struct row *peak_owner(const struct table *table) {
+    const struct row *owner = NULL;
+    array_each (row, table)
+        if (row->counts.at_peak_bytes > (owner ? owner->counts.at_peak_bytes : 0)) owner = row;
+    return owner;
+}
+
+static void print_row(const struct output *output, const struct row *row,
+                      const struct layout *layout, uint64_t whole) {
+    const char *note = row->site ? whereabouts(row->site, !row->several_lines) : NULL;
+    if (layout->grouping == BY_THREAD) note = thread_note(&row->thread);
+    print_figures(output, &row->counts, layout, whole);
+    print_name(output, row->name, note, name_width(output));
+    if (layout->grouping == BY_STACK && row->profile) print_calls(output, row);
 }
 
 void print_table(const struct output *output, const struct table *table,
@@ -105,40 +179,54 @@ void print_table(const struct output *output, const struct table *table,
     if (!table->count) return;
     uint64_t whole = 0;
     array_each (row, table) whole += magnitude(row->counts.of[layout->measure]);
-    /* An "other" row for just one would take the same room and say less. */
-    size_t shown = table->count - 1 <= layout->top ? table->count : layout->top;
+    const struct row *owner = layout->unfolds_peak ? peak_owner(table) : NULL;
 
     print_heading(output, layout);
-    for (const struct row *row = table->rows; row < table->rows + shown; row++) {
-        const char *note = row->site ? whereabouts(row->site, !row->several_lines) : NULL;
-        if (layout->grouping == BY_THREAD) note = thread_note(&row->thread);
-        print_figures(output, &row->counts, layout, whole);
-        print_name(output, row->name, note, name_width(output));
-        if (layout->grouping == BY_STACK && row->profile) print_calls(output, row);
+    struct counts rest = {0};
+    const struct row *last = NULL;
+    int64_t folded = 0;
+    array_each (row, table) {
+        if ((size_t)(row - table->rows) < layout->top || row == owner || row->stands_out) {
+            print_row(output, row, layout, whole);
+        } else {
+            counts_add(&rest, &row->counts, 1);
+            last = row;
+            folded++;
+        }
     }
-    if (shown == table->count) return;
-    struct counts rest = table_sum(table, shown);
+    /* An "other" row for just one would take the same room and say less. */
+    if (folded == 1) print_row(output, last, layout, whole);
+    if (folded < 2) return;
     print_figures(output, &rest, layout, whole);
-    print_name(output, "other",
-               name_printf("%s more", format_count((int64_t)(table->count - shown), false)),
+    print_name(output, "other", name_printf("%s more", format_count(folded, false)),
                name_width(output));
 }
 
 void print_tables(const struct output *output, const struct table *tables, enum counter measure,
                   bool changes, const struct view *view) {
     for (enum grouping by = 0; by < GROUPING_COUNT; by++) {
-        size_t top = view->only ? groupings[by].rows_alone : groupings[by].rows_among_others;
+        size_t top = view->only ? groupings[by].rows_alone : view->ration->rows[by];
         if (view->only ? by != view->grouping : !top) continue;
         print_table(output, &tables[by],
-                    &(struct layout){groupings[by].title, by, measure, view->top ?: top, changes});
+                    &(struct layout){groupings[by].title, by, measure, view->top ?: top, changes,
+                                     .unfolds_peak = !changes});
     }
 }
 
 void print_limits(const struct output *output, const struct limits *limits, size_t top) {
-    for (size_t i = 0; i < limits->count && i < top; i++) {
+    size_t doubts = 0, printed = 0;
+    array_each (limit, limits) doubts += limit_doubts(limit, OF_EVERYTHING);
+    size_t room_for_others = top > doubts ? top - doubts : 0;
+    array_each (limit, limits) {
+        if (printed == top) break;
+        if (!limit_doubts(limit, OF_EVERYTHING)) {
+            if (!room_for_others) continue;
+            room_for_others--;
+        }
+        printed++;
         print_styled(output, STYLE_WARNING, "limit:");
-        fprintf(output->stream, " %s ", printable_within(limits->rows[i].text, 1000));
-        print_styled(output, STYLE_DIM, "[%s]", printable_within(limits->rows[i].code, 64));
+        fprintf(output->stream, " %s ", printable_within(limit->text, 1000));
+        print_styled(output, STYLE_DIM, "[%s]", printable_within(limit->code, 64));
         fputc('\n', output->stream);
     }
     if (limits->count > top)

@@ -4,14 +4,25 @@
 #include "report/query/table.h"
 #include "report/text/output.h"
 
+/* How many rows each table gets among the others. A table with none is left out. */
+struct ration {
+    size_t rows[GROUPING_COUNT];
+    size_t scopes, calls, processes;
+    bool loads; /* the lines on module loads are there */
+};
+
 /* Which tables an answer's text has. With no choice made, all the usual ones, cut to a screen. */
 struct view {
     bool only;
     enum grouping grouping; /* with `only` */
     bool processes;
-    bool entries;  /* the tables are of time */
-    bool mappings; /* the tables are of those, and not of the heap */
-    size_t top;    /* rows of a table, or 0 for as many as suit the view */
+    bool entries;           /* the tables are of time */
+    const char *entry_sort; /* the column that those are sorted by, or NULL for the total */
+    bool mappings;          /* the tables are of those, and not of the heap */
+    size_t top;             /* rows of a table, or 0 for as many as suit the view */
+    bool sorted;            /* the order of rows was chosen */
+    bool whole_names;
+    const struct ration *ration; /* set by print_on_a_screen */
 };
 
 struct layout {
@@ -20,6 +31,7 @@ struct layout {
     enum counter measure; /* that the table is sorted by, and bars show */
     size_t top;           /* rows shown; the rest become one "other" row */
     bool changes;
+    bool unfolds_peak; /* the row that held most at the peak is shown, wherever it ranks */
 };
 
 void print_table(const struct output *output, const struct table *table,
@@ -29,10 +41,13 @@ void print_table(const struct output *output, const struct table *table,
 void print_tables(const struct output *output, const struct table *tables, enum counter measure,
                   bool changes, const struct view *view);
 
+/* "live bytes", "bytes at the peak" */
+const char *measure_words(const struct output *output, enum counter measure);
+
 /* What follows a function's name in a stack, or NULL. */
 const char *call_note(const struct place *place);
 /* What tells a thread from others of its name, or NULL. */
 const char *thread_note(const struct thread *thread);
 
-/* At most `top` of them. */
+/* At most `top` of them, and by preference those that make a figure doubtful. */
 void print_limits(const struct output *output, const struct limits *limits, size_t top);

@@ -8,7 +8,6 @@
 
 void print_summary(const struct output *output, struct summary *summary, const struct view *view);
 void print_difference(const struct output *output, struct difference *difference,
-                      const struct subject *from_subject, const struct subject *to_subject,
                       const struct view *view);
 void print_check(const struct output *output, const struct check *check);
 /* A frame or request on one line. */
@@ -19,8 +18,19 @@ void print_record(const struct output *output, const struct record *record);
 void print_change_headline(const struct output *output, const struct difference *difference);
 void print_processes(const struct output *output, const struct summary *summary,
                      const struct view *view);
-/* Says which process and run of a folder the answer is about, where there was a choice. */
-void print_choice(const struct output *output, const struct subject *subject);
+void print_shifts(const struct output *output, const struct difference *difference,
+                  const struct view *view);
+/* Nothing, unless the subject is a folder that has more than its run. It may be NULL. */
+void print_other_runs(const struct output *output, const struct subject *subject);
+/* "1 process", "1,024 processes" */
+const char *format_processes(size_t count);
+/* "gunicorn", "cc1, as and 2 more" */
+const char *describe_programs(const struct summary *summary);
+/* "`before`", "snapshot 2", "now" */
+const char *describe_scene(const struct scene *scene);
+/* The output for the tables of a scene. */
+struct output output_for(const struct output *output, const struct scene *scene,
+                         const struct view *view);
 
 /* The account of RSS, and a line on the mappings if there are any. */
 void print_memory(const struct output *output, const struct memory *memory);
@@ -37,9 +47,13 @@ void print_mapping_changes(const struct output *output, struct footprint_change 
 void print_mappings(const struct output *output, struct mappings *mappings, enum counter measure,
                     const struct view *view);
 
-/* The costliest scopes and hostcalls; at most `top` of each. With `whole`, hostcalls get a table
- * even where the program has no scopes. */
-void print_entries(const struct output *output, const struct timing *timing, size_t top,
-                   bool whole);
-/* The `perf:` lines, and those on hostcalls, connections and module loads. */
-void print_perf(const struct output *output, const struct timing *timing, int64_t peak_bytes);
+/* The costliest scopes and hostcalls. Among other tables, hostcalls get one only where the program
+ * has scopes. */
+void print_entries(const struct output *output, const struct timing *timing,
+                   const struct view *view);
+/* Whether the tables of print_entries can be sorted by a column of this title. */
+bool entries_have_column(const char *title);
+/* The lines on hostcalls, connections and, if wanted, module loads. */
+void print_waits(const struct output *output, const struct timing *timing, bool with_loads);
+/* The `perf:` lines. They give the heap's peak too, unless that is NULL. */
+void print_perf(const struct output *output, const struct timing *timing, const char *peak);

@@ -1,7 +1,10 @@
 /* Entries, frames and requests. */
+#include <string.h>
+
+#include "report/base/shorten.h"
 #include "report/text/text.h"
 
-enum { NAME_WIDTH = 40, PARTS_NAMED = 5 };
+enum { NAME_WIDTH = 40, ENTRY_WIDTH = 60, PARTS_NAMED = 5, ENTRIES_ALONE = 40 };
 
 static const char *format_long(int64_t us) {
     return us == COST_UNKNOWN ? "unknown" : format_milliseconds(us);
@@ -18,16 +21,61 @@ static const char *format_cost(const struct entry *entry, int64_t cost) {
 }
 
 static const char *shown(const char *name) {
-    return printable_within(name, NAME_WIDTH);
+    return printable_shortened(name, NAME_WIDTH);
+}
+
+static const struct {
+    const char *title;
+    size_t figure; /* its offset in an entry */
+} entry_columns[] = {
+    {"total", offsetof(struct entry, total)},
+    {"self", offsetof(struct entry, self)},
+    {"worst", offsetof(struct entry, worst)},
+    {"p99", offsetof(struct entry, p99)},
+    {"count", offsetof(struct entry, count)},
+    {"allocated", offsetof(struct entry, alloc_bytes)},
+    {"held", offsetof(struct entry, live_bytes)},
+    {"errors", offsetof(struct entry, errors)},
+    {"moved", offsetof(struct entry, bytes)},
+};
+
+/* NULL if there is no such column of figures. */
+static const size_t *entry_figure(const char *title) {
+    for (size_t i = 0; i < COUNT_OF(entry_columns); i++)
+        if (strcmp(title, entry_columns[i].title) == 0) return &entry_columns[i].figure;
+    return NULL;
+}
+
+bool entries_have_column(const char *title) {
+    return entry_figure(title) || strcmp(title, "name") == 0;
+}
+
+static int by_column(const void *left, const void *right, void *figure) {
+    const struct entry *a = left, *b = right;
+    if (!figure) return strcmp(a->name, b->name) ?: entries_by_name(a, b);
+    size_t offset = *(const size_t *)figure;
+    return ORDER(*(const int64_t *)((const char *)b + offset),
+                 *(const int64_t *)((const char *)a + offset))
+               ?: ORDER(b->total, a->total) ?: entries_by_name(a, b);
+}
+
+static struct entries ranked(const struct timing *timing, bool (*wanted)(const struct entry *),
+                             const char *column) {
+    struct entries entries = timing_rank(timing, wanted);
+    if (column && entries.count)
+        qsort_r(entries.rows, entries.count, sizeof *entries.rows, by_column,
+                (void *)entry_figure(column));
+    return entries;
 }
 
 static void print_more(const struct output *output, size_t count, size_t top) {
     if (count > top) print_styled(output, STYLE_DIM, "  and %zu more (--by entry)\n", count - top);
 }
 
-static void print_scopes(const struct output *output, const struct timing *timing, size_t top) {
+static void print_scopes(const struct output *output, const struct timing *timing, size_t top,
+                         const char *column) {
     static const char columns[] = "%11s %11s %11s %10s %10s %10s  %s";
-    struct entries scopes = timing_rank(timing, entry_is_scope);
+    struct entries scopes = ranked(timing, entry_is_scope, column);
     if (!scopes.count) return;
     fputc('\n', output->stream);
     print_styled(output, STYLE_DIM, columns, "total", "self", "p99", "count", "allocated", "held",
@@ -43,16 +91,17 @@ static void print_scopes(const struct output *output, const struct timing *timin
                 format_bytes(at->alloc_bytes, false),
                 checkpoint ? "" : format_bytes(at->live_bytes, false),
                 name_printf("%s %s%s%s", shown(at->kind_name), shown(at->scope),
-                            checkpoint ? "/" : "", shown(at->name)));
+                            checkpoint ? "/" : "", name_within(output, at->name, ENTRY_WIDTH)));
     }
     fputc('\n', output->stream);
     print_more(output, scopes.count, top);
     free(scopes.rows);
 }
 
-static void print_calls(const struct output *output, const struct timing *timing, size_t top) {
+static void print_calls(const struct output *output, const struct timing *timing, size_t top,
+                        const char *column) {
     static const char columns[] = "%11s %11s %11s %10s %10s %10s  %s";
-    struct entries calls = timing_rank(timing, entry_is_working_call);
+    struct entries calls = ranked(timing, entry_is_working_call, column);
     if (!calls.count) return;
     fputc('\n', output->stream);
     print_styled(output, STYLE_DIM, columns, "total", "worst", "p99", "count", "errors", "moved",
@@ -72,14 +121,17 @@ static void print_calls(const struct output *output, const struct timing *timing
     free(calls.rows);
 }
 
-void print_entries(const struct output *output, const struct timing *timing, size_t top,
-                   bool whole) {
-    print_scopes(output, timing, top);
-    if (whole || timing_has_scopes(timing)) print_calls(output, timing, top);
+void print_entries(const struct output *output, const struct timing *timing,
+                   const struct view *view) {
+    size_t chosen = view->top ?: view->entries ? ENTRIES_ALONE : 0;
+    size_t calls = chosen ?: view->ration->calls;
+    print_scopes(output, timing, chosen ?: view->ration->scopes, view->entry_sort);
+    if (calls && (view->entries || timing_has_scopes(timing)))
+        print_calls(output, timing, calls, view->entry_sort);
 }
 
 static void print_records_line(const struct output *output, const struct timing *timing,
-                               const struct record_summary *summary, int64_t peak_bytes) {
+                               const struct record_summary *summary, const char *peak) {
     if (!summary->whole.count) return;
     bool frames = summary == &timing->frames;
     const char *noun = summary->kind;
@@ -97,8 +149,9 @@ static void print_records_line(const struct output *output, const struct timing 
                                       : format(rounded_quotient(mean, 1000)));
     }
     free(spans.rows);
-    fprintf(output->stream, "; heap peak %s\n  %s a %s", format_bytes(peak_bytes, false),
-            format_counted(mean_allocs(summary), "allocation"), noun);
+    if (peak) fprintf(output->stream, "; heap peak %s", peak);
+    fprintf(output->stream, "\n  %s a %s", format_counted(mean_allocs(summary), "allocation"),
+            noun);
     for (size_t i = 0; i < summary->phases.count && i < PARTS_NAMED; i++) {
         const struct spread *phase = &summary->phases.rows[i];
         fprintf(output->stream, "; %s p50 %s p99 %s", shown(phase->name), format(phase->p50_us),
@@ -152,11 +205,12 @@ static void print_loads(const struct output *output, const struct timing *timing
     fputc('\n', output->stream);
 }
 
-void print_perf(const struct output *output, const struct timing *timing, int64_t peak_bytes) {
+void print_waits(const struct output *output, const struct timing *timing, bool with_loads) {
     print_classes(output, timing);
     if (timing->connections.any)
         fprintf(output->stream, "MySQL connections in requests: %s\n",
                 format_connections(&timing->connections));
+    if (!with_loads) return;
     print_loads(output, timing, "startup", "at start-up");
     print_loads(output, timing, "on_demand", "on demand");
     struct load_sum loads = loads_sum(timing, NULL, NULL);
@@ -164,8 +218,11 @@ void print_perf(const struct output *output, const struct timing *timing, int64_
         fprintf(output->stream, "  finding %s, mapping %s, relocating and constructors %s\n",
                 format_duration(loads.find_ns), format_duration(loads.map_ns),
                 format_duration(loads.link_ns));
-    print_records_line(output, timing, &timing->frames, peak_bytes);
-    print_records_line(output, timing, &timing->requests, peak_bytes);
+}
+
+void print_perf(const struct output *output, const struct timing *timing, const char *peak) {
+    print_records_line(output, timing, &timing->frames, peak);
+    print_records_line(output, timing, &timing->requests, peak);
 }
 
 void print_record(const struct output *output, const struct record *record) {

@@ -232,6 +232,12 @@ enum {
     /* The answer */ \
     LIMIT(PROCESS_CHOSEN, "process_chosen", \
           "The folder has several processes, and this is the one with the largest peak.") \
+    LIMIT(PROCESSES_UNSEEN, "processes_unseen", \
+          "Some processes were running at the snapshot that was asked for but did not take it, " \
+          "and are left out.", .lower_bound = OF_PROCESSES) \
+    LIMIT(PEAK_OF_MANY, "peak_of_many", \
+          "Each process knows only its own peak, so that of several together is a " \
+          "[range](services.md#the-peak).", .estimate = OF_PEAK) \
     LIMIT(OTHER_RUNS, "other_runs", "An export left out a folder's earlier runs.") \
     LIMIT(ENDED_NOT_LIVE, "ended_not_live", \
           "Processes that have ended add their allocations to an export, but no live bytes.") \

@@ -43,10 +43,11 @@ bool recover_rest(const struct ledger_view *view, bool with_header, struct recov
 }
 
 int64_t recover_snapshot(const struct ledger_view *view, struct recover_facts facts,
-                         struct line_sink sink) {
+                         const char *label, struct line_sink sink) {
     struct writer writer;
     writer_open(&writer, view, sink);
     struct occasion occasion = occasion_for(view, facts, "command");
+    occasion.label = label;
     int64_t seq = writer_snapshot(&writer, &occasion);
     writer_close(&writer);
     return seq;

@@ -21,6 +21,7 @@ bool recover_rest(const struct ledger_view *view, bool with_header, struct recov
                   struct line_sink sink);
 
 /* Gives a snapshot of reason "command" with its diff, under the next number, which it claims in the
- * ledger: the view's bytes must be a writable shared mapping. Returns that number, or -1. */
+ * ledger: the view's bytes must be a writable shared mapping. `label` may be NULL. Returns that
+ * number, or -1. */
 int64_t recover_snapshot(const struct ledger_view *view, struct recover_facts facts,
-                         struct line_sink sink);
+                         const char *label, struct line_sink sink);

@@ -72,11 +72,11 @@ static void exercise_subject(struct subject *subject) {
     struct failure failure;
     struct summary summary;
     struct difference change;
-    require(summary_make(&summary, subject, &question, &failure));
-    require(difference_make(&change, subject->profile, subject->profile, &question, &failure));
+    require(summary_merge(&summary, subject, &question, &failure));
+    require(difference_merge(&change, subject, subject, &question, &failure));
     for (size_t i = 0; i < GROUPING_COUNT; i++) {
         if (!(question.tables & KEY(i))) continue;
-        require(table_sum(&summary.tables[i], 0).live_bytes == summary.moment.heap.live_bytes);
+        require(table_sum(&summary.tables[i], 0).live_bytes == summary.scene.heap.live_bytes);
         require(table_sum(&change.tables[i], 0).live_bytes == change.change.live_bytes);
     }
 
@@ -89,10 +89,13 @@ static void exercise_subject(struct subject *subject) {
 
     struct capture capture;
     capture_begin(&capture);
-    write_summary_json(capture.output.stream, &summary);
+    write_summary_json(capture.output.stream, &summary, &summary);
     capture_end(&capture, true);
     capture_begin(&capture);
-    write_difference_json(capture.output.stream, &change);
+    struct difference leads;
+    require(difference_of_leads(&leads, subject, subject, &question, &failure));
+    write_difference_json(capture.output.stream, &leads, &change);
+    difference_free(&leads);
     capture_end(&capture, true);
 
     capture_begin(&capture);
@@ -100,7 +103,7 @@ static void exercise_subject(struct subject *subject) {
     capture.output.terminal = true;
     capture.output.width = 60;
     print_summary(&capture.output, &summary, &(struct view){.only = true, .grouping = BY_STACK});
-    print_difference(&capture.output, &change, subject, subject, &(struct view){0});
+    print_difference(&capture.output, &change, &(struct view){0});
     capture_end(&capture, false);
     exercise_files(&summary);
     summary_free(&summary);
@@ -115,7 +118,7 @@ void exercise_trace(const char *text, size_t length, const struct rules *rules) 
         /* A path that the fuzzer made up is never opened. */
         array_each (module, &trace.modules)
             if (module->path) module->path = name_of(lbasename(module->path));
-        struct subject subject = {.profile = profile_of(&trace, rules)};
+        struct subject subject = subject_of(profile_of(&trace, rules));
         exercise_subject(&subject);
         exercise_records(subject.profile);
         subject_free(&subject);

@@ -106,7 +106,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct line_sink sink = {write_to_stream, stream};
     struct recover_facts facts = {.running = data[0] & 1};
     if (data[0] & 2) fputs("{\"kind\":\"header\",\"format\":1}\n", stream);
-    if (data[0] & 2) recover_snapshot(&view, facts, sink);
+    if (data[0] & 2) recover_snapshot(&view, facts, NULL, sink);
     recover_rest(&view, !(data[0] & 2), facts, sink);
     fclose(stream);
     exercise_trace(text, length, NULL);

@@ -80,7 +80,7 @@ Test(writer, the_tool_and_the_process_share_numbers_and_diffs) {
 
     struct account account = account_named("main");
     heap_count_allocation(&heap, &account, cell_tagged(&account, "small"), 4096, 100);
-    cr_assert_eq(recover_snapshot(&outside, (struct recover_facts){0}, sink), 1);
+    cr_assert_eq(recover_snapshot(&outside, (struct recover_facts){0}, NULL, sink), 1);
     free_block(&account, 4096);
     heap_count_allocation(&heap, &account, cell_tagged(&account, "large"), 8192, 70);
     cr_assert_eq(snapshot(&writer), 2);

@@ -1,0 +1,77 @@
+#include "report/answers/round.h"
+
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "tagger/format/ledger.h"
+
+bool is_label(const char *text) {
+    return text[strspn(text, "+-0123456789")] != '\0';
+}
+
+static bool is_used(const struct subject *subject, const char *label) {
+    array_each (member, &subject->members)
+        if (member->selected && member_stop(member, 0, label)) return true;
+    return false;
+}
+
+static const char *new_label(const struct subject *subject) {
+    size_t number = 1;
+    while (is_used(subject, name_printf("snap-%zu", number))) number++;
+    return name_printf("snap-%zu", number);
+}
+
+/* Of two rounds with one label, a process that ended in between would have only the first. */
+static bool is_sound(const struct subject *subject, const char *label, struct failure *failure) {
+    if (!is_label(label) || strcasecmp(label, "peak") == 0)
+        return fail(failure, "a label can't be empty, a number or `peak`, as `%s` is", label);
+    if (strlen(label) >= NAME_MAX_BYTES)
+        return fail(failure, "a label has at most %d bytes", NAME_MAX_BYTES - 1);
+    json_t *as_json = json_string(label);
+    json_decref(as_json);
+    if (!as_json) return fail(failure, "a label is text in UTF-8, and `%s` is not", label);
+    return !is_used(subject, label) ||
+           fail(failure, "a snapshot is already labelled `%s`; choose another label", label);
+}
+
+/* A process that has just ended is not a refusal. */
+static void take_one(struct round *round, const struct member *member) {
+    struct failure failure;
+    struct ledger_file ledger;
+    const char *path = ledger_path_beside(member->path);
+    if (!ledger_file_open(&ledger, path, true, &failure)) {
+        if (access(path, F_OK) == 0) *array_add(&round->refusals) = failure.text;
+        return;
+    }
+    if (ledger.running) {
+        struct shot shot = {.member = member};
+        ledger_file_survey(&ledger);
+        if (ledger_file_snapshot(&ledger, round->label, &shot.seq, &failure))
+            *array_add(&round->shots) = shot;
+        else
+            *array_add(&round->refusals) = failure.text;
+    }
+    ledger_file_close(&ledger);
+}
+
+bool round_take(struct round *round, const struct subject *subject, const char *label,
+                struct failure *failure) {
+    bool of_many = subject->folder && subject->selected == subject->members.count;
+    *round = (struct round){.label = label ? name_of(label) : of_many ? new_label(subject) : NULL};
+    if (label && !is_sound(subject, round->label, failure)) return false;
+    array_each (member, &subject->members)
+        if (member->selected && member->fate == FATE_RUNNING) take_one(round, member);
+    if (round->shots.count) return true;
+    if (round->refusals.count) return failed(failure, round->refusals.rows[0]);
+    const struct trace *trace = &subject->profile->trace;
+    if (subject->selected > 1)
+        return fail(failure, "%s: none of the run's processes is running", subject->folder);
+    return fail(failure, "%s: the process is not running (%s)", trace->path,
+                describe_fate(trace->fate, trace->signal));
+}
+
+void round_free(struct round *round) {
+    free(round->shots.rows);
+    free(round->refusals.rows);
+}
