@@ -45,6 +45,8 @@ given_files() {
     printf '%s\n' 'port 0' 'unixsocket redis.sock' 'save ""' >redis.conf
     echo "[$(seq -s , 20000)]" >big.json
     echo 'print(len([str(i) for i in range(20000)]))' >app.py
+    printf '%s\n' 'import sqlite3, sys' 'db = sqlite3.connect(":memory:")' \
+        'db.executescript(open(sys.argv[1]).read())' 'db.close()' >run_sql.py
 }
 
 # A running redis, with requests, and with snapshots 1 and 2 around some growth. It writes to $1.

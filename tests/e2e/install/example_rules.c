@@ -54,11 +54,18 @@ Test(example_rules, nginx_tags_the_requests_of_its_workers) {
     cr_assert(in_workers >= 20 * 4096 && in_workers < 20 * 3 * 4096, "%lld bytes", in_workers);
 }
 
+/* Through Python, since on some releases the sqlite3 shell has a stripped SQLite of its own. */
+#define SQL(database, script)                                                                      \
+    LIST(needs_program("python3"), "-c",                                                           \
+         "import sqlite3, sys; sqlite3.connect(sys.argv[1]).executescript(sys.argv[2])", database, \
+         script)
+
 Test(example_rules, sqlite_tags_the_pages_of_a_table) {
-    assert_succeeded(run_with(.argv = LIST(needs_program("sqlite3"), ":memory:",
-                                           "CREATE TABLE t(x); INSERT INTO t SELECT "
-                                           "randomblob(900) FROM generate_series(1, 4000)"),
-                              .preload = true, .settings = LIST(rules_for("sqlite"))));
+    const char *script = "CREATE TABLE t(x); "
+                         "WITH n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 4000) "
+                         "INSERT INTO t SELECT randomblob(900) FROM n";
+    assert_succeeded(run_with(.argv = SQL(":memory:", script), .preload = true,
+                              .settings = LIST(rules_for("sqlite"))));
     /* Four such rows fill a page of 4 KB. */
     assert_between(row(report_with_every_rule_matched(), "tags", "pages"), "at_peak_bytes",
                    1000 * 4096, 1200 * 4096);
@@ -66,10 +73,9 @@ Test(example_rules, sqlite_tags_the_pages_of_a_table) {
 
 Test(example_rules, sqlite_matches_every_rule_when_it_only_reads) {
     assert_succeeded(
-        run(needs_program("sqlite3"), "shop.db", "CREATE TABLE t(x); INSERT INTO t VALUES (1)"));
+        run_with(.argv = SQL("shop.db", "CREATE TABLE t(x); INSERT INTO t VALUES (1)")));
     /* A value of under 1,200 bytes may come from SQLite's lookaside, with no call to malloc. */
-    assert_succeeded(run_with(.argv = LIST(needs_program("sqlite3"), "shop.db",
-                                           "SELECT hex(zeroblob(2000 * x)) FROM t"),
+    assert_succeeded(run_with(.argv = SQL("shop.db", "SELECT hex(zeroblob(2000 * x)) FROM t"),
                               .preload = true, .settings = LIST(rules_for("sqlite"))));
     row(report_with_every_rule_matched(), "tags", "schema");
 }
