@@ -32,7 +32,7 @@ struct ascent {
 };
 
 static double course_start(const struct judged_run *run) {
-    return run->last_seconds ? run->seconds - run->last_seconds : run->seconds * WARM_UP;
+    return run->last_seconds > 0 ? run->seconds - run->last_seconds : run->seconds * WARM_UP;
 }
 
 /* What was freed on the way out was held until the first sample that lacks some of it. */
@@ -81,7 +81,7 @@ static bool may_be_start_up(const struct ascent *ascent, const struct judged_run
 /* Judges the time up to where both the figure and the work stopped. */
 static struct trend drained_trend(const struct ascent *ascent, const struct judged_run *run) {
     double to = ascent->top->seconds;
-    double from = run->last_seconds ? course_start(run) : to * WARM_UP;
+    double from = run->last_seconds > 0 ? course_start(run) : to * WARM_UP;
     if (to < SECONDS_MIN || to <= from || !work_slackened(ascent, from) ||
         may_be_start_up(ascent, run))
         return (struct trend){0};
