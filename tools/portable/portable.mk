@@ -1,5 +1,6 @@
 # `make portable`: a tarball for any x86-64 Linux with glibc 2.28 or later. The library is the
-# ordinary one, as is tagger/. The rest of the tool is compiled again, against that glibc, and its libraries go with it.
+# ordinary one, as is tagger/. The rest of the tool is compiled again, against that glibc, and its
+# libraries go with it.
 
 # Where compilers, glibcs and roots of other systems are kept.
 SYSTEMS ?= build/systems
@@ -7,6 +8,10 @@ OLDEST_GLIBC := 2.28
 TOOLCHAIN := $(SYSTEMS)/toolchain
 CARRIED := $(SYSTEMS)/carried
 OLD_GLIBC_CC := $(TOOLCHAIN)/bin/x86_64-conda-linux-gnu-gcc
+
+# conda.sh does nothing, and so nothing is rebuilt, until a list of packages changes.
+.PHONY: ask-conda
+$(TOOLCHAIN)/made $(CARRIED)/made: ask-conda
 
 $(TOOLCHAIN)/made:
 	@tools/portable/conda.sh $(@D) gcc_impl_linux-64=14 sysroot_linux-64=$(OLDEST_GLIBC)
