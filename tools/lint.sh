@@ -1,5 +1,5 @@
 #!/bin/sh
-# Checks layering, formatting, shell scripts, JavaScript and C. It runs every check, then fails if any did.
+# Checks layering, formatting, shell scripts, Python, JavaScript and C. It runs every check, then fails if any did.
 #
 #   tools/lint.sh [FILE or FOLDER]...      by default, the whole project
 set -u
@@ -27,6 +27,7 @@ tidy() {
 tools/layers.sh || status=1
 named '\.(c|h|cpp)$' | xargs -r clang-format --dry-run --Werror || status=1
 named '\.(sh|bash)$|^\.ci/run$' | xargs -r shellcheck --external-sources || status=1
+named '\.py$' | xargs -r /usr/bin/flake8 --max-line-length 100 || status=1
 named '\.m?js$' | xargs -r "$page_tools/eslint" --config report/page/packages/eslint.config.mjs \
     --max-warnings 0 --no-warn-ignored || status=1
 if named '^report/page/web/' >/dev/null; then "$page_tools/tsc" -p report/page/packages || status=1; fi

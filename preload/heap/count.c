@@ -3,12 +3,18 @@
 #include "preload/unwind/check.h"
 #include "preload/unwind/modules.h"
 
+uint32_t (*_Atomic count_mixed_cell)(struct worker *worker, const struct wrapper_frame *frame);
+
 uint32_t count_walk(struct worker *worker, const struct wrapper_frame *frame, uintptr_t where,
                     uintptr_t value) {
+    __auto_type mixed_cell = LOAD_ACQUIRE(count_mixed_cell);
+    if (mixed_cell) return mixed_cell(worker, frame);
     struct memo_key key = {where, value, self.context.word};
-    uint32_t node = walk(&worker->walker, frame);
+    struct walker *walker = &worker->walker;
+    walker_gather(walker, frame);
+    uint32_t node = walker_node(walker, walker->calls, walker->depth);
     uint32_t cell = stacks_cell(&profiler.heap, &worker->account, node, self.context);
-    memos_add(&worker->memos, &key, frame, &worker->walker, cell);
+    memos_add(&worker->memos, &key, frame, walker, cell);
     return cell;
 }
 

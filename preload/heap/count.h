@@ -5,6 +5,11 @@
 #include "preload/heap/sampled.h"
 #include "preload/loader/next.h"
 
+/* Set while an interpreter is followed, to what finds every cell. Stacks then get no ordinary memo,
+ * so only count_walk has to ask. */
+extern INTERNAL uint32_t (*_Atomic count_mixed_cell)(struct worker *worker,
+                                                     const struct wrapper_frame *frame);
+
 /* The rare halves of the functions below. */
 uint32_t count_walk(struct worker *worker, const struct wrapper_frame *frame, uintptr_t where,
                     uintptr_t value);
@@ -13,7 +18,7 @@ struct block count_take_slowly(void *block);
 
 ALWAYS_INLINE uint32_t count_cell(struct worker *worker, const struct wrapper_frame *frame) {
     struct memo_key key = {(uintptr_t)frame, frame->return_address, self.context.word};
-    uint32_t cell = memos_find(&worker->memos, &key);
+    uint32_t cell = (uint32_t)memos_find(&worker->memos, &key);
     return LIKELY(cell) ? cell : count_walk(worker, frame, key.where, key.value);
 }
 

@@ -18,7 +18,7 @@ ALWAYS_INLINE void *quick_allocated(const struct wrapper_frame *frame, void *blo
         return block;
     }
     struct memo_key key = {(uintptr_t)frame, frame->return_address, self.context.word};
-    uint32_t cell = memos_find(&worker->memos, &key);
+    uint32_t cell = (uint32_t)memos_find(&worker->memos, &key);
     if (UNLIKELY(!cell))
         return quick_finish_in_cell(block, size, count_walk(worker, frame, key.where, key.value));
     if (!blockmap_put_quickly(&heap->blocks, (uintptr_t)block, heap_block(heap, cell, size)))
@@ -37,13 +37,15 @@ ALWAYS_INLINE void *quick_allocated(const struct wrapper_frame *frame, void *blo
         return quick_allocated(WRAPPER_FRAME(), call, size); \
     } while (0)
 
-/* Counts and frees a block; or gives false, with nothing done. Not for sampled mode. */
-ALWAYS_INLINE bool quick_free(void *block) {
-    if (UNLIKELY(!gate_is_open())) return false;
-    uintptr_t gate = self.gate;
-    gate_restore((uintptr_t)__builtin_dwarf_cfa() - sizeof(struct wrapper_frame));
-    bool counted = heap_free_quickly(&profiler.heap, &self.worker->account, (uintptr_t)block);
-    if (LIKELY(counted)) next.free(block);
-    gate_restore(gate);
-    return counted;
-}
+/* Counts a free, makes the real `call` and returns; or does nothing. Not for sampled mode. */
+#define RETURN_IF_FREED_QUICKLY(call, block)                                              \
+    do {                                                                                  \
+        if (UNLIKELY(!gate_is_open())) break;                                             \
+        uintptr_t gate = self.gate;                                                       \
+        gate_restore((uintptr_t)__builtin_dwarf_cfa() - sizeof(struct wrapper_frame));    \
+        bool counted =                                                                    \
+            heap_free_quickly(&profiler.heap, &self.worker->account, (uintptr_t)(block)); \
+        if (LIKELY(counted)) (call);                                                      \
+        gate_restore(gate);                                                               \
+        if (LIKELY(counted)) return;                                                      \
+    } while (0)

@@ -13,6 +13,7 @@
 #include "preload/output/snapshots.h"
 #include "preload/output/timeline.h"
 #include "preload/protocols/boundaries/boundaries.h"
+#include "preload/scripts/scripts.h"
 #include "preload/start/environment.h"
 #include "preload/state/cold.h"
 #include "preload/state/gate.h"
@@ -68,11 +69,12 @@ static bool open_first(void) {
     symbols_identify(next.module, &allocator);
     text_copy(profiler.identity.allocator, sizeof profiler.identity.allocator, allocator.name);
     profiler.heap.sample_bytes = profiler.identity.sample_bytes;
-    blockmap_open(&profiler.heap.blocks, next.is_glibc ? 0 : 17);
+    blockmap_open(&profiler.heap.blocks, next.is_glibc ? 0 : COARSE_FROM_PACKED);
     if (!open_ledger() || !open_accounts()) return false;
     environment_record_faults();
     timed_process_open();
     boundaries_open();
+    scripts_open();
     snapshots_open();
     return true;
 }
@@ -117,6 +119,7 @@ static void open_in_child(void *unused __attribute__((unused))) {
     if (opened) {
         hooks_after_fork();
         deep_after_fork();
+        scripts_after_fork();
         snapshots_open();
         profiler_next_generation();
     } else {
@@ -189,6 +192,7 @@ __attribute__((constructor)) static void finish_starting(void) {
     if (on) {
         if (profiler.settings.check_stacks) check_open();
         modules_read_ahead();
+        scripts_look_ahead();
         pthread_atfork(NULL, NULL, after_libc_fork);
         endings_open();
         next_note_bypass();

@@ -21,6 +21,13 @@ static bool is_call(uint32_t call, uintptr_t address) {
     return steps_find(address - 1)->call == call || steps_find(address)->call == call;
 }
 
+/* The stack without the interpreted calls that are innermost in it. */
+static uint32_t native_part(const struct ledger_view *view, uint32_t node) {
+    while (node && view->calls[LOAD_RELAXED(view->nodes[node]) >> 32].name_text)
+        node = (uint32_t)LOAD_RELAXED(view->nodes[node]);
+    return node;
+}
+
 void check_stack(const struct wrapper_frame *frame, uint32_t cell) {
     enum { ADDRESSES_MAX = STACK_MAX_CALLS + 64 };
     if (!walk_plainly) return;
@@ -36,13 +43,14 @@ void check_stack(const struct wrapper_frame *frame, uint32_t cell) {
     for (unsigned depth = 0; same && at < count && depth < STACK_MAX_CALLS; at++) {
         uintptr_t address = (uintptr_t)addresses[at];
         if (address < 2 || steps_find(address - 1)->call == CALL_OWN) continue;
+        node = native_part(view, node);
         uint64_t record = node ? LOAD_RELAXED(view->nodes[node]) : 0;
         same = node && is_call((uint32_t)(record >> 32), address);
         node = (uint32_t)record;
         depth++;
     }
     checked++;
-    if (!same || node) different++;
+    if (!same || native_part(view, node)) different++;
     errno = saved_errno;
 }
 

@@ -59,7 +59,7 @@ static void make_room(struct memos *memos) {
 }
 
 void memos_add(struct memos *memos, const struct memo_key *key, const struct wrapper_frame *frame,
-               const struct walker *walker, uint32_t cell) {
+               const struct walker *walker, uintptr_t result) {
     if (!walker_readings_last(walker, frame)) return;
     const struct reading *first = walker->readings;
     const struct reading *end = first + walker->reading_count;
@@ -69,7 +69,11 @@ void memos_add(struct memos *memos, const struct memo_key *key, const struct wra
         while (first < end && first->where != differed) first++;
         if (first++ == end) return;
     }
-    size_t count = (size_t)(end - first);
+    memos_put(memos, key, first, (size_t)(end - first), result);
+}
+
+void memos_put(struct memos *memos, const struct memo_key *key, const struct reading *readings,
+               size_t count, uintptr_t result) {
     size_t size = sizeof(struct memo) + (count + 1) * sizeof(struct reading);
     if (memos->used + size > memos->size) {
         make_room(memos);
@@ -80,7 +84,7 @@ void memos_add(struct memos *memos, const struct memo_key *key, const struct wra
     memos->used += size;
     memo->key = *key;
     memo->next = *bucket;
-    memcpy(memo->readings, first, count * sizeof *first);
-    memo->readings[count] = (struct reading){&memo_end, cell};
+    if (count) memcpy(memo->readings, readings, count * sizeof *readings);
+    memo->readings[count] = (struct reading){&memo_end, result};
     *bucket = memo;
 }

@@ -24,7 +24,7 @@ struct memo_key {
 struct memo {
     struct memo_key key;
     struct memo *next; /* in its bucket */
-    /* The last one reads memo_end, so it never holds. Its value is the cell. */
+    /* The last one reads memo_end, so it never holds. Its value is the result, such as a cell. */
     struct reading readings[];
 };
 
@@ -48,28 +48,38 @@ void memos_forget(struct memos *memos);
 /* The bytes that all threads' memos have beyond their first rooms. */
 size_t memos_extra_bytes(void);
 
-/* Remembers the walk that `walker` has just made, after a search that failed at `key`. */
+/* Remembers the walk that `walker` has just made, after a search that failed at `key`. The low half
+ * of a result is never 0. */
 void memos_add(struct memos *memos, const struct memo_key *key, const struct wrapper_frame *frame,
-               const struct walker *walker, uint32_t cell);
+               const struct walker *walker, uintptr_t result);
+
+/* Remembers a result that holds for this key as long as the readings do. */
+void memos_put(struct memos *memos, const struct memo_key *key, const struct reading *readings,
+               size_t count, uintptr_t result);
 
 ALWAYS_INLINE struct memo **memos_bucket(const struct memos *memos, struct memo_key key) {
     return &memos->buckets[hash_word((key.where << 17) + key.value + key.context) >> memos->shift];
 }
 
-/* The cell; or 0, with `key` where the search failed. */
-ALWAYS_INLINE uint32_t memos_find(const struct memos *memos, struct memo_key *key) {
+/* The memo with this key, or NULL. */
+ALWAYS_INLINE const struct memo *memos_lookup(const struct memos *memos,
+                                              const struct memo_key *key) {
+    for (const struct memo *memo = *memos_bucket(memos, *key);; memo = memo->next)
+        if (UNLIKELY(!memo) ||
+            LIKELY(memo->key.where == key->where && memo->key.value == key->value &&
+                   memo->key.context == key->context))
+            return memo;
+}
+
+/* The result; or 0, with `key` where the search failed. */
+ALWAYS_INLINE uintptr_t memos_find(const struct memos *memos, struct memo_key *key) {
     for (;;) {
-        const struct memo *memo = *memos_bucket(memos, *key);
-        for (;; memo = memo->next) {
-            if (UNLIKELY(!memo)) return 0;
-            if (LIKELY(memo->key.where == key->where && memo->key.value == key->value &&
-                       memo->key.context == key->context))
-                break;
-        }
+        const struct memo *memo = memos_lookup(memos, key);
+        if (UNLIKELY(!memo)) return 0;
         const struct reading *reading = cpu_first_changed(memo->readings);
         if (LIKELY(reading->where == &memo_end)) {
             if (!(uint32_t)reading->value) __builtin_unreachable();
-            return (uint32_t)reading->value;
+            return reading->value;
         }
         key->where = (uintptr_t)reading;
         key->value = *reading->where;

@@ -23,7 +23,7 @@ struct module {
     const struct link_map *_Atomic loaded; /* NULL for a free slot */
     uintptr_t start;
     uintptr_t end;
-    uint16_t id;
+    _Atomic uint16_t id;
     struct region matches;
     size_t match_count;
     struct module_record facts;
@@ -31,6 +31,11 @@ struct module {
 
 static struct region table = {.capacity = MODULES_MAX * sizeof(struct module)};
 static _Atomic size_t count;
+static struct module_listener listener;
+
+void modules_tell(struct module_listener given) {
+    listener = given;
+}
 
 static struct module *module_at(size_t index) {
     return (struct module *)table.start + index;
@@ -92,6 +97,7 @@ static struct module *learn(const struct link_map *loaded) {
     blockmap_watch(&profiler.heap.blocks, (uintptr_t)loaded);
     if (profiler.heap.sample_bytes) sampled_change_mark(loaded, 1);
     STORE_RELEASE(module->loaded, loaded);
+    listener.met(loaded);
     return module;
 }
 
@@ -107,10 +113,25 @@ static uint16_t rule_tag_at(const struct module *module, uint64_t address) {
                               : ledger_tag(&profiler.heap.ledger, profiler.rules.rows[first].tag);
 }
 
-struct call_record modules_describe_call(const struct link_map *loaded, uintptr_t address,
-                                         uintptr_t function) {
+static struct module *enter(const struct link_map *loaded) {
     struct module *module = loaded ? learn(loaded) : NULL;
     if (module && !module->id) module->id = stacks_module(&profiler.heap, &module->facts);
+    return module;
+}
+
+uint16_t modules_meet(const struct link_map *loaded) {
+    const struct module *module = enter(loaded);
+    return module ? module->id : 0;
+}
+
+uint16_t modules_id(const struct link_map *loaded) {
+    const struct module *module = find(loaded);
+    return module ? module->id : 0;
+}
+
+struct call_record modules_describe_call(const struct link_map *loaded, uintptr_t address,
+                                         uintptr_t function) {
+    const struct module *module = enter(loaded);
     if (!module || !module->id) return (struct call_record){0};
     return (struct call_record){
         .address = address - loaded->l_addr,
@@ -133,6 +154,7 @@ void modules_read_ahead(void) {
 
 static void forget(void *argument) {
     struct module *module = argument;
+    listener.gone(LOAD_RELAXED(module->loaded));
     steps_forget(module->start, module->end);
     STORE_RELAXED(module->loaded, NULL);
     profiler_next_generation();

@@ -6,6 +6,21 @@
 
 #include <link.h>
 
+/* Told, on the cold stack, of each module when it is first met, and once it is unloaded. */
+struct module_listener {
+    void (*met)(const struct link_map *loaded);
+    void (*gone)(const struct link_map *loaded);
+};
+
+/* At the start. */
+void modules_tell(struct module_listener listener);
+
+/* A relocated module's id in the ledger, made if need be; 0 without room. */
+uint16_t modules_meet(const struct link_map *loaded);
+
+/* From any stack: the same, or 0 if it has none yet. */
+uint16_t modules_id(const struct link_map *loaded);
+
 /* What the ledger should know of a call at `address`, in the function that starts at `function` (0
  * if unknown). `loaded` is NULL for code outside any module. */
 struct call_record modules_describe_call(const struct link_map *loaded, uintptr_t address,

@@ -107,6 +107,7 @@ static bool step_out(struct walker *walker, struct position *at, struct frame_ru
      * that was interrupted, not to one after a call. */
     bool signal = rule.caller_is_loaded && rule.return_base == BASE_STACK;
     if (caller <= at->stack && !signal) return false;
+    walker->interrupted |= signal;
     bases[BASE_CALLER] = caller;
     if (!read_word(walker, bases[rule.return_base] + (uintptr_t)rule.return_offset, &at->address))
         return false;
@@ -117,13 +118,14 @@ static bool step_out(struct walker *walker, struct position *at, struct frame_ru
     return true;
 }
 
-static __attribute__((noinline)) void note_early_end(bool too_deep) {
-    if (too_deep)
-        profiler_limit(LIMIT_STACK_CUT, NULL, "some stacks were cut to their innermost 512 calls");
-    else
-        profiler_limit(LIMIT_STACK_UNKNOWN, NULL,
-                       "some stacks end early, at code with no unwind information, such as a "
-                       "JIT's or the start of a coroutine");
+void walker_note_cut(void) {
+    profiler_limit(LIMIT_STACK_CUT, NULL, "some stacks were cut to their innermost 512 calls");
+}
+
+static __attribute__((noinline)) void note_early_end(void) {
+    profiler_limit(LIMIT_STACK_UNKNOWN, NULL,
+                   "some stacks end early, at code with no unwind information, such as a JIT's or "
+                   "the start of a coroutine");
 }
 
 /* The first call outside the runtime, which is the one that gives the default tag. */
@@ -133,35 +135,40 @@ static bool is_calling_site(uint32_t call) {
     return module && !view->modules[module].runtime;
 }
 
-static unsigned gather_calls(struct walker *walker, const struct wrapper_frame *frame) {
+/* True if it reaches the stack's base. */
+static bool gather_calls(struct walker *walker, const struct wrapper_frame *frame) {
     struct position at = {
         .address = frame->return_address - 1,
         .stack = (uintptr_t)(frame + 1),
         .frame_saved_at = (uintptr_t)&frame->frame_pointer,
     };
-    unsigned depth = 0;
     bool genuine = true; /* every return address so far was left by a call */
     walker->genuine_end = at.stack;
     /* Some runtimes end a stack with a return address of zero. */
     while (at.address + 1 > 1) {
+        unsigned depth = walker->depth;
         if (depth == STACK_MAX_CALLS || walker->reading_count + 3 > READINGS_MAX) {
-            note_early_end(true);
-            break;
+            walker_note_cut();
+            return false;
         }
         const struct step *step = steps_find(at.address);
         uint32_t call = LOAD_RELAXED(step->call);
-        if (call != CALL_OWN) walker->calls[depth++] = call == CALL_UNRECORDED ? 0 : call;
+        walker->calls[depth] = call == CALL_UNRECORDED ? 0 : call;
+        walker->ends[depth] = 0;
+        walker->depth += call != CALL_OWN;
         if (step->rule.caller_base == BASE_NONE && step->rule.return_base != BASE_NONE) break;
-        if (UNLIKELY(profiler.settings.stacks == STACKS_CALLER) && is_calling_site(call)) break;
+        if (UNLIKELY(profiler.settings.stacks == STACKS_CALLER) && is_calling_site(call))
+            return false;
         if (step->rule.caller_base == BASE_NONE || !step_out(walker, &at, step->rule)) {
-            note_early_end(false);
-            break;
+            note_early_end();
+            return false;
         }
+        walker->ends[depth] = (uint32_t)(at.stack - (uintptr_t)frame);
         genuine &= step->rule.returns_into_function;
         /* The return address just read may be the first word beyond a hand-made stack. */
         if (genuine) walker->genuine_end = at.stack - sizeof(uintptr_t);
     }
-    return depth;
+    return true;
 }
 
 bool walker_readings_last(const struct walker *walker, const struct wrapper_frame *frame) {
@@ -175,21 +182,24 @@ bool walker_readings_last(const struct walker *walker, const struct wrapper_fram
     return true;
 }
 
-uint32_t walk(struct walker *walker, const struct wrapper_frame *frame) {
+void walker_gather(struct walker *walker, const struct wrapper_frame *frame) {
     if ((uintptr_t)frame < walker->stack_low || !walker->stack_top)
         extend_own_stack(walker, (uintptr_t)frame);
     walker->readable_page = page_of((uintptr_t)frame);
-    walker->reading_count = 0;
-    unsigned depth = gather_calls(walker, frame);
+    walker->reading_count = walker->depth = 0;
+    walker->interrupted = false;
+    walker->whole = gather_calls(walker, frame);
+}
 
+uint32_t walker_node(struct walker *walker, const uint32_t *calls, unsigned depth) {
     /* The outer calls are mostly those of the last stack, whose nodes are known. */
     unsigned same = 0;
     while (same < depth && same < walker->last_depth &&
-           walker->last[same].call == walker->calls[depth - 1 - same])
+           walker->last[same].call == calls[depth - 1 - same])
         same++;
     uint32_t node = same ? walker->last[same - 1].node : 0;
     for (walker->last_depth = same; same < depth; same++) {
-        uint32_t call = walker->calls[depth - 1 - same];
+        uint32_t call = calls[depth - 1 - same];
         node = stacks_node(&profiler.heap, node, call);
         walker->last[same].call = call;
         walker->last[same].node = node;

@@ -18,13 +18,17 @@ struct walker {
     uintptr_t readable_page; /* of another stack, during one walk */
     uintptr_t genuine_end;   /* the last walk showed that its stack reaches at least this far */
 
+    bool whole;       /* the last walk reached the stack's base */
+    bool interrupted; /* it passed through a signal handler */
+    unsigned depth;
     unsigned reading_count;
     unsigned last_depth;
     struct {
         uint32_t call;
         uint32_t node;
-    } last[STACK_MAX_CALLS]; /* the stack walked before, outermost first */
-    uint32_t calls[STACK_MAX_CALLS];
+    } last[STACK_MAX_CALLS];               /* the stack walked before, outermost first */
+    uint32_t calls[STACK_MAX_CALLS];       /* innermost first */
+    uint32_t ends[STACK_MAX_CALLS];        /* of their frames, in bytes above the wrapper's; or 0 */
     struct reading readings[READINGS_MAX]; /* in the order that the walk made them */
 };
 
@@ -37,8 +41,14 @@ void walker_expect_thread(const pthread_attr_t *attributes);
 /* By the thread that will use it. */
 void walker_open(struct walker *walker);
 
-/* The node of the stack that called the wrapper, or NO_NODE. */
-uint32_t walk(struct walker *walker, const struct wrapper_frame *frame);
+/* Walks the stack that called the wrapper. */
+void walker_gather(struct walker *walker, const struct wrapper_frame *frame);
+
+/* The node of these calls, innermost first; or NO_NODE. */
+uint32_t walker_node(struct walker *walker, const uint32_t *calls, unsigned depth);
+
+/* Records that a stack had more than STACK_MAX_CALLS. */
+void walker_note_cut(void);
 
 /* Whether the words that the last walk read will be there whenever the same calls are made from the
  * same frame. At the base of a hand-made coroutine a walk may stray into a neighbouring mapping. */

@@ -32,6 +32,7 @@ struct worker {
     struct worker *next_free;
     struct walker walker;
     struct memo_room first_room;
+    uint32_t mixed[STACK_MAX_CALLS]; /* native and interpreted calls, while they are joined */
     struct instrumented_call *instrumented; /* NULL until one of its threads makes such a call */
 };
 

@@ -109,7 +109,7 @@ void answer_limits(struct limits *limits, const struct moment *moment, unsigned 
     if (has_arenas)
         limits_add(limits, LIMIT_PYTHON_ARENAS,
                    "Python's small objects are in its own arenas, not in the heap's figures; run "
-                   "with PYTHONMALLOC=malloc to count each one");
+                   "with --python objects to count each one");
     if ((figures & OF_PEAK) && moment->peak->peak_error_bytes)
         limits_add(limits, LIMIT_PEAK_ERROR,
                    "with several threads, the peak is exact to within %lld B",

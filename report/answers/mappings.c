@@ -1,20 +1,32 @@
 #include "report/answers/memory.h"
 
-/* CPython's, before and since 3.10. */
-enum { OLD_ARENA_BYTES = 256 << 10, ARENA_BYTES = 1 << 20 };
+/* CPython's, before and since 3.10; and the unit in which its mimalloc maps. */
+enum { OLD_ARENA_BYTES = 256 << 10, ARENA_BYTES = 1 << 20, SEGMENT_BYTES = 32 << 20 };
 
-static bool is_python(const char *name) {
-    return starts_with(name, "python") || starts_with(name, "libpython");
-}
-
-/* Distributions strip the function's name, so arenas are also known by their maker and size. */
-static bool is_python_arena(const struct row *row) {
-    const struct counts *counts = &row->counts;
-    if (!row->site) return is_python(row->names[BY_TAG]) && counts->at_peak_bytes >= ARENA_BYTES;
+/* Distributions strip the function's name, so arenas are known by their maker and size. What a
+ * child inherited has only its tag. */
+static bool is_python_arena(struct profile *profile, const struct cell *cell) {
+    const struct counts *counts = &cell->counts;
+    if (cell->mapping_kind != MAPPING_ANONYMOUS) return false;
+    if (!cell->node) {
+        const char *tag = trace_tag_name(&profile->trace, cell->tag);
+        array_each (module, &profile->trace.modules)
+            if (module->is_python && module->name == tag)
+                return counts->at_peak_bytes >= ARENA_BYTES;
+        return false;
+    }
     int64_t size = counts->allocs ? counts->alloc_bytes / counts->allocs : 0;
-    return (size == ARENA_BYTES || size == OLD_ARENA_BYTES) &&
-           (is_python(row->site->module) || starts_with(row->site->function, "_PyObject_Arena") ||
-            starts_with(row->site->function, "_PyMem_Arena"));
+    if (size != ARENA_BYTES && size != OLD_ARENA_BYTES && (!size || size % SEGMENT_BYTES))
+        return false;
+    profile_need_stacks(profile);
+    const struct stacks *stacks = &profile->stacks;
+    if (cell->node >= stacks->nodes.count) return false;
+    uint32_t call = stacks->nodes.rows[cell->node].call;
+    const struct module *module = &stacks->modules.rows[stacks->calls.rows[call].module];
+    if (module->is_python) return true;
+    const char *function = symbols_function(profile->symbols, call)->function;
+    return starts_with(function, "_PyObject_Arena") || starts_with(function, "_PyMem_Arena") ||
+           (module->interprets && size == ARENA_BYTES);
 }
 
 static void add_to(int64_t *sum, int64_t bytes) {
@@ -22,19 +34,12 @@ static void add_to(int64_t *sum, int64_t bytes) {
 }
 
 struct counts python_arenas_at(const struct moment *moment) {
-    struct query query = {.keys = KEY(BY_TAG) | KEY(BY_SITE), .of_mappings = true};
-    struct grouper grouper = grouper_open(&query, moment);
     struct counts arenas = {0};
     array_each (cell, &moment->snapshot->mapped) {
-        if (cell->mapping_kind != MAPPING_ANONYMOUS) continue;
-        struct table alone = {0};
-        if (is_python_arena(grouper_add(&grouper, &alone, cell, 1))) {
-            add_to(&arenas.live_bytes, cell->counts.live_bytes);
-            add_to(&arenas.at_peak_bytes, cell->counts.at_peak_bytes);
-        }
-        table_free(&alone);
+        if (!is_python_arena(moment->profile, cell)) continue;
+        add_to(&arenas.live_bytes, cell->counts.live_bytes);
+        add_to(&arenas.at_peak_bytes, cell->counts.at_peak_bytes);
     }
-    grouper_close(&grouper);
     if (arenas.at_peak_bytes < arenas.live_bytes) arenas.at_peak_bytes = arenas.live_bytes;
     return arenas;
 }

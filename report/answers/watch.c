@@ -29,7 +29,8 @@ static bool same_calls(const struct stacks *a, const struct stacks *b) {
     if (a->modules.count != b->modules.count || a->calls.count != b->calls.count) return false;
     for (size_t i = 0; i < a->calls.count; i++)
         if (a->calls.rows[i].address != b->calls.rows[i].address ||
-            a->calls.rows[i].module != b->calls.rows[i].module)
+            a->calls.rows[i].module != b->calls.rows[i].module ||
+            a->calls.rows[i].name != b->calls.rows[i].name)
             return false;
     return true;
 }

@@ -86,7 +86,7 @@ static uint64_t function_id(struct pprof *pprof, const struct place *place) {
 
 static uint32_t location_id(struct pprof *pprof, uint64_t mapping, uint64_t address,
                             const struct place *places) {
-    uint64_t key = key_join(key_join(key_join(0, mapping), address), (uintptr_t)places->function);
+    uint64_t key = key_join(key_join(key_join(0, mapping), address), place_key(places, true));
     uint32_t *id = map_slot(&pprof->locations, key);
     if (*id) return *id;
     *id = (uint32_t)pprof->locations.count;

@@ -78,6 +78,9 @@ static bool read_module(struct parser *parser, json_t *line) {
                                                       .path = name_at(line, "path"),
                                                       .build_id = name_at(line, "build_id"),
                                                       .runtime = flag_at(line, "runtime")};
+    const char *file = lbasename(name_at(line, "path"));
+    parser->trace->modules.rows[id].is_python =
+        starts_with(file, "python") || starts_with(file, "libpython");
     return true;
 }
 
@@ -118,6 +121,7 @@ static const struct {
     {"rules", .read = read_rules},       {"limit", .read = read_limit},
     {"ending", .read = read_ending},     {"timeline", .read = read_timeline},
     {"calls", KEPT(calls, "first")},     {"nodes", KEPT(nodes, "first")},
+    {"texts", KEPT(texts, "first")},     {"script_calls", KEPT(script_calls, "first")},
     {"timing", KEPT(timings, "seq")},    {"frame", KEPT(records, "seq")},
     {"request", KEPT(records, "seq")},   {"worst", KEPT(worst, "seq")},
 };

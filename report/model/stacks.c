@@ -3,6 +3,7 @@
 #include "report/base/map.h"
 #include "report/base/progress.h"
 #include "report/model/rows.h"
+#include "report/model/scripts.h"
 
 enum { CALL_COLUMNS = 3, NODE_COLUMNS = 2 };
 
@@ -32,7 +33,8 @@ static size_t parse_definitions(const struct trace *trace, const struct bulk_lin
 }
 
 static void load_modules(struct stacks *stacks, const struct trace *trace) {
-    const struct module unknown = {name_of("(unknown)"), name_of(""), name_of(""), false};
+    const struct module unknown = {
+        .name = name_of("(unknown)"), .path = name_of(""), .build_id = name_of("")};
     array_each (module, &trace->modules)
         *array_add(&stacks->modules) = module->name && *module->name ? *module : unknown;
     if (!stacks->modules.count) *array_add(&stacks->modules) = unknown;
@@ -65,8 +67,10 @@ static void load_nodes(struct stacks *stacks, const struct trace *trace, struct 
             const int64_t *row = &numbers->rows[i * NODE_COLUMNS];
             size_t id = (size_t)line->number + i;
             if (id == 0) continue;
+            uint32_t parent = id_below(row[0], id, limits);
             stacks->nodes.rows[id] =
-                (struct node){.parent = id_below(row[0], id, limits),
+                (struct node){.parent = parent,
+                              .true_parent = parent,
                               .call = id_below(row[1], stacks->calls.count, limits)};
         }
     }
@@ -77,6 +81,7 @@ void stacks_load(struct stacks *stacks, const struct trace *trace, struct limits
     load_modules(stacks, trace);
     load_calls(stacks, trace, &numbers, limits);
     load_nodes(stacks, trace, &numbers, limits);
+    if (!scripts_load(stacks, trace)) note_damage(limits);
     free(numbers.rows);
 }
 

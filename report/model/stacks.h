@@ -8,10 +8,16 @@
 struct call {
     uint64_t address, function;
     uint32_t module;
+    /* An interpreted call has these instead of addresses, and its module is the interpreter. */
+    int line;
+    const char *name, *file;
 };
 
 struct node {
     uint32_t parent, call;
+    /* `parent` passes over an interpreter's own calls between two others. This one doesn't. */
+    uint32_t true_parent;
+    bool in_script; /* its call or an outer one is interpreted */
 };
 
 struct stacks {

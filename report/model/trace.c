@@ -107,6 +107,8 @@ void trace_free(struct trace *trace) {
     free(trace->rules.rows);
     free(trace->calls.rows);
     free(trace->nodes.rows);
+    free(trace->texts.rows);
+    free(trace->script_calls.rows);
     free(trace->timings.rows);
     free(trace->records.rows);
     free(trace->worst.rows);

@@ -22,6 +22,8 @@ struct trace_header {
 struct module {
     const char *name, *path, *build_id; /* NULL for an id that no line defines */
     bool runtime;
+    bool is_python;  /* CPython's own executable or library, by the name of its file */
+    bool interprets; /* once the stacks are loaded: it ran their interpreted calls */
 };
 
 enum fate { FATE_UNKNOWN, FATE_RUNNING, FATE_EXITED, FATE_EXECED, FATE_DIED };
@@ -36,7 +38,7 @@ struct trace {
     ARRAY(struct module) modules;     /* by id */
     ARRAY(const char *) tag_names;    /* by id */
     ARRAY(const char *) rules;        /* that the process ran with */
-    struct bulk_lines calls, nodes;
+    struct bulk_lines calls, nodes, texts, script_calls;
     struct bulk_lines timings, records, worst; /* for timing.h and records.h */
     ARRAY(struct bulk_lines) waiting;          /* `cells` lines whose snapshot has not come */
     struct map waiting_by_seq;

@@ -43,7 +43,10 @@ static uint64_t *stack_keys(const struct profile *profile, bool by_function) {
         const char *name = by_function ? symbols_function(profile->symbols, node->call)->function
                                        : stacks->modules.rows[call->module].path;
         keys[i] = key_join(keys[node->parent], (uintptr_t)name);
-        if (!by_function) keys[i] = key_join(keys[i], call->address);
+        if (by_function) continue;
+        keys[i] = key_join(
+            keys[i], call->name ? place_key(symbols_function(profile->symbols, node->call), true)
+                                : call->address);
     }
     return keys;
 }

@@ -32,6 +32,11 @@ static uint16_t match(struct retagger *retagger, enum rule_kind kind,
 }
 
 static uint16_t match_function(struct retagger *retagger, const struct call *call) {
+    if (call->name) {
+        struct spellings spellings;
+        spellings_of_script_function(&spellings, call->name);
+        return match(retagger, RULE_TAG_FUNCTION, &spellings);
+    }
     const struct symbol_table *table = symbols_of_module(retagger->profile->symbols, call->module);
     uint16_t first = 0;
     for (const struct symbol *symbol = NULL;
@@ -69,7 +74,7 @@ static void match_stacks(struct retagger *retagger) {
     retagger->by_node = xcalloc(stacks->nodes.count, sizeof *retagger->by_node);
     for (size_t i = 1; i < stacks->nodes.count; i++) {
         struct offer offer = by_call[stacks->nodes.rows[i].call];
-        struct offer outer = retagger->by_node[stacks->nodes.rows[i].parent];
+        struct offer outer = retagger->by_node[stacks->nodes.rows[i].true_parent];
         if (!offer.function_rule) offer.function_rule = outer.function_rule;
         if (!offer.library_rule) offer.library_rule = outer.library_rule;
         if (!offer.module) offer.module = outer.module;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "report/base/map.h"
+#include "report/query/python.h"
 
 /* Functions that allocate only on their caller's behalf. Those in libc and the C++ runtime, such as
  * strdup, need no rule unless a program has its own copy. */
@@ -82,7 +83,8 @@ static bool is_wrapper(struct sites *sites, const struct place *place) {
     uint32_t *verdict = map_slot(&sites->verdicts, (uintptr_t)symbol);
     if (*verdict == VERDICT_UNKNOWN) {
         struct spellings spellings;
-        spellings_of_symbol(&spellings, symbol);
+        (place->interpreted ? spellings_of_script_function : spellings_of_symbol)(&spellings,
+                                                                                  symbol);
         bool found = rules_find(&sites->wrappers, RULE_WRAPPER, &spellings, 0) >= 0 ||
                      (sites->given && rules_find(sites->given, RULE_WRAPPER, &spellings, 0) >= 0);
         *verdict = found ? VERDICT_WRAPPER : VERDICT_OTHER;
@@ -146,8 +148,48 @@ static const struct place *fallback(struct sites *sites, uint32_t node) {
     return node ? symbols_function(sites->symbols, nodes[node].call) : &sites->nowhere;
 }
 
+static const struct module *module_of(const struct sites *sites, uint32_t node) {
+    const struct stacks *stacks = sites->stacks;
+    return &stacks->modules.rows[stacks->calls.rows[stacks->nodes.rows[node].call].module];
+}
+
+/* The named function of an extension that itself called the allocator, or NULL. It moves `node` out
+ * to the innermost interpreted call. An interpreter's function with no name is taken for part of
+ * its allocator, which PyMem_Malloc jumps to. */
+static const struct place *site_in_extension(struct sites *sites, uint32_t *node) {
+    const struct stacks *stacks = sites->stacks;
+    const struct place *site = NULL;
+    bool decided = false;
+    for (; !stacks->calls.rows[stacks->nodes.rows[*node].call].name;
+         *node = stacks->nodes.rows[*node].parent) {
+        const struct module *module = module_of(sites, *node);
+        if (python_extension_is_standard(module->path)) {
+            site = NULL;
+            decided = true;
+        }
+        const struct place *place = decided ? &sites->nowhere : site_in_node(sites, *node);
+        if (place == &sites->nowhere || (module->interprets && !place->symbol)) continue;
+        decided = true;
+        if (!module->interprets && place->symbol) site = place;
+    }
+    return site;
+}
+
+static const struct place *site_in_script(struct sites *sites, uint32_t node) {
+    const struct node *nodes = sites->stacks->nodes.rows;
+    const struct place *site = site_in_extension(sites, &node);
+    for (uint32_t at = node; !site && nodes[at].in_script; at = nodes[at].parent) {
+        if (!sites->stacks->calls.rows[nodes[at].call].name) continue;
+        const struct place *place = symbols_function(sites->symbols, nodes[at].call);
+        if (!python_line_is_standard(place) && !is_wrapper(sites, place)) site = place;
+    }
+    return site ? site : symbols_function(sites->symbols, nodes[node].call);
+}
+
 const struct place *site_of(struct sites *sites, uint32_t node) {
     const struct node *nodes = sites->stacks->nodes.rows;
+    if (nodes[node].in_script && !sites->by_node[node])
+        sites->by_node[node] = place_kept(site_in_script(sites, node));
     uint32_t holder = node;
     while (!sites->by_node[holder]) {
         const struct place *site = site_in_node(sites, holder);

@@ -78,6 +78,16 @@ const struct place *symbols_function(struct symbols *symbols, uint32_t id) {
     if (symbols->calls[id].function) return symbols->calls[id].function;
     const struct call *call = &symbols->stacks->calls.rows[id];
     struct place *place = xcalloc(1, sizeof *place);
+    symbols->calls[id].function = place;
+    if (call->name) {
+        *place = (struct place){.function = call->name,
+                                .symbol = call->name,
+                                .module = name_of(lbasename(call->file)),
+                                .file = call->file,
+                                .line = call->line,
+                                .interpreted = true};
+        return place;
+    }
     place->module = symbols->stacks->modules.rows[call->module].name;
     const char *symbol = symbol_table_name(symbols_of_module(symbols, call->module), call->address);
     uint64_t start = call->function ? call->function : call->address;
@@ -86,7 +96,6 @@ const struct place *symbols_function(struct symbols *symbols, uint32_t id) {
     else
         place->function =
             start ? name_printf("%s+0x%" PRIx64, place->module, start) : place->module;
-    symbols->calls[id].function = place;
     return place;
 }
 
@@ -94,6 +103,7 @@ const struct place *symbols_places(struct symbols *symbols, uint32_t id) {
     if (symbols->calls[id].places) return symbols->calls[id].places;
     const struct call *call = &symbols->stacks->calls.rows[id];
     const struct place *function = symbols_function(symbols, id);
+    if (function->interpreted) return function;
     struct module_file *file = file_of(symbols, call->module);
     if (!file->elf) return function;
     if (!file->sources) file->sources = sources_open(file->elf);

@@ -12,6 +12,7 @@ struct place {
     const char *module;
     const char *file; /* NULL if unknown */
     int line;
+    bool interpreted;
     bool inlined; /* if so, the next place in memory is the function that it was inlined into */
 };
 

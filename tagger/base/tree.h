@@ -22,6 +22,18 @@ ALWAYS_INLINE uint64_t hash_word(uint64_t key) {
     return key * UINT64_C(0x9e3779b97f4a7c15);
 }
 
+/* A digest stands for a sequence of words, or of pairs, and starts at 0. With 64 bits, the chance
+ * that any two of a million are the same is about 1 in 40 million. */
+ALWAYS_INLINE uint64_t digest_add_pair(uint64_t digest, uint64_t first, uint64_t second) {
+    unsigned __int128 product = (unsigned __int128)(digest ^ first ^ UINT64_C(0x9e3779b97f4a7c15)) *
+                                (second ^ UINT64_C(0xc6a4a7935bd1e995));
+    return (uint64_t)(product >> 64) ^ (uint64_t)product;
+}
+
+ALWAYS_INLINE uint64_t digest_add(uint64_t digest, uint64_t word) {
+    return digest_add_pair(digest, word, 0);
+}
+
 /* The record with this key, made if need be; or 0. When two threads make it at once, one record is
  * left unused. */
 ALWAYS_INLINE uint32_t tree_intern(tree_link *link, uint64_t key, struct tree_records records,

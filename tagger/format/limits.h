@@ -75,7 +75,7 @@ enum {
           "The process loaded libraries with `dlmopen`, and nothing that they do is counted.", \
           .lower_bound = OF_ALL_HEAP | OF_MAPPINGS | OF_HOSTCALLS) \
     LIMIT(PYTHON_ARENAS, "python_arenas", \
-          "Python's small objects are [not in the heap](memory.md#python), but in mappings.") \
+          "Python's small objects are [not in the heap](python.md), but in mappings.") \
     LIMIT(MISSED_FREE, "missed_free", \
           "Some blocks were freed unseen, and stayed live until their address was reused.", \
           .estimate = OF_ALL_HEAP) \
@@ -111,6 +111,9 @@ enum {
           .lower_bound = OF_TAGS | OF_STACKS) \
     LIMIT(NO_UNWINDER, "no_unwinder", "libunwind could not be set up, so each stack is one call.", \
           .lower_bound = OF_TAGS, .unknown = OF_STACKS) \
+    LIMIT(INTERPRETER_UNKNOWN, "interpreter_unknown", \
+          "heaptag doesn't know this build of [Python](python.md), so stacks lack its calls.", \
+          .lower_bound = OF_STACKS) \
     LIMIT(BUILD_ID_MISMATCH, "build_id_mismatch", \
           "A module's file has changed, so its functions go by address.", .unknown = OF_NAMES) \
     LIMIT(MODULE_MISSING, "module_missing", \

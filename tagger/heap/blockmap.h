@@ -20,6 +20,7 @@ enum {
     BRANCH_LEAVES = 1 << (BRANCH_SHIFT - LEAF_SHIFT),
     PLANE_BRANCHES = 1 << (ADDRESS_BITS - BRANCH_SHIFT),
     SHORTCUTS = 1 << 14,
+    COARSE_FROM_PACKED = 17, /* for an allocator that has blocks of 16 bytes */
 
     /* An entry: the cell, bit 4 of the address, and a size or one of these marks. */
     ENTRY_CELL_SHIFT = 9,
@@ -47,7 +48,7 @@ struct shortcut {
 
 struct blockmap {
     struct shortcut shortcuts[SHORTCUTS];
-    /* The least size at which blocks aligned to 16 can't share 32 bytes: 0 for glibc, else 17. */
+    /* The least size at which blocks aligned to 16 can't share 32 bytes; 0 for glibc. */
     size_t coarse_from;
     struct plane coarse;
     struct plane fine;

@@ -8,6 +8,7 @@
 #include "tagger/base/tree.h"
 #include "tagger/heap/blockmap.h"
 #include "tagger/heap/sampling.h"
+#include "tagger/heap/texts.h"
 #include "tagger/ledger/ledger.h"
 #include "tagger/rules/rules.h"
 
@@ -37,6 +38,7 @@ struct heap {
     _Atomic uint32_t offshoot_count;
     struct region node_groups;
     tree_link first_call;
+    struct texts texts;
 
     struct lock lock; /* for adding modules and calls, and for the threads' records */
     uint32_t threads_in_use;

@@ -37,6 +37,7 @@ bool stacks_open(struct heap *heap) {
     reopen(&heap->node_groups, NODES_MAX / GROUP_NODES * sizeof(struct node_group));
     heap->offshoot_count = 0;
     heap->first_call = 0;
+    texts_open(&heap->texts);
     return region_reach(&heap->node_groups, 1) && region_reach(&heap->cell_links, 1);
 }
 
@@ -94,7 +95,10 @@ struct call_search {
 };
 
 static uint64_t key_of_call(struct call_record call) {
-    return (uint64_t)call.module << MODULE_KEY_SHIFT ^ call.address;
+    if (!call.name_text) return (uint64_t)call.module << MODULE_KEY_SHIFT ^ call.address;
+    /* No native call's key has the top bit. */
+    return digest_add(digest_add(0, call.file_text << 32 | call.name_text), call.line) | UINT64_C(1)
+                                                                                             << 63;
 }
 
 static uint64_t call_key(void *context, uint32_t id) {

@@ -62,6 +62,8 @@ struct spellings {
 void spellings_of_symbol(struct spellings *spellings, const char *symbol);
 /* A module's file name ("libz.so.1") and its name ("libz"). */
 void spellings_of_module(struct spellings *spellings, const char *path, const char *name);
+/* An interpreted function's qualified name ("Cart.add") and its own ("add"). */
+void spellings_of_script_function(struct spellings *spellings, const char *name);
 void spellings_of_name(struct spellings *spellings, const char *name);
 
 /* The index of the first rule of this kind, at or after `from`, that matches; or -1. */

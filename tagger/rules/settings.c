@@ -129,6 +129,12 @@ static bool parse_check_stacks(struct settings *settings, const char *value) {
     return parse_switch(value, &settings->check_stacks);
 }
 
+static bool parse_python(struct settings *settings, const char *value) {
+    int choice = parse_choice(value, (const char *const[]){"frames", "objects", "off", NULL});
+    if (choice >= 0) settings->python = (enum python_setting)choice;
+    return choice >= 0;
+}
+
 static bool parse_cost(struct settings *settings, const char *value) {
     int choice = parse_choice(
         value, (const char *const[]){"wall", "cpu", "instructions", "task-clock", NULL});
@@ -177,6 +183,8 @@ const struct setting setting_table[] = {
      "a size from 1 byte to 1GB, such as 64KB", parse_sample_bytes},
     {"HEAPTAG_SAMPLE_SEED", "sample-seed", "N", "makes the choice of samples repeat",
      "a whole number", parse_sample_seed},
+    {"HEAPTAG_PYTHON", "python", "MODE", "frames (the default), objects to count each one, or off",
+     "frames, objects or off", parse_python},
     {"HEAPTAG_ONLY", "only", "GLOB", "profile only the programs whose name matches", "a glob",
      parse_only},
     {"HEAPTAG_COST", "cost", "UNIT", "what scopes cost in: wall (default), cpu or instructions",

@@ -9,6 +9,8 @@
 enum stacks_mode { STACKS_FULL, STACKS_CALLER, STACKS_SAMPLED };
 extern const char *const stacks_mode_names[]; /* ends with NULL */
 
+enum python_setting { PYTHON_FRAMES, PYTHON_OBJECTS, PYTHON_OFF };
+
 enum cost_setting {
     SETTING_COST_WALL,
     SETTING_COST_CPU,
@@ -29,6 +31,7 @@ struct settings {
     uint32_t sample_bytes;
     uint64_t sample_seed; /* 0 for a new one each run */
     bool check_stacks;
+    enum python_setting python;
     enum cost_setting cost;
     uint32_t records; /* that the ring holds */
     bool hostcalls, hostcall_cpu, thread_runtime, stream;

@@ -44,6 +44,12 @@ void spellings_of_module(struct spellings *spellings, const char *path, const ch
     add(spellings, base_name(path), strlen(base_name(path)));
 }
 
+void spellings_of_script_function(struct spellings *spellings, const char *name) {
+    const char *dot = strrchr(name, '.');
+    spellings_of_name(spellings, name);
+    if (dot) add(spellings, dot + 1, strlen(dot + 1));
+}
+
 void spellings_of_name(struct spellings *spellings, const char *name) {
     spellings->count = 0;
     add(spellings, name, strlen(name));

@@ -64,14 +64,44 @@ static void write_modules(struct lines *lines, const struct ledger_view *view, u
     }
 }
 
+static void write_texts(struct lines *lines, const struct ledger_view *view, uint32_t *next,
+                        uint32_t count) {
+    struct row_lines table = {lines, "texts", "first", false};
+    if (!*next) *next = 1;
+    while (*next < count) {
+        size_t length = strnlen(view->texts + *next, count - *next);
+        row_lines_next(&table, *next);
+        put_begin_array(lines, NULL);
+        put_number(lines, NULL, *next);
+        put_text(lines, NULL, view->texts + *next, length);
+        put_end_array(lines);
+        *next += (uint32_t)length + 1;
+    }
+    row_lines_end(&table);
+}
+
+static void write_script_calls(struct lines *lines, const struct ledger_view *view, uint32_t first,
+                               uint32_t count) {
+    struct row_lines table = {lines, "script_calls", "first", false};
+    for (uint32_t id = first; id < count; id++) {
+        const struct call_record *call = &view->calls[id];
+        if (call->name_text)
+            row_lines_add(
+                &table, id,
+                (int64_t[]){id, call->name_text, (int64_t)call->file_text, (int64_t)call->line}, 4);
+    }
+    row_lines_end(&table);
+}
+
 static void write_calls(struct lines *lines, const struct ledger_view *view, uint32_t *next,
                         uint32_t count) {
+    write_script_calls(lines, view, *next, count);
     struct row_lines table = {lines, "calls", "first", false};
     for (; *next < count; ++*next) {
-        const struct call_record *call = &view->calls[*next];
+        struct call_record call = view->calls[*next];
+        if (call.name_text) call.address = call.function = 0;
         row_lines_add(&table, *next,
-                      (int64_t[]){call->module, (int64_t)call->address, (int64_t)call->function},
-                      3);
+                      (int64_t[]){call.module, (int64_t)call.address, (int64_t)call.function}, 3);
     }
     row_lines_end(&table);
 }
@@ -96,10 +126,12 @@ void definitions_write(struct lines *lines, const struct ledger_view *view,
     /* Counted in this order, each table covers all that the ones before it refer to. */
     uint32_t nodes = view_count(view, SECTION_NODES);
     uint32_t calls = view_count(view, SECTION_CALLS);
+    uint32_t texts = view_count(view, SECTION_TEXTS);
     uint32_t modules = view_count(view, SECTION_MODULES);
     uint32_t names = view_count(view, SECTION_TAGS);
     write_names(lines, view, &definitions->written[SECTION_TAGS], names);
     write_modules(lines, view, &definitions->written[SECTION_MODULES], modules);
+    write_texts(lines, view, &definitions->written[SECTION_TEXTS], texts);
     write_calls(lines, view, &definitions->written[SECTION_CALLS], calls);
     write_nodes(lines, view, &definitions->written[SECTION_NODES], nodes);
 }

@@ -7,7 +7,7 @@ SUITES := trixie sid
 
 .PHONY: matrix test-compilers test-portable
 matrix:
-	@$(MAKE) --no-print-directory -j1 --keep-going test-compilers test-portable $(SUITES:%=test-debian-%)
+	@$(MAKE) --no-print-directory -j1 --keep-going test-compilers test-portable test-python $(SUITES:%=test-debian-%)
 	@echo "The whole matrix passed."
 
 # conda-forge's gcc, turned to this system's headers and libraries.
@@ -45,6 +45,17 @@ $(GLIBCS:%=test-glibc-%): test-glibc-%: portable $(SYSTEMS)/glibc-%/made
 	@TARBALL='$(abspath $(PACKAGE_DIR))'/heaptag-$$(tools/install/version.sh)-linux-x86_64.tar.gz \
 		GLIBC_VERSION=$* GLIBC_SYSROOT='$(abspath $(SYSTEMS))/glibc-$*/x86_64-conda-linux-gnu/sysroot' \
 		tests/support/run.sh '$(FILTER)' build/tests/portable
+
+# A "t" is the free-threaded build.
+PYTHONS := 3.10 3.11 3.12 3.13 3.13t 3.14 3.14t
+$(PYTHONS:%=$(SYSTEMS)/python-%/made): $(SYSTEMS)/python-%/made:
+	@tools/portable/conda.sh $(@D) $(if $(filter %t,$*),python-freethreading=$(*:t=),python=$*)
+
+.PHONY: test-python $(PYTHONS:%=test-python-%)
+test-python: $(PYTHONS:%=test-python-%)
+$(PYTHONS:%=test-python-%): test-python-%: $(SYSTEMS)/python-%/made
+	@echo "== Python $*"
+	@TEST_PYTHON='$(abspath $(<D))/bin/python3' $(MAKE) --no-print-directory test-e2e FILTER='$(or $(FILTER),python)'
 
 # With CI=true, a test that lacks something there fails.
 .PHONY: $(SUITES:%=test-debian-%)

@@ -26,7 +26,8 @@ WAY void general_free(void *block) {
 }
 
 WAY void counted_free(void *block) {
-    if (UNLIKELY(!quick_free(block))) general_free(block);
+    RETURN_IF_FREED_QUICKLY(next.free(block), block);
+    general_free(block);
 }
 
 EXPORT void free(void *block) {

@@ -3,6 +3,7 @@
 #include "preload/heap/count.h"
 #include "preload/loader/dynamic.h"
 #include "preload/output/timeline.h"
+#include "preload/scripts/scripts.h"
 #include "tagger/memory/mappings.h"
 
 #include <stdarg.h>
@@ -73,6 +74,7 @@ static bool is_range(const void *start, size_t size) {
 
 EXPORT int munmap(void *start, size_t size) {
     if (!is_range(start, size) || !may_count()) return NEXT(munmap)(start, size);
+    scripts_before_unmap();
     struct range_record piece = range_map_remove(&map, (uintptr_t)start, size);
     int result = NEXT(munmap)(start, size);
     if (result != 0)

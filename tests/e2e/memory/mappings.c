@@ -82,7 +82,7 @@ Test(mappings, pythons_arenas_are_as_many_as_python_says) {
     json_t *report = heaptag_json("report", "heaptag.out");
     assert_number(mappings_of(report), "python_arena_bytes",
                   strtol(strchr(line, '=') + 1, NULL, 10) << 20);
-    assert_contains(run_heaptag("report", "heaptag.out").out, "PYTHONMALLOC=malloc");
+    assert_contains(run_heaptag("report", "heaptag.out").out, "--python objects");
 }
 
 Test(mappings, python_on_malloc_has_no_arenas) {

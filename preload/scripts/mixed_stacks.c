@@ -1,0 +1,93 @@
+#include "preload/scripts/mixed_stacks.h"
+
+#include "preload/scripts/places.h"
+#include "preload/unwind/modules.h"
+
+/* A real context has 32 bits, so these set the two kinds of memo here apart from all others. */
+#define CONTEXT_OF_DIGEST (UINT64_C(1) << 32)
+#define CONTEXT_OF_CELL (UINT64_C(2) << 32)
+
+/* The low bits of a digest of native calls. A memo's result is never zero. */
+enum { DIGEST_MADE = 1, DIGEST_MAY_INTERPRET = 2 };
+
+/* A signal may have come while the interpreter's frames were half made. */
+static bool may_interpret(const struct walker *walker, const struct followed *followed) {
+    if (walker->interrupted) return false;
+    if (!walker->whole) return true;
+    uint16_t interpreter = modules_id(followed->module);
+    for (unsigned i = 0; i < walker->depth; i++)
+        if (profiler.heap.ledger.view.calls[walker->calls[i]].module == interpreter) return true;
+    return false;
+}
+
+static __attribute__((noinline)) uint64_t digest_native_calls(struct worker *worker,
+                                                              const struct wrapper_frame *frame,
+                                                              const struct followed *followed,
+                                                              struct memo_key key) {
+    struct walker *walker = &worker->walker;
+    walker_gather(walker, frame);
+    uint64_t digest = 0;
+    for (unsigned i = 0; i < walker->depth; i++) digest = digest_add(digest, walker->calls[i]);
+    digest =
+        digest << 2 | DIGEST_MADE | (may_interpret(walker, followed) ? DIGEST_MAY_INTERPRET : 0);
+    memos_add(&worker->memos, &key, frame, walker, digest);
+    return digest;
+}
+
+/* Each interpreted call goes just inside the native call that is running it. Those whose native
+ * calls the walk didn't reach go outermost. Gives how many calls `mixed` has. */
+static unsigned mix(struct worker *worker, const struct wrapper_frame *frame,
+                    const struct followed *followed, struct script_cursor cursor) {
+    const struct walker *walker = &worker->walker;
+    unsigned native = 0, interpreted = 0, depth = 0;
+    while (native < walker->depth || cursor.frame) {
+        if (depth == STACK_MAX_CALLS || interpreted == STACK_MAX_CALLS) {
+            walker_note_cut();
+            break;
+        }
+        if (!cursor.frame ||
+            (native < walker->depth &&
+             followed->interpreter->anchor(&cursor) - (uintptr_t)frame >= walker->ends[native])) {
+            worker->mixed[depth++] = walker->calls[native++];
+            continue;
+        }
+        uint32_t call = places_call(followed, cursor.frame);
+        if (call != CALL_OWN) worker->mixed[depth++] = call;
+        followed->interpreter->advance(&cursor);
+        interpreted++;
+    }
+    return depth;
+}
+
+static __attribute__((noinline)) uint32_t cell_of_walk(struct worker *worker,
+                                                       const struct wrapper_frame *frame,
+                                                       const struct followed *followed,
+                                                       struct script_cursor cursor) {
+    unsigned depth = mix(worker, frame, followed, cursor);
+    return stacks_cell(&profiler.heap, &worker->account,
+                       walker_node(&worker->walker, worker->mixed, depth), self.context);
+}
+
+uint32_t mixed_stacks_cell(struct worker *worker, const struct wrapper_frame *frame,
+                           const struct followed *followed, bool attached) {
+    struct script_cursor cursor = {0};
+    if (UNLIKELY(!followed)) {
+        walker_gather(&worker->walker, frame);
+        return cell_of_walk(worker, frame, followed, cursor);
+    }
+    struct memo_key key = {(uintptr_t)frame, frame->return_address, CONTEXT_OF_DIGEST};
+    uint64_t native = memos_find(&worker->memos, &key);
+    bool walked = !native;
+    if (UNLIKELY(walked)) native = digest_native_calls(worker, frame, followed, key);
+
+    if (LIKELY(native & DIGEST_MAY_INTERPRET)) cursor = followed->interpreter->innermost(attached);
+    key = (struct memo_key){native, followed->interpreter->digest_stack(cursor.frame),
+                            CONTEXT_OF_CELL | self.context.word};
+    const struct memo *known = memos_lookup(&worker->memos, &key);
+    if (LIKELY(known)) return (uint32_t)known->readings[0].value;
+
+    if (!walked) walker_gather(&worker->walker, frame);
+    uint32_t cell = cell_of_walk(worker, frame, followed, cursor);
+    memos_put(&worker->memos, &key, NULL, 0, cell);
+    return cell;
+}
