@@ -54,8 +54,13 @@ struct rss_change footprint_rss(const struct footprint_change *change) {
 
 enum footprint_lead footprint_lead(const struct footprint_change *change, int64_t heap_change) {
     struct rss_change rss = footprint_rss(change);
-    int64_t bar = 2 * sane_figure(heap_change);
-    if (bar < LEADING_BYTES_MIN) bar = LEADING_BYTES_MIN;
-    if (rss.known && rss.to_bytes - rss.from_bytes - rss.parts[RSS_OWN] >= bar) return LEAD_RSS;
-    return change->mapped_bytes >= bar ? LEAD_MAPPINGS : LEAD_HEAP;
+    int64_t heap = sane_figure(heap_change);
+    int64_t resident = rss.known ? rss.to_bytes - rss.from_bytes - rss.parts[RSS_OWN] : 0;
+    bool mapped = change->mapped_bytes >= LEADING_BYTES_MIN && change->mapped_bytes > heap;
+    /* The allocator's overhead can be as large as the heap, and is no news. */
+    if (resident >= LEADING_BYTES_MIN &&
+        (resident > 2 * heap || (mapped && resident > heap && rss.parts[RSS_MAPPINGS] > heap)))
+        return LEAD_RSS;
+    /* Address space that is only reserved doesn't come before a heap that grew. */
+    return mapped && (!rss.known || heap < LEADING_BYTES_MIN) ? LEAD_MAPPINGS : LEAD_HEAP;
 }

@@ -104,11 +104,12 @@ static json_t *trends_json(const struct trends *trends) {
 }
 
 static json_t *growth_json(const struct growth *growth) {
-    return json_pack("{sb sI sI so so so so so}", "judged", growth->judged, "from_us",
+    return json_pack("{sb sI sI so so so so so so}", "judged", growth->judged, "from_us",
                      (json_int_t)growth->from_us, "to_us", (json_int_t)growth->to_us, "heap",
                      trend_json(&growth->heap), "rss", trend_json(&growth->rss), "mappings",
                      trend_json(&growth->mapped), "tags", trends_json(&growth->tags), "sites",
-                     trends_json(&growth->sites));
+                     trends_json(&growth->sites), "mapped_sites",
+                     trends_json(&growth->mapped_sites));
 }
 
 json_t *memory_json(const struct memory *memory, bool with_stacks) {

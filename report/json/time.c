@@ -76,8 +76,11 @@ static void add_process_keys(json_t *object, const struct summary *summary,
     /* Snapshot 0 is empty, so what a tag holds is its change since the first frame began. */
     json_object_set_new(object, "changes", largest_tags_json(tags, COUNTER_LIVE_BYTES));
     const struct trace *trace = &summary->moment.profile->trace;
-    if (summary->moment.snapshot != trace_last(trace)) return;
-    struct records worst = records_worst(trace, records->kind);
+    struct records worst =
+        summary->moment.snapshot == trace_last(trace)
+            ? records_worst(trace, records->kind)
+            : records_worst_before(trace, records->kind, summary->timing.next_record);
+    if (worst.dropped) set_integer(object, "worst_unseen", worst.dropped);
     json_object_set_new(object, "worst", records_json(&worst));
     records_free(&worst);
 }

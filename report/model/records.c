@@ -105,6 +105,36 @@ struct records records_worst(const struct trace *trace, const char *kind) {
     return worst;
 }
 
+static void keep_slowest(struct records *records) {
+    array_sort(records, slowest_first);
+    records_keep(records, WORST_KEPT);
+}
+
+struct records records_worst_before(const struct trace *trace, const char *kind, int64_t end) {
+    struct records worst = {0};
+    struct bulk_lines lines = lines_between(&trace->worst, 0, end);
+    add_worst(&worst, &lines, name_of(kind));
+    struct map known = {0};
+    array_each (line, &lines) map_number(&known, (uint64_t)line->number);
+    free(lines.rows);
+    lines = lines_between(&trace->records, 0, end);
+    array_each (line, &lines) {
+        size_t seen = known.count;
+        map_number(&known, (uint64_t)line->number);
+        json_t *record = known.count > seen ? json_loadb(line->text, line->length, 0, NULL) : NULL;
+        if (name_at(record, "kind") == name_of(kind))
+            *array_add(&worst) = record_of(record);
+        else
+            json_decref(record);
+        if (worst.count > 2 * (size_t)WORST_KEPT) keep_slowest(&worst);
+    }
+    keep_slowest(&worst);
+    worst.dropped = end - (int64_t)known.count;
+    free(lines.rows);
+    map_free(&known);
+    return worst;
+}
+
 void records_keep(struct records *records, size_t count) {
     while (records->count > count) {
         struct record *record = &records->rows[--records->count];

@@ -40,6 +40,9 @@ struct records {
 struct records records_since(const struct trace *trace, int64_t since, int64_t most);
 /* The slowest that the process kept of a kind, or with NULL of each kind; the slowest first. */
 struct records records_worst(const struct trace *trace, const char *kind);
+/* The same among those numbered below `end`. Later and slower ones may have displaced some that
+ * belong here, unless `dropped` is 0: it counts the records below `end` that the trace lacks. */
+struct records records_worst_before(const struct trace *trace, const char *kind, int64_t end);
 /* Frees those after the first `count`. */
 void records_keep(struct records *records, size_t count);
 void records_free(struct records *records);

@@ -112,16 +112,21 @@ static void add_tags(struct builder *builder, const json_t *rows) {
                 add_bytes(builder, tag->name, point, sane_figure(tag->counts.live_bytes));
 }
 
-static void add_histories(struct timeline *timeline, const json_t *stacks) {
-    const json_t *times = json_object_get(stacks, "time_us");
-    for (size_t i = 0; i < json_array_size(times) && i < HISTORY_POINTS; i++)
-        *array_add(&timeline->history_us) = figure_in(times, i);
-    json_each (row, json_object_get(stacks, "rows")) {
-        struct cell_history *history = array_add(&timeline->histories);
+static void add_history_rows(struct cell_histories *histories, const json_t *rows) {
+    json_each (row, rows) {
+        struct cell_history *history = array_add(histories);
         history->cell = cell_named_by(row);
         for (size_t i = 0; i < HISTORY_POINTS; i++)
             history->live_bytes[i] = figure_in(row, CELL_NAMING_COLUMNS + i);
     }
+}
+
+static void add_histories(struct timeline *timeline, const json_t *stacks) {
+    const json_t *times = json_object_get(stacks, "time_us");
+    for (size_t i = 0; i < json_array_size(times) && i < HISTORY_POINTS; i++)
+        *array_add(&timeline->history_us) = figure_in(times, i);
+    add_history_rows(&timeline->histories, json_object_get(stacks, "rows"));
+    add_history_rows(&timeline->mapped_histories, json_object_get(stacks, "mapped_rows"));
 }
 
 static int64_t highest(const struct timeline_series *series, size_t count) {
@@ -164,5 +169,6 @@ void timeline_free(struct timeline *timeline) {
     free(timeline->points.rows);
     free(timeline->history_us.rows);
     free(timeline->histories.rows);
+    free(timeline->mapped_histories.rows);
     *timeline = (struct timeline){0};
 }

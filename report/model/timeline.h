@@ -28,6 +28,11 @@ struct cell_history {
     int64_t live_bytes[HISTORY_POINTS];
 };
 
+struct cell_histories {
+    struct cell_history *rows;
+    size_t count, capacity;
+};
+
 /* The recorded points and every snapshot whose time is known, so the first is the start. After any
  * recorded point come the final figures, even those of a process that was killed. */
 struct timeline {
@@ -36,8 +41,8 @@ struct timeline {
     /* As the process tagged them, whatever the profile's rules; the highest first. At each point
      * they sum to its live_bytes. */
     ARRAY(struct timeline_series) tags;
-    ARRAY(int64_t) history_us; /* at most HISTORY_POINTS */
-    ARRAY(struct cell_history) histories;
+    ARRAY(int64_t) history_us;                         /* at most HISTORY_POINTS */
+    struct cell_histories histories, mapped_histories; /* of the heap, and of mappings */
 };
 
 struct timeline timeline_of(const struct trace *trace);

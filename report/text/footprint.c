@@ -3,15 +3,34 @@
 
 enum { NAMED = 3, NAME_WIDTH = 60, WORTH_A_WORD_BYTES = 64 << 10 };
 
-static void print_rss_parts(FILE *stream, struct rss_change rss) {
+static const char *describe_site(const struct row *row) {
+    const char *name = printable_within(row->name, NAME_WIDTH);
+    if (!row->site || !row->site->file) return name;
+    return name_printf("%s (%s)", name,
+                       printable_within(whereabouts(row->site, !row->several_lines), NAME_WIDTH));
+}
+
+/* The site whose new mappings can explain most of what became resident in mappings. */
+static const char *describe_mapper(const struct footprint_change *change, int64_t resident_bytes) {
+    const struct row *most = NULL;
+    array_each (row, &change->mappings[BY_SITE])
+        if (!most || row->counts.live_bytes > most->counts.live_bytes) most = row;
+    if (!most || resident_bytes <= 0 || most->counts.live_bytes < resident_bytes / 2) return "";
+    return name_printf(", most by %s", describe_site(most));
+}
+
+static void print_rss_parts(FILE *stream, const struct footprint_change *change) {
+    struct rss_change rss = footprint_rss(change);
     for (int named = 0; named < RSS_PART_COUNT; named++) {
         enum rss_part largest = 0;
         for (enum rss_part part = 0; part < RSS_PART_COUNT; part++)
             if (magnitude(rss.parts[part]) > magnitude(rss.parts[largest])) largest = part;
         if (named == NAMED || magnitude(rss.parts[largest]) < WORTH_A_WORD_BYTES) break;
-        fprintf(stream, "%c %s %s", named ? ',' : ':',
+        fprintf(stream, "%c %s %s", named ? ';' : ':',
                 largest == RSS_FILES ? RSS_FILES_AND_SHARED : rss_part_names[largest].label,
                 format_bytes(rss.parts[largest], true));
+        if (largest == RSS_MAPPINGS && !named)
+            fputs(describe_mapper(change, rss.parts[largest]), stream);
         rss.parts[largest] = 0;
     }
 }
@@ -37,7 +56,7 @@ static void print_rss(const struct output *output, const struct footprint_change
     fprintf(output->stream, " (%s to %s%s)", format_bytes(rss.from_bytes, false),
             format_bytes(rss.to_bytes, false),
             rss.shared_repeated ? ", with shared pages counted in each process" : "");
-    print_rss_parts(output->stream, rss);
+    print_rss_parts(output->stream, change);
     fputc('\n', output->stream);
 }
 
@@ -48,8 +67,7 @@ static void print_mapped(const struct output *output, struct footprint_change *c
     if (!sites->count || !sites->rows->counts.live_bytes) return;
     print_change(output, "mapped address space", change->mapped_bytes, span);
     for (size_t i = 0; i < sites->count && i < NAMED && sites->rows[i].counts.live_bytes; i++)
-        fprintf(output->stream, "%c %s %s", i ? ',' : ':',
-                printable_within(sites->rows[i].name, NAME_WIDTH),
+        fprintf(output->stream, "%c %s %s", i ? ',' : ':', describe_site(&sites->rows[i]),
                 format_bytes(sites->rows[i].counts.live_bytes, true));
     fputc('\n', output->stream);
 }

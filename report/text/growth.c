@@ -1,8 +1,10 @@
 /* The verdicts on growth. */
+#include <math.h>
+
 #include "report/text/list.h"
 #include "report/text/text.h"
 
-enum { NAME_WIDTH = 40, NAMED = 3, DOUBT_BYTES_MIN = 256 << 10 };
+enum { NAME_WIDTH = 40, NAMED = 3, DOUBT_BYTES_MIN = 256 << 10, TOTAL_DOUBT_BYTES_MIN = 4 << 20 };
 
 /* "+1.5 MB/s", "+20.0 KB/h" */
 static const char *format_rate(double bytes_per_second) {
@@ -39,14 +41,19 @@ static size_t count_on(const struct trends *trends, enum course course) {
     return count;
 }
 
+static const char *noun_of(const struct growth *growth, const struct trends *trends) {
+    return trends == &growth->tags ? "tag" : trends == &growth->sites ? "site" : "mapping site";
+}
+
 static void add_trends(struct list *list, const struct growth *growth, const struct trends *trends,
                        enum course course, size_t most) {
-    const char *noun = trends == &growth->sites ? "site" : "tag";
+    const char *noun = noun_of(growth, trends);
     size_t count = count_on(trends, course);
     size_t named = 0;
     array_each (trend, trends) {
         if (trend->course != course || named == most) continue;
-        const char *item = list->items ? describe_trend(trend) : describe_first(growth, trend);
+        bool whole = !list->items || (course == COURSE_STEADY && trend->place && !named);
+        const char *item = whole ? describe_first(growth, trend) : describe_trend(trend);
         if (named++)
             list_add(list, ',', item);
         else
@@ -55,13 +62,31 @@ static void add_trends(struct list *list, const struct growth *growth, const str
     if (count > named) list_add(list, ',', name_printf("%zu more", count - named));
 }
 
-/* Of the sites, the tags and the totals, in that order: the first that is steady, or else NULL. */
+/* As in Python, whose small objects are in arenas that it maps. */
+static bool mappings_lead(const struct growth *growth) {
+    const struct trend *mapped = trends_steadiest(&growth->mapped_sites) ?: &growth->mapped;
+    const struct trend *heap = trends_steadiest(&growth->sites) ?: &growth->heap;
+    return fmax(mapped->bytes_per_second, growth->mapped.bytes_per_second) > heap->bytes_per_second;
+}
+
+/* The narrowest thing that is steady, or NULL. */
 static const struct trend *leading(const struct growth *growth) {
+    if (mappings_lead(growth)) return trends_steadiest(&growth->mapped_sites) ?: &growth->mapped;
     const struct trend *firsts[] = {growth->sites.rows, growth->tags.rows, &growth->heap,
-                                    &growth->mapped, &growth->rss};
+                                    &growth->rss};
     for (size_t i = 0; i < COUNT_OF(firsts); i++)
         if (firsts[i] && firsts[i]->course == COURSE_STEADY) return firsts[i];
     return NULL;
+}
+
+/* Large mappings come seldom, so their total can be steady where no one site's are. */
+static void add_mappings(struct list *list, const struct growth *growth, size_t most_named) {
+    add_trends(list, growth, &growth->mapped_sites, COURSE_STEADY, most_named);
+    const struct trend *most = NULL;
+    array_each (site, &growth->mapped_sites)
+        if (trend_is_open(site) && (!most || site->gained_bytes > most->gained_bytes)) most = site;
+    if (most && growth->mapped.course == COURSE_STEADY && !trends_steadiest(&growth->mapped_sites))
+        list_add(list, ';', name_printf("mappings, most at site %s", describe_first(growth, most)));
 }
 
 static bool print_steady(const struct output *output, const struct growth *growth) {
@@ -69,7 +94,9 @@ static bool print_steady(const struct output *output, const struct growth *growt
     if (!lead) return false;
     struct list list = list_begin(
         output, STYLE_GREW, name_printf("growing steadily after %s", format_age(lead->from_us)));
+    if (mappings_lead(growth)) add_mappings(&list, growth, NAMED - 1);
     add_trends(&list, growth, &growth->sites, COURSE_STEADY, NAMED);
+    if (!mappings_lead(growth)) add_mappings(&list, growth, 1);
     add_trends(&list, growth, &growth->tags, COURSE_STEADY, NAMED);
     const struct trend *totals[] = {&growth->heap, &growth->mapped, &growth->rss};
     for (size_t i = 0, named = 0; i < COUNT_OF(totals); i++)
@@ -109,13 +136,21 @@ static const struct trend *largest_doubt(const struct trends *trends, int64_t le
 static bool print_doubt(const struct output *output, const struct growth *growth) {
     const struct trend *lead = leading(growth);
     int64_t least_bytes = DOUBT_BYTES_MIN + (lead ? lead->live_bytes : 0);
-    const struct trend *doubt = largest_doubt(&growth->sites, least_bytes);
-    const char *noun = doubt ? "site " : "tag ";
-    if (!doubt) doubt = largest_doubt(&growth->tags, least_bytes);
-    if (!doubt) noun = "";
-    const struct trend *totals[] = {&growth->heap, &growth->mapped, &growth->rss};
+    const struct trend *heap = largest_doubt(&growth->sites, least_bytes);
+    const struct trend *mapped = lead ? NULL : largest_doubt(&growth->mapped_sites, least_bytes);
+    /* Address space that was only reserved is no cause for doubt. */
+    bool by_mapping = mapped && (!heap || mapped->gained_bytes > heap->gained_bytes) &&
+                      growth->rss.gained_bytes >= mapped->gained_bytes / 2;
+    const struct trend *doubt = by_mapping ? mapped : heap ?: largest_doubt(&growth->tags, least_bytes);
+    const char *noun = by_mapping ? "mapping site " : heap ? "site " : doubt ? "tag " : "";
+    if (doubt && !lead && trend_is_open(&growth->rss) &&
+        growth->rss.gained_bytes > TOTAL_DOUBT_BYTES_MIN + 4 * doubt->gained_bytes) {
+        doubt = &growth->rss;
+        noun = "";
+    }
+    const struct trend *totals[] = {&growth->rss, &growth->heap, &growth->mapped};
     for (size_t i = 0; i < COUNT_OF(totals) && !doubt && !lead; i++)
-        if (is_doubt(totals[i], 16 * least_bytes)) doubt = totals[i];
+        if (is_doubt(totals[i], TOTAL_DOUBT_BYTES_MIN)) doubt = totals[i];
     if (!doubt) return false;
     struct list list = list_begin(output, STYLE_BOLD, "no verdict");
     list_add(&list, ',', name_printf("%s%s", noun, describe_first(growth, doubt)));

@@ -89,6 +89,9 @@ struct series_record {
     int64_t live_bytes[POINTS_MAX];
 };
 
+/* With this bit, a history's `cell` is the number of a mapping_record. */
+#define HISTORY_OF_MAPPING (UINT32_C(1) << 31)
+
 /* One cell's live bytes, by the slots of history_us. */
 struct history_record {
     uint32_t cell;

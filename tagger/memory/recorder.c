@@ -16,10 +16,12 @@ void recorder_open(struct recorder *recorder, struct heap *heap) {
     if (recorder->heap) {
         region_close(&recorder->sums);
         region_close(&recorder->history_of_cell);
+        region_close(&recorder->history_of_mapping);
     }
     *recorder = (struct recorder){.heap = heap,
                                   .sums = REGION(TAGS_MAX * sizeof(int64_t)),
-                                  .history_of_cell = REGION(CELLS_MAX * sizeof(uint16_t))};
+                                  .history_of_cell = REGION(CELLS_MAX * sizeof(uint16_t)),
+                                  .history_of_mapping = REGION(MAPPINGS_MAX * sizeof(uint16_t))};
 }
 
 /* Marks a slot as being rewritten. The fence keeps a reader from seeing new figures with the old
@@ -62,6 +64,25 @@ static uint16_t start_history(struct recorder *recorder, uint32_t cell, int64_t 
     return (uint16_t)(count + 1);
 }
 
+static void add_to_history(struct recorder *recorder, uint16_t *history, uint32_t cell,
+                           int64_t live_bytes) {
+    if (!*history && live_bytes >= HISTORY_FROM_BYTES)
+        *history = start_history(recorder, cell, live_bytes);
+    if (*history)
+        recorder->heap->ledger.view.histories[*history - 1].live_bytes[recorder->history_slot] =
+            (float)live_bytes;
+}
+
+static void read_mappings(struct recorder *recorder) {
+    const struct ledger_view *view = &recorder->heap->ledger.view;
+    uint32_t count = view_count(view, SECTION_MAPPINGS);
+    if (!count || !region_reach(&recorder->history_of_mapping, count * sizeof(uint16_t))) return;
+    for (uint32_t id = 1; id < count; id++)
+        if (view->mappings[id].cell)
+            add_to_history(recorder, (uint16_t *)recorder->history_of_mapping.start + id,
+                           HISTORY_OF_MAPPING | id, LOAD_RELAXED(view->mappings[id].live_bytes));
+}
+
 static void read_cell(struct recorder *recorder, uint32_t id) {
     const struct ledger_view *view = &recorder->heap->ledger.view;
     const struct cell_record *cell = &view->cells[id];
@@ -74,12 +95,7 @@ static void read_cell(struct recorder *recorder, uint32_t id) {
         ((int64_t *)recorder->sums.start)[view_cell_tag(view, cell)] += live_bytes;
     else
         live_bytes = 0;
-
-    uint16_t *history = (uint16_t *)recorder->history_of_cell.start + id;
-    if (!*history && live_bytes >= HISTORY_FROM_BYTES)
-        *history = start_history(recorder, id, live_bytes);
-    if (*history)
-        view->histories[*history - 1].live_bytes[recorder->history_slot] = (float)live_bytes;
+    add_to_history(recorder, (uint16_t *)recorder->history_of_cell.start + id, id, live_bytes);
 }
 
 static bool record_point(struct recorder *recorder, int64_t time_us, struct point_rss rss) {
@@ -123,6 +139,7 @@ bool recorder_step(struct recorder *recorder, int64_t time_us, struct point_rss 
         read_cell(recorder, recorder->next_cell++);
     if (recorder->next_cell < cells) return false;
 
+    read_mappings(recorder);
     recorder->next_cell = 0;
     recorder->cells_seen[recorder->history_slot] = cells;
     STORE_RELEASE(view->timeline->history_us[recorder->history_slot], time_us);

@@ -22,7 +22,7 @@ struct recorder {
     int64_t live_bytes; /* at the last point */
     int64_t allocs;     /* of the cells that this point has read so far */
     struct region sums; /* by tag */
-    struct region history_of_cell;
+    struct region history_of_cell, history_of_mapping;
     struct slots points;
     struct slots histories;
     uint32_t cells_seen[HISTORY_POINTS]; /* how many there were, by slot */

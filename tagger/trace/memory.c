@@ -131,18 +131,26 @@ static int64_t history_at(const struct history_record *history, const struct sta
     return bytes > 0 && bytes < 0x1p62F ? (int64_t)bytes : 0;
 }
 
-static void write_histories(struct lines *lines, const struct ledger_view *view,
-                            const struct order *order, uint32_t cell_count) {
-    put_begin_object(lines, "stacks");
-    write_column(lines, "time_us", order, (const void *)view->timeline->history_us, 1);
-    put_begin_array(lines, "rows");
+/* 0 for a history of the other kind. */
+static uint32_t cell_of(const struct ledger_view *view, const struct history_record *history,
+                        bool of_mappings) {
+    uint32_t number = history->cell & ~HISTORY_OF_MAPPING;
+    if (of_mappings != (history->cell >= HISTORY_OF_MAPPING)) return 0;
+    if (!of_mappings) return number;
+    return number < view_count(view, SECTION_MAPPINGS) ? view->mappings[number].cell : 0;
+}
+
+static void write_history_rows(struct lines *lines, const struct ledger_view *view,
+                               const struct order *order, uint32_t cell_count, bool of_mappings) {
+    put_begin_array(lines, of_mappings ? "mapped_rows" : "rows");
     for (uint32_t id = 0; id < view_count(view, SECTION_HISTORIES); id++) {
         const struct history_record *history = &view->histories[id];
-        uint32_t cell = history->cell;
+        uint32_t cell = cell_of(view, history, of_mappings);
+        if (!cell || cell >= cell_count) continue;
         bool changed = false;
         for (unsigned i = 1; i < order->count && !changed; i++)
             changed = history_at(history, &order->rows[i]) != history_at(history, order->rows);
-        if (!changed || cell >= cell_count) continue;
+        if (!changed) continue;
         put_begin_array(lines, NULL);
         write_cell(lines, view, &view->cells[cell]);
         for (unsigned i = 0; i < order->count; i++)
@@ -150,6 +158,14 @@ static void write_histories(struct lines *lines, const struct ledger_view *view,
         put_end_array(lines);
     }
     put_end_array(lines);
+}
+
+static void write_histories(struct lines *lines, const struct ledger_view *view,
+                            const struct order *order, uint32_t cell_count) {
+    put_begin_object(lines, "stacks");
+    write_column(lines, "time_us", order, (const void *)view->timeline->history_us, 1);
+    write_history_rows(lines, view, order, cell_count, false);
+    write_history_rows(lines, view, order, cell_count, true);
     put_end_object(lines);
 }
 

@@ -46,12 +46,13 @@ pageTest("the_timeline_stacks_tags_and_names_steady_growth", async (reader, page
         live_bytes: seconds.map((second, i) => second * 65536 + cache[i]),
         mapped_bytes: seconds.map(() => 0),
         rss_bytes: seconds.map(() => 20 << 20),
+        allocs: seconds.map((second) => second * 100),
         tags: [{ name: "sessions", live_bytes: seconds.map((second) => second * 65536) },
             { name: "cache", live_bytes: cache }],
     };
     await reader.open(editedTrace(leak(), (line) => {
         if (line.kind === "timeline") return undefined;
-        return line.reason === "exit" ? [timeline, { ...line, time_us: 150e6 }] : line;
+        return line.reason === "exit" ? [timeline, { ...line, time_us: 150e6, tags: [...line.tags, { name: "cache", live_bytes: 4 << 20 }] }] : line;
     }));
     await reader.sees("#findings", /Growing steadily after 50\.0 s: heap \+64\.0 KB\/s; tag sessions \+64\.0 KB\/s/);
     assert.deepEqual((await reader.row("Growth after the first 50.0 s", "cache")), ["tag", "levelled off", "", "4.0 MB"]);
@@ -100,9 +101,10 @@ pageTest("a_figure_holds_until_the_next_point", async (reader, page) => {
 
 pageTest("the_timeline_reaches_final_figures_that_have_no_time", async (reader, page) => {
     // As when a process is killed: its last point has 1 MB of one tag, and its final figures 9.4 MB of another.
+    // The plot is as high as the final RSS, about 20 MB.
     await reader.open(withPoints("innocent", [[5, 1], [10, 1]]));
     await reader.sees("#timeline-legend", /heap9\.4 MB.*sessions9\.4 MBinnocent0 B/);
-    assert.deepEqual(await paintAt(page, 1.01 / PLOT_LENGTH, 0.8), FIRST_COLOUR);
+    assert.deepEqual(await paintAt(page, 1.01 / PLOT_LENGTH, 0.35), FIRST_COLOUR);
 });
 
 pageTest("a_trace_with_no_timeline_is_drawn_from_its_snapshots", async (reader, page) => {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "report/answers/growth/course.h"
+#include "report/answers/growth/sites.h"
 
 enum {
     RECORDS_MIN = 20, /* with fewer frames and requests, work is counted in allocations */
@@ -15,13 +16,6 @@ struct judge {
     struct judged_run run;
     struct samples samples;
     struct map growing_tags; /* by name: those that a steady site is in */
-};
-
-/* A site's bytes at each time of the histories, and then at the last snapshot. */
-struct site_history {
-    int64_t live_bytes[HISTORY_POINTS + 1];
-    const char *tag; /* of its stack that gained most */
-    int64_t most_gained;
 };
 
 static double work_at(const struct judge *judge, const struct timeline_point *point) {
@@ -99,65 +93,26 @@ static void judge_tags(struct judge *judge, struct trends *trends) {
     }
 }
 
-static uint64_t cell_key(const struct cell *cell) {
-    uint64_t key = key_join(key_join(0, cell->node), cell->thread);
-    return key_join(key_join(key, cell->pushed_tag), cell->scope_tag);
-}
-
-typedef ARRAY(struct site_history) site_histories;
-
-/* One for each row that it adds to `sites`. */
-static site_histories sum_sites(struct moment *last, const struct timeline *timeline,
-                                struct table *sites) {
-    struct grouper grouper = grouper_open(&(struct query){.keys = KEY(BY_SITE)}, last);
-    site_histories sums = {0};
-    struct map site_of_cell = {0};
-    array_each (history, &timeline->histories) {
-        const struct row *site = grouper_add(&grouper, sites, &history->cell, 1);
-        array_reach(&sums, sites->count);
-        struct site_history *sum = &sums.rows[site - sites->rows];
-        *map_slot(&site_of_cell, cell_key(&history->cell)) = (uint32_t)(site - sites->rows) + 1;
-        for (size_t i = 0; i < HISTORY_POINTS; i++) {
-            sum->live_bytes[i] = sane_figure(sum->live_bytes[i] + history->live_bytes[i]);
-            int64_t gained = history->live_bytes[i] - history->live_bytes[0];
-            if (gained <= sum->most_gained) continue;
-            sum->most_gained = gained;
-            sum->tag = trace_tag_name(&last->profile->trace, history->cell.tag);
-        }
-    }
-    const struct cells *cells = moment_cells(last);
-    array_each (cell, cells) {
-        uint32_t site = map_get(&site_of_cell, cell_key(cell));
-        if (!site) continue;
-        int64_t *final = &sums.rows[site - 1].live_bytes[HISTORY_POINTS];
-        *final = sane_figure(*final + sane_figure(cell->counts.live_bytes));
-    }
-    map_free(&site_of_cell);
-    grouper_close(&grouper);
-    return sums;
-}
-
-static void judge_sites(struct judge *judge, struct moment *last, struct trends *trends) {
+static void judge_sites(struct judge *judge, struct moment *last, bool of_mappings,
+                        struct trends *trends) {
     const struct timeline *timeline = judge->timeline;
     const struct timeline_point *end = &timeline->points.rows[timeline->points.count - 1];
     double work[HISTORY_POINTS] = {0};
     for (size_t i = 0; i < timeline->history_us.count; i++)
         work[i] = work_by(judge, timeline->history_us.rows[i]);
-    struct table sites = {0};
-    site_histories sums = sum_sites(last, timeline, &sites);
+    struct site_histories sums = site_histories_of(last, timeline, of_mappings);
     array_each (sum, &sums) {
         add_sample(judge, 0, 0, 0);
         for (size_t i = 0; i < timeline->history_us.count; i++)
             add_sample(judge, timeline->history_us.rows[i], work[i], sum->live_bytes[i]);
-        add_point(judge, end, sum->live_bytes[HISTORY_POINTS]);
-        const struct row *site = &sites.rows[sum - sums.rows];
-        struct trend *trend = judge_row(judge, site->name, trends);
-        if (trend) trend->place = site->site;
-        if (trend && trend->course == COURSE_STEADY)
+        add_point(judge, end, sum->final_bytes);
+        struct trend *trend = judge_row(judge, sum->name, trends);
+        if (trend) trend->place = sum->place;
+        if (trend && trend->course == COURSE_STEADY && !of_mappings)
             *map_slot(&judge->growing_tags, (uintptr_t)sum->tag) = 1;
     }
     free(sums.rows);
-    table_free(&sites);
+    trends_sort(trends);
 }
 
 /* Older traces know heaptag's own memory only at snapshots, so a rise must be well above all that
@@ -202,14 +157,15 @@ void trends_sort(struct trends *trends) {
 static void judge_parts(struct judge *judge, struct moment *moment, struct growth *growth) {
     struct moment last = moment_at(moment->profile, trace_last(&moment->profile->trace));
     bool same = moment->snapshot == last.snapshot && !moment->emptied;
-    if (judge->timeline->histories.count) judge_sites(judge, same ? moment : &last, &growth->sites);
-    moment_free(&last);
+    judge_sites(judge, same ? moment : &last, false, &growth->sites);
     judge_tags(judge, &growth->tags);
-    trends_sort(&growth->sites);
+    judge->run.sample_bytes = 0;
+    judge_sites(judge, &last, true, &growth->mapped_sites);
+    moment_free(&last);
     trends_sort(&growth->tags);
-    if (judge->growing_tags.count ||
-        (growth->tags.count && growth->tags.rows->course == COURSE_STEADY))
+    if (trends_steadiest(&growth->sites) || trends_steadiest(&growth->tags))
         deny_level(&growth->heap);
+    if (trends_steadiest(&growth->mapped_sites)) deny_level(&growth->mapped);
 }
 
 struct growth growth_of(struct moment *moment, const struct timeline *timeline, int64_t last_us) {
@@ -244,4 +200,5 @@ struct growth growth_of(struct moment *moment, const struct timeline *timeline, 
 void growth_free(struct growth *growth) {
     free(growth->tags.rows);
     free(growth->sites.rows);
+    free(growth->mapped_sites.rows);
 }

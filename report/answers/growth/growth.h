@@ -14,6 +14,7 @@ struct growth {
     size_t processes;       /* that it is of */
     struct trend heap, rss, mapped; /* RSS leaves out heaptag's own memory */
     struct trends tags, sites;
+    struct trends mapped_sites;
 };
 
 /* Up to the process's last figures, whichever snapshot the moment is at. */

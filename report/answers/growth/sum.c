@@ -145,7 +145,7 @@ static struct growth merge(const struct growth_sum *sum) {
     growth.from_us = part ? growth.to_us - growth.last_us : growth.to_us / 3;
     run.recent_us = run.end_us - (part ? growth.last_us : growth.to_us / 3);
     struct merger heap = {0}, rss = {0}, mapped = {0};
-    struct mergers tags = {0}, sites = {0};
+    struct mergers tags = {0}, sites = {0}, mapped_sites = {0};
     array_each (process, &sum->processes) {
         if (part && end_of(process) < run.recent_us) continue;
         growth.judged |= process->growth.judged;
@@ -154,12 +154,14 @@ static struct growth merge(const struct growth_sum *sum) {
         add_trend(&mapped, process->growth.mapped, process, &run);
         add_rows(&tags, &process->growth.tags, process, &run);
         add_rows(&sites, &process->growth.sites, process, &run);
+        add_rows(&mapped_sites, &process->growth.mapped_sites, process, &run);
     }
     growth.heap = merged(&heap);
     growth.rss = merged(&rss);
     growth.mapped = merged(&mapped);
     growth.tags = merged_rows(&tags);
     growth.sites = merged_rows(&sites);
+    growth.mapped_sites = merged_rows(&mapped_sites);
     return growth;
 }
 

@@ -61,3 +61,8 @@ struct trends {
     struct trend *rows;
     size_t count, capacity;
 };
+
+/* Of a sorted list: the fastest that is steady, or NULL. */
+static inline const struct trend *trends_steadiest(const struct trends *trends) {
+    return trends->count && trends->rows->course == COURSE_STEADY ? trends->rows : NULL;
+}

@@ -1,9 +1,9 @@
 // The top of the page: the process, its main figures, and what stands out.
 import { jumpTo } from "./base/address.js";
 import { add, button, byId, element, figureRow, fill, named, placeLabel } from "./base/dom.js";
-import { formatBytes, formatChange, formatCount, formatCounted, formatPercent, formatRate, formatUs, printable, snapshotName } from "./base/format.js";
+import { formatBytes, formatChange, formatCount, formatCounted, formatPercent, formatUs, printable, snapshotName } from "./base/format.js";
 import { ANY } from "./heap/view.js";
-import { trendName } from "./memory/account.js";
+import { growthFinding } from "./memory/growth.js";
 
 /** @param {Process} process */
 export function describeState({ state, signal }) {
@@ -50,20 +50,10 @@ function changeFinding(view) {
             ` ${tag.growth > 0 ? "grew" : "shrank"} most, ${view.about}${formatChange(tag.growth)}`]), "."];
 }
 
-/** @param {Growth} growth @param {HeapView} view */
-function growthFinding({ heap, mappings, rss, tags, sites, from_us: from }, { about }) {
-    const steady = [[heap, mappings, rss], tags, sites].map((trends) => trends.find(({ course }) => course === "steady"));
-    const parts = steady.map((trend, index) =>
-        trend && [index ? [["tag ", "site "][index - 1], named(trendName(trend))] : trendName(trend),
-            ` ${trend === mappings || trend === rss ? "" : about}${formatRate(trend.bytes_per_hour)}`]);
-    return steady.some(Boolean) && [element("a", { href: "#memory", class: "grew" }, "Growing steadily"), ` after ${formatUs(from)}: `,
-        parts.filter(Boolean).map((part, index) => [index > 0 && "; ", part]), "."];
-}
-
 /** @param {RecordSummary | undefined} summary */
 function slowestFinding(summary) {
     const record = summary?.worst?.[0];
-    if (!record) return undefined;
+    if (!record || (summary.worst_unseen && record.wall_us < summary.worst_us)) return undefined;
     const [span] = (record.spans ?? []).filter(({ kind }) => kind !== "phase").sort((a, b) => b.wall_us - a.wall_us);
     return ["The ", element("a", { href: `#${record.kind}s` }, `slowest ${record.kind}`), ` took ${formatUs(record.wall_us)}`,
         span && [`, ${formatUs(span.wall_us)} of it in `, named(span.name)], "."];

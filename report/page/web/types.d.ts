@@ -49,7 +49,9 @@ interface Report {
     limits: { code: string; text: string }[];
 }
 
-interface RssAccount extends Record<"measured" | "estimated" | "earlier", boolean> {
+interface RssAccount extends Record<"measured" | "estimated" | "earlier" | "at_exit", boolean>,
+    Partial<Record<"shared_bytes" | "processes" | "processes_unknown" | "pid", number>> {
+    shared_once?: boolean;
     rss_bytes: number;
     time_us: number;
     heap_not_resident_bytes: number;
@@ -63,15 +65,25 @@ interface Mappings {
     sites: (MappingCounts & Place)[];
 }
 interface TimelinePoint { time_us: number; mapped_bytes?: number; rss_bytes?: number; seq?: number; untimed?: boolean }
-interface Trend extends Partial<Place> { name?: string; course: "none" | "steady" | "levelled"; bytes_per_hour: number; live_bytes: number }
-interface Growth extends Record<"heap" | "rss" | "mappings", Trend> { judged: boolean; from_us: number; tags: Trend[]; sites: Trend[] }
+interface Trend extends Partial<Place>, Partial<Record<"from_us" | "paused_us" | "processes" | "pid", number>> {
+    name?: string;
+    course: "none" | "steady" | "levelled";
+    reason?: string;
+    bytes_per_hour: number;
+    live_bytes: number;
+}
+interface Growth extends Record<"heap" | "rss" | "mappings", Trend>, Record<"tags" | "sites" | "mapped_sites", Trend[]> {
+    judged: boolean;
+    from_us: number;
+    to_us: number;
+}
 
 type Entry = { kind: string; name: string; scope?: string; class?: string; count: number } &
     Partial<Record<`${"total" | "self" | "p50" | "p99" | "worst"}_${"ns" | "instructions"}`, number>> &
     Partial<Record<"alloc_bytes" | "live_bytes" | "errors" | "bytes", number>>;
 
 interface Spread { name: string; count: number; total_us: number; p50_us: number; p99_us: number; worst_us: number }
-interface RecordSummary extends Omit<Spread, "name"> { allocs: number; alloc_bytes: number; phases?: Spread[]; worst?: TimedRecord[] }
+interface RecordSummary extends Omit<Spread, "name"> { allocs: number; alloc_bytes: number; phases?: Spread[]; worst?: TimedRecord[]; worst_unseen?: number }
 
 interface Interval { name: string; start_us: number; wall_us: number }
 interface Operation extends Interval { class?: string; bytes: number; failed: boolean }

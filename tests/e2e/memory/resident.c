@@ -116,4 +116,31 @@ Test(resident, shared_memory_counts_only_in_the_processes_that_touched_it) {
                  "shared_bytes", 16);
     assert_about(member(snapshot_labelled(load_trace(childs), "child"), "resident"), "shared_bytes",
                  8);
+    const char *path = trace_path_of(pid);
+    json_t *account = member(heaptag_json("report", path, "--at", "1"), "rss");
+    assert_about(account, "shared_bytes", 16);
+    assert_between(member(account, "parts"), "files_bytes", MB(16), MB(24));
+    assert_contains(run_heaptag("report", path, "--at", "1").out, "shared memory 16.");
+    assert_contains(run_heaptag("report", path).out, "at exit, after any teardown");
+}
+
+static json_t *change_after(int seq, const char *lead) {
+    const char *from = text("%d", seq), *to = text("%d", seq + 1);
+    const char *words = run_heaptag("diff", "heaptag.out", "--from", from, "--to", to).out;
+    cr_assert(strncmp(words, lead, strlen(lead)) == 0, "%s", words);
+    return heaptag_json("diff", "heaptag.out", "--from", from, "--to", to);
+}
+
+Test(resident, a_diff_leads_with_whatever_grew) {
+    behaves_natively("memory/leaps", "outgrow_the_heap");
+    json_t *reserved = change_after(1, "mapped address space grew 64.0 MB");
+    assert_number(reserved, "mapped_bytes", MB(64));
+    assert_number(row(member(reserved, "mappings"), "sites", "map_arena"), "live_bytes", MB(64));
+    assert_between(reserved, "rss_bytes", -MB(1), MB(3));
+    json_t *touched = change_after(2, "RSS grew 3");
+    assert_number(touched, "mapped_bytes", 0);
+    assert_about(touched, "rss_bytes", 32);
+    assert_about(member(touched, "rss_parts"), "mappings_bytes", 32);
+    assert_about(change_after(3, "heap grew 8.0 MB"), "rss_bytes", 8);
+    assert_contains(run_heaptag("diff", "heaptag.out", "--mappings").out, "+64.0 MB");
 }

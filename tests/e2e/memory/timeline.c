@@ -15,7 +15,17 @@ Test(timeline, a_leak_is_named_with_its_rate_and_a_cache_is_not) {
     assert_string(row(growth, "tags", "cache"), "course", "levelled");
     assert_string(row(growth, "sites", "fill_cache"), "course", "levelled");
     cr_assert_null(find_row(growth, "tags", "queue"));
-    assert_contains(run_heaptag("report", "heaptag.out").out, "tag sessions +");
+    assert_string(find_where(member(growth, "mapped_sites"), "function", "map_page"), "course",
+                  "steady");
+    const char *report = run_heaptag("report", "heaptag.out").out;
+    assert_contains(report, "s: mapping site map_page +");
+    assert_contains(report, "tag sessions +");
+
+    json_t *lately = member(heaptag_json("report", "heaptag.out", "--last", "1s"), "growth");
+    assert_number(lately, "from_us", number_at(lately, "to_us") - 1000000);
+    assert_leak(row(lately, "tags", "sessions"));
+    assert_contains(run_heaptag("report", "heaptag.out", "--last", "10ms").out, "under a second");
+    assert_contains(run_heaptag("report", "heaptag.out", "--last", "10").err, "with its unit");
 }
 
 Test(timeline, an_interval_of_zero_records_no_point) {
@@ -50,4 +60,17 @@ Test(timeline, a_leap_gets_its_point_before_the_program_sleeps) {
     /* The marker, which is allocated after the last sleep, is not there yet. */
     cr_assert_eq(json_integer_value(json_array_get(live, freed)), 0, "%s", shown_json(timeline));
     cr_assert_eq(json_integer_value(json_array_get(allocs, freed)), 1, "%s", shown_json(timeline));
+}
+
+Test(timeline, it_reaches_the_final_figures_of_a_killed_process) {
+    run_with(.argv = LIST(fixture("memory/leaps"), "leap_and_die"), .preload = true,
+             .settings = LIST("HEAPTAG_INTERVAL=1ms"));
+    json_t *timeline = member(heaptag_json("report", "heaptag.out"), "timeline");
+    size_t last = json_array_size(member(timeline, "points")) - 1;
+    json_t *point = json_array_get(member(timeline, "points"), last);
+    assert_number(point, "live_bytes", 100 << 20);
+    cr_assert(json_is_true(member(point, "untimed")));
+    json_t *highest = json_array_get(member(timeline, "tags"), 0);
+    assert_string(highest, "name", "guilty");
+    cr_assert_eq(json_integer_value(json_array_get(member(highest, "live_bytes"), last)), 90 << 20);
 }

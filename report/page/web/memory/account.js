@@ -1,16 +1,28 @@
 // Where the memory is: the account of RSS, the program's own mappings, and what keeps growing.
 import { element, named, note, placeLabel, showSection, swatch } from "../base/dom.js";
-import { formatBytes, formatCount, formatPercent, formatRate, formatUs } from "../base/format.js";
+import { formatBytes, formatCount, formatPercent, formatUs } from "../base/format.js";
 import { Listing } from "../base/table.js";
 import { rankColour } from "../base/theme.js";
+import { growthListing } from "./growth.js";
 
-/** @param {RssAccount} account @param {Record<string, string>} labels by a part's key @param {Report} report */
-function rssAccount(account, labels, { snapshots, seq, heap }) {
-    const atExit = !account.earlier && snapshots.find((snapshot) => snapshot.seq === seq)?.reason === "exit";
-    const parts = Object.entries(account.parts).map(([key, bytes], rank) =>
-        ({ label: labels[key], bytes, colour: rankColour(key.startsWith("unexplained") ? -1 : rank) }));
+/** Shared memory is told from files where the trace measured it.
+ * @param {RssAccount} account @param {Record<string, string>} labels by a part's key */
+function partsOf({ parts, shared_bytes: shared }, labels) {
+    return Object.entries(parts).flatMap(([key, bytes]) => {
+        if (key !== "files_bytes" || shared === 0) return [{ label: labels[key], bytes }];
+        if (shared === undefined) return [{ label: "files and shared memory", bytes }];
+        return [{ label: labels[key], bytes: bytes - shared }, { label: "shared memory", bytes: shared }];
+    }).map((part, rank) => ({ ...part, colour: rankColour(part.label === labels.unexplained_bytes ? -1 : rank) }));
+}
+
+/** @param {RssAccount} account @param {Record<string, string>} labels @param {Report} report */
+function rssAccount(account, labels, { heap }) {
+    const parts = partsOf(account, labels);
     const remarks = [
-        atExit && `This was measured at exit, after any teardown, when the heap held ${formatPercent(heap.live_bytes, heap.peak_bytes)} of its peak.`,
+        account.pid && `Every process has ended. This is the largest, pid ${account.pid}.`,
+        account.processes && `This is the sum of ${formatCount(account.processes)} processes. A page that they share is counted ${account.shared_once ? "once" : "in each"}.`,
+        account.processes_unknown && `The RSS of ${formatCount(account.processes_unknown)} more is unknown.`,
+        account.at_exit && `This was measured at exit, after any teardown${account.pid ? "" : `, when the heap held ${formatPercent(heap.live_bytes, heap.peak_bytes)} of its peak`}.`,
         account.earlier && "This was the last measurement before the process ended.",
         account.estimated && "Large ranges were estimated from a sample of their pages.",
         account.heap_not_resident_bytes > 0 && `At least ${formatBytes(account.heap_not_resident_bytes)} of the heap is not resident.`,
@@ -40,39 +52,6 @@ function mappingListings(mappings) {
         new Listing("The program's own mappings, by tag", tags, "At their peak", "mapping-tags").show(mappings.tags),
         new Listing("The program's own mappings, by site", sites, "At their peak", "mapping-sites").show(mappings.sites),
     ];
-}
-
-/** The totals, tags and sites that grow or have levelled off. @param {Growth} growth @returns {(Trend & {kind: string})[]} */
-function trendsOf({ heap, mappings, rss, tags, sites }) {
-    return [
-        ...[heap, mappings, rss].map((trend) => ({ ...trend, kind: "total" })),
-        ...tags.map((trend) => ({ ...trend, kind: "tag" })),
-        ...sites.map((trend) => ({ ...trend, kind: "site" })),
-    ].filter(({ course }) => course !== "none");
-}
-
-/** @param {Trend} trend */
-export function trendName(trend) {
-    return trend.function ?? trend.name ?? "";
-}
-
-/** @param {Growth} growth */
-function growthListing(growth) {
-    const trends = trendsOf(growth);
-    if (!trends.length) {
-        return element("p", { class: "note" }, growth.judged
-            ? `Nothing grows steadily after the first ${formatUs(growth.from_us)}.`
-            : "The run is too short, or its timeline too sparse, to tell what grows steadily.");
-    }
-    /** @type {Column<Trend & {kind: string}>[]} */
-    const columns = [
-        { title: "Name", text: trendName, draw: (trend) => placeLabel({ ...trend, function: trendName(trend) }) },
-        { title: "Kind", text: (trend) => trend.kind },
-        { title: "Course", text: (trend) => (trend.course === "steady" ? "growing steadily" : "levelled off") },
-        { title: "Rate", value: (trend) => (trend.course === "steady" ? trend.bytes_per_hour : undefined), format: formatRate },
-        { title: "Size", value: (trend) => trend.live_bytes, format: formatBytes },
-    ];
-    return new Listing(`Growth after the first ${formatUs(growth.from_us)}`, columns, "Rate", "growth").show(trends);
 }
 
 /** @param {PageData} data */

@@ -7,8 +7,6 @@ import { Listing } from "../base/table.js";
 import { themeColour } from "../base/theme.js";
 import { recordName, waterfall } from "./waterfall.js";
 
-const SLOWEST_LISTED = 20;
-
 /** @param {uPlot} chart @param {RecordSummary} summary */
 function markPercentiles(chart, summary) {
     const { ctx: context, bbox } = chart;
@@ -99,10 +97,8 @@ function phaseListing(kind, phases) {
 export function showRecords(kind, summary, records) {
     if (!summary?.count) return;
     const latest = records.filter((record) => record.kind === kind);
-    // The report lists the slowest only for the end of the run. At an earlier snapshot, the charted records stand in.
-    const listed = summary.worst?.length ? summary.worst : undefined;
-    const worst = listed ?? [...latest].sort((a, b) => b.wall_us - a.wall_us).slice(0, SLOWEST_LISTED);
-    const title = listed || latest.length === summary.count ? "The slowest" : `The slowest of the last ${formatCount(latest.length)}`;
+    const worst = summary.worst ?? [];
+    const title = summary.worst_unseen ? "The slowest that the trace still holds" : "The slowest";
     const holder = element("div", { class: "chart" });
     const opened = element("div", { class: "record", tabindex: -1 });
     /** @type {TimedRecord | undefined} */
