@@ -16,7 +16,7 @@ objects = $(patsubst %,build/$(1)/%.o,$(basename $(call sources,$(2))))
 TAGGER := $(call objects,objects,tagger)
 PRELOAD := $(call objects,objects,preload)
 REPORT := $(call objects,objects,report)
-REPORT_LIBS := -ldw -lelf -ljansson -liberty -lZydis -lncursesw -lprotobuf-c -lz -lm
+REPORT_LIBS := -ldw -lelf -ljansson -liberty -lZydis -lncursesw -lprotobuf-c -lz -lzstd -llzma -lm
 
 .PHONY: all clean
 all: build/libheaptag.so build/heaptag
@@ -48,10 +48,20 @@ build/objects/%.o: %.S
 	@mkdir -p $(@D)
 	$(COMPILE) -c $< -o $@
 
+# Some demanglers allocate. Inside the program they get the memory of tagger/rules/demangle.c.
+IBERTY_LIBRARY ?= $(shell $(CC) -print-file-name=libiberty.a)
+LZMA_LIBRARY ?= $(shell $(CC) -print-file-name=liblzma.a)
+build/objects/libiberty.a: $(wildcard $(IBERTY_LIBRARY))
+	@mkdir -p $(@D)
+	objcopy --redefine-sym free=demangler_free --redefine-sym xmalloc=demangler_malloc \
+		--redefine-sym xrealloc=demangler_realloc $(IBERTY_LIBRARY) $@.part
+	objcopy --redefine-sym malloc=demangler_malloc --redefine-sym realloc=demangler_realloc $@.part $@
+	@rm $@.part
+
 # Before glibc 2.34, some of the functions that it calls and wraps are in libpthread and libdl.
-build/libheaptag.so: $(PRELOAD) $(TAGGER) preload/cpu/$(PROCESSOR)/versions.map
+build/libheaptag.so: $(PRELOAD) $(TAGGER) build/objects/libiberty.a preload/cpu/$(PROCESSOR)/versions.map
 	$(CC) -shared $(LDFLAGS) -Wl,-z,now,-z,defs,-z,nodelete,-z,separate-code,--gc-sections,--exclude-libs,ALL \
-		-Wl,--version-script=$(filter %.map,$^) $(filter %.o,$^) -liberty \
+		-Wl,--version-script=$(filter %.map,$^) $(filter %.o %.a,$^) $(LZMA_LIBRARY) \
 		-Wl,--no-as-needed -l:libpthread.so.0 -l:libdl.so.2 -o $@
 
 build/heaptag: $(REPORT) $(TAGGER)

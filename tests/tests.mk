@@ -41,7 +41,7 @@ build/tests/e2e: $(call test_objects,objects,tests/e2e tests/support)
 STRESS := $(patsubst %.c,build/%,$(call found,tests/stress,*.c))
 $(STRESS): build/%: build/tsan/%.o $(call test_objects,tsan,tagger)
 	@mkdir -p $(@D)
-	$(CC) $(TSAN) $(LDFLAGS) $^ -pthread -liberty -lm -o $@
+	$(CC) $(TSAN) $(LDFLAGS) $^ -pthread -liberty -llzma -lm -o $@
 
 # Fixtures keep each call that their source makes, so that a test can count by reading them.
 FIXTURE_FLAGS := -D_GNU_SOURCE -I. $(WARNINGS) -O1 -g -fno-builtin -pthread -MMD -MP

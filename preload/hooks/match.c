@@ -45,8 +45,8 @@ static void add(struct search *search, struct function_symbol function, uint64_t
 }
 
 static uint64_t wanted_by_name(const struct rule *rule, const struct spellings *spellings) {
-    int spelling = plan_match_symbol(rule->glob, spellings);
-    return spelling < 0 ? 0 : RULE_BIT(rule->kind) | (spelling == 2 ? BY_PARAMETERS : 0);
+    int spelling = spellings_match(spellings, rule->glob);
+    return spelling < 0 ? 0 : RULE_BIT(rule->kind) | (spelling > 1 ? BY_PARAMETERS : 0);
 }
 
 static void match_function(void *context, struct function_symbol function) {
@@ -106,10 +106,12 @@ static void merge_aliases(struct matches *found) {
     found->count = kept;
 }
 
-struct matches match_module(const struct image *image, const struct module_record *facts) {
+struct matches match_module(const struct image *image, const struct image *debug,
+                            const struct module_record *facts) {
     struct search search = {.facts = facts};
     for (unsigned i = 0; i < profiler.rules.count; i++) prepare_rule(&search, i);
     image_each_function(image, match_function, &search);
+    image_each_function(debug, match_function, &search);
     merge_aliases(&search.found);
     return search.found;
 }
@@ -122,7 +124,7 @@ void match_name(const struct plan *plan, char name[NAME_MAX_BYTES + 1]) {
     const char *symbol = plan->function.name;
     struct spellings spellings;
     spellings_of_symbol(&spellings, symbol);
-    unsigned chosen = plan->wanted_for & BY_PARAMETERS ? spellings.count - 1 : spellings.count > 1;
+    unsigned chosen = plan->wanted_for & BY_PARAMETERS ? spellings.whole : spellings.brief;
     if (strstr(symbol, "+0x") || strstr(symbol, "+0X")) chosen = 0;
     struct text text = text_in(name, NAME_MAX_BYTES + 1);
     text_add(&text, spellings.rows[chosen]);

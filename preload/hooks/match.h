@@ -13,7 +13,8 @@ struct matches {
     size_t count;
 };
 
-struct matches match_module(const struct image *image, const struct module_record *facts);
+struct matches match_module(const struct image *image, const struct image *debug,
+                            const struct module_record *facts);
 
 /* A RULE_BIT for each kind of rule that named it. */
 uint32_t match_kinds(const struct plan *plan);

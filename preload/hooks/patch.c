@@ -8,6 +8,7 @@
 #include "preload/loader/dynamic.h"
 #include "preload/loader/symbols.h"
 #include "preload/state/profiler.h"
+#include "tagger/elf/debug_file.h"
 #include "tagger/patching/cpu.h"
 
 #include <string.h>
@@ -181,8 +182,8 @@ static uintptr_t start_of(const struct link_map *module, const struct image *ima
 }
 
 static struct patches hook_matches(const struct link_map *module, const struct image *image,
-                                   const struct module_record *facts) {
-    struct matches found = match_module(image, facts);
+                                   const struct image *debug, const struct module_record *facts) {
+    struct matches found = match_module(image, debug, facts);
     if (!found.count) return (struct patches){0};
     size_t size = whole_pages(found.count * sizeof(struct stub));
     char *start = decoder.decode ? code_map_near(start_of(module, image), size) : NULL;
@@ -235,7 +236,12 @@ struct patches patches_attach(const struct link_map *module) {
         watch_announcer(module, &image, ANNOUNCES_ENTRY, INSTRUMENT_ENTER);
         watch_announcer(module, &image, ANNOUNCES_EXIT, INSTRUMENT_EXIT);
     }
-    struct patches patches = hook_matches(module, &image, &facts);
+    /* A broad glob must not reach the insides of libc just because its debug file is installed. */
+    struct image debug = {0};
+    if (match_any_rules() && module != dynamic_libc() && !dynamic_is_loader(module))
+        debug = debug_symbols_open(&image, facts.path, profiler.debug_folders);
+    struct patches patches = hook_matches(module, &image, &debug, &facts);
+    os_unmap_file(debug.file);
     os_unmap_file(image.file);
     return patches;
 }

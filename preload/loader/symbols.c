@@ -4,6 +4,8 @@
 #include "preload/state/profiler.h"
 #include "tagger/base/os.h"
 #include "tagger/base/text.h"
+#include "tagger/elf/debug_file.h"
+#include "tagger/elf/identity.h"
 
 #include <fcntl.h>
 #include <sys/auxv.h>
@@ -45,8 +47,7 @@ static bool find_mapped_path(const struct link_map *module, struct module_record
     struct text text = TEXT_IN(link);
     text_add(&text, "/proc/self/map_files/");
     for (unsigned i = 0; i < 2; i++) {
-        for (int shift = (63 - __builtin_clzl(bounds[i] | 1)) / 4 * 4; shift >= 0; shift -= 4)
-            text_bytes(&text, &"0123456789abcdef"[bounds[i] >> shift & 15], 1);
+        text_hex_number(&text, bounds[i]);
         text_add(&text, i ? "" : "-");
     }
     return OS_CALL(SYS_readlinkat, AT_FDCWD, link, facts->path, sizeof facts->path - 1) > 0;
@@ -107,13 +108,42 @@ const char *symbols_open_file(const struct link_map *module, const struct module
     return why && !*module->l_name ? open_path(module, "/proc/self/exe", image) : why;
 }
 
-const char *symbols_each_function(const struct link_map *module, const struct module_record *facts,
-                                  function_visitor *visit, void *context) {
+void symbols_fingerprint(const struct link_map *module, struct module_record *facts) {
+    struct image image;
+    struct stat status = {0};
+    if (facts->build_id_length || !symbols_have_file(module) ||
+        OS_CALL(SYS_newfstatat, AT_FDCWD, facts->path, &status, 0) < 0 ||
+        open_path(module, facts->path, &image))
+        return;
+    uint64_t fingerprint = image_fingerprint(&image, status.st_mtime);
+    memcpy(facts->build_id, &fingerprint, sizeof fingerprint);
+    os_unmap_file(image.file);
+}
+
+struct export_visit {
+    symbol_visitor *visit;
+    void *context;
+};
+
+static void visit_export(void *context, const char *name, Elf64_Sym *symbol) {
+    const struct export_visit *outer = context;
+    if (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_shndx != SHN_UNDEF)
+        outer->visit(outer->context, name, symbol);
+}
+
+const char *symbols_each(const struct link_map *module, const struct module_record *facts,
+                         symbol_visitor *visit, void *context) {
     if (!symbols_have_file(module)) return NULL;
     struct image image;
     const char *why = symbols_open_file(module, facts, &image);
-    if (why) return why;
-    image_each_function(&image, visit, context);
+    if (why) {
+        dynamic_each_export(module, visit_export, &(struct export_visit){visit, context});
+        return why;
+    }
+    struct image debug = debug_symbols_open(&image, facts->path, profiler.debug_folders);
+    image_each_symbol(&image, visit, context);
+    image_each_symbol(&debug, visit, context);
+    os_unmap_file(debug.file);
     os_unmap_file(image.file);
     return NULL;
 }

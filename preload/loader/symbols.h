@@ -10,6 +10,9 @@
 /* Fills in a module's path, name and build ID. Needs a page of stack. */
 void symbols_identify(const struct link_map *module, struct module_record *facts);
 
+/* Adds a fingerprint of its file to the facts, if it has no build ID and the file can be read. */
+void symbols_fingerprint(const struct link_map *module, struct module_record *facts);
+
 /* False for the vDSO. */
 bool symbols_have_file(const struct link_map *module);
 
@@ -17,6 +20,7 @@ bool symbols_have_file(const struct link_map *module);
 const char *symbols_open_file(const struct link_map *module, const struct module_record *facts,
                               struct image *image);
 
-/* Visits each, once for each table that has it. Gives NULL, or why they can't be read. */
-const char *symbols_each_function(const struct link_map *module, const struct module_record *facts,
-                                  function_visitor *visit, void *context);
+/* Visits each symbol of its file and of its debug file. Gives NULL; or why the file can't be read,
+ * having visited only the exports that are in memory. */
+const char *symbols_each(const struct link_map *module, const struct module_record *facts,
+                         symbol_visitor *visit, void *context);

@@ -3,6 +3,7 @@
 #include "preload/state/profiler.h"
 #include "tagger/base/os.h"
 #include "tagger/base/text.h"
+#include "tagger/elf/debug_file.h"
 
 #include <limits.h>
 #include <sys/auxv.h>
@@ -161,6 +162,9 @@ bool environment_read(void) {
             hand_path(handed[HANDED_MODULE_ROOT], "HEAPTAG_MODULE_ROOT=", settings->module_root);
     if (settings->only && !glob_matches(settings->only, profiler.identity.program)) return false;
     read_rules();
+    static char folders[PATH_MAX];
+    if (profiler.rules.count) debug_folders_list(folders, sizeof folders, value_of);
+    profiler.debug_folders = folders;
     return true;
 }
 

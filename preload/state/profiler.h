@@ -20,6 +20,7 @@ struct profiler {
     /* The start's half of profiler_ready, which knows every folder and so lies above them. */
     bool (*prepare)(void);
     struct rules rules;
+    const char *debug_folders; /* where rules look for debug files; see elf/debug_file.h */
 };
 
 /* The kernel zeroes this page in a forked child, however the child was made. */

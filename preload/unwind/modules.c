@@ -57,10 +57,10 @@ static bool is_runtime(const struct link_map *loaded, const char *name) {
     return *loaded->l_name && (loaded == next.module || dynamic_symbol(loaded, "malloc"));
 }
 
-static void match_function(void *context, struct function_symbol function) {
+static void match_function(void *context, const char *name, const Elf64_Sym *symbol) {
     struct module *module = context;
     struct spellings spellings;
-    spellings_of_symbol(&spellings, function.name);
+    spellings_of_symbol(&spellings, name);
     for (int rule = 0;
          (rule = rules_find(&profiler.rules, RULE_TAG_FUNCTION, &spellings, rule)) >= 0; rule++) {
         if (!region_reach(&module->matches, (module->match_count + 1) * sizeof(struct match))) {
@@ -69,7 +69,7 @@ static void match_function(void *context, struct function_symbol function) {
             return;
         }
         ((struct match *)module->matches.start)[module->match_count++] =
-            (struct match){function.start, function.size, rule};
+            (struct match){symbol->st_value, symbol->st_size, rule};
     }
 }
 
@@ -89,11 +89,13 @@ static struct module *learn(const struct link_map *loaded) {
     module->id = 0;
     module->match_count = 0;
     symbols_identify(loaded, &module->facts);
+    symbols_fingerprint(loaded, &module->facts);
     module->facts.runtime = is_runtime(loaded, module->facts.name);
     if (rules_have(&profiler.rules, RULE_TAG_FUNCTION) &&
-        symbols_each_function(loaded, &module->facts, match_function, module))
+        symbols_each(loaded, &module->facts, match_function, module))
         profiler_limit(LIMIT_SYMBOLS_UNREAD, module->facts.name,
-                       "its file is gone, changed or out of reach, so function rules miss it");
+                       "its file is gone, changed or out of reach, so function rules see only its "
+                       "exports");
     blockmap_watch(&profiler.heap.blocks, (uintptr_t)loaded);
     if (profiler.heap.sample_bytes) sampled_change_mark(loaded, 1);
     STORE_RELEASE(module->loaded, loaded);
@@ -101,13 +103,19 @@ static struct module *learn(const struct link_map *loaded) {
     return module;
 }
 
-static uint16_t rule_tag_at(const struct module *module, uint64_t address) {
+static uint16_t rule_tag_at(const struct module *module, uint64_t address, uint64_t function) {
     const struct match *matches = (const struct match *)module->matches.start;
     int first = RULES_MAX;
     for (size_t i = 0; i < module->match_count; i++) {
-        if (address - matches[i].start >= matches[i].size) continue;
+        if (!symbol_covers(matches[i].start, matches[i].size, address, function)) continue;
         stacks_mark_rule(&profiler.heap, matches[i].rule);
         if (matches[i].rule < first) first = matches[i].rule;
+    }
+    for (int rule = 0; (rule = rules_find_by_start(&profiler.rules, module->facts.name,
+                                                   function ?: address, rule)) >= 0;
+         rule++) {
+        stacks_mark_rule(&profiler.heap, rule);
+        if (rule < first) first = rule;
     }
     return first == RULES_MAX ? TAG_NONE
                               : ledger_tag(&profiler.heap.ledger, profiler.rules.rows[first].tag);
@@ -137,7 +145,8 @@ struct call_record modules_describe_call(const struct link_map *loaded, uintptr_
         .address = address - loaded->l_addr,
         .function = function ? function - loaded->l_addr : 0,
         .module = module->id,
-        .rule_tag = rule_tag_at(module, address - loaded->l_addr),
+        .rule_tag =
+            rule_tag_at(module, address - loaded->l_addr, function ? function - loaded->l_addr : 0),
     };
 }
 

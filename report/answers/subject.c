@@ -7,7 +7,7 @@ static struct member member_of(struct profile *profile) {
     struct moment moment = moment_at(profile, trace_last(trace));
     struct member member = {.header = trace->header,
                             .path = trace->path,
-                            .root = trace->root,
+                            .seen_as = trace->seen_as,
                             .heap = moment.heap,
                             .inherited_bytes = moment.snapshot->inherited.bytes,
                             .fate = trace->fate,
@@ -47,7 +47,7 @@ static bool load(struct subject *subject, struct member *member) {
     struct failure failure;
     member->profile = profile_load(member->path, subject->rules, &failure);
     if (member->profile)
-        member->profile->trace.root = member->root;
+        member->profile->trace.seen_as = member->seen_as;
     else
         limits_add(&subject->limits, LIMIT_TRACE_UNREADABLE, "left out: %s", failure.text);
     return member->profile != NULL;

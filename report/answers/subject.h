@@ -18,7 +18,8 @@ struct stop {
 /* One process image. Its figures are those of its last snapshot. */
 struct member {
     struct trace_header header;
-    const char *path, *root;
+    const char *path;
+    pid_t seen_as;
     struct counts heap;
     int64_t inherited_bytes;
     enum fate fate;

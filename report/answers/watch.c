@@ -66,7 +66,7 @@ bool watch_read(struct watch *watch, struct failure *failure) {
     double now = monotonic_seconds();
     struct trace trace;
     bool good = trace_load_ledger(&trace, &ledger, failure);
-    trace.root = name_printf("/proc/%d/root", watch->pid);
+    trace.seen_as = watch->pid;
     ledger_file_close(&ledger);
     if (!good) {
         trace_free(&trace);

@@ -13,6 +13,7 @@
 static htab_t names;
 static ARRAY(void *) objects;
 static struct map object_index;
+static void (*forget_cache)(void);
 
 static int same_text(const void *a, const void *b) {
     return strcmp(a, b) == 0;
@@ -47,7 +48,12 @@ const void *name_object(uint64_t key, const void *object, size_t size) {
     return *copy;
 }
 
+void names_on_forget(void (*forget)(void)) {
+    forget_cache = forget;
+}
+
 void names_forget(void) {
+    if (forget_cache) forget_cache();
     while (objects.count) free(objects.rows[--objects.count]);
     map_free(&object_index);
     if (names) htab_delete(names);

@@ -12,6 +12,8 @@ const char *name_printf(const char *format, ...)
 /* A copy of an object, which lasts as names do. Objects with one key share the first one's copy. */
 const void *name_object(uint64_t key, const void *object, size_t size);
 void names_forget(void);
+/* Has names_forget call this first, for the one cache that holds names. */
+void names_on_forget(void (*forget)(void));
 
 /* Text for the caller to free. libiberty's xvasprintf misreads the arguments after a `%zu`. */
 char *text_vprintf(const char *format, va_list arguments) __attribute__((format(printf, 1, 0)));

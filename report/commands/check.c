@@ -106,6 +106,7 @@ const struct command check_command = {
     .operands_min = 1,
     .operands_max = 1,
     .options = &(struct options){.inquiry = INQUIRY_DEFAULT},
+    .finds_names = true,
     .run = run,
     .status = &status,
 };

@@ -4,18 +4,35 @@
 #include <string.h>
 
 #include "report/base/array.h"
+#include "report/symbols/locate.h"
 #include "report/text/output.h"
 
 enum { FLAGS_MAX = 64, FIRST_FLAG_CODE = 256, FLAG_WIDTH = 22 };
 
-static const struct flag *flag_at(const struct command *command, size_t index) {
-    return command->flag && index < FLAGS_MAX ? command->flag(index) : NULL;
+static bool take_place(void *field __attribute__((unused)), const struct flag *flag,
+                       const char *value, struct failure *failure) {
+    bool root = strcmp(flag->name, "sysroot") == 0;
+    return (root ? locate_add_sysroot : locate_add_debug_folder)(value, failure) ||
+           fail(failure, "--%s: %s", flag->name, failure->text);
+}
+
+const struct flag *command_flag(const struct command *command, size_t index) {
+    static const struct flag for_names[] = {
+        {"debug-dir", "DIR", "also look here for debug files", .take = take_place},
+        {"sysroot", "DIR", "look for the program's files under this root", .take = take_place},
+    };
+    size_t own = 0;
+    while (command->flag && own <= index && command->flag(own)) own++;
+    if (index >= FLAGS_MAX) return NULL;
+    if (index < own) return command->flag(index);
+    return command->finds_names && index - own < COUNT_OF(for_names) ? &for_names[index - own]
+                                                                     : NULL;
 }
 
 static const struct flag *flag_of_code(const struct command *command, int code) {
-    if (code >= FIRST_FLAG_CODE) return flag_at(command, (size_t)(code - FIRST_FLAG_CODE));
+    if (code >= FIRST_FLAG_CODE) return command_flag(command, (size_t)(code - FIRST_FLAG_CODE));
     const struct flag *flag;
-    for (size_t i = 0; (flag = flag_at(command, i)) && *flag->name != code;) i++;
+    for (size_t i = 0; (flag = command_flag(command, i)) && *flag->name != code;) i++;
     return flag;
 }
 
@@ -23,7 +40,7 @@ int command_help(const struct command *command) {
     printf("Usage: heaptag %s [options] %s\n\n%s\n%s\nOptions:\n", command->name, command->operands,
            command->summary, command->details);
     const struct flag *flag;
-    for (size_t i = 0; (flag = flag_at(command, i)); i++)
+    for (size_t i = 0; (flag = command_flag(command, i)); i++)
         printf("  %-*s %s\n", FLAG_WIDTH,
                name_printf("--%s %s", flag->name, flag->argument ? flag->argument : ""),
                flag->help);
@@ -74,7 +91,7 @@ static const char *describe_mistake(int code, const char *argument) {
 int command_run(const struct command *command, int count, char **arguments) {
     struct option table[FLAGS_MAX + 2] = {{.name = "help", .val = 'h'}};
     const struct flag *flag;
-    for (size_t i = 0; (flag = flag_at(command, i)); i++)
+    for (size_t i = 0; (flag = command_flag(command, i)); i++)
         table[i + 1] = (struct option){.name = flag->name,
                                        .has_arg = flag->argument ? required_argument : no_argument,
                                        .val = FIRST_FLAG_CODE + (int)i};

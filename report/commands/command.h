@@ -42,6 +42,7 @@ struct command {
     const char *short_flags; /* as for getopt; each stands for the first flag with that initial */
     int operands_min, operands_max;
     bool flags_first; /* what follows the first operand is not ours */
+    bool finds_names; /* so it also takes --debug-dir and --sysroot */
     void *options;    /* with their defaults */
     /* The operands end with NULL. False, with the failure set, for EXIT_USAGE. */
     bool (*run)(void *options, char **operands, struct failure *failure);
@@ -50,6 +51,9 @@ struct command {
 
 /* In the order that the help shows them. Ends with NULL. */
 extern const struct command *const commands[];
+
+/* Its own flags, and then those that it shares; NULL past the last. */
+const struct flag *command_flag(const struct command *command, size_t index);
 
 /* Each returns the exit status. arguments[0] is the command's name. */
 int command_run(const struct command *command, int count, char **arguments);

@@ -78,5 +78,6 @@ const struct command diff_command = {
     .operands_min = 1,
     .operands_max = 2,
     .options = &(struct inquiry)INQUIRY_DEFAULT,
+    .finds_names = true,
     .run = run,
 };

@@ -141,5 +141,6 @@ const struct command export_command = {
     .operands_min = 1,
     .operands_max = INT32_MAX,
     .options = &(struct options){.inquiry = INQUIRY_DEFAULT},
+    .finds_names = true,
     .run = run,
 };

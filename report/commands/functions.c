@@ -22,14 +22,14 @@ static void add_if_named(void *context, struct function_symbol function) {
     struct spellings spellings;
     spellings_of_symbol(&spellings, function.name);
     if (listing->by_offset ? function.start == listing->offset
-                           : plan_match_symbol(listing->glob, &spellings) >= 0)
+                           : spellings_match(&spellings, listing->glob) >= 0)
         array_add(&listing->plans)->function = function;
 }
 
 static const char *shown_name(const char *symbol) {
     struct spellings spellings;
     spellings_of_symbol(&spellings, symbol);
-    return name_of(spellings.rows[starts_with(symbol, "_Z") ? spellings.count - 1 : 0]);
+    return name_of(spellings.rows[spellings.demangled ? spellings.count - 1 : 0]);
 }
 
 static int by_name(const void *left, const void *right) {

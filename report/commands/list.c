@@ -8,6 +8,7 @@
     X(diff)         \
     X(functions)    \
     X(snapshot)     \
+    X(seal)         \
     X(read)         \
     X(top)          \
     X(check)        \

@@ -20,5 +20,6 @@ const struct command mcp_command = {
     .examples = "  heaptag mcp\n"
                 "  heaptag mcp /var/tmp/shop-traces\n",
     .operands_max = 1,
+    .finds_names = true,
     .run = run,
 };

@@ -117,5 +117,6 @@ const struct command report_command = {
     .operands_min = 1,
     .operands_max = 1,
     .options = &(struct inquiry)INQUIRY_DEFAULT,
+    .finds_names = true,
     .run = run,
 };

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "report/commands/inquiry.h"
+#include "report/commands/seal.h"
 #include "report/commands/setup.h"
 #include "report/launch/launch.h"
 
@@ -69,8 +70,9 @@ static bool run(void *context, char **program, struct failure *failure) {
     if (!traces) {
         explain_no_trace(folder.path, &settings);
         out_folder_abandon(&folder);
-    } else if (!options->quiet) {
-        print_run_summary(folder.path, run_id);
+    } else {
+        seal_in_passing(&(struct selection){.target = folder.path, .run = run_id});
+        if (!options->quiet) print_run_summary(folder.path, run_id);
     }
     status = child_pass_on(&ending);
     return true;
@@ -91,6 +93,7 @@ const struct command run_command = {
     .operands_max = INT_MAX,
     .flags_first = true,
     .options = &(struct options){.quiet = false},
+    .finds_names = true,
     .run = run,
     .status = &status,
 };

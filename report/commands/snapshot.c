@@ -1,6 +1,7 @@
 #include "report/answers/round.h"
 #include "report/base/progress.h"
 #include "report/commands/inquiry.h"
+#include "report/commands/seal.h"
 
 struct options {
     struct inquiry inquiry; /* first, for the options that it shares */
@@ -35,6 +36,8 @@ static bool run(void *context, char **operands, struct failure *failure) {
     struct round round = {0};
     bool good = subject_open(&subject, &options->inquiry.selection, failure) &&
                 round_take(&round, &subject, options->label, failure) && print(&round, failure);
+    array_each (shot, &round.shots)
+        seal_in_passing(&(struct selection){.target = shot->member->path});
     round_free(&round);
     subject_free(&subject);
     return good;
@@ -54,5 +57,6 @@ const struct command snapshot_command = {
     .operands_min = 1,
     .operands_max = 1,
     .options = &(struct options){.inquiry = INQUIRY_DEFAULT},
+    .finds_names = true,
     .run = run,
 };

@@ -84,5 +84,6 @@ const struct command top_command = {
     .operands_min = 1,
     .operands_max = 1,
     .options = &(struct options){.top.interval_seconds = 1},
+    .finds_names = true,
     .run = run,
 };

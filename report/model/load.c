@@ -35,7 +35,7 @@ static bool recover(struct trace *trace, const char *path, struct recovery *reco
     if (!ledger_file_open(&ledger, path, false, failure)) return false;
     ledger.residence = recovery->residence;
     if (ledger.running && !ledger.residence.pid) ledger_file_survey(&ledger);
-    if (ledger.residence.pid) trace->root = name_printf("/proc/%d/root", ledger.residence.pid);
+    trace->seen_as = ledger.residence.pid;
     bool lost = is_lost(trace->path);
     size_t length = 0;
     bool good = ledger_file_rest(&ledger, lost, &trace->recovered, &length, failure);

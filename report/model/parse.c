@@ -5,6 +5,7 @@
 #include "report/base/progress.h"
 #include "report/model/keys.h"
 #include "report/model/rows.h"
+#include "report/model/sealed.h"
 
 /* For tags and modules, whose ids index an array. */
 enum { SMALL_ID_MAX = 1 << 20 };
@@ -74,10 +75,12 @@ static bool read_module(struct parser *parser, json_t *line) {
     size_t id = (size_t)integer_at(line, "id");
     if (!has_amount(line, "id") || id >= SMALL_ID_MAX) return false;
     array_reach(&parser->trace->modules, id + 1);
-    parser->trace->modules.rows[id] = (struct module){.name = name_at(line, "name"),
-                                                      .path = name_at(line, "path"),
-                                                      .build_id = name_at(line, "build_id"),
-                                                      .runtime = flag_at(line, "runtime")};
+    parser->trace->modules.rows[id] =
+        (struct module){.name = name_at(line, "name"),
+                        .path = name_at(line, "path"),
+                        .build_id = name_at(line, "build_id"),
+                        .runtime = flag_at(line, "runtime"),
+                        .fingerprint = (uint64_t)integer_at(line, "fingerprint")};
     const char *file = lbasename(name_at(line, "path"));
     parser->trace->modules.rows[id].is_python =
         starts_with(file, "python") || starts_with(file, "libpython");
@@ -116,14 +119,15 @@ static const struct {
     size_t list;
     const char *number;
 } kinds[] = {
-    {"snapshot", .read = read_snapshot}, {"cells", .read = read_cells},
-    {"names", .read = read_names},       {"module", .read = read_module},
-    {"rules", .read = read_rules},       {"limit", .read = read_limit},
-    {"ending", .read = read_ending},     {"timeline", .read = read_timeline},
-    {"calls", KEPT(calls, "first")},     {"nodes", KEPT(nodes, "first")},
-    {"texts", KEPT(texts, "first")},     {"script_calls", KEPT(script_calls, "first")},
-    {"timing", KEPT(timings, "seq")},    {"frame", KEPT(records, "seq")},
-    {"request", KEPT(records, "seq")},   {"worst", KEPT(worst, "seq")},
+    {"snapshot", .read = read_snapshot},  {"cells", .read = read_cells},
+    {"names", .read = read_names},        {"module", .read = read_module},
+    {"rules", .read = read_rules},        {"limit", .read = read_limit},
+    {"ending", .read = read_ending},      {"timeline", .read = read_timeline},
+    {"calls", KEPT(calls, "first")},      {"nodes", KEPT(nodes, "first")},
+    {"texts", KEPT(texts, "first")},      {"script_calls", KEPT(script_calls, "first")},
+    {"timing", KEPT(timings, "seq")},     {"frame", KEPT(records, "seq")},
+    {"request", KEPT(records, "seq")},    {"worst", KEPT(worst, "seq")},
+    {"symbols", KEPT(symbols, "module")},
 };
 
 static bool read_known_kind(struct parser *parser, json_t *line) {
@@ -220,6 +224,10 @@ static bool parse_lines(struct parser *parser, struct failure *failure) {
         bool carriage_return = size && text[at + size - 1] == '\r';
         parser->line = (struct bulk_line){.text = text + at, .length = size - carriage_return};
         at += size + 1;
+        for (size_t torn; (torn = sealed_torn_length(parser->line.text, parser->line.length));) {
+            parser->line.text += torn;
+            parser->line.length -= torn;
+        }
         if (is_blank(parser->line.text, parser->line.length)) continue;
         if (!parse_line(parser, newline != NULL, failure)) return false;
     }

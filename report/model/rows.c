@@ -34,8 +34,9 @@ json_t *rows_line_head(const struct bulk_line *line) {
 }
 
 json_t *rows_record_head(const struct bulk_line *line) {
-    static const char *const starts[] = {"{\"kind\":\"frame\",\"seq\":",
-                                         "{\"kind\":\"request\",\"seq\":"};
+    static const char *const starts[] = {
+        "{\"kind\":\"frame\",\"seq\":", "{\"kind\":\"request\",\"seq\":",
+        "{\"kind\":\"symbols\",\"module\":"};
     if (line->length < HEAD_MAX || line->text[line->length - 1] != '}') return NULL;
     for (size_t i = 0; i < COUNT_OF(starts); i++) {
         size_t length = strlen(starts[i]);

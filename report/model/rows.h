@@ -12,7 +12,8 @@ struct numbers {
 
 /* The line's keys before `rows`, if it is a bulk line as heaptag writes them; or else NULL. */
 json_t *rows_line_head(const struct bulk_line *line);
-/* The same for a frame or request, of which a streamed trace has millions: its `kind` and `seq`. */
+/* The same for a frame or request, of which a streamed trace has millions: its `kind` and `seq`.
+ * Of a `symbols` line, its `kind` and `module`. */
 json_t *rows_record_head(const struct bulk_line *line);
 
 /* Replaces `numbers` by the first `columns` of each row, end to end. A row must have `least` of

@@ -109,6 +109,7 @@ void trace_free(struct trace *trace) {
     free(trace->nodes.rows);
     free(trace->texts.rows);
     free(trace->script_calls.rows);
+    free(trace->symbols.rows);
     free(trace->timings.rows);
     free(trace->records.rows);
     free(trace->worst.rows);

@@ -22,15 +22,16 @@ struct trace_header {
 struct module {
     const char *name, *path, *build_id; /* NULL for an id that no line defines */
     bool runtime;
-    bool is_python;  /* CPython's own executable or library, by the name of its file */
-    bool interprets; /* once the stacks are loaded: it ran their interpreted calls */
+    bool is_python;       /* CPython's own executable or library, by the name of its file */
+    bool interprets;      /* once the stacks are loaded: it ran their interpreted calls */
+    uint64_t fingerprint; /* of a file with no build ID, or 0 */
 };
 
 enum fate { FATE_UNKNOWN, FATE_RUNNING, FATE_EXITED, FATE_EXECED, FATE_DIED };
 
 struct trace {
     const char *path;
-    const char *root; /* where a running process's files are seen from here, or NULL */
+    pid_t seen_as; /* the pid that its process has from here, while it runs; or 0 */
     struct trace_header header;
     enum fate fate;
     int signal;                       /* that ended it, or 0 */
@@ -39,6 +40,7 @@ struct trace {
     ARRAY(const char *) tag_names;    /* by id */
     ARRAY(const char *) rules;        /* that the process ran with */
     struct bulk_lines calls, nodes, texts, script_calls;
+    struct bulk_lines symbols;                 /* for sealed.h */
     struct bulk_lines timings, records, worst; /* for timing.h and records.h */
     ARRAY(struct bulk_lines) waiting;          /* `cells` lines whose snapshot has not come */
     struct map waiting_by_seq;

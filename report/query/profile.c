@@ -29,7 +29,7 @@ struct profile *profile_load(const char *target, const struct rules *rules,
 void profile_need_stacks(struct profile *profile) {
     if (profile->symbols) return;
     stacks_load(&profile->stacks, &profile->trace, &profile->limits);
-    profile->symbols = symbols_open(&profile->stacks, profile->trace.root, &profile->limits);
+    profile->symbols = symbols_open(&profile->trace, &profile->stacks, &profile->limits);
     profile->sites = sites_open(profile);
     if (profile->rules) profile->retagger = retagger_open(profile);
 }

@@ -31,31 +31,42 @@ static uint16_t match(struct retagger *retagger, enum rule_kind kind,
     return (uint16_t)(first + 1);
 }
 
-static uint16_t match_function(struct retagger *retagger, const struct call *call) {
+static uint16_t earlier_rule(uint16_t one, uint16_t other) {
+    return one && (!other || one < other) ? one : other;
+}
+
+static uint16_t match_function(struct retagger *retagger, uint32_t id) {
+    const struct profile *profile = retagger->profile;
+    const struct call_naming *naming = symbols_naming(profile->symbols, id);
+    const struct call *call = &profile->stacks.calls.rows[id];
     if (call->name) {
         struct spellings spellings;
         spellings_of_script_function(&spellings, call->name);
         return match(retagger, RULE_TAG_FUNCTION, &spellings);
     }
-    const struct symbol_table *table = symbols_of_module(retagger->profile->symbols, call->module);
     uint16_t first = 0;
-    for (const struct symbol *symbol = NULL;
-         (symbol = symbol_table_next(table, call->address, symbol));) {
-        if (!symbol->in_file) continue;
+    for (size_t i = 0; naming && i < naming->aliases.count; i++) {
         struct spellings spellings;
-        spellings_of_symbol(&spellings, symbol->name);
-        uint16_t rule = match(retagger, RULE_TAG_FUNCTION, &spellings);
-        if (rule && (!first || rule < first)) first = rule;
+        spellings_of_symbol(&spellings, naming->aliases.rows[i]);
+        first = earlier_rule(first, match(retagger, RULE_TAG_FUNCTION, &spellings));
+    }
+    const char *module = profile->stacks.modules.rows[call->module].name;
+    for (int rule = 0; (rule = rules_find_by_start(profile->rules, module,
+                                                   call->function ?: call->address, rule)) >= 0;
+         rule++) {
+        retagger->matched[rule] = true;
+        first = earlier_rule(first, (uint16_t)(rule + 1));
     }
     return first;
 }
 
-static struct offer offer_of_call(struct retagger *retagger, const struct call *call) {
+static struct offer offer_of_call(struct retagger *retagger, uint32_t id) {
+    const struct call *call = &retagger->profile->stacks.calls.rows[id];
     struct offer offer = {0};
+    if (id && rules_have(retagger->profile->rules, RULE_TAG_FUNCTION))
+        offer.function_rule = match_function(retagger, id);
     if (!call->module) return offer;
     const struct module *module = &retagger->profile->stacks.modules.rows[call->module];
-    if (rules_have(retagger->profile->rules, RULE_TAG_FUNCTION))
-        offer.function_rule = match_function(retagger, call);
     struct spellings spellings;
     spellings_of_module(&spellings, module->path, module->name);
     offer.library_rule = match(retagger, RULE_TAG_LIBRARY, &spellings);
@@ -67,9 +78,9 @@ static struct offer offer_of_call(struct retagger *retagger, const struct call *
 static void match_stacks(struct retagger *retagger) {
     const struct stacks *stacks = &retagger->profile->stacks;
     struct offer *by_call = xcalloc(stacks->calls.count, sizeof *by_call);
-    for (size_t i = 0; i < stacks->calls.count; i++) {
+    for (uint32_t i = 0; i < stacks->calls.count; i++) {
         progress_show("applying rules", i, stacks->calls.count);
-        by_call[i] = offer_of_call(retagger, &stacks->calls.rows[i]);
+        by_call[i] = offer_of_call(retagger, i);
     }
     retagger->by_node = xcalloc(stacks->nodes.count, sizeof *retagger->by_node);
     for (size_t i = 1; i < stacks->nodes.count; i++) {

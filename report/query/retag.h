@@ -1,5 +1,5 @@
-/* Tagging a trace afresh with the profile's rules. It sees just what the process would have, the
- * names in each module's own .dynsym and .symtab, so that the same rules give the same tags. */
+/* Tagging a trace afresh with the profile's rules. It matches symbols as the process does, and no
+ * inlined function, so that the same rules give the same tags. */
 #pragma once
 
 #include "report/query/profile.h"

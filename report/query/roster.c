@@ -16,9 +16,11 @@ static bool has_program(const struct selection *selection, const struct trace_he
 }
 
 static void add_entry(struct roster *roster, const struct folder_entry *entry,
-                      const struct selection *selection, const char *root) {
+                      const struct selection *selection, pid_t seen_as) {
     *array_add(&roster->images) = (struct listed){
-        {.target = entry->path, .pid = entry->header.pid, .rules = selection->rules}, true, root};
+        {.target = entry->path, .pid = entry->header.pid, .rules = selection->rules},
+        true,
+        seen_as};
 }
 
 static bool keep_programs(struct folder *folder, const struct selection *selection,
@@ -43,7 +45,7 @@ static bool add_folder(struct roster *roster, const struct folder *folder,
         if (selection->pid && !selection->whole_run && entry->header.pid != selection->pid)
             continue;
         if (selection->all_runs || entry->header.run == run)
-            add_entry(roster, entry, selection, NULL);
+            add_entry(roster, entry, selection, 0);
         else
             roster->other_traces++;
     }
@@ -60,7 +62,7 @@ static bool add_folder(struct roster *roster, const struct folder *folder,
 /* Entries come in the order that they started, so a parent is known before its children, and a pid
  * that is used again stops standing for its earlier process. */
 static void add_descendants(struct roster *roster, const struct folder *folder, const char *path,
-                            const struct selection *selection, const char *root) {
+                            const struct selection *selection, pid_t seen_as) {
     const struct trace_header *top = NULL;
     struct map in_tree = {0};
     array_each (entry, &folder->entries) {
@@ -76,7 +78,8 @@ static void add_descendants(struct roster *roster, const struct folder *folder, 
             roster->images.count--;
             roster->has_root = false;
         }
-        if (descends && has_program(selection, header)) add_entry(roster, entry, selection, root);
+        if (descends && has_program(selection, header))
+            add_entry(roster, entry, selection, seen_as);
     }
     map_free(&in_tree);
 }
@@ -93,7 +96,7 @@ static bool add_tree(struct roster *roster, pid_t pid, const struct selection *s
     struct folder folder;
     roster->has_root = true;
     if (folder_list(&folder, path, failure))
-        add_descendants(roster, &folder, ledger.path, selection, name_printf("/proc/%d/root", pid));
+        add_descendants(roster, &folder, ledger.path, selection, pid);
     else
         note_left_out(roster, name_printf("any descendants, since %s", failure->text));
     folder_free(&folder);
@@ -150,7 +153,7 @@ struct profile *roster_next(struct roster *roster, struct failure *failure) {
         const struct listed *image = &roster->images.rows[roster->next++];
         const struct selection *selection = &image->selection;
         struct profile *profile = profile_load(selection->target, selection->rules, failure);
-        if (profile && image->root) profile->trace.root = image->root;
+        if (profile && !profile->trace.seen_as) profile->trace.seen_as = image->seen_as;
         if (!profile || !is_selected(profile, selection, failure))
             roster_leave_out(roster, failure);
         else if (!(*map_slot(&roster->seen, trace_key(&profile->trace.header)))++)

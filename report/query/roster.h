@@ -20,7 +20,7 @@ struct selection {
 struct listed {
     struct selection selection; /* of one process image */
     bool in_folder;             /* so it is left out, with a limit, if it can't be used */
-    const char *root;           /* where its files are seen from here, or NULL */
+    pid_t seen_as; /* a running relative, through which its files can be reached; or 0 */
 };
 
 struct roster {

@@ -3,36 +3,8 @@
 #include <string.h>
 
 #include "report/base/map.h"
+#include "report/query/helpers.h"
 #include "report/query/python.h"
-
-/* Functions that allocate only on their caller's behalf. Those in libc and the C++ runtime, such as
- * strdup, need no rule unless a program has its own copy. */
-static const char built_in_wrappers[] =
-    "wrapper \"operator new*\"\n wrapper malloc\n wrapper calloc\n wrapper realloc\n"
-    "wrapper reallocarray\n wrapper strdup\n wrapper strndup\n"
-    /* gnulib, libiberty, git and the many that copy them */
-    "wrapper x[mc]alloc\n wrapper x[inz]malloc\n wrapper xzalloc\n wrapper xmallocz\n"
-    "wrapper xrealloc*\n wrapper x2*realloc\n wrapper xstrdup\n wrapper xstrndup\n"
-    "wrapper xmemdup*\n"
-    /* redis */
-    "wrapper z[mc]alloc*\n wrapper zrealloc*\n wrapper ztry*alloc*\n wrapper zstrdup\n"
-    /* SQLite */
-    "wrapper sqlite3*Malloc*\n wrapper sqlite3*Realloc*\n wrapper sqlite3_malloc*\n"
-    "wrapper sqlite3_realloc*\n wrapper sqlite3DbStr*Dup\n wrapper dbMallocRawFinish\n"
-    "wrapper dbReallocFinish\n wrapper mallocWithAlarm\n"
-    /* CPython */
-    "wrapper PyMem_*alloc\n wrapper _PyMem_*alloc\n wrapper PyObject_*alloc\n"
-    "wrapper _PyObject_*alloc\n"
-    /* GLib, OpenSSL, nginx, jq, Lua and Rust */
-    "wrapper g_malloc*\n wrapper g_realloc*\n wrapper g_try_*alloc*\n wrapper g_strdup\n"
-    "wrapper CRYPTO_*alloc\n wrapper ngx_alloc\n wrapper ngx_calloc\n wrapper ngx_memalign\n"
-    "wrapper jv_mem_*\n wrapper l_alloc\n wrapper luaM_*\n"
-    "wrapper *__rust_*alloc*\n wrapper *__rdl_*alloc*\n wrapper *__rg_*alloc*\n";
-
-static const char *const standard_namespaces[] = {
-    "std::", "__gnu_cxx::", "alloc::", "core::", "hashbrown::", "<alloc::", "<core::", "<std::"};
-static const char *const standard_folders[] = {"/include/c++/", "/rustc/", "library/alloc/src/",
-                                               "library/core/src/", "library/std/src/"};
 
 /* How many functions with no name a wrapper is taken to have inside it, and how far a stack with no
  * site is searched for a function to stand in. */
@@ -78,26 +50,24 @@ void sites_close(struct sites *sites) {
     free(sites);
 }
 
+static bool has_wrapper_rule(const struct sites *sites, const struct spellings *spellings) {
+    return rules_find(&sites->wrappers, RULE_WRAPPER, spellings, 0) >= 0 ||
+           (sites->given && rules_find(sites->given, RULE_WRAPPER, spellings, 0) >= 0);
+}
+
 static bool is_wrapper(struct sites *sites, const struct place *place) {
-    const char *symbol = place->symbol ? place->symbol : place->function;
-    uint32_t *verdict = map_slot(&sites->verdicts, (uintptr_t)symbol);
+    uint32_t *verdict = map_slot(&sites->verdicts, key_join(key_join(0, (uintptr_t)place->symbol),
+                                                            (uintptr_t)place->function));
     if (*verdict == VERDICT_UNKNOWN) {
-        struct spellings spellings;
-        (place->interpreted ? spellings_of_script_function : spellings_of_symbol)(&spellings,
-                                                                                  symbol);
-        bool found = rules_find(&sites->wrappers, RULE_WRAPPER, &spellings, 0) >= 0 ||
-                     (sites->given && rules_find(sites->given, RULE_WRAPPER, &spellings, 0) >= 0);
+        struct spellings of_symbol;
+        struct spellings as_printed;
+        (place->interpreted ? spellings_of_script_function
+                            : spellings_of_symbol)(&of_symbol, place->symbol ?: place->function);
+        spellings_of_name(&as_printed, place->function);
+        bool found = has_wrapper_rule(sites, &of_symbol) || has_wrapper_rule(sites, &as_printed);
         *verdict = found ? VERDICT_WRAPPER : VERDICT_OTHER;
     }
     return *verdict == VERDICT_WRAPPER;
-}
-
-static bool is_standard(const struct place *place) {
-    for (size_t i = 0; i < COUNT_OF(standard_namespaces); i++)
-        if (starts_with(place->function, standard_namespaces[i])) return true;
-    for (size_t i = 0; place->file && i < COUNT_OF(standard_folders); i++)
-        if (strstr(place->file, standard_folders[i])) return true;
-    return false;
 }
 
 static const struct place *find_site_in_call(struct sites *sites, uint32_t call) {
@@ -108,7 +78,7 @@ static const struct place *find_site_in_call(struct sites *sites, uint32_t call)
     for (const struct place *place = symbols_places(sites->symbols, call);; place++) {
         if (is_wrapper(sites, place))
             site = &sites->nowhere;
-        else if (site == &sites->nowhere && !is_standard(place))
+        else if (site == &sites->nowhere && !place_is_standard(place))
             site = place;
         if (!place->inlined) return site;
     }

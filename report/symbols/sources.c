@@ -1,7 +1,10 @@
 #include "report/symbols/sources.h"
 
 #include <dwarf.h>
-#include <stdbool.h>
+
+#include "report/symbols/debug_info.h"
+#include "report/symbols/die_names.h"
+#include "report/symbols/source_path.h"
 
 enum { NESTING_MAX = 256 };
 
@@ -18,14 +21,18 @@ struct extent {
 };
 
 struct unit_functions {
+    Dwarf_Die die; /* the unit that holds them: in split DWARF, the one in the .dwo file */
     struct extents extents;
     bool indexed;
 };
 
 struct sources {
-    Dwarf_Addr bias;
+    struct debug_info info;
     struct extents units;
     ARRAY(struct unit_functions) functions;
+    /* Names that were slow to work out, by the address of libdw's entry or string. */
+    ARRAY(struct source_line) known;
+    struct map known_index;
 };
 
 static void add_extents(struct extents *extents, Dwarf_Die *die, size_t unit) {
@@ -52,9 +59,10 @@ static struct extent *find_extent(const struct extents *extents, uint64_t addres
     return bsearch(&address, extents->rows, extents->count, sizeof *extents->rows, against_extent);
 }
 
-struct sources *sources_open(Dwfl_Module *module) {
+struct sources *sources_open(const struct elf_file *file, pid_t seen_as) {
     struct sources *sources = xcalloc(1, sizeof *sources);
-    Dwarf *dwarf = dwfl_module_getdwarf(module, &sources->bias);
+    debug_info_open(&sources->info, file, seen_as);
+    Dwarf *dwarf = sources->info.dwarf;
     Dwarf_Die die;
     size_t count = 0;
     for (Dwarf_CU *unit = NULL;
@@ -70,6 +78,9 @@ void sources_close(struct sources *sources) {
     array_each (functions, &sources->functions) free(functions->extents.rows);
     free(sources->functions.rows);
     free(sources->units.rows);
+    free(sources->known.rows);
+    map_free(&sources->known_index);
+    debug_info_close(&sources->info);
     free(sources);
 }
 
@@ -90,12 +101,27 @@ static void index_functions(struct extents *extents, Dwarf_Die *unit) {
     array_sort(extents, by_start);
 }
 
-static const char *symbol_of(Dwarf_Die *die) {
-    static const unsigned keys[] = {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name};
+static struct source_line function_of(struct sources *sources, Dwarf_Die *die) {
     Dwarf_Attribute attribute;
-    for (size_t i = 0; i < COUNT_OF(keys); i++)
-        if (dwarf_attr_integrate(die, keys[i], &attribute)) return dwarf_formstring(&attribute);
-    return NULL;
+    Dwarf_Die origin;
+    if (!dwarf_formref_die(dwarf_attr(die, DW_AT_abstract_origin, &attribute), &origin))
+        origin = *die;
+    struct source_line *known =
+        array_keyed(&sources->known, &sources->known_index, (uintptr_t)origin.addr);
+    if (!known->symbol)
+        *known = (struct source_line){die_symbol(die), .function = die_qualified_name(die)};
+    return *known;
+}
+
+static const char *path_of(struct sources *sources, Dwarf_Die *unit, const char *file) {
+    if (!file) return NULL;
+    struct source_line *known =
+        array_keyed(&sources->known, &sources->known_index, (uintptr_t)file);
+    Dwarf_Attribute attribute;
+    if (!known->file)
+        known->file =
+            source_path(dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute)), file);
+    return known->file;
 }
 
 /* Moves `scope` to the block or inlined call inside it that holds the address. */
@@ -110,49 +136,62 @@ static bool descend(Dwarf_Die *scope, uint64_t address) {
     return false;
 }
 
-static void note_inlined_call(struct source_line *caller, Dwarf_Die *unit, Dwarf_Die *inlined) {
+static void note_inlined_call(struct sources *sources, struct extent *unit, Dwarf_Die *inlined,
+                              struct source_line *caller) {
     Dwarf_Attribute attribute;
     Dwarf_Word number;
     Dwarf_Files *files;
     if (dwarf_formudata(dwarf_attr(inlined, DW_AT_call_line, &attribute), &number) == 0)
         caller->line = (int)number;
     if (dwarf_formudata(dwarf_attr(inlined, DW_AT_call_file, &attribute), &number) == 0 &&
-        dwarf_getsrcfiles(unit, &files, NULL) == 0)
-        caller->file = dwarf_filesrc(files, number, NULL, NULL);
+        dwarf_getsrcfiles(&unit->die, &files, NULL) == 0)
+        caller->file = path_of(sources, &unit->die, dwarf_filesrc(files, number, NULL, NULL));
 }
 
-/* Outermost first. */
-static void find_functions(struct sources *sources, struct extent *unit, uint64_t address,
-                           struct source_lines *lines) {
-    struct unit_functions *functions = &sources->functions.rows[unit->unit];
-    if (!functions->indexed) index_functions(&functions->extents, &unit->die);
+static void index_unit(struct unit_functions *functions, Dwarf_Die *unit) {
+    uint8_t kind = 0;
+    dwarf_cu_info(unit->cu, NULL, &kind, NULL, &functions->die, NULL, NULL, NULL);
+    if (kind != DW_UT_skeleton) functions->die = *unit;
+    if (functions->die.addr) index_functions(&functions->extents, &functions->die);
     functions->indexed = true;
+}
+
+/* Outermost first. Gives NULL, or why they are not known. */
+static const char *find_functions(struct sources *sources, struct extent *unit, uint64_t address,
+                                  struct source_lines *lines) {
+    struct unit_functions *functions = &sources->functions.rows[unit->unit];
+    if (!functions->indexed) index_unit(functions, &unit->die);
+    if (!functions->die.addr) return "a .dwo file of its split DWARF is missing or can't be read";
     const struct extent *function = find_extent(&functions->extents, address);
-    if (!function) return;
+    if (!function) return NULL;
     Dwarf_Die scope = function->die;
-    lines->rows[0].symbol = symbol_of(&scope);
+    lines->rows[0] = function_of(sources, &scope);
     for (int depth = 0; depth < NESTING_MAX && descend(&scope, address); depth++) {
         if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine) continue;
-        note_inlined_call(&lines->rows[lines->count - 1], &unit->die, &scope);
-        array_add(lines)->symbol = symbol_of(&scope);
+        note_inlined_call(sources, unit, &scope, &lines->rows[lines->count - 1]);
+        struct source_line inlined = function_of(sources, &scope);
+        if (!inlined.symbol) inlined.function = name_of("(inlined)");
+        *array_add(lines) = inlined;
     }
+    return NULL;
 }
 
-void sources_find(struct sources *sources, uint64_t address, struct source_lines *lines) {
-    lines->count = 0;
+const char *sources_find(struct sources *sources, uint64_t address, struct source_lines *lines) {
     array_reach(lines, 1);
-    address -= sources->bias;
     struct extent *unit = find_extent(&sources->units, address);
-    if (!unit) return;
-    find_functions(sources, unit, address, lines);
+    if (!unit) return sources->info.trouble;
+    const char *trouble = sources->info.trouble ?: find_functions(sources, unit, address, lines);
 
     struct source_line *innermost = &lines->rows[lines->count - 1];
     Dwarf_Line *line = dwarf_getsrc_die(&unit->die, address);
-    if (line && dwarf_lineno(line, &innermost->line) == 0)
-        innermost->file = dwarf_linesrc(line, NULL, NULL);
+    const char *file = line ? path_of(sources, &unit->die, dwarf_linesrc(line, NULL, NULL)) : NULL;
+    /* Such a line is of an inlined container, and would pass its user off as one. */
+    if (file && !(trouble && source_is_standard(file)) && dwarf_lineno(line, &innermost->line) == 0)
+        innermost->file = file;
     for (struct source_line *outer = lines->rows; outer < innermost; outer++, innermost--) {
         struct source_line swapped = *outer;
         *outer = *innermost;
         *innermost = swapped;
     }
+    return trouble;
 }

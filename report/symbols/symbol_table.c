@@ -1,61 +1,38 @@
 #include "report/symbols/symbol_table.h"
 
-#include <libiberty/demangle.h>
-#include <string.h>
+#include "report/base/files.h"
+#include "tagger/rules/demangle.h"
 
-#include "report/base/names.h"
-
-static void add(struct symbol_table *table, const GElf_Sym *symbol, const char *name,
-                bool in_file) {
-    int type = GELF_ST_TYPE(symbol->st_info);
-    if (type != STT_FUNC && type != STT_GNU_IFUNC) return;
-    if (!name || !*name || !symbol->st_size || symbol->st_shndx == SHN_UNDEF) return;
+static void add(void *context, const char *name, const Elf64_Sym *symbol) {
+    struct symbol_table *table = context;
     *array_add(table) = (struct symbol){.start = symbol->st_value,
-                                        .end = symbol->st_value + symbol->st_size,
+                                        .size = symbol->st_size,
                                         .name = name,
-                                        .local = GELF_ST_BIND(symbol->st_info) == STB_LOCAL,
-                                        .in_file = in_file};
-}
-
-/* True if the file has a .symtab. */
-static bool add_own_symbols(struct symbol_table *table, Elf *elf) {
-    bool has_symtab = false;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        GElf_Shdr header;
-        if (!gelf_getshdr(section, &header)) continue;
-        if (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM) continue;
-        has_symtab |= header.sh_type == SHT_SYMTAB;
-        Elf_Data *data = elf_getdata(section, NULL);
-        GElf_Sym symbol;
-        for (int i = 0; data && gelf_getsym(data, i, &symbol); i++)
-            add(table, &symbol, elf_strptr(elf, header.sh_link, symbol.st_name), true);
-    }
-    return has_symtab;
-}
-
-/* From a separate debug file, or from .gnu_debugdata. */
-static void add_debug_symbols(struct symbol_table *table, Dwfl_Module *module) {
-    int count = dwfl_module_getsymtab(module);
-    for (int i = 0; i < count; i++) {
-        GElf_Sym symbol;
-        const char *name = dwfl_module_getsym(module, i, &symbol, NULL);
-        if (name) add(table, &symbol, name, false);
-    }
+                                        .local = ELF64_ST_BIND(symbol->st_info) == STB_LOCAL};
 }
 
 static int by_start(const void *a, const void *b) {
     return ORDER(((const struct symbol *)a)->start, ((const struct symbol *)b)->start);
 }
 
-void symbol_table_load(struct symbol_table *table, Dwfl_Module *module) {
-    Dwarf_Addr bias;
-    Elf *elf = dwfl_module_getelf(module, &bias);
-    if (!elf || !add_own_symbols(table, elf)) add_debug_symbols(table, module);
+/* Whether it holds GNAT's runtime, or calls it. */
+static bool is_ada(const struct image *image) {
+    static const char mark[] = "\0__gnat_";
+    struct span names = image_section_bytes(image, ".dynstr");
+    return names.size && memmem(names.bytes, names.size, mark, sizeof mark - 1);
+}
+
+void symbol_table_load(struct symbol_table *table, const struct image *images, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        image_each_symbol(&images[i], add, table);
+        table->is_ada |= is_ada(&images[i]);
+    }
     array_sort(table, by_start);
     uint64_t reach = 0;
     array_each (symbol, table) {
-        if (symbol->end > reach) reach = symbol->end;
+        if (symbol->start + symbol->size > reach) reach = symbol->start + symbol->size;
         symbol->reach = reach;
+        table->is_ada |= starts_with(symbol->name, "__gnat_");
     }
 }
 
@@ -71,41 +48,51 @@ static size_t count_starting_by(const struct symbol_table *table, uint64_t addre
     return low;
 }
 
-const struct symbol *symbol_table_next(const struct symbol_table *table, uint64_t address,
-                                       const struct symbol *previous) {
-    size_t at = previous ? (size_t)(previous - table->rows) : count_starting_by(table, address);
-    for (; at && table->rows[at - 1].reach > address; at--)
-        if (table->rows[at - 1].end > address) return &table->rows[at - 1];
-    return NULL;
-}
-
 /* Of aliases, `strdup` is better known than `__strdup` or `__GI___strdup`. */
 static bool is_better(const struct symbol *a, const struct symbol *b) {
-    int order = ORDER(b->start, a->start);
+    int order = ORDER(!a->size, !b->size);
+    if (!order) order = ORDER(b->start, a->start);
     if (!order) order = ORDER(a->local, b->local);
     if (!order) order = ORDER(strspn(a->name, "_"), strspn(b->name, "_"));
     if (!order) order = ORDER(strlen(a->name), strlen(b->name));
     return (order ? order : strcmp(a->name, b->name)) < 0;
 }
 
-const char *symbol_table_name(const struct symbol_table *table, uint64_t address) {
+static void add_alias(struct call_naming *naming, const char *name) {
+    array_each (alias, &naming->aliases)
+        if (*alias == name) return;
+    *array_add(&naming->aliases) = name;
+}
+
+void symbol_table_name(const struct symbol_table *table, uint64_t address, uint64_t function,
+                       struct call_naming *naming) {
     const struct symbol *best = NULL;
-    for (const struct symbol *next = NULL; (next = symbol_table_next(table, address, next));)
-        if (!best || is_better(next, best)) best = next;
-    return best ? best->name : NULL;
+    for (size_t at = count_starting_by(table, address); at; at--) {
+        const struct symbol *symbol = &table->rows[at - 1];
+        if (symbol->reach <= address && (!function || symbol->start < function)) break;
+        if (!symbol_covers(symbol->start, symbol->size, address, function)) continue;
+        add_alias(naming, name_of(symbol->name));
+        if (!best || is_better(symbol, best)) best = symbol;
+    }
+    struct source_line *line = array_add(&naming->lines);
+    if (best) line->symbol = name_of(best->name);
+    if (best && table->is_ada) line->function = symbol_in_ada(best->name);
+}
+
+static const char *demangled(const char *symbol, enum name_form form, bool or_bare) {
+    static struct region memory = {.capacity = 2 * (size_t)DEMANGLED_MAX};
+    struct text text = {.region = &memory};
+    char *bare = xstrndup(symbol, symbol_bare_length(symbol));
+    const char *name = demangle(&text, bare, form) ? text.start : NULL;
+    if (name || or_bare) name = name_of(name ?: bare);
+    free(bare);
+    return name;
 }
 
 const char *symbol_readable(const char *symbol) {
-    static const char *const suffixes[] = {"@",           ".part.",     ".isra.", ".cold",
-                                           ".constprop.", ".lto_priv.", ".llvm.", ".localalias"};
-    char *bare = xstrdup(symbol);
-    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
-        char *suffix = strstr(bare, suffixes[i]);
-        if (suffix && suffix != bare) *suffix = '\0';
-    }
-    char *demangled = cplus_demangle(bare, DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP);
-    const char *name = name_of(demangled ? demangled : bare);
-    free(demangled);
-    free(bare);
-    return name;
+    return demangled(symbol, FORM_PRINTED, true);
+}
+
+const char *symbol_in_ada(const char *symbol) {
+    return demangled(symbol, FORM_ADA, false);
 }

@@ -1,20 +1,31 @@
 #include "report/symbols/symbols.h"
 
 #include <inttypes.h>
+#include <string.h>
 
-#include "report/symbols/module_file.h"
+#include "report/model/sealed.h"
+#include "report/symbols/binary.h"
+#include "report/symbols/jit_map.h"
+#include "report/symbols/symbol_table.h"
 
 struct named_call {
     struct place *function, *places;
 };
 
+struct module_file {
+    bool tried;
+    struct binary *binary;
+    struct limit why; /* there is none */
+};
+
 struct symbols {
+    const struct trace *trace;
     const struct stacks *stacks;
-    const char *root;
     struct limits *limits;
     struct module_file *files; /* by module */
     struct named_call *calls;  /* by call */
-    struct source_lines lines;
+    struct sealed sealed;
+    struct jit_map *jit_map;
 };
 
 uint64_t place_key(const struct place *place, bool with_line) {
@@ -33,10 +44,11 @@ const char *whereabouts(const struct place *place, bool with_line) {
     return place->symbol ? place->module : NULL;
 }
 
-struct symbols *symbols_open(const struct stacks *stacks, const char *root, struct limits *limits) {
+struct symbols *symbols_open(const struct trace *trace, const struct stacks *stacks,
+                             struct limits *limits) {
     struct symbols *symbols = xmalloc(sizeof *symbols);
-    *symbols = (struct symbols){.stacks = stacks,
-                                .root = root,
+    *symbols = (struct symbols){.trace = trace,
+                                .stacks = stacks,
                                 .limits = limits,
                                 .files = xcalloc(stacks->modules.count, sizeof *symbols->files),
                                 .calls = xcalloc(stacks->calls.count, sizeof *symbols->calls)};
@@ -46,37 +58,96 @@ struct symbols *symbols_open(const struct stacks *stacks, const char *root, stru
 void symbols_close(struct symbols *symbols) {
     if (!symbols) return;
     for (size_t i = 0; i < symbols->stacks->modules.count; i++)
-        module_file_close(&symbols->files[i]);
+        binary_release(symbols->files[i].binary);
     for (size_t i = 0; i < symbols->stacks->calls.count; i++) {
         free(symbols->calls[i].function);
         free(symbols->calls[i].places);
     }
     free(symbols->files);
     free(symbols->calls);
-    free(symbols->lines.rows);
+    sealed_free(&symbols->sealed);
+    jit_map_close(symbols->jit_map);
     free(symbols);
 }
 
-static struct module_file *file_of(struct symbols *symbols, uint32_t module) {
-    struct module_file *file = &symbols->files[module];
-    if (!file->tried)
-        module_file_open(file, &symbols->stacks->modules.rows[module], symbols->root,
-                         symbols->limits);
-    return file;
+/* What this machine can tell of a call now, or NULL. */
+static const struct call_naming *look_up(struct symbols *symbols, const struct call *call,
+                                         bool with_lines) {
+    if (!call->module) {
+        if (!call->address) return NULL;
+        if (!symbols->jit_map) symbols->jit_map = jit_map_open(symbols->trace, symbols->stacks);
+        return jit_map_naming(symbols->jit_map, call->address);
+    }
+    const struct module *module = &symbols->stacks->modules.rows[call->module];
+    struct module_file *file = &symbols->files[call->module];
+    /* The kernel's vDSO, for one, has no file. */
+    if (!file->tried && strchr(module->path, '/'))
+        file->binary = binary_acquire(module, symbols->trace, &file->why);
+    file->tried = true;
+    return file->binary ? binary_naming(file->binary, call->address, call->function, with_lines)
+                        : NULL;
 }
 
-const struct symbol_table *symbols_of_module(struct symbols *symbols, uint32_t module) {
-    return &file_of(symbols, module)->symbols;
+static void note_unnamed(struct symbols *symbols, const struct call *call) {
+    const struct limit *why = &symbols->files[call->module].why;
+    if (why->text) limits_put(symbols->limits, *why);
+    if (!call->module && call->address)
+        limits_add(symbols->limits, LIMIT_JIT_UNNAMED,
+                   "some code that a JIT made has no names; it takes a /tmp/perf-PID.map, as from "
+                   "node --perf-basic-prof or java -XX:+UnlockDiagnosticVMOptions "
+                   "-XX:+DumpPerfMapAtExit");
 }
 
-static void name_place(struct place *place, const char *symbol) {
-    place->symbol = name_of(symbol);
-    place->function = symbol_readable(symbol);
+enum depth { DEPTH_SYMBOLS, DEPTH_LINES, DEPTH_INLINED };
+
+static enum depth depth_of(const struct call_naming *naming) {
+    if (!naming->lines.rows[0].file) return DEPTH_SYMBOLS;
+    return naming->lack ? DEPTH_LINES : DEPTH_INLINED;
+}
+
+static bool is_better(const struct call_naming *fresh, const struct call_naming *sealed,
+                      bool with_lines) {
+    int order = with_lines ? ORDER(depth_of(fresh), depth_of(sealed)) : 0;
+    return (order ?: ORDER(fresh->aliases.count, sealed->aliases.count)) > 0;
+}
+
+struct choice {
+    const struct call_naming *naming; /* or NULL */
+    bool fresh;
+};
+
+/* The trace's own names, unless something here knows more. */
+static struct choice naming_of(struct symbols *symbols, const struct call *call, bool with_lines) {
+    if (call->name) return (struct choice){0};
+    const struct call_naming *sealed =
+        sealed_find(&symbols->sealed, symbols->trace, call->module, call->address);
+    bool settled = sealed && call->module && depth_of(sealed) == DEPTH_INLINED;
+    const struct call_naming *fresh = settled ? NULL : look_up(symbols, call, with_lines);
+    if (!sealed && !fresh) note_unnamed(symbols, call);
+    if (fresh && (!sealed || is_better(fresh, sealed, with_lines)))
+        return (struct choice){fresh, true};
+    return (struct choice){sealed, false};
+}
+
+const struct call_naming *symbols_naming(struct symbols *symbols, uint32_t id) {
+    return naming_of(symbols, &symbols->stacks->calls.rows[id], false).naming;
+}
+
+const struct call_naming *symbols_news(struct symbols *symbols, uint32_t id) {
+    struct choice choice = naming_of(symbols, &symbols->stacks->calls.rows[id], true);
+    return choice.fresh ? choice.naming : NULL;
+}
+
+static void name_place(struct place *place, const struct source_line *line) {
+    if (!line->symbol && !line->function) return;
+    place->symbol = line->symbol ?: line->function;
+    place->function = line->function ?: symbol_readable(line->symbol);
 }
 
 const struct place *symbols_function(struct symbols *symbols, uint32_t id) {
     if (symbols->calls[id].function) return symbols->calls[id].function;
     const struct call *call = &symbols->stacks->calls.rows[id];
+    const struct call_naming *naming = symbols_naming(symbols, id);
     struct place *place = xcalloc(1, sizeof *place);
     symbols->calls[id].function = place;
     if (call->name) {
@@ -89,35 +160,31 @@ const struct place *symbols_function(struct symbols *symbols, uint32_t id) {
         return place;
     }
     place->module = symbols->stacks->modules.rows[call->module].name;
-    const char *symbol = symbol_table_name(symbols_of_module(symbols, call->module), call->address);
+    if (naming && naming->aliases.count)
+        name_place(place, &naming->lines.rows[naming->lines.count - 1]);
     uint64_t start = call->function ? call->function : call->address;
-    if (symbol)
-        name_place(place, symbol);
-    else
-        place->function =
-            start ? name_printf("%s+0x%" PRIx64, place->module, start) : place->module;
+    if (!place->function)
+        place->function = start && call->module ? name_printf("%s+0x%" PRIx64, place->module, start)
+                                                : place->module;
     return place;
 }
 
 const struct place *symbols_places(struct symbols *symbols, uint32_t id) {
     if (symbols->calls[id].places) return symbols->calls[id].places;
-    const struct call *call = &symbols->stacks->calls.rows[id];
     const struct place *function = symbols_function(symbols, id);
-    if (function->interpreted) return function;
-    struct module_file *file = file_of(symbols, call->module);
-    if (!file->elf) return function;
-    if (!file->sources) file->sources = sources_open(file->elf);
-    sources_find(file->sources, call->address, &symbols->lines);
+    const struct call_naming *naming =
+        naming_of(symbols, &symbols->stacks->calls.rows[id], true).naming;
+    if (!naming) return function;
+    if (naming->lack) limits_add(symbols->limits, LIMIT_DEBUG_INFO_UNREADABLE, "%s", naming->lack);
 
-    struct place *places = xcalloc(symbols->lines.count, sizeof *places);
-    for (size_t i = 0; i < symbols->lines.count; i++) {
-        const struct source_line *line = &symbols->lines.rows[i];
+    struct place *places = xcalloc(naming->lines.count, sizeof *places);
+    for (size_t i = 0; i < naming->lines.count; i++) {
+        const struct source_line *line = &naming->lines.rows[i];
         places[i] = *function;
-        places[i].inlined = i + 1 < symbols->lines.count;
-        places[i].file = line->file ? name_of(line->file) : NULL;
+        places[i].inlined = i + 1 < naming->lines.count;
+        places[i].file = line->file;
         places[i].line = line->line;
-        if (line->symbol && (places[i].inlined || !function->symbol))
-            name_place(&places[i], line->symbol);
+        if (places[i].inlined || !function->symbol) name_place(&places[i], line);
     }
     symbols->calls[id].places = places;
     return places;

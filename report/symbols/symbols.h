@@ -1,9 +1,10 @@
-/* Names for the calls of one trace. Each file is opened, and each call looked up, only when first
- * asked for. Results last until symbols_close; their strings are names (base/names.h). */
+/* Names for the calls of one trace: those that it was sealed with, or better ones from this
+ * machine's files. Each file is opened, and each call looked up, only when first asked for. Places
+ * last until symbols_close; their strings are names (base/names.h). */
 #pragma once
 
+#include "report/model/naming.h"
 #include "report/model/stacks.h"
-#include "report/symbols/symbol_table.h"
 
 /* A function and, where it is known, the line in it. */
 struct place {
@@ -25,8 +26,9 @@ const char *whereabouts(const struct place *place, bool with_line);
 
 struct symbols;
 
-/* Files that can't be used are recorded in `limits`. Both arguments must outlive the result. */
-struct symbols *symbols_open(const struct stacks *stacks, const char *root, struct limits *limits);
+/* Files that can't be used are recorded in `limits`. The arguments must outlive the result. */
+struct symbols *symbols_open(const struct trace *trace, const struct stacks *stacks,
+                             struct limits *limits);
 void symbols_close(struct symbols *symbols);
 
 /* The function that made a call, by its symbol alone. This never loads DWARF. */
@@ -34,4 +36,8 @@ const struct place *symbols_function(struct symbols *symbols, uint32_t call);
 /* The places of a call, innermost first; the last is the one that is not inlined. */
 const struct place *symbols_places(struct symbols *symbols, uint32_t call);
 
-const struct symbol_table *symbols_of_module(struct symbols *symbols, uint32_t module);
+/* These two are valid until the next call here. The first has every symbol of a call, and is NULL
+ * if nothing is known. The second is all that is known, or NULL unless that is more than the trace
+ * holds. */
+const struct call_naming *symbols_naming(struct symbols *symbols, uint32_t call);
+const struct call_naming *symbols_news(struct symbols *symbols, uint32_t call);

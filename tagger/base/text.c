@@ -53,6 +53,11 @@ void text_number(struct text *text, int64_t number) {
     text_bytes(text, digits, (size_t)(digits_of(digits, number) - digits));
 }
 
+void text_hex_number(struct text *text, uint64_t number) {
+    for (int shift = (63 - __builtin_clzl(number | 1)) / 4 * 4; shift >= 0; shift -= 4)
+        text_bytes(text, &"0123456789abcdef"[number >> shift & 15], 1);
+}
+
 void text_hex(struct text *text, const unsigned char *bytes, size_t length) {
     static const char digits[] = "0123456789abcdef";
     for (size_t i = 0; i < length; i++)

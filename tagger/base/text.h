@@ -34,6 +34,8 @@ ALWAYS_INLINE void text_add(struct text *text, const char *string) {
 }
 
 void text_number(struct text *text, int64_t number);
+/* In small letters, with no "0x". */
+void text_hex_number(struct text *text, uint64_t number);
 void text_hex(struct text *text, const unsigned char *bytes, size_t length);
 
 enum { NUMBER_MAX_DIGITS = 20 };

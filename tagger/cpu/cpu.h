@@ -14,6 +14,10 @@
 #error "heaptag does not run on this processor"
 #endif
 
+/* A debugger can unwind through it. The function has a floating-point state of its own, so it
+ * springs no trap of the program's and sets no flag. */
+void cpu_call_on_stack(void *argument, void (*function)(void *), void *stack_end);
+
 /* Elsewhere the kernel chooses the size of a page, so this is no constant expression. An array or
  * an alignment uses PAGE_BYTES_MAX. */
 #define PAGE_BYTES cpu_page_bytes()

@@ -55,12 +55,20 @@ static size_t rows_of(const struct image *image, unsigned section, size_t row_si
 }
 
 const Elf64_Shdr *image_section(const struct image *image, const char *name) {
+    if (!image->section_count) return NULL;
     unsigned names = ((const Elf64_Ehdr *)image->file.bytes)->e_shstrndx;
     for (unsigned i = 0; i < image->section_count; i++) {
         const char *found = string_at(image, names, image->sections[i].sh_name);
         if (found && strcmp(found, name) == 0) return &image->sections[i];
     }
     return NULL;
+}
+
+struct span image_section_bytes(const struct image *image, const char *name) {
+    const Elf64_Shdr *section = image_section(image, name);
+    if (!section || section->sh_type == SHT_NOBITS) return (struct span){0};
+    const uint8_t *bytes = image_bytes(image, section->sh_offset, section->sh_size);
+    return (struct span){bytes, bytes ? section->sh_size : 0};
 }
 
 bool image_relocates_code(const struct image *image) {
@@ -76,21 +84,73 @@ bool image_relocates_code(const struct image *image) {
     return false;
 }
 
-void image_each_function(const struct image *image, function_visitor *visit, void *context) {
+static bool may_name_code(const Elf64_Sym *symbol) {
+    unsigned type = ELF64_ST_TYPE(symbol->st_info);
+    return (type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE) &&
+           symbol->st_shndx != SHN_UNDEF && (type == STT_FUNC || symbol->st_shndx != SHN_ABS);
+}
+
+static uint64_t dynamic_value(const struct image *image, int64_t tag) {
+    for (unsigned i = 0; i < image->segment_count; i++) {
+        const Elf64_Phdr *segment = &image->segments[i];
+        if (segment->p_type != PT_DYNAMIC) continue;
+        const Elf64_Dyn *rows = table_at(image, segment->p_offset, segment->p_filesz);
+        for (size_t j = 0; rows && j < segment->p_filesz / sizeof *rows; j++)
+            if (rows[j].d_tag == tag) return rows[j].d_un.d_val;
+    }
+    return 0;
+}
+
+/* For a file with no section headers. Nothing states the size of its .dynsym, which ends where the
+ * loader's next table begins. */
+static void each_loader_symbol(const struct image *image, symbol_visitor *visit, void *context) {
+    static const int64_t tables[] = {DT_STRTAB, DT_HASH,    DT_GNU_HASH, DT_VERSYM,
+                                     DT_VERDEF, DT_VERNEED, DT_RELA};
+    uint64_t start = dynamic_value(image, DT_SYMTAB);
+    struct span rows = image_at(image, start, 0);
+    struct span names = image_at(image, dynamic_value(image, DT_STRTAB), 0);
+    for (size_t i = 0; i < sizeof tables / sizeof *tables; i++) {
+        uint64_t gap = dynamic_value(image, tables[i]) - start;
+        if (gap < rows.size) rows.size = gap;
+    }
+    if (!start || (uintptr_t)rows.bytes % sizeof(uint64_t)) return;
+    for (size_t i = 0; i < rows.size / sizeof(Elf64_Sym); i++) {
+        const Elf64_Sym *symbol = (const Elf64_Sym *)rows.bytes + i;
+        if (may_name_code(symbol) && symbol->st_name < names.size &&
+            memchr(names.bytes + symbol->st_name, '\0', names.size - symbol->st_name))
+            visit(context, (const char *)names.bytes + symbol->st_name, symbol);
+    }
+}
+
+void image_each_symbol(const struct image *image, symbol_visitor *visit, void *context) {
+    if (!image->section_count) each_loader_symbol(image, visit, context);
     for (unsigned i = 0; i < image->section_count; i++) {
         const Elf64_Shdr *table = &image->sections[i];
         if (table->sh_type != SHT_SYMTAB && table->sh_type != SHT_DYNSYM) continue;
         const Elf64_Sym *symbols;
         size_t count = rows_of(image, i, sizeof *symbols, (const void **)&symbols);
         for (size_t j = 0; j < count; j++) {
-            const Elf64_Sym *symbol = &symbols[j];
-            if (ELF64_ST_TYPE(symbol->st_info) != STT_FUNC || symbol->st_shndx == SHN_UNDEF)
-                continue;
-            const char *name = string_at(image, table->sh_link, symbol->st_name);
-            if (name)
-                visit(context, (struct function_symbol){name, symbol->st_value, symbol->st_size});
+            if (!may_name_code(&symbols[j])) continue;
+            const char *name = string_at(image, table->sh_link, symbols[j].st_name);
+            if (name && *name) visit(context, name, &symbols[j]);
         }
     }
+}
+
+struct function_visit {
+    function_visitor *visit;
+    void *context;
+};
+
+static void visit_if_function(void *context, const char *name, const Elf64_Sym *symbol) {
+    const struct function_visit *outer = context;
+    if (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC)
+        outer->visit(outer->context,
+                     (struct function_symbol){name, symbol->st_value, symbol->st_size});
+}
+
+void image_each_function(const struct image *image, function_visitor *visit, void *context) {
+    image_each_symbol(image, visit_if_function, &(struct function_visit){visit, context});
 }
 
 struct lookup {

@@ -1,6 +1,6 @@
-/* An ELF file's bytes, as far as hooks need them: code, named functions and import slots. Addresses
- * are the file's own. The bytes may be damaged, and are never read out of bounds. No malloc and no
- * lock. */
+/* An ELF file's bytes, as far as hooks and names need them: code, symbols and import slots.
+ * Addresses are the file's own. The bytes may be damaged, and are never read out of bounds. No
+ * malloc and no lock. */
 #pragma once
 
 #include "tagger/base/os.h"
@@ -15,7 +15,7 @@ struct image {
     unsigned section_count;
 };
 
-/* False unless it is a 64-bit program or library. */
+/* False unless it is a 64-bit program or library. Any other ELF file still has its sections. */
 bool image_open(struct image *image, struct mapped_file file);
 
 /* `size` bytes at an offset in the file, or NULL. */
@@ -30,6 +30,8 @@ struct span {
 struct span image_at(const struct image *image, uint64_t address, uint32_t flags);
 
 const Elf64_Shdr *image_section(const struct image *image, const char *name);
+/* A section's bytes; empty if there is none, or the file holds nothing of it. */
+struct span image_section_bytes(const struct image *image, const char *name);
 
 /* Whether the loader writes into its code. */
 bool image_relocates_code(const struct image *image);
@@ -39,6 +41,19 @@ struct function_symbol {
     uint64_t start;
     uint64_t size;
 };
+
+typedef void symbol_visitor(void *context, const char *name, const Elf64_Sym *symbol);
+
+/* Visits each symbol of .dynsym and .symtab that may name code: the functions, and the labels that
+ * assembly leaves with no type. */
+void image_each_symbol(const struct image *image, symbol_visitor *visit, void *context);
+
+/* Whether a symbol names the code at an address, in the function that .eh_frame starts at
+ * `function`. One with no size names the function that starts where it does. */
+static inline bool symbol_covers(uint64_t start, uint64_t size, uint64_t address,
+                                 uint64_t function) {
+    return size ? address - start < size : function && start == function;
+}
 
 typedef void function_visitor(void *context, struct function_symbol function);
 

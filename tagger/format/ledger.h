@@ -57,7 +57,7 @@ struct module_record {
     uint16_t rule_tag;
     uint8_t runtime;
     uint8_t build_id_length;
-    unsigned char build_id[58];
+    unsigned char build_id[58]; /* with no length, it opens with the file's fingerprint or zeros */
     char name[NAME_MAX_BYTES + 1];
     char path[1024];
 };

@@ -55,7 +55,7 @@ enum {
     LIMIT(INHERITED_NOT_RETAGGED, "inherited_not_retagged", \
           "`--rules` can't change the tags of what a forked child inherited.") \
     LIMIT(SYMBOLS_UNREAD, "symbols_unread", \
-          "A module's file is gone or changed, so function rules miss it.", \
+          "A module's file is gone or changed, so function rules miss some or all of it.", \
           .lower_bound = OF_TAGS) \
     /* The heap */ \
     LIMIT(SAMPLED, "sampled", "Heap figures are estimates. The text gives their error.", \
@@ -118,6 +118,11 @@ enum {
           "A module's file has changed, so its functions go by address.", .unknown = OF_NAMES) \
     LIMIT(MODULE_MISSING, "module_missing", \
           "A module's file can't be read, so its functions go by address.", .unknown = OF_NAMES) \
+    LIMIT(DEBUG_INFO_UNREADABLE, "debug_info_unreadable", \
+          "Some of a module's DWARF is missing or damaged, so inlined functions go unnamed.", \
+          .unknown = OF_NAMES) \
+    LIMIT(JIT_UNNAMED, "jit_unnamed", \
+          "No `perf-PID.map` names some code that is in no file.", .unknown = OF_NAMES) \
     /* Hooks */ \
     LIMIT(HOOK_REFUSED, "hook_refused", \
           "These functions were left alone, for the [reason](hooks.md) given.") \

@@ -94,14 +94,6 @@ void plans_sort(struct plan *plans, size_t count) {
     }
 }
 
-int plan_match_symbol(const char *glob, const struct spellings *spellings) {
-    /* A C++ name may be pasted as it is, with its brackets. */
-    for (unsigned i = 0; i < spellings->count; i++)
-        if (glob_matches(glob, spellings->rows[i]) || strcmp(glob, spellings->rows[i]) == 0)
-            return (int)i;
-    return -1;
-}
-
 bool plan_is_cold_half(const char *symbol) {
     const char *suffix = strstr(symbol, ".cold");
     return suffix && (!suffix[strlen(".cold")] || suffix[strlen(".cold")] == '.');

@@ -13,9 +13,6 @@ void plans_sort(struct plan *plans, size_t count);
 void plans_make(const struct image *image, const struct decoder *decoder, struct plan *plans,
                 size_t count);
 
-/* The first of the symbol's spellings that a glob names, or -1. */
-int plan_match_symbol(const char *glob, const struct spellings *spellings);
-
 /* Whether it is the half that a compiler split off as cold, which is jumped to and never called. */
 bool plan_is_cold_half(const char *symbol);
 

@@ -164,10 +164,23 @@ bool rules_have(const struct rules *rules, enum rule_kind kind) {
 
 int rules_find(const struct rules *rules, enum rule_kind kind, const struct spellings *spellings,
                int from) {
+    for (int i = from; i < (int)rules->count; i++)
+        if (rules->rows[i].kind == kind && spellings_match(spellings, rules->rows[i].glob) >= 0)
+            return i;
+    return -1;
+}
+
+int rules_find_by_start(const struct rules *rules, const char *module, uint64_t start, int from) {
+    char name[2 * RULE_WORD_MAX];
+    struct text text = TEXT_IN(name);
+    text_add(&text, module);
+    text_add(&text, "+0x");
+    text_hex_number(&text, start);
     for (int i = from; i < (int)rules->count; i++) {
-        if (rules->rows[i].kind != kind) continue;
-        for (unsigned j = 0; j < spellings->count; j++)
-            if (glob_matches(rules->rows[i].glob, spellings->rows[j])) return i;
+        const struct rule *rule = &rules->rows[i];
+        if (rule->kind == RULE_TAG_FUNCTION && strstr(rule->glob, "+0x") &&
+            glob_matches(rule->glob, name))
+            return i;
     }
     return -1;
 }

@@ -1,9 +1,10 @@
 /* The rules language: parsing, and which tag a function, library or thread earns.
- * Nothing here allocates or locks, so it is safe in a signal handler and across fork. */
+ * Nothing here calls malloc, and all but spellings_of_symbol is safe in a signal handler. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 enum { RULES_MAX = 1024, RULE_WORD_MAX = 255, RULES_FILE_MAX = 1 << 20 };
 
@@ -52,13 +53,15 @@ enum boundary rule_boundary(const struct rule *rule);
 bool rules_have(const struct rules *rules, enum rule_kind kind);
 
 /* The ways that a rule may spell a symbol: as it is; without a suffix that the compiler added, such
- * as ".part.0"; and demangled, with and without its parameters. */
+ * as ".part.0"; demangled, with and without its parameters; and as a report prints it. */
 struct spellings {
     unsigned count;
-    char rows[3][1024];
+    const char *rows[5];   /* the first is the name as it is */
+    unsigned brief, whole; /* the rows that name a hook: without its parameters, and with them */
+    bool demangled;
 };
 
-/* Demangling may take 256 KiB of stack. */
+/* The rows last until the next call. One thread at a time may call it, as demangle.h says. */
 void spellings_of_symbol(struct spellings *spellings, const char *symbol);
 /* A module's file name ("libz.so.1") and its name ("libz"). */
 void spellings_of_module(struct spellings *spellings, const char *path, const char *name);
@@ -66,6 +69,13 @@ void spellings_of_module(struct spellings *spellings, const char *path, const ch
 void spellings_of_script_function(struct spellings *spellings, const char *name);
 void spellings_of_name(struct spellings *spellings, const char *name);
 
+/* The first row that a rule's word matches, or -1. A name may be pasted in as it is, with its
+ * brackets. */
+int spellings_match(const struct spellings *spellings, const char *glob);
+
 /* The index of the first rule of this kind, at or after `from`, that matches; or -1. */
 int rules_find(const struct rules *rules, enum rule_kind kind, const struct spellings *spellings,
                int from);
+
+/* The same for `tag` rules that name a function by its start, as "libz+0x4a2c0". */
+int rules_find_by_start(const struct rules *rules, const char *module, uint64_t start, int from);

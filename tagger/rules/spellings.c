@@ -1,56 +1,71 @@
-#include "tagger/base/text.h"
+#include "tagger/rules/demangle.h"
 #include "tagger/rules/rules.h"
 
-#include <libiberty/demangle.h>
+/* Holds the rows of one symbol, each with its terminator. It grows in place, so they don't move. */
+static struct region memory = {.capacity = 8 * (size_t)DEMANGLED_MAX};
 
-static struct text next_spelling(struct spellings *spellings) {
-    return text_in(spellings->rows[spellings->count++], sizeof spellings->rows[0]);
+/* Ends the string that was begun at `start`. NULL without memory. */
+static const char *finish(struct text *text, size_t start) {
+    text_bytes(text, "", 1);
+    return text->cut ? NULL : text->start + start;
 }
 
-static void add(struct spellings *spellings, const char *bytes, size_t length) {
-    struct text text = next_spelling(spellings);
-    text_bytes(&text, bytes, length);
+static const char *prefix_of(struct text *text, const char *symbol, size_t length) {
+    if (!symbol[length]) return symbol;
+    size_t start = text->length;
+    text_bytes(text, symbol, length);
+    return finish(text, start) ?: symbol;
 }
 
-static void take_demangled(const char *bytes, size_t length, void *text) {
-    text_bytes(text, bytes, length);
+static const char *demangled(struct text *text, const char *symbol, enum name_form form) {
+    size_t start = text->length;
+    return demangle(text, symbol, form) ? finish(text, start) : NULL;
 }
 
-/* The callback forms of the demanglers use the stack alone. */
-static void add_demangled(struct spellings *spellings, const char *symbol, int options,
-                          int (*demangle)(const char *, int, demangle_callbackref, void *)) {
-    struct text text = next_spelling(spellings);
-    if (!demangle(symbol, options, take_demangled, &text)) spellings->count--;
+/* Gives the index of the last row. */
+static unsigned add(struct spellings *spellings, const char *row) {
+    if (row && row != spellings->rows[0]) spellings->rows[spellings->count++] = row;
+    return spellings->count - 1;
 }
 
 void spellings_of_symbol(struct spellings *spellings, const char *symbol) {
-    size_t length = strlen(symbol);
-    bool mangled = strncmp(symbol, "_Z", 2) == 0;
-    bool legacy_rust = mangled && strstr(symbol, "17h");
+    struct text text = {.region = &memory};
     spellings_of_name(spellings, symbol);
-    if (legacy_rust) add_demangled(spellings, symbol, 0, rust_demangle_callback);
-    if (spellings->count > 1) return;
-    if (mangled) {
-        add_demangled(spellings, symbol, DMGL_ANSI, cplus_demangle_v3_callback);
-        add_demangled(spellings, symbol, DMGL_ANSI | DMGL_PARAMS, cplus_demangle_v3_callback);
-        return;
+    const char *bare = prefix_of(&text, symbol, symbol_bare_length(symbol));
+    const char *brief = demangled(&text, bare, FORM_BRIEF);
+    spellings->demangled = brief != NULL;
+    if (!brief) brief = prefix_of(&text, symbol, strcspn(symbol, ".@") ?: strlen(symbol));
+    spellings->brief = spellings->whole = add(spellings, brief);
+    if (!spellings->demangled) {
+        add(spellings, bare);
+        add(spellings, demangled(&text, bare, FORM_ADA));
+    } else if (!symbol_is_rust(bare)) {
+        spellings->whole = add(spellings, demangled(&text, bare, FORM_PRINTED));
+        /* Only a template's symbol holds its result type. */
+        if (strchr(brief, '<'))
+            spellings->whole = add(spellings, demangled(&text, bare, FORM_WHOLE));
+        if (bare != symbol) add(spellings, demangled(&text, symbol, FORM_WHOLE));
     }
-    size_t plain = strcspn(symbol, ".@");
-    if (plain && plain < length) add(spellings, symbol, plain);
 }
 
 void spellings_of_module(struct spellings *spellings, const char *path, const char *name) {
     spellings_of_name(spellings, name);
-    add(spellings, base_name(path), strlen(base_name(path)));
+    add(spellings, base_name(path));
 }
 
 void spellings_of_script_function(struct spellings *spellings, const char *name) {
     const char *dot = strrchr(name, '.');
     spellings_of_name(spellings, name);
-    if (dot) add(spellings, dot + 1, strlen(dot + 1));
+    if (dot) add(spellings, dot + 1);
 }
 
 void spellings_of_name(struct spellings *spellings, const char *name) {
-    spellings->count = 0;
-    add(spellings, name, strlen(name));
+    *spellings = (struct spellings){.count = 1, .rows = {name}};
+}
+
+int spellings_match(const struct spellings *spellings, const char *glob) {
+    for (unsigned i = 0; i < spellings->count; i++)
+        if (glob_matches(glob, spellings->rows[i]) || strcmp(glob, spellings->rows[i]) == 0)
+            return (int)i;
+    return -1;
 }

@@ -45,6 +45,12 @@ static void write_names(struct lines *lines, const struct ledger_view *view, uin
     row_lines_end(&table);
 }
 
+static void write_fingerprint(struct lines *lines, const struct module_record *module) {
+    uint64_t fingerprint;
+    memcpy(&fingerprint, module->build_id, sizeof fingerprint);
+    if (fingerprint) put_number(lines, "fingerprint", (int64_t)fingerprint);
+}
+
 static void write_modules(struct lines *lines, const struct ledger_view *view, uint32_t *next,
                           uint32_t count) {
     for (; *next < count; ++*next) {
@@ -59,6 +65,7 @@ static void write_modules(struct lines *lines, const struct ledger_view *view, u
         PUT_FIELD(lines, "name", module->name);
         PUT_FIELD(lines, "path", module->path);
         PUT_STRING(lines, "build_id", build_id);
+        if (!module->build_id_length) write_fingerprint(lines, module);
         put_boolean(lines, "runtime", module->runtime);
         line_end(lines);
     }

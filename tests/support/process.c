@@ -51,7 +51,8 @@ static char **environment_for(const struct command *command) {
     if (preloads) list[count++] = text("LD_PRELOAD=%s", preloads);
     for (char **variable = environ; *variable && count < MAX_VARIABLES - 1; variable++) {
         bool is_ours = starts_with(*variable, "HEAPTAG_") || starts_with(*variable, "BXFI_") ||
-                       starts_with(*variable, "LD_PRELOAD=") || starts_with(*variable, "MAKE");
+                       starts_with(*variable, "LD_PRELOAD=") || starts_with(*variable, "MAKE") ||
+                       starts_with(*variable, "DEBUGINFOD_");
         if (!is_ours && !is_overridden(*variable, command->settings)) list[count++] = *variable;
     }
     return (char **)list;

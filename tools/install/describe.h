@@ -13,4 +13,4 @@ void describe_codes(void);
     for (const struct command *const *at_ = commands, *command; (command = *at_); at_++)
 
 #define each_flag(row, command) \
-    for (size_t index_ = 0; (command)->flag && ((row) = (command)->flag(index_)); index_++)
+    for (size_t index_ = 0; ((row) = command_flag(command, index_)); index_++)

@@ -58,7 +58,8 @@ static void print_item(const char *term, const char *meaning) {
 
 static void print_command(const struct command *command) {
     puts(".SS");
-    print_text(name_printf("heaptag %s%s%s%s", command->name, command->flag ? " [options]" : "",
+    print_text(name_printf("heaptag %s%s%s%s", command->name,
+                           command_flag(command, 0) ? " [options]" : "",
                            *command->operands ? " " : "", command->operands));
     print_text(command->summary);
     print_text(command->details);

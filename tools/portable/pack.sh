@@ -52,7 +52,7 @@ strip --strip-unneeded "$prefix/bin/heaptag" "$prefix/lib/heaptag/libheaptag.so"
 patchelf --force-rpath --set-rpath '$ORIGIN/../lib/heaptag/private' "$prefix/bin/heaptag"
 mkdir -p "$private" "$licences"
 carry_for "$prefix/bin/heaptag"
-for part in libunwind libzydis libiberty; do
+for part in libunwind libzydis libiberty liblzma; do
     [ -s "$licences/$part.txt" ] || { echo "This system has no copy of $part's licence." >&2 && exit 1; }
 done
 # The texts that libiberty's and elfutils's licences refer to.

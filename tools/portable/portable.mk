@@ -19,7 +19,7 @@ $(TOOLCHAIN)/made:
 # Without the packages that only their programs need. ncurses takes its terminfo folder from the prefix.
 $(CARRIED)/made:
 	@tools/portable/conda.sh $(@D) --no-deps --relocate-prefix /usr \
-		elfutils bzip2 liblzma zstd zlib libzlib jansson ncurses protobuf-c
+		elfutils bzip2 liblzma liblzma-devel zstd zlib libzlib jansson ncurses protobuf-c
 
 # conda-forge has no Zydis, and no headers for its libiberty, so those come from this system.
 PORTABLE_FLAGS = $(CPPFLAGS) $(CFLAGS) -isystem $(CARRIED)/include -idirafter /usr/include

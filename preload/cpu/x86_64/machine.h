@@ -127,5 +127,3 @@ static inline uintptr_t cpu_jump_target(const struct __jmp_buf_tag *target) {
     __asm__("mov %%fs:0x30, %0" : "=r"(guard));
     return (hidden >> 17 | hidden << 47) ^ guard;
 }
-
-void cpu_call_on_stack(void *argument, void (*function)(void *), void *stack_end);
