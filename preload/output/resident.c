@@ -3,30 +3,57 @@
 #include "preload/state/descriptors.h"
 #include "preload/state/profiler.h"
 #include "preload/unwind/memos.h"
+#include "tagger/base/os.h"
 #include "tagger/memory/survey.h"
 
+#include <fcntl.h>
 #include <limits.h>
+#include <unistd.h>
 
-#define STATM "/proc/self/statm"
-#define STATUS "/proc/self/status"
-#define MAPS "/proc/self/maps"
+enum { STATM, MAPS, STATUS, PAGEMAP, FILE_COUNT };
+static const char *const paths[FILE_COUNT] = {"/proc/self/statm", "/proc/self/maps",
+                                              "/proc/self/status", "/proc/self/pagemap"};
 
-static struct kept_file statm, maps, status;
+static struct kept_file files[FILE_COUNT];
+static bool out_of_reach; /* since chroot */
+static bool stream_was_wanted;
 static struct region scratch;
 
+/* Its descriptor, or -1. */
+static int open_file(unsigned which) {
+    return descriptor_open(&files[which], paths[which]) ? files[which].number : -1;
+}
+
 static void close_files(void) {
-    descriptor_close(&statm);
-    descriptor_close(&maps);
-    descriptor_close(&status);
+    for (unsigned i = 0; i < FILE_COUNT; i++) descriptor_close(&files[i]);
+}
+
+static void end_reading(void) {
+    stream_was_wanted = descriptors_stream_is_wanted();
+    if (!out_of_reach && !stream_was_wanted) return close_files();
+    for (unsigned i = 0; i < FILE_COUNT; i++) descriptor_rest(&files[i]);
 }
 
 void resident_after_fork(void) {
     close_files();
 }
 
+void resident_before_chroot(void) {
+    for (unsigned i = 0; i < FILE_COUNT; i++) open_file(i);
+    out_of_reach = true;
+    end_reading();
+}
+
+void resident_after_chroot(void) {
+    out_of_reach = OS_CALL(SYS_faccessat, AT_FDCWD, paths[STATM], R_OK) < 0;
+    end_reading();
+}
+
+/* A stream that has just been closed is likely to be opened again at once. */
 int64_t resident_bytes(void) {
-    int64_t bytes = descriptor_open(&statm, STATM) ? survey_totals(statm.number).rss_bytes : 0;
-    close_files();
+    int statm = stream_was_wanted || !descriptors_stream_is_wanted() ? open_file(STATM) : -1;
+    int64_t bytes = statm >= 0 ? survey_totals(statm).rss_bytes : 0;
+    end_reading();
     return bytes;
 }
 
@@ -36,18 +63,18 @@ int64_t resident_own_bytes(void) {
 }
 
 struct resident resident_survey(void) {
+    struct survey_files opened = {open_file(STATM), open_file(MAPS), open_file(PAGEMAP),
+                                  open_file(STATUS), .inside = true};
     struct resident resident = {0};
-    if (descriptor_open(&statm, STATM) && descriptor_open(&maps, MAPS) &&
-        descriptor_open(&status, STATUS))
-        resident = survey((struct survey_files){statm.number, maps.number, -1, status.number},
-                          &profiler.heap.ledger.view, &scratch);
-    close_files();
+    if (opened.statm >= 0 && opened.maps >= 0 && opened.status >= 0)
+        resident = survey(opened, &profiler.heap.ledger.view, &scratch);
+    end_reading();
     return resident;
 }
 
 bool resident_each_area(area_visitor *visit, void *context) {
-    bool whole = descriptor_open(&maps, MAPS) &&
-                 areas_each(maps.number, UINT_MAX, visit, context) == LISTING_WHOLE;
-    close_files();
+    int maps = open_file(MAPS);
+    bool whole = maps >= 0 && areas_each(maps, UINT_MAX, visit, context) == LISTING_WHOLE;
+    end_reading();
     return whole;
 }

@@ -1,5 +1,6 @@
-/* This process's resident set and mappings, from /proc. Each file is open only while it is read,
- * since an open one would keep /proc from being unmounted. Safe in a signal handler. Except at the
+/* This process's resident set and mappings, from /proc. An open file keeps /proc from being
+ * unmounted, so each is closed after a reading, unless it couldn't be opened again: after chroot,
+ * or where it would take a standard stream's number. Safe in a signal handler. Except at the
  * start, call on the snapshot stack. Figures are 0 where /proc can't be read. */
 #pragma once
 
@@ -8,6 +9,9 @@
 
 /* In a forked child: closes what another thread of the parent's was reading. */
 void resident_after_fork(void);
+
+void resident_before_chroot(void);
+void resident_after_chroot(void);
 
 int64_t resident_bytes(void);
 

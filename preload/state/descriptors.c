@@ -1,5 +1,6 @@
 #include "preload/state/descriptors.h"
 
+#include "preload/state/profiler.h"
 #include "tagger/base/os.h"
 
 #include <fcntl.h>
@@ -46,16 +47,43 @@ long descriptor_keep(struct kept_file *file, long opened) {
     return 0;
 }
 
-/* Another thread may be about to open a file, and count on getting that stream's number. */
-static bool a_standard_stream_is_closed(void) {
+bool descriptors_stream_is_wanted(void) {
+    if (os_single_threaded()) return false;
     struct pollfd streams[] = {{.fd = STDIN_FILENO}, {.fd = STDOUT_FILENO}, {.fd = STDERR_FILENO}};
     OS_CALL(SYS_ppoll, streams, 3, &(struct timespec){0});
     return (streams[0].revents | streams[1].revents | streams[2].revents) & POLLNVAL;
 }
 
+static void pause_briefly(void) {
+    OS_CALL(SYS_nanosleep, &(struct timespec){.tv_nsec = 20000}, NULL);
+}
+
+/* Each side raises its own count and then reads the other's, so they never both go on. */
+void descriptors_begin_replacing(void) {
+    for (fork_page.replacing++; fork_page.opening; fork_page.replacing++) {
+        fork_page.replacing--;
+        while (fork_page.opening) pause_briefly();
+    }
+}
+
+void descriptors_end_replacing(void) {
+    fork_page.replacing--;
+}
+
 bool descriptor_open(struct kept_file *file, const char *path) {
-    return (os_single_threaded() || !a_standard_stream_is_closed()) &&
-           descriptor_keep(file, OS_CALL(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC)) == 0;
+    enum { PAUSES_MAX = 50 }; /* a dup2 can block, as it closes a socket that lingers */
+    struct stat status;
+    if (descriptor_holds(file, &status)) return true;
+    fork_page.opening = true;
+    bool clear = os_single_threaded() || !fork_page.replacing;
+    for (int pauses = 0; !clear && pauses < PAUSES_MAX; pauses++) {
+        pause_briefly();
+        clear = !fork_page.replacing;
+    }
+    bool opened = clear && descriptor_keep(file, OS_CALL(SYS_openat, AT_FDCWD, path,
+                                                         O_RDONLY | O_CLOEXEC)) == 0;
+    fork_page.opening = false;
+    return opened;
 }
 
 bool descriptor_holds(struct kept_file *file, struct stat *status) {

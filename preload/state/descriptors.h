@@ -17,9 +17,16 @@ struct kept_file {
 /* Takes over a descriptor that was just opened, or gives back a negative errno. */
 long descriptor_keep(struct kept_file *file, long opened);
 
-/* Opens a file for reading. It has the lowest free number for some microseconds, as the files that
- * libc's own malloc reads do; but never a standard stream's while there are other threads. */
+/* Opens a file for reading, unless it is open. Signals must be blocked. It has the lowest free
+ * number for some microseconds, as the files that libc's own malloc reads do. */
 bool descriptor_open(struct kept_file *file, const char *path);
+
+/* Around the program's dup2, from any thread: its target may be that lowest number. */
+void descriptors_begin_replacing(void);
+void descriptors_end_replacing(void);
+
+/* Whether a standard stream is closed, and another thread may count on getting its number. */
+bool descriptors_stream_is_wanted(void);
 
 /* Whether it is still open on the same file. */
 bool descriptor_holds(struct kept_file *file, struct stat *status);

@@ -32,6 +32,8 @@ struct fork_page {
     bool forked_bare; /* in such a child, the allocator's locks may be held for ever */
     struct lock adoption_lock;
     struct lock signal_lock;
+    _Atomic unsigned replacing; /* these two are descriptors.c's */
+    _Atomic bool opening;
     _Atomic unsigned spawning; /* threads between signals_before_exec and signals_after_exec */
 };
 

@@ -94,7 +94,8 @@ static int open_of_process(pid_t pid, const char *name) {
 
 static struct residence residence_of(pid_t pid, const struct ledger_view *view) {
     struct survey_files files = {open_of_process(pid, "statm"), open_of_process(pid, "maps"),
-                                 open_of_process(pid, "pagemap"), open_of_process(pid, "status")};
+                                 open_of_process(pid, "pagemap"), open_of_process(pid, "status"),
+                                 .inside = false};
     static struct region scratch;
     struct resident found =
         files.pagemap < 0 ? (struct resident){0} : survey(files, view, &scratch);

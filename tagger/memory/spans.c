@@ -31,7 +31,6 @@ void spans_add(struct spans *spans, uint64_t start, uint64_t end, enum span_use 
 }
 
 bool spans_is_guard(const struct spans *spans, uint64_t page) {
-    if (spans->pagemap < 0) return !os_can_read(page);
     uint64_t entry = 0;
     OS_CALL(SYS_pread64, spans->pagemap, &entry, sizeof entry, page / PAGE_BYTES * sizeof entry);
     return entry >> PAGEMAP_GUARD_BIT & 1;
@@ -73,7 +72,8 @@ static int64_t measure(struct spans *spans, struct span span, uint64_t quota) {
         uint64_t first =
             (i * windows / taken + (hash_word(i) >> 32) % (windows / taken)) * WINDOW_PAGES;
         uint64_t pages = all - first < WINDOW_PAGES ? all - first : WINDOW_PAGES;
-        found += resident_pages(spans->pagemap, span.start + first * PAGE_BYTES, pages);
+        found += resident_pages(spans->inside ? -1 : spans->pagemap,
+                                span.start + first * PAGE_BYTES, pages);
         seen += pages;
     }
     return seen ? (int64_t)(found * all / seen * PAGE_BYTES) : 0;
@@ -90,9 +90,7 @@ static uint64_t calls_needed(const struct spans *spans, uint64_t quota) {
 
 /* Every span gets the same quota, so the small ones are exact beside a huge reservation. */
 void spans_measure(struct spans *spans, int64_t bytes[SPAN_USES]) {
-    uint64_t calls = spans->pagemap >= 0 ? CALLS_OUTSIDE
-                     : spans->crowded    ? CALLS_CROWDED
-                                         : CALLS_INSIDE;
+    uint64_t calls = !spans->inside ? CALLS_OUTSIDE : spans->crowded ? CALLS_CROWDED : CALLS_INSIDE;
     uint64_t quota = calls;
     while (quota > SMALL_WINDOWS && calls_needed(spans, quota) > calls) quota = quota * 3 / 4;
     /* If that still takes too many calls, only every `stride`th small span is measured, and scaled

@@ -25,7 +25,8 @@ struct span {
 struct spans {
     struct region *memory;
     size_t count;
-    int pagemap;    /* of another process, or -1 for this one */
+    int pagemap;
+    bool inside;    /* the process is this one, and `pagemap` may be -1 */
     bool crowded;   /* with thousands of mappings, each of which slows the kernel's answer */
     bool estimated; /* some were sampled or left out */
 };
@@ -33,7 +34,8 @@ struct spans {
 void spans_add(struct spans *spans, uint64_t start, uint64_t end, enum span_use use);
 
 /* Whether the first page of a writable mapping is a guard. From glibc 2.42 and Linux 6.13, a
- * thread's guard is such a page, and has no mapping of its own. */
+ * thread's guard is such a page, and has no mapping of its own. The page is never touched, since
+ * the program may be handling its faults. */
 bool spans_is_guard(const struct spans *spans, uint64_t page);
 
 /* Adds the resident bytes of each to those of its use. */

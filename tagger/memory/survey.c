@@ -126,9 +126,11 @@ static void add_ranges(struct walk *walk) {
 struct resident survey(struct survey_files files, const struct ledger_view *view,
                        struct region *scratch) {
     if (!scratch->capacity) *scratch = REGION((RANGES_MAX + 2 * AREAS_MAX) * sizeof(struct span));
-    struct walk walk = {.view = view, .spans = {.memory = scratch, .pagemap = files.pagemap}};
+    struct walk walk = {
+        .view = view,
+        .spans = {.memory = scratch, .pagemap = files.pagemap, .inside = files.inside}};
     enum listing listing =
-        areas_each(files.maps, files.pagemap < 0 ? AREAS_INSIDE : AREAS_MAX, add_area, &walk);
+        areas_each(files.maps, files.inside ? AREAS_INSIDE : AREAS_MAX, add_area, &walk);
     if (listing == LISTING_UNREAD) return (struct resident){0};
     /* The rest of a list that was cut is unexplained. */
     if (listing == LISTING_CUT) walk.spans.estimated = walk.spans.crowded = true;

@@ -7,12 +7,13 @@
 #include "tagger/base/region.h"
 #include "tagger/ledger/view.h"
 
-/* Open files of /proc/PID. `pagemap` is -1 for the calling process. */
+/* Open files of /proc/PID. From inside, `pagemap` may be -1. */
 struct survey_files {
     int statm;
     int maps;
     int pagemap;
     int status;
+    bool inside;
 };
 
 /* Only `rss_bytes` and `files_bytes`, which the kernel keeps count of. */

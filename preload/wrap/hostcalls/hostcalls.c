@@ -2,6 +2,7 @@
 
 #include "preload/loader/dynamic.h"
 #include "preload/loader/libc.h"
+#include "preload/state/descriptors.h"
 #include "preload/time/quick.h"
 #include "preload/wrap/hostcalls/types.h"
 #include "preload/wrap/hostcalls/watch.h"
@@ -60,7 +61,7 @@ __attribute__((noinline)) static void note_descriptors(enum role role, const lon
         mark(((const int *)arguments[3])[1], DESCRIPTOR_SOCKET);
     } else if (role < ROLE_DUP) {
         mark(result, role == ROLE_OPEN ? DESCRIPTOR_FILE : DESCRIPTOR_SOCKET);
-    } else if (role == ROLE_DUP || command == F_DUPFD || command == F_DUPFD_CLOEXEC) {
+    } else if (role != ROLE_FCNTL || command == F_DUPFD || command == F_DUPFD_CLOEXEC) {
         mark(result, kind_of(arguments[0]));
     }
 }
@@ -186,7 +187,9 @@ ALWAYS_INLINE long call_with(libc_function *next, const long *at, unsigned count
 ALWAYS_INLINE long call_next(struct wrapped *wrapped, const struct libc_call *row,
                              const struct arguments *given, scope_token token) {
     const long *at = given->at;
+    if (row->role == ROLE_REPLACE) descriptors_begin_replacing();
     long result = call_with(LOAD_RELAXED(wrapped->next), at, given->count);
+    if (row->role == ROLE_REPLACE) descriptors_end_replacing();
     if (token && (row->class == CLASS_WAIT || row->class == CLASS_SLEEP)) timed_thread_note_wait();
     if (token) end(token, moved_by(row->result, at, result));
     if (row->role >= ROLE_ACCEPT)

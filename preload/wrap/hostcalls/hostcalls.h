@@ -34,6 +34,7 @@ enum role {
     ROLE_SOCKET,
     ROLE_SOCKETPAIR,
     ROLE_DUP,
+    ROLE_REPLACE, /* a dup onto a given number */
     ROLE_FCNTL,
 };
 

@@ -62,12 +62,16 @@ static void unlock_own(void *argument) {
 }
 
 int locking_lock_all(int flags) {
-    if (lock_any_held() || !profiler_in_own_process()) return NEXT(mlockall)(flags);
+    int saved_errno = errno;
+    /* A forked child may have a lock that another thread of its parent's held, until it is ready.
+     */
+    bool ready = profiler_may_act() && profiler_in_own_process() && profiler_ready();
+    errno = saved_errno;
+    if (!ready) return NEXT(mlockall)(flags);
     struct job job = {.flags = flags};
     extents_find(_DYNAMIC, &job.library);
     job.library.end = whole_pages(job.library.end);
     if (flags & MCL_FUTURE) os_expect_locked_mappings();
-    int saved_errno = errno;
     int result = NEXT(mlockall)(flags);
     if (result == -1 && errno == ENOMEM) cold_run(&snapshot_stack, lock_one_by_one, &job);
     if (job.locked) {

@@ -4,7 +4,9 @@
 #include "preload/output/snapshots.h"
 #include "preload/state/profiler.h"
 #include "preload/time/timed_thread.h"
+#include "tagger/base/os.h"
 
+#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -22,9 +24,22 @@ static void finish(bool ask_allocator) {
     snapshots_finish("exit", ask_allocator);
 }
 
+/* A signal is blocked while its handler runs. */
+static bool may_be_in_handler(void) {
+    uint64_t blocked = 0;
+    OS_CALL(SYS_rt_sigprocmask, SIG_BLOCK, NULL, &blocked, sizeof blocked);
+    for (; blocked; blocked &= blocked - 1) {
+        uintptr_t action[4] = {0}; /* the kernel's form, which starts with the handler */
+        OS_CALL(SYS_rt_sigaction, __builtin_ctzl(blocked) + 1, NULL, action, sizeof blocked);
+        if (action[0] > (uintptr_t)SIG_IGN) return true;
+    }
+    return false;
+}
+
+/* A handler may have interrupted the allocator where the gate doesn't show it: in a function with
+ * no wrapper, such as malloc_trim, or anywhere when sampling. */
 static void at_exit(void *unused __attribute__((unused))) {
-    /* Sampling leaves the gate open, so it can't tell if a handler interrupted the allocator. */
-    if (endings_apply()) finish(!profiler.heap.sample_bytes);
+    if (endings_apply()) finish(!profiler.heap.sample_bytes && !may_be_in_handler());
 }
 
 /* These endings are meant for signal handlers, so the allocator is not asked for its figures. */

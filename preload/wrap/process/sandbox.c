@@ -3,6 +3,7 @@
  * making any system call that an allocator wouldn't. */
 #include "preload/loader/dynamic.h"
 #include "preload/output/files.h"
+#include "preload/output/resident.h"
 #include "preload/state/cold.h"
 #include "preload/time/timed_thread.h"
 #include "preload/workers/worker.h"
@@ -29,9 +30,15 @@ DEFINE_DROP(seteuid, (uid_t user), (user))
 DEFINE_DROP(setreuid, (uid_t real, uid_t effective), (real, effective))
 DEFINE_DROP(setresuid, (uid_t real, uid_t effective, uid_t saved), (real, effective, saved))
 
+static void call_plainly(void *function) {
+    ((void (*)(void))function)();
+}
+
 EXPORT int chroot(const char *path) {
     bool own = make_files_now();
+    if (own) cold_run(&snapshot_stack, call_plainly, resident_before_chroot);
     int result = NEXT(chroot)(path);
+    if (own) cold_run(&snapshot_stack, call_plainly, resident_after_chroot);
     if (own && result == 0) files_note_chroot();
     return result;
 }

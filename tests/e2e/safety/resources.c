@@ -36,3 +36,30 @@ Test(resources, a_pending_dlerror_stays) {
     cr_assert_eq(json_array_size(member(last, "limits")), 0, "%s",
                  shown_json(member(last, "limits")));
 }
+
+Test(resources, a_child_may_lock_its_memory_whatever_its_parent_was_doing) {
+    final_report(PROGRAM, "lock_in_children");
+}
+
+Test(resources, rss_and_mlockall_outlast_chroot) {
+    needs_root();
+    assert_between(final_snapshot(PROGRAM, "lock_in_chroot"), "rss_bytes", 1 << 20, 64 << 20);
+}
+
+Test(resources, dup2_onto_the_lowest_free_number_never_meets_heaptags_file) {
+    final_report(PROGRAM, "replace_lowest_descriptor");
+}
+
+Test(resources, a_threaded_program_with_a_closed_stream_has_its_rss) {
+    final_snapshot(PROGRAM, "close_input");
+    assert_between(snapshot_labelled(load_only_trace(), "closed"), "rss_bytes", 1 << 20, 64 << 20);
+}
+
+Test(resources, pages_whose_faults_the_program_handles_are_not_touched) {
+    needs_hardware(can_run(PROGRAM, "handle_own_faults"), "userfaultfd");
+    final_snapshot(PROGRAM, "handle_own_faults");
+}
+
+Test(resources, a_handler_may_exit_while_the_allocator_is_locked) {
+    final_snapshot(PROGRAM, "exit_while_trimming");
+}
