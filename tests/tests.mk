@@ -48,6 +48,9 @@ FIXTURE_FLAGS := -D_GNU_SOURCE -I. $(WARNINGS) -O1 -g -fno-builtin -pthread -MMD
 FIXTURE_SOURCES := $(call found,tests/fixtures,*.c) $(call found,tests/fixtures,*.cpp)
 VARIANT_no-pie := -fno-pie -no-pie
 VARIANT_framed := -fno-omit-frame-pointer
+VARIANT_debug-frame := -fno-asynchronous-unwind-tables
+VARIANT_only-framed := -fno-asynchronous-unwind-tables -g0 -fno-omit-frame-pointer
+VARIANT_unindexed := -Wl,--no-eh-frame-hdr
 VARIANT_static := -static
 VARIANT_stripped := -s
 

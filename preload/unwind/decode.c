@@ -4,6 +4,7 @@
 #include "preload/loader/carried.h"
 #include "preload/loader/dynamic.h"
 #include "preload/loader/extents.h"
+#include "preload/unwind/unindexed.h"
 #include "tagger/base/os.h"
 
 #include <libunwind.h>
@@ -79,27 +80,48 @@ struct frame_index {
     int32_t table[];
 };
 
-static int find_function(unw_addr_space_t space, unw_word_t address, unw_proc_info_t *info,
-                         int need_rules, void *trial) {
+static bool search(unw_dyn_info_t table, unw_word_t address, unw_proc_info_t *info, int need_rules,
+                   struct trial *trial) {
+    if (library.search_table(library.space, address, &table, info, need_rules, trial) < 0)
+        return false;
+    trial->function = info->start_ip;
+    trial->function_end = info->end_ip;
+    return true;
+}
+
+/* Told that there is no information, libunwind would guess from the frame pointer. So a failure is
+ * always some other error. */
+static int find_function(unw_addr_space_t space __attribute__((unused)), unw_word_t address,
+                         unw_proc_info_t *info, int need_rules, void *trial) {
     struct extent extent;
     if (!extents_find((void *)address, &extent)) return -UNW_EINVAL;
     const struct frame_index *index = extent.frame_index;
-    if (!index || memcmp(index->version_and_encodings, "\x01\x1b\x03\x3b", 4) != 0)
-        return -UNW_EINVAL;
+    bool has_index = index && memcmp(index->version_and_encodings, "\x01\x1b\x03\x3b", 4) == 0;
+    if (has_index && search((unw_dyn_info_t){.start_ip = extent.start,
+                                             .end_ip = extent.end,
+                                             .format = UNW_INFO_FORMAT_REMOTE_TABLE,
+                                             .u.rti = {.segbase = (unw_word_t)index,
+                                                       .table_data = (unw_word_t)index->table,
+                                                       .table_len = index->count}},
+                            address, info, need_rules, trial))
+        return 0;
+
+    /* Every process has stacks that end in the loader's entry point, which has no information. */
+    const struct lone_entry *entry = dynamic_is_loader(extent.module)
+                                         ? NULL
+                                         : unindexed_entry_at(extent.module, address, has_index);
+    if (!entry) return -UNW_EINVAL;
+    static _Alignas(8) int32_t lone_index[2];
+    lone_index[1] = (int32_t)entry->offset;
     unw_dyn_info_t table = {
-        .start_ip = extent.start,
-        .end_ip = extent.end,
-        .format = UNW_INFO_FORMAT_REMOTE_TABLE,
-        .u.rti = {.segbase = (unw_word_t)index,
-                  .table_data = (unw_word_t)index->table,
-                  .table_len = index->count},
+        .start_ip = entry->start,
+        .end_ip = entry->start + entry->size,
+        .format = UNW_INFO_FORMAT_IP_OFFSET,
+        .u.rti = {.segbase = (unw_word_t)entry->bytes,
+                  .table_data = (unw_word_t)lone_index,
+                  .table_len = 1},
     };
-    /* Told that there is no information, libunwind would guess from the frame pointer. */
-    if (library.search_table(space, address, &table, info, need_rules, trial) < 0)
-        return -UNW_EINVAL;
-    ((struct trial *)trial)->function = info->start_ip;
-    ((struct trial *)trial)->function_end = info->end_ip;
-    return 0;
+    return search(table, address, info, need_rules, trial) ? 0 : -UNW_EINVAL;
 }
 
 static int no_dynamic_tables(unw_addr_space_t space __attribute__((unused)),
@@ -158,10 +180,14 @@ static struct frame_rule read_rule(const struct trial *trial, unw_cursor_t *curs
     return rule.caller_base == BASE_NONE || rule.return_base == BASE_NONE ? unknown : rule;
 }
 
+bool decode_is_open(void) {
+    return library.space && os_confinement() != CONFINED_WHOLLY;
+}
+
 struct frame_rule decode_rule(uintptr_t address, uintptr_t *function) {
     struct trial trial = {.address = address};
     struct frame_rule rule = unknown;
-    if (library.space && os_confinement() != CONFINED_WHOLLY) {
+    if (decode_is_open()) {
         unw_cursor_t cursor;
         int result = library.init_remote(&cursor, library.space, &trial);
         if (result == 0) result = library.step(&cursor);

@@ -1,6 +1,7 @@
 /* Asking libunwind how to get from one stack frame to its caller's. It is never shown a real stack:
  * it steps once over made-up registers, and the answer is read from what it did with them. So it
- * takes no loader lock, opens no pipe and makes no system call but mmap. Call on the cold stack. */
+ * takes no loader lock, opens no pipe and makes no system call but mmap. A module's file is read
+ * only for code that its index lacks. Call on the cold stack. */
 #pragma once
 
 #include <link.h>
@@ -22,10 +23,14 @@ struct frame_rule {
     /* False after a call that never returns. But also false for the address of the next function,
      * planted as a return address, and then the rule is not that frame's at all. */
     bool returns_into_function : 1;
+    bool by_frame_pointer : 1; /* the code has no unwind information, so each step needs checking */
 };
 
 /* Once, at the start. If it fails, every rule ends the stack. */
 bool decode_open(void);
+
+/* False if that failed, or if the process may make no system call at all. */
+bool decode_is_open(void);
 
 /* The rule at an address inside a call instruction. `function` gets the start of its function, or
  * 0. */

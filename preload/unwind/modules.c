@@ -9,6 +9,7 @@
 #include "preload/state/marks.h"
 #include "preload/state/profiler.h"
 #include "preload/unwind/steps.h"
+#include "preload/unwind/unindexed.h"
 
 #include <string.h>
 
@@ -164,6 +165,7 @@ void modules_read_ahead(void) {
 static void forget(void *argument) {
     struct module *module = argument;
     listener.gone(LOAD_RELAXED(module->loaded));
+    unindexed_forget(LOAD_RELAXED(module->loaded));
     steps_forget(module->start, module->end);
     STORE_RELAXED(module->loaded, NULL);
     profiler_next_generation();

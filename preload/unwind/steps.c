@@ -1,5 +1,6 @@
 #include "preload/unwind/steps.h"
 
+#include "preload/cpu/cpu.h"
 #include "preload/loader/dynamic.h"
 #include "preload/state/cold.h"
 #include "preload/state/profiler.h"
@@ -53,6 +54,17 @@ static struct step_table *table_with_room(void) {
     return table;
 }
 
+/* The frame pointer points at a record like a wrapper's. */
+static const struct frame_rule by_frame_pointer = {
+    .caller_base = BASE_FRAME,
+    .caller_offset = sizeof(struct wrapper_frame),
+    .return_base = BASE_FRAME,
+    .return_offset = offsetof(struct wrapper_frame, return_address),
+    .saved_frame_base = BASE_FRAME,
+    .saved_frame_offset = offsetof(struct wrapper_frame, frame_pointer),
+    .by_frame_pointer = true,
+};
+
 struct question {
     uintptr_t address;
     const struct step *answer;
@@ -73,7 +85,10 @@ static void answer(void *argument) {
     uintptr_t function;
     struct frame_rule rule = decode_rule(address, &function);
     /* The loader's entry point, beneath every constructor, has no unwind information. */
-    if (!function && dynamic_is_loader(module)) rule.return_base = BASE_STACK;
+    if (!function && dynamic_is_loader(module))
+        rule.return_base = BASE_STACK;
+    else if (!function && decode_is_open())
+        rule = by_frame_pointer;
     uint32_t call = CALL_OWN;
     if (module != dynamic_own_module())
         call = stacks_call(&profiler.heap, modules_describe_call(module, address, function));

@@ -2,6 +2,7 @@
 
 #include "preload/loader/versions.h"
 #include "preload/state/profiler.h"
+#include "preload/unwind/frame_pointers.h"
 #include "preload/unwind/steps.h"
 #include "tagger/base/os.h"
 
@@ -118,6 +119,20 @@ static bool step_out(struct walker *walker, struct position *at, struct frame_ru
     return true;
 }
 
+/* Only within the thread's own stack, whose bounds are known. */
+static __attribute__((noinline)) bool
+step_by_frame_pointer(struct walker *walker, struct position *at, struct frame_rule rule) {
+    uintptr_t address = at->address;
+    if (!is_on_own_stack(walker, at->stack) || !load_frame(walker, at) || at->frame < at->stack ||
+        !is_on_own_stack(walker, at->frame + sizeof(struct wrapper_frame) - 1) ||
+        !step_out(walker, at, rule) || !frame_pointers_may_return(address, at->address + 1))
+        return false;
+    profiler_limit(LIMIT_FRAME_POINTERS, NULL,
+                   "some stacks follow frame pointers through code with no unwind information, and "
+                   "may lack a function that keeps none");
+    return true;
+}
+
 void walker_note_cut(void) {
     profiler_limit(LIMIT_STACK_CUT, NULL, "some stacks were cut to their innermost 512 calls");
 }
@@ -159,7 +174,9 @@ static bool gather_calls(struct walker *walker, const struct wrapper_frame *fram
         if (step->rule.caller_base == BASE_NONE && step->rule.return_base != BASE_NONE) break;
         if (UNLIKELY(profiler.settings.stacks == STACKS_CALLER) && is_calling_site(call))
             return false;
-        if (step->rule.caller_base == BASE_NONE || !step_out(walker, &at, step->rule)) {
+        if (step->rule.caller_base == BASE_NONE ||
+            !(UNLIKELY(step->rule.by_frame_pointer) ? step_by_frame_pointer(walker, &at, step->rule)
+                                                    : step_out(walker, &at, step->rule))) {
             note_early_end();
             return false;
         }

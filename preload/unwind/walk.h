@@ -1,6 +1,7 @@
 /* Walking the calling thread's stack by the cached rules, to its node in the ledger. The walk reads
- * only words that are known to be readable, never guesses, and writes nothing to the stack. It uses
- * little stack itself, and takes a lock only for a call that is new to the process. */
+ * only words that are known to be readable, checks each step by a frame pointer, and writes nothing
+ * to the stack. It uses little stack itself, and takes a lock only for a call that is new to the
+ * process. */
 #pragma once
 
 #include "preload/cpu/cpu.h"

@@ -70,6 +70,9 @@ json_t *row_json(const struct row *row, enum grouping grouping) {
     }
     with_counts(object, &row->counts);
     if (grouping == BY_STACK) json_object_set_new(object, "calls", calls_json(row));
+    if (grouping == BY_STACK && row->node &&
+        stack_follows_frame_pointers(&row->profile->stacks, row->node))
+        json_object_set_new(object, "frame_pointers", json_true());
     return object;
 }
 

@@ -92,6 +92,16 @@ void stacks_free(struct stacks *stacks) {
     *stacks = (struct stacks){0};
 }
 
+bool stack_follows_frame_pointers(const struct stacks *stacks, uint32_t node) {
+    for (uint32_t parent; (parent = stacks->nodes.rows[node].true_parent); node = parent) {
+        const struct call *call = &stacks->calls.rows[stacks->nodes.rows[node].call];
+        if (!call->function && !call->name &&
+            !stacks->calls.rows[stacks->nodes.rows[parent].call].name)
+            return true;
+    }
+    return false;
+}
+
 static struct cell cell_of_row(const int64_t *row, const struct stacks *stacks, bool peak_is_now,
                                struct limits *limits) {
     struct cell cell = {.id = (uint32_t)row[0],

@@ -29,6 +29,11 @@ struct stacks {
 void stacks_load(struct stacks *stacks, const struct trace *trace, struct limits *limits);
 void stacks_free(struct stacks *stacks);
 
+/* Whether a call of the stack has no unwind information, and its caller was found by the frame
+ * pointer.
+ */
+bool stack_follows_frame_pointers(const struct stacks *stacks, uint32_t node);
+
 /* Appends every cell as it stood at the snapshot. */
 void cells_load(struct cells *cells, const struct trace *trace, const struct stacks *stacks,
                 const struct snapshot *snapshot, struct limits *limits);

@@ -141,6 +141,9 @@ static void print_calls(const struct output *output, const struct row *row) {
     if (outer)
         print_styled(output, STYLE_DIM, "      and %s, which --json has\n",
                      format_counted(outer, "outer call"));
+    if (row->node && stack_follows_frame_pointers(&row->profile->stacks, row->node))
+        print_styled(output, STYLE_DIM,
+                     "      (partly by frame pointers, so a call may be missing)\n");
 }
 
 static void print_heading(const struct output *output, const struct layout *layout) {

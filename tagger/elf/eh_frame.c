@@ -1,37 +1,8 @@
 #include "tagger/elf/eh_frame.h"
 
-#include <dwarf.h>
+#include "tagger/elf/encodings.h"
+
 #include <string.h>
-
-static struct span take(struct span *from, uint64_t size) {
-    if (size > from->size) size = from->size;
-    struct span taken = {from->bytes, size};
-    if (size) *from = (struct span){from->bytes + size, from->size - size};
-    return taken;
-}
-
-static uint64_t take_number(struct span *from, size_t size) {
-    uint64_t number = 0;
-    struct span taken = take(from, size);
-    for (size_t i = taken.size; i-- > 0;) number = number << 8 | taken.bytes[i];
-    return number;
-}
-
-static uint64_t take_leb(struct span *from, bool is_signed) {
-    uint64_t number = 0;
-    for (unsigned shift = 0; shift < 64; shift += 7) {
-        uint64_t byte = take_number(from, 1);
-        number |= (byte & 0x7f) << shift;
-        if (byte & 0x80) continue;
-        return is_signed && byte & 0x40 && shift + 7 < 64 ? number | UINT64_MAX << (shift + 7)
-                                                          : number;
-    }
-    return number;
-}
-
-static size_t pointer_size(uint64_t encoding) {
-    return (encoding & 7) == DW_EH_PE_udata4 ? 4 : (encoding & 7) == DW_EH_PE_udata2 ? 2 : 8;
-}
 
 /* Operands of the instructions that say nothing of the frame's base: u and s are numbers, and b is
  * a block. */
@@ -130,14 +101,8 @@ static size_t read_common(struct span entry, struct eh_function *function) {
     function->code_unit = take_leb(&entry, false);
     function->data_unit = (int64_t)take_leb(&entry, true);
     function->return_register = take_leb(&entry, false);
-    struct span data = take(&entry, take_leb(&entry, false));
-    size_t size = sizeof(uint64_t);
-    for (size_t i = 1; i < letters.size; i++) {
-        if (letters.bytes[i] == 'R') size = pointer_size(take_number(&data, 1));
-        if (letters.bytes[i] == 'P') take(&data, pointer_size(take_number(&data, 1)));
-        if (letters.bytes[i] == 'L') take(&data, 1);
-        if (letters.bytes[i] == 'S') function->has_no_caller = true;
-    }
+    size_t size = pointer_size(take_augmentation(&entry, letters));
+    function->has_no_caller |= memchr(letters.bytes, 'S', letters.size) != NULL;
     function->program = entry;
     eh_frame_advance(function, UINT64_MAX);
     return size;

@@ -105,8 +105,10 @@ enum {
     LIMIT(STACK_CUT, "stack_cut", "Some stacks were cut to their innermost 512 calls.", \
           .lower_bound = OF_STACKS) \
     LIMIT(STACK_UNKNOWN, "stack_unknown", \
-          "Some stacks end early, at code with no unwind information. Frame pointers are never " \
-          "guessed at.", .lower_bound = OF_STACKS) \
+          "Some stacks end early, at code with neither unwind information nor frame pointers.", .lower_bound = OF_STACKS) \
+    LIMIT(FRAME_POINTERS, "frame_pointers", \
+          "Some stacks follow frame pointers, and may lack a function that keeps none.", \
+          .lower_bound = OF_STACKS) \
     LIMIT(STACKS_FULL, "stacks_full", "Stacks past 8 million are counted as `(overflow)`.", \
           .lower_bound = OF_TAGS | OF_STACKS) \
     LIMIT(NO_UNWINDER, "no_unwinder", "libunwind could not be set up, so each stack is one call.", \

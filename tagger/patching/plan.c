@@ -1,5 +1,6 @@
 #include "tagger/patching/plan.h"
 
+#include "tagger/base/sort.h"
 #include "tagger/base/text.h"
 #include "tagger/elf/eh_frame.h"
 
@@ -80,18 +81,10 @@ void plans_make(const struct image *image, const struct decoder *decoder, struct
     share_refusals(plans, count);
 }
 
-/* Shell sort, since qsort calls malloc. */
+#define START_OF(plan) ((plan).function.start)
+
 void plans_sort(struct plan *plans, size_t count) {
-    for (size_t gap = count; gap > 1;) {
-        gap = gap < 5 ? 1 : gap * 5 / 11;
-        for (size_t i = gap; i < count; i++) {
-            struct plan moving = plans[i];
-            size_t j = i;
-            for (; j >= gap && moving.function.start < plans[j - gap].function.start; j -= gap)
-                plans[j] = plans[j - gap];
-            plans[j] = moving;
-        }
-    }
+    SORT_BY(plans, count, START_OF);
 }
 
 bool plan_is_cold_half(const char *symbol) {

@@ -73,6 +73,33 @@ ALWAYS_INLINE bool cpu_same_text(const char *text, const char *known, size_t len
     }
 }
 
+enum { CALL_BYTES_MAX = 7 };
+
+/* Whether the instruction that ends at this address may be a call. `target` gets what it calls, or
+ * 0 if that is in a register or in memory. */
+static inline bool cpu_follows_call(const uint8_t *end, uintptr_t *target) {
+    *target = 0;
+    for (int size = 2; size <= CALL_BYTES_MAX; size++) {
+        unsigned operand = end[1 - size], mode = operand >> 6, base = operand & 7;
+        if (end[-size] != 0xff || (operand >> 3 & 7) != 2) continue;
+        bool indexed = mode != 3 && base == 4;
+        if (indexed && size > 2) base = end[2 - size] & 7;
+        if (size == 2 + indexed + (mode == 1 ? 1 : mode == 2 || (!mode && base == 5) ? 4 : 0))
+            return true;
+    }
+    int32_t distance;
+    __builtin_memcpy(&distance, end - sizeof distance, sizeof distance);
+    if (end[-5] == 0xe8) *target = (uintptr_t)end + (uintptr_t)(intptr_t)distance;
+    return end[-5] == 0xe8;
+}
+
+/* Whether code begins as an entry of the procedure linkage table does. */
+static inline bool cpu_is_jump_through_slot(const uint8_t *code) {
+    if (__builtin_memcmp(code, "\xf3\x0f\x1e\xfa", 4) == 0) code += 4; /* endbr64 */
+    if (*code == 0xf2) code++;                                         /* bnd */
+    return code[0] == 0xff && code[1] == 0x25;
+}
+
 #define LOADER_NAME "ld-linux-x86-64"
 
 #define UNWIND_FUNCTION(name) "_Ux86_64_" name

@@ -43,7 +43,8 @@ Test(resources, a_child_may_lock_its_memory_whatever_its_parent_was_doing) {
 
 Test(resources, rss_and_mlockall_outlast_chroot) {
     needs_root();
-    assert_between(final_snapshot(PROGRAM, "lock_in_chroot"), "rss_bytes", 1 << 20, 64 << 20);
+    final_report(PROGRAM, "lock_in_chroot");
+    assert_between(last_snapshot(load_only_trace()), "rss_bytes", 1 << 20, 64 << 20);
 }
 
 Test(resources, dup2_onto_the_lowest_free_number_never_meets_heaptags_file) {

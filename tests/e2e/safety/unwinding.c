@@ -12,6 +12,35 @@ Test(unwinding, code_with_no_unwind_info_ends_the_stack) {
     assert_limit(assert_reaches("junk_frame_pointers", "leaf", 4), "stack_unknown");
 }
 
+static void assert_whole_stack(const char *variant, bool by_frame_pointers) {
+    assert_succeeded(run_preloaded(fixture(text("hazards/tables-%s", variant))));
+    assert_contains(run_heaptag("export", "heaptag.out", "--format", "folded").out,
+                    ";main;start_game;load_world 70001\n");
+    json_t *report = heaptag_json("report", "heaptag.out", "--by", "stack");
+    json_t *stack = json_array_get(member(report, "stacks"), 0);
+    cr_assert_eq(json_is_true(json_object_get(stack, "frame_pointers")), by_frame_pointers);
+    cr_assert_eq(find_row(report, "limits", "frame_pointers") != NULL, by_frame_pointers);
+    assert_no_limit(report, "stack_unknown");
+}
+
+Test(unwinding, by_debug_frame) {
+    assert_whole_stack("debug-frame", false);
+}
+
+Test(unwinding, by_eh_frame_with_no_index) {
+    assert_whole_stack("unindexed", false);
+}
+
+Test(unwinding, by_frame_pointers_and_marked_so) {
+    assert_whole_stack("only-framed", true);
+}
+
+Test(unwinding, an_outer_functions_frame_pointer_is_not_followed) {
+    json_t *last = assert_reaches("borrowed_frame_pointer", "leaf", 1);
+    assert_limit(last, "stack_unknown");
+    assert_no_limit(last, "frame_pointers");
+}
+
 Test(unwinding, unwind_info_that_points_at_junk_is_harmless) {
     assert_reaches("false_unwind_info", "leaf", 4);
 }
