@@ -31,10 +31,7 @@ static void add_process(struct pass *pass, struct moment *from, struct moment *t
     if (to) add_tables(pass->difference, to, NULL, 1);
     if (from) add_tables(pass->difference, from, to ? to->snapshot : NULL, -1);
     const struct moment *later = !to || (from && from->snapshot > to->snapshot) ? from : to;
-    struct limits own = {0};
-    answer_limits(&own, later, OF_ALL_HEAP);
-    pool_limits_add(&pass->limits, later, &own);
-    free(own.rows);
+    pool_limits_of(&pass->limits, later, OF_ALL_HEAP);
 }
 
 static void add_shift(struct pass *pass, const struct member *member, const struct moment *from,
@@ -209,6 +206,19 @@ bool difference_of_leads(struct difference *difference, struct subject *from, st
         subject_prefer(to, 0, NULL, own.to, own.to_label);
     }
     return difference_make(difference, from->profile, to->profile, &own, failure);
+}
+
+static int by_change(const void *left, const void *right, void *measure) {
+    const struct shift *a = left, *b = right;
+    enum counter counter = *(const enum counter *)measure;
+    return ORDER(magnitude(b->change.of[counter]), magnitude(a->change.of[counter]))
+               ?: ORDER(a->member, b->member);
+}
+
+void difference_rank_shifts(struct difference *difference) {
+    if (difference->shifts.count)
+        qsort_r(difference->shifts.rows, difference->shifts.count, sizeof(struct shift), by_change,
+                &difference->measure);
 }
 
 const struct limits *difference_limits(struct difference *difference) {

@@ -49,6 +49,9 @@ bool difference_merge(struct difference *difference, struct subject *from, struc
 bool difference_of_leads(struct difference *difference, struct subject *from, struct subject *to,
                          const struct question *question, struct failure *failure);
 
+/* Reorders the shifts by the measure, for an answer that keeps only their first rows. */
+void difference_rank_shifts(struct difference *difference);
+
 /* Naming a stack's calls can meet more limits, so ask for them after everything else is shown. */
 const struct limits *difference_limits(struct difference *difference);
 void difference_free(struct difference *difference);

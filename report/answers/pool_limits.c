@@ -45,6 +45,13 @@ void pool_limits_add(struct pool_limits *pool, const struct moment *moment,
     free(hooks.rows);
 }
 
+void pool_limits_of(struct pool_limits *pool, const struct moment *moment, unsigned figures) {
+    struct limits own = {0};
+    answer_limits(&own, moment, figures);
+    pool_limits_add(pool, moment, &own);
+    free(own.rows);
+}
+
 static void add_never_fired(const struct pool_limits *pool, struct limits *limits) {
     const char *names = "";
     size_t count = 0;
@@ -108,6 +115,24 @@ void limits_add_late(struct limits *limits, const struct profile *profile) {
     for (size_t i = profile->limits_pooled; i < profile->limits.count; i++)
         if (profile->limits.rows[i].id != LIMIT_RULE_UNMATCHED)
             limits_put(limits, profile->limits.rows[i]);
+}
+
+struct table scene_table(struct scene *scene, struct subject *subject, const struct query *query,
+                         struct limits *limits) {
+    struct table table = {0};
+    struct pool_limits pool = {0};
+    subject->keeps_cited = query->keys & KEY(BY_STACK);
+    for (struct member *member = NULL; (member = subject_next(subject, member));) {
+        struct moment moment;
+        if (!scene_take(scene, subject, member, &moment)) continue;
+        query_add(&table, query, &moment, 1);
+        pool_limits_of(&pool, &moment, OF_ALL_HEAP);
+        moment_free(&moment);
+    }
+    scene_close(scene);
+    limits_merge(limits, &subject->limits);
+    pool_limits_finish(&pool, scene, limits);
+    return table;
 }
 
 void limits_keep_pooled(struct limits *own, const struct limits *pooled) {

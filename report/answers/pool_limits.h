@@ -23,12 +23,19 @@ struct pool_limits {
 /* Adds one process, with what answer_limits and the like gave for it. */
 void pool_limits_add(struct pool_limits *pool, const struct moment *moment,
                      const struct limits *own);
+/* The same, with what answer_limits gives for these figures. */
+void pool_limits_of(struct pool_limits *pool, const struct moment *moment, unsigned figures);
 /* Adds the result to `limits`, with those of the closed scene if it is not NULL. Empties the pool.
  */
 void pool_limits_finish(struct pool_limits *pool, const struct scene *scene, struct limits *limits);
 
 /* Adds what naming calls has met since the profile, which may be NULL, was added to a pool. */
 void limits_add_late(struct limits *limits, const struct profile *profile);
+
+/* One query over every process of an open scene, which it closes. It adds the limits on the heap.
+ */
+struct table scene_table(struct scene *scene, struct subject *subject, const struct query *query,
+                         struct limits *limits);
 
 /* Drops from one process's limits those on idle rules and hooks that its pool does not have. */
 void limits_keep_pooled(struct limits *own, const struct limits *pooled);

@@ -120,6 +120,7 @@ bool subject_open(struct subject *subject, const struct selection *selection,
     struct roster roster = {0};
     if (roster_add(&roster, &run, failure)) read_members(subject, &roster, selection, failure);
     subject->folder = roster.folder;
+    subject->top = roster.top;
     subject->other_traces = roster.other_traces;
     arrange_tree(subject);
     array_each (member, &subject->members) {
@@ -130,6 +131,14 @@ bool subject_open(struct subject *subject, const struct selection *selection,
     if (subject->profile) limits_merge(&subject->profile->limits, &roster.limits);
     roster_free(&roster);
     return subject->profile != NULL;
+}
+
+struct selection subject_again(const struct subject *subject, const struct selection *selection) {
+    struct selection again = *selection;
+    again.run = subject->profile->trace.header.run;
+    again.top = subject->top;
+    if (again.top) again.target = folder_of(again.top);
+    return again;
 }
 
 struct subject subject_of(struct profile *profile) {

@@ -37,6 +37,7 @@ struct subject {
     size_t selected;              /* how many of them */
     struct table tags;            /* across all members, as each last was */
     const char *folder;           /* NULL for a file, and for a pid with no descendants */
+    const char *top;              /* the ledger of the process whose tree this is, or NULL */
     size_t other_traces;          /* in the folder, of other runs */
     bool by_peak;                 /* the lead was chosen as the largest of several */
     bool keeps_cited;             /* profiles that rows of stacks point into stay loaded */
@@ -49,6 +50,9 @@ struct subject {
 bool subject_open(struct subject *subject, const struct selection *selection,
                   struct failure *failure);
 void subject_free(struct subject *subject);
+
+/* Selects the same run or tree as `selection` did, whatever has started or ended since. */
+struct selection subject_again(const struct subject *subject, const struct selection *selection);
 
 /* A subject of this profile alone. subject_leave frees it, but leaves the profile. */
 struct subject subject_of(struct profile *profile);

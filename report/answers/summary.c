@@ -1,7 +1,8 @@
 #include "report/answers/summary.h"
 
 #include "report/answers/limits.h"
-#include "report/answers/pool_limits.h"
+#include "report/answers/readings.h"
+#include "tagger/format/time.h"
 
 /* What is added up while the processes pass. */
 struct pass {
@@ -87,6 +88,11 @@ static void add_process(struct summary *summary, struct pass *pass, struct momen
     free(own.rows);
 }
 
+static void add_worst(struct records *all, const struct trace *trace, const char *kind) {
+    records_gather(all, records_worst(trace, kind), &trace->header);
+    records_keep_slowest(all, WORST_KEPT);
+}
+
 static void add_standing(struct summary *summary, const struct member *member,
                          const struct moment *moment) {
     const struct role *role = scene_role(&summary->scene, summary->subject, member);
@@ -100,6 +106,10 @@ static void add_standing(struct summary *summary, const struct member *member,
                                 .p99_us = records->p99_us};
     standing.heap.at_peak_bytes = role->stop->peak_bytes;
     *array_add(&summary->standings) = standing;
+    if (standing.records && summary->scene.seq == SEQ_DEFAULT) {
+        add_worst(&summary->worst_frames, &member->profile->trace, "frame");
+        add_worst(&summary->worst_requests, &member->profile->trace, "request");
+    }
     timing_free(&timing);
 }
 
@@ -198,6 +208,8 @@ void summary_free(struct summary *summary) {
     difference_free(&summary->change);
     memory_free(&summary->memory);
     timing_free(&summary->timing);
+    records_free(&summary->worst_frames);
+    records_free(&summary->worst_requests);
     free(summary->standings.rows);
     free(summary->limits.rows);
 }

@@ -4,6 +4,7 @@
 
 #include "report/answers/difference.h"
 #include "report/answers/memory.h"
+#include "report/model/records.h"
 
 /* One process among the others. */
 struct standing {
@@ -31,8 +32,10 @@ struct summary {
     struct difference change; /* by tag, over the span most likely to be of interest */
     struct memory memory;
     struct timing timing;
-    ARRAY(struct standing) standings; /* of a merged answer, in the tree's order */
-    struct limits limits;             /* read them through summary_limits */
+    /* Of a merged answer: */
+    ARRAY(struct standing) standings;            /* in the tree's order */
+    struct records worst_frames, worst_requests; /* only when it is of each process's end */
+    struct limits limits;                        /* read them through summary_limits */
 };
 
 /* These fail only for a snapshot that isn't there, and then leave nothing to free. The first

@@ -12,8 +12,6 @@
 #define FORMAT_NAMES "pprof, folded, chrome, prometheus or csv"
 #define VALUE_NAMES "live, blocks, peak, allocs, bytes or temporary"
 
-enum { LIMITS_SHOWN = 8 };
-
 struct options {
     struct inquiry inquiry; /* first, for the flags that `report` has too */
     struct export_request request;
@@ -115,7 +113,7 @@ static bool export(struct options *options, struct failure *failure) {
     progress_clear();
     if (options->path) good = replacement_close(&file, good, failure);
     struct output errors = output_to(stderr);
-    if (good && !options->quiet) print_limits(&errors, &limits, LIMITS_SHOWN);
+    if (good && !options->quiet) print_limits(&errors, &limits, SIZE_MAX);
     free(limits.rows);
     return good;
 }

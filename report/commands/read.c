@@ -6,77 +6,136 @@
 #include "report/commands/inquiry.h"
 #include "report/json/json.h"
 
-enum { FOLLOW_PAUSE_US = 100000 };
+/* Following takes at most one part in TIME_PARTS of the time, however many traces there are. */
+enum { FOLLOW_PAUSE_US = 100000, TIME_PARTS = 5, SINCE_NOT_GIVEN = -1 };
 
 struct options {
     struct inquiry inquiry; /* first, for the options that it shares */
     int64_t since, most;
-    int64_t dropped; /* in all, so far */
     bool follow;
+};
+
+/* Numbers are one process's, so those of the lead are read apart from the whole run's. */
+struct reader {
+    const struct options *options;
+    const char *path; /* the lead's, which outlasts its pid */
+    int64_t since, most, dropped;
+    bool of_all; /* the whole run is read */
+    struct readings all;
+    int64_t most_of_all;
 };
 
 static const struct flag *flag_at(size_t index) {
     static const struct flag flags[] = {
-        {"since", "N", "the first record's number (0)", take_number, INTO(since)},
+        {"since", "N", "the first record's number, in one process", take_number, INTO(since)},
         {"max", "N", "at most this many records", take_number, INTO(most)},
-        {"follow", NULL, "go on until the process ends", take_switch, INTO(follow)},
+        {"follow", NULL, "go on until the processes end", take_switch, INTO(follow)},
         {"pid", "PID", "the process of a folder to read", .take = take_pid},
+        PROGRAM_FLAG,
         {"json", NULL, "print one JSON object; with --follow, one a line", TAKE_JSON},
     };
     return index < COUNT_OF(flags) ? &flags[index] : NULL;
 }
 
-static void print_text(const struct records *records, const struct limits *limits, int64_t dropped,
-                       bool last) {
+static void print_one(const struct records *records, const struct limits *limits, int64_t dropped,
+                      bool last) {
     struct output output = output_to(stdout);
     array_each (record, records) print_record(&output, record);
     if (last || records->dropped) print_limits(&output, limits, SIZE_MAX);
     if (last) printf("next %lld, dropped %lld\n", (long long)records->next, (long long)dropped);
 }
 
+static void print_all(const struct readings *all, bool last) {
+    struct output output = output_to(stdout);
+    array_each (record, &all->records) {
+        printf("pid %lld: ", (long long)record->pid);
+        print_record(&output, record);
+    }
+    if (last || all->records.dropped) print_limits(&output, &all->limits, SIZE_MAX);
+    if (!last) return;
+    int64_t dropped = 0;
+    array_each (cursor, &all->cursors) dropped = saturating_add(dropped, cursor->dropped);
+    printf("%s, dropped %lld; --pid with --since goes on in one\n",
+           format_processes(all->cursors.count), (long long)dropped);
+}
+
 /* Prints what is new, and tells whether to come back for more. */
-static bool read_more(struct options *options, struct profile *profile) {
-    progress_clear();
-    struct records records = records_since(&profile->trace, options->since, options->most);
+static bool read_more(struct reader *reader, struct profile *lead, struct subject *subject) {
+    const struct options *options = reader->options;
+    struct records records = records_since(&lead->trace, reader->since, reader->most);
     struct limits limits = {0};
-    records_limits(&limits, profile, &records, options->since);
-    options->most -= (int64_t)records.count;
-    options->dropped += records.dropped;
-    bool last = !options->follow || profile->trace.fate != FATE_RUNNING || !options->most;
-    if (!options->inquiry.json) {
-        print_text(&records, &limits, options->dropped, last || records.next < options->since);
-    } else if (last || records.next != options->since) {
-        write_value(stdout, reading_json(&records, &limits));
+    records_limits(&limits, lead, &records, reader->since);
+    reader->most -= (int64_t)records.count;
+    reader->dropped += records.dropped;
+    bool more = lead->trace.fate == FATE_RUNNING && reader->most;
+    bool news = records.next != reader->since;
+    if (reader->of_all) {
+        readings_take(&reader->all, subject, reader->most_of_all);
+        limits_keep_pooled(&limits, &reader->all.limits);
+        reader->most_of_all -= (int64_t)reader->all.records.count;
+        more = reader->all.any_running && reader->most_of_all;
+        news |= reader->all.records.count || reader->all.records.dropped;
+    }
+    bool last = !options->follow || !more;
+    progress_clear();
+    if (!options->inquiry.json && reader->of_all) {
+        print_all(&reader->all, last);
+    } else if (!options->inquiry.json) {
+        print_one(&records, &limits, reader->dropped, last || records.next < reader->since);
+    } else if (last || news) {
+        write_value(stdout, reading_json(&records, &limits, reader->of_all ? &reader->all : NULL));
         putchar('\n');
     }
-    options->since = records.next;
+    reader->since = records.next;
     free(limits.rows);
     records_free(&records);
     return fflush(stdout) == 0 && !last;
 }
 
-/* By the trace's path, which outlasts the process's pid. */
-static bool follow(struct options *options, const char *path, struct failure *failure) {
+/* The run is listed afresh each time, for the workers that start. Once a master that was named by
+ * its pid has ended, its tree is found by its trace. */
+static bool follow(struct reader *reader, struct selection selection, struct failure *failure) {
+    double took = 0;
     for (bool more = true; more;) {
-        usleep(FOLLOW_PAUSE_US);
-        struct profile *profile = profile_load(path, NULL, failure);
-        if (!profile) return false;
-        more = read_more(options, profile);
-        profile_free(profile);
+        usleep(FOLLOW_PAUSE_US + (useconds_t)(took < 100 ? 1e6 * TIME_PARTS * took : 0));
+        double started = monotonic_seconds();
+        struct subject subject = {0};
+        struct profile *lead = profile_load(reader->path, NULL, failure);
+        bool good = lead && (!reader->of_all || subject_open(&subject, &selection, failure));
+        more = good && read_more(reader, lead, &subject);
+        subject_free(&subject);
+        profile_free(lead);
+        if (!good) return false;
+        took = reader->of_all ? monotonic_seconds() - started : 0;
     }
     return true;
+}
+
+static bool read_subject(const struct options *options, struct subject *subject,
+                         struct failure *failure) {
+    const struct trace *lead = &subject->profile->trace;
+    bool numbered = options->since != SINCE_NOT_GIVEN;
+    struct reader reader = {.options = options,
+                            .path = lead->path,
+                            .since = numbered ? options->since : 0,
+                            .most = options->most,
+                            .most_of_all = options->most,
+                            .of_all = !numbered && subject->selected > 1};
+    if (subject->by_peak && !reader.of_all)
+        complain("reading pid %lld, which has the largest peak; --pid picks another",
+                 (long long)lead->header.pid);
+    bool good = !read_more(&reader, subject->profile, subject) ||
+                follow(&reader, subject_again(subject, &options->inquiry.selection), failure);
+    readings_free(&reader.all);
+    return good;
 }
 
 static bool run(void *context, char **operands, struct failure *failure) {
     struct options *options = context;
     options->inquiry.selection.target = operands[0];
     struct subject subject;
-    bool good = subject_open(&subject, &options->inquiry.selection, failure);
-    if (good && subject.by_peak)
-        complain("reading pid %lld, which has the largest peak; --pid picks another",
-                 (long long)subject.profile->trace.header.pid);
-    if (good && read_more(options, subject.profile))
-        good = follow(options, subject.profile->trace.path, failure);
+    bool good = subject_open(&subject, &options->inquiry.selection, failure) &&
+                read_subject(options, &subject, failure);
     subject_free(&subject);
     return good;
 }
@@ -85,14 +144,16 @@ const struct command read_command = {
     .name = "read",
     .operands = "TRACE",
     .summary = "Prints frame and request records, from a number on.",
-    .details = "\nIt ends with the number to ask for next, and how many records had already left\n"
-               "the ring.\n\n" TRACE_HELP,
+    .details =
+        "\nEach process numbers its own records. For one process, it ends with the number to\n"
+        "ask for next, and how many records had already left the ring.\n\n" TRACE_HELP,
     .examples = "  heaptag read heaptag.out\n"
                 "  heaptag read $(pidof game) --since 600 --max 100 --json\n"
                 "  heaptag read $(pidof server) --follow\n",
     .flag = flag_at,
     .operands_min = 1,
     .operands_max = 1,
-    .options = &(struct options){.inquiry = INQUIRY_DEFAULT, .most = INT64_MAX},
+    .options =
+        &(struct options){.inquiry = INQUIRY_DEFAULT, .since = SINCE_NOT_GIVEN, .most = INT64_MAX},
     .run = run,
 };

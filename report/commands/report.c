@@ -68,14 +68,15 @@ static bool show(FILE *stream, const struct inquiry *inquiry, struct subject *su
     /* JSON describes one process at its top, and has all of them under `merged`. */
     struct summary merged = {0}, lead = {0};
     const struct question *question = &inquiry->question;
-    bool with_lead = inquiry->json || inquiry->html;
-    bool with_merged = !with_lead || (inquiry->json && subject->folder);
+    bool with_merged =
+        inquiry->json ? subject->folder != NULL : !inquiry->html || subject->selected > 1;
     if (with_merged && !summary_merge(&merged, subject, question, failure)) return false;
+    bool with_lead = inquiry->json || (inquiry->html && merged.scene.processes < 2);
     bool good = !with_lead || summary_make(&lead, subject, question, failure);
     progress_clear();
     struct output output = output_to(stream);
     if (good && inquiry->html)
-        good = write_page(&lead, inquiry->html, failure);
+        good = write_page(with_lead ? &lead : &merged, inquiry->html, failure);
     else if (good && inquiry->json)
         write_summary_json(stream, &lead, with_merged ? &merged : NULL);
     else if (good)

@@ -65,7 +65,6 @@ static void write_entries(struct exporter *exporter, const struct moment *moment
         fputs("\r\n", stream);
     }
     timing_free(&timing);
-    time_asked_limits(&exporter->limits, moment);
 }
 
 /* The groupings that have columns after the program's; none for the table of entries. */
@@ -132,6 +131,7 @@ static void finish(struct exporter *exporter) {
 
 const struct format csv_format = {.name = "csv",
                                   .groupings = {"tag", "thread", "site", "stack", "entry"},
+                                  .has_peaks = true,
                                   .figures = OF_ALL_HEAP,
                                   .state_size = sizeof(struct csv),
                                   .add = add,

@@ -1,6 +1,9 @@
 #include "report/export/export.h"
 
+#include <string.h>
 #include <strings.h>
+
+#include "report/answers/pool_limits.h"
 
 #define FORMATS(X) X(pprof) X(folded) X(chrome) X(prometheus) X(csv)
 #define DECLARE(name) extern const struct format name##_format;
@@ -32,8 +35,8 @@ static bool list_targets(struct exporter *exporter, struct roster *roster,
     return true;
 }
 
-static bool add_process(struct exporter *exporter, struct profile *profile, bool any_running,
-                        struct failure *failure) {
+static bool add_process(struct exporter *exporter, struct pool_limits *pool,
+                        struct profile *profile, bool any_running, struct failure *failure) {
     const struct export_request *request = exporter->request;
     const struct snapshot *snapshot =
         find_labelled(&profile->trace, request->seq, request->label, failure);
@@ -47,7 +50,11 @@ static bool add_process(struct exporter *exporter, struct profile *profile, bool
     }
     request->format->add(exporter, &moment);
     exporter->processes++;
-    answer_limits(&exporter->limits, &moment, request->format->figures);
+    struct limits own = {0};
+    answer_limits(&own, &moment, request->format->figures);
+    if (request->by && strcmp(request->by, "entry") == 0) time_asked_limits(&own, &moment);
+    pool_limits_add(pool, &moment, &own);
+    free(own.rows);
     moment_free(&moment);
     return true;
 }
@@ -57,13 +64,21 @@ bool export_write(FILE *stream, const struct export_request *request, struct lim
     struct exporter exporter = {
         .request = request, .stream = stream, .state = xcalloc(1, request->format->state_size)};
     struct roster roster = {0};
+    struct pool_limits pool = {0};
     bool listed = list_targets(&exporter, &roster, failure);
     bool any_running = roster_any_running(&roster);
     for (struct profile *profile; listed && (profile = roster_next(&roster, failure));) {
-        if (!add_process(&exporter, profile, any_running, failure))
+        if (!add_process(&exporter, &pool, profile, any_running, failure))
             roster_leave_out(&roster, failure);
         profile_free(profile);
     }
+    pool_limits_finish(&pool, NULL, &exporter.limits);
+    if (exporter.processes > 1 &&
+        (request->format->has_peaks || request->value == COUNTER_AT_PEAK_BYTES))
+        limits_add(
+            &exporter.limits, LIMIT_PEAK_OF_MANY,
+            "bytes at the peak are summed over processes, each at its own peak, and so may be "
+            "more than they ever held at once");
     limits_merge(&exporter.limits, &roster.limits);
     request->format->finish(&exporter);
     free(exporter.state);

@@ -39,6 +39,7 @@ struct format {
     const char *groupings[8]; /* what --by may be */
     bool binary, takes_labels, takes_value;
     bool whole_run;   /* so --at and --rules mean nothing to it */
+    bool has_peaks;   /* it has bytes at the peak, whatever `--value` says */
     unsigned figures; /* that it shows, for their limits: OF_ALL_HEAP and so on */
     size_t state_size;
     /* The moment is emptied if its process has ended while others of the export run. */

@@ -30,6 +30,7 @@ enum merge { SUM, LARGEST };
     HEAP_METRICS(X, tag, ", by tag")                                                        \
     X(thread_live_bytes, SUM, 0, "Bytes not freed, by the thread that asked for them")      \
     X(resident_bytes, SUM, 0, "The resident set, by part")                                  \
+    X(proportional_bytes, SUM, 0, "The same, with a shared page divided among its sharers") \
     X(mapped_bytes, SUM, 0, "The program's own mappings, by tag")                           \
     X(entry_calls_total, SUM, 0, "Calls of an entry point")                                 \
     X(entry_errors_total, SUM, 0, "Calls of a hostcall that failed")                        \
@@ -60,6 +61,7 @@ struct series {
 struct prometheus {
     ARRAY(struct series) series;
     struct map index;
+    struct limits idle; /* of rules and hooks, with labels for text; another process may use them */
     bool has_limit[LIMIT_COUNT + 1];
 };
 
@@ -128,10 +130,15 @@ static void put_holdings(struct prometheus *all, const char *labels, struct mome
     table_free(&named);
 
     struct rss_account rss = rss_account_at(&moment->profile->trace, moment->snapshot);
+    struct rss_sum divided = {0};
+    rss_sum_add(&divided, moment);
     for (size_t i = 0; rss.rss_bytes && i < RSS_PART_COUNT; i++) {
         const char *key = rss_part_names[i].key;
         const char *part = name_printf("%.*s", (int)(strlen(key) - strlen("_bytes")), key);
         put(all, METRIC_resident_bytes, with_label(labels, "part", part), rss.parts[i]);
+        if (!divided.lacks_pss)
+            put(all, METRIC_proportional_bytes, with_label(labels, "part", part),
+                divided.proportional.parts[i]);
     }
     struct table mapped =
         query_table(&(struct query){.keys = KEY(BY_TAG), .of_mappings = true}, moment);
@@ -170,7 +177,11 @@ static void put_limits(struct prometheus *all, const char *labels, const struct 
     struct limits limits = {0};
     answer_limits(&limits, moment, OF_EVERYTHING);
     array_each (limit, &limits) {
-        put(all, METRIC_limit, with_label(labels, "code", limit->code), 1);
+        const char *coded = with_label(labels, "code", limit->code);
+        if (limit->id == LIMIT_RULE_UNMATCHED || limit->id == LIMIT_HOOK_NEVER_FIRED)
+            *array_add(&all->idle) = (struct limit){limit->id, limit->code, coded};
+        else
+            put(all, METRIC_limit, coded, 1);
         all->has_limit[limit->id] = true;
     }
     free(limits.rows);
@@ -213,6 +224,10 @@ static void write_series(FILE *stream, const struct series *series) {
 
 static void finish(struct exporter *exporter) {
     struct prometheus *all = exporter->state;
+    array_each (idle, &all->idle)
+        array_each (limit, &exporter->limits)
+            if (limit->id == idle->id) put(all, METRIC_limit, idle->text, 1);
+    free(all->idle.rows);
     /* Those of the export as a whole belong to no program. */
     array_each (limit, &exporter->limits)
         if (exporter->processes && !all->has_limit[limit->id])

@@ -131,17 +131,21 @@ static json_t *scene_json(const struct scene *scene) {
     return object;
 }
 
-static void write_merged_summary(struct writer *outer, struct summary *summary) {
+static void write_scene(struct writer *writer, struct summary *summary) {
     const struct scene *scene = &summary->scene;
-    struct writer writer = begin_merged(outer, scene->sample_bytes);
-    write_members(&writer, scene_json(scene));
-    json_t *heap = with_errors(&writer, with_totals(json_object(), &scene->heap), &scene->heap);
+    write_members(writer, scene_json(scene));
+    json_t *heap = with_errors(writer, with_totals(json_object(), &scene->heap), &scene->heap);
     set_integer(heap, "peak_most_bytes", scene->peak_most_bytes);
-    write_member(&writer, "heap", heap);
-    write_tables(&writer, summary->tables, summary->wanted);
-    write_members(&writer, memory_json(&summary->memory, summary->wanted & KEY(BY_STACK)));
-    write_members(&writer, timing_totals_json(&summary->timing));
-    write_member(&writer, "limits", limits_json(summary_limits(summary)));
+    write_member(writer, "heap", heap);
+    write_tables(writer, summary->tables, summary->wanted);
+    write_members(writer, memory_json(&summary->memory, summary->wanted & KEY(BY_STACK)));
+    write_members(writer, merged_timing_json(summary));
+    write_member(writer, "limits", limits_json(summary_limits(summary)));
+}
+
+static void write_merged_summary(struct writer *outer, struct summary *summary) {
+    struct writer writer = begin_merged(outer, summary->scene.sample_bytes);
+    write_scene(&writer, summary);
     end_merged(&writer);
 }
 
@@ -217,6 +221,15 @@ static void write_difference(struct writer *writer, struct difference *differenc
 
 void write_summary_json(FILE *stream, struct summary *summary, struct summary *merged) {
     write_summary(&(struct writer){.stream = stream}, summary, merged);
+    fputs("}\n", stream);
+}
+
+void write_merged_json(FILE *stream, struct summary *merged) {
+    struct writer writer = {
+        .stream = stream, .sample_bytes = merged->scene.sample_bytes, .merged = true};
+    write_member(&writer, "process", trace_json(&merged->moment.profile->trace));
+    write_processes(&writer, merged->subject);
+    write_scene(&writer, merged);
     fputs("}\n", stream);
 }
 

@@ -9,10 +9,23 @@ json_t *records_json(const struct records *records) {
     return rows;
 }
 
-json_t *reading_json(const struct records *records, const struct limits *limits) {
-    return json_pack("{so sI sI so}", "records", records_json(records), "next",
-                     (json_int_t)records->next, "dropped", (json_int_t)records->dropped, "limits",
-                     limits_json(limits));
+static json_t *readings_json(const struct readings *readings) {
+    json_t *processes = json_array();
+    array_each (cursor, &readings->cursors)
+        json_array_append_new(processes,
+                              json_pack("{sI so sI sI}", "pid", (json_int_t)cursor->pid, "trace",
+                                        text_json(cursor->path), "next", (json_int_t)cursor->next,
+                                        "dropped", (json_int_t)cursor->dropped));
+    return json_pack("{so sI so so}", "records", records_json(&readings->records), "dropped",
+                     (json_int_t)readings->records.dropped, "processes", processes, "limits",
+                     limits_json(&readings->limits));
+}
+
+json_t *reading_json(const struct records *records, const struct limits *limits,
+                     const struct readings *merged) {
+    return json_pack("{so* so sI sI so}", "merged", merged ? readings_json(merged) : NULL,
+                     "records", records_json(records), "next", (json_int_t)records->next, "dropped",
+                     (json_int_t)records->dropped, "limits", limits_json(limits));
 }
 
 static json_t *entries_json(const struct entries *entries, size_t most) {
@@ -112,5 +125,16 @@ json_t *timing_json(const struct summary *summary) {
     json_t *object = timing_totals_json(&summary->timing);
     add_process_keys(json_object_get(object, "frames"), summary, &summary->timing.frames);
     add_process_keys(json_object_get(object, "requests"), summary, &summary->timing.requests);
+    return object;
+}
+
+json_t *merged_timing_json(const struct summary *summary) {
+    json_t *object = timing_totals_json(&summary->timing);
+    if (summary->worst_frames.count)
+        json_object_set_new(json_object_get(object, "frames"), "worst",
+                            records_json(&summary->worst_frames));
+    if (summary->worst_requests.count)
+        json_object_set_new(json_object_get(object, "requests"), "worst",
+                            records_json(&summary->worst_requests));
     return object;
 }

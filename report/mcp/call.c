@@ -28,13 +28,15 @@ size_t top_of(const struct tool_call *call) {
 
 struct selection selection_of(const struct tool_call *call) {
     struct selection selection = {.target = name_given(call, "trace"),
-                                  .pid = integer_or(call, "pid", 0)};
+                                  .pid = integer_or(call, "pid", 0),
+                                  .program = name_given(call, "program")};
     if (!selection.target) selection.target = call->default_trace;
     if (selection.target) return selection;
     bool running =
         selection.pid && access(name_printf("/proc/%lld", (long long)selection.pid), F_OK) == 0;
-    if (!running) return (struct selection){.target = "heaptag.out", .pid = selection.pid};
-    return (struct selection){.target = name_printf("%lld", (long long)selection.pid)};
+    selection.target = running ? name_printf("%lld", (long long)selection.pid) : "heaptag.out";
+    if (running) selection.pid = 0;
+    return selection;
 }
 
 json_t *about_subject(const struct tool_call *call, subject_answer *make, struct failure *failure) {
@@ -43,13 +45,20 @@ json_t *about_subject(const struct tool_call *call, subject_answer *make, struct
     json_t *answer =
         subject_open(&subject, &selection, failure) ? make(call, &subject, failure) : NULL;
     if (answer) {
-        if (subject.by_peak)
-            add_limit(
-                answer, LIMIT_PROCESS_CHOSEN,
-                name_printf(
-                    "of %zu processes, this is the one with the largest peak; `pid` picks another",
-                    subject.members.count));
+        json_t *merged = json_object_get(answer, "merged");
+        if (merged || subject.by_peak)
+            add_limit(answer, LIMIT_PROCESS_CHOSEN,
+                      name_printf(
+                          "%sthe keys at the top are of one process of %zu%s; `pid` picks another",
+                          merged ? "`merged` has all processes together; " : "",
+                          subject.members.count,
+                          subject.by_peak ? ", the one with the largest peak" : ""));
         json_object_set_new(answer, "process", trace_json(&subject.profile->trace));
+        if (merged) {
+            json_t *reordered = json_pack("{sO}", "merged", merged);
+            json_object_update_new(reordered, answer);
+            answer = reordered;
+        }
     }
     subject_free(&subject);
     return answer;

@@ -5,14 +5,20 @@
 #include "report/mcp/tools.h"
 
 int64_t integer_or(const struct tool_call *call, const char *key, int64_t usual);
-/* NULL if it is absent or empty. */
+/* NULL if it is absent, empty or not a string. */
 const char *name_given(const struct tool_call *call, const char *key);
 bool is_set(const struct tool_call *call, const char *key);
 size_t top_of(const struct tool_call *call);
 struct selection selection_of(const struct tool_call *call);
 
-/* Opens the process that the call names, and adds `process` to what `make` answers of it. */
+/* Opens the process that the call names, and adds `process` to what `make` answers of it. Any
+ * `merged` comes first. */
 json_t *about_subject(const struct tool_call *call, subject_answer *make, struct failure *failure);
+
+/* Whether an answer about it has `merged`. */
+static inline bool is_several(const struct subject *subject) {
+    return subject->selected > 1;
+}
 
 void add_heap_limits(json_t *answer, const struct moment *moment);
 

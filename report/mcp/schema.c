@@ -1,7 +1,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "report/base/array.h"
+#include "report/answers/round.h"
 #include "report/mcp/tools.h"
 
 static const struct parameter common[] = {
@@ -11,9 +11,13 @@ static const struct parameter common[] = {
              "that the server was started with, or else heaptag.out."},
     {.name = "pid",
      .type = JSON_INTEGER,
-     .help = "Which process. By default the one with the largest peak in a folder's newest run.",
+     .help = "Only this process. By default an answer about a folder or a master has all of its "
+             "processes together under `merged`, and one of them beside that.",
      .least = 1,
      .most = INT32_MAX},
+    {.name = "program",
+     .type = JSON_STRING,
+     .help = "Only the processes whose program matches this glob."},
     {0}};
 
 const char *text_member(const json_t *object, const char *key) {
@@ -29,6 +33,8 @@ static void add_parameters(json_t *properties, const struct parameter *parameter
     for (; parameter->name; parameter++) {
         json_t *schema = json_pack("{ss ss}", "type", type_word(parameter->type), "description",
                                    parameter->help);
+        if (parameter->or_label)
+            json_object_set_new(schema, "type", json_pack("[ss]", "integer", "string"));
         if (parameter->type == JSON_INTEGER)
             json_object_set_new(schema, "minimum", json_integer(parameter->least));
         if (parameter->most) json_object_set_new(schema, "maximum", json_integer(parameter->most));
@@ -54,6 +60,12 @@ static json_t *output_schema(const struct tool *tool) {
         json_object_set_new(properties, key->name, schema);
         json_array_append_new(required, json_string(key->name));
     }
+    if (tool->of_subject)
+        json_object_set_new(properties, "merged",
+                            json_pack("{ss ss}", "type", "object", "description",
+                                      "Where there are several processes, the same keys for all of "
+                                      "them together. Read it first. What ended processes held is "
+                                      "left_bytes, and not live_bytes."));
     return json_pack("{ss so so}", "type", "object", "properties", properties, "required",
                      required);
 }
@@ -76,6 +88,8 @@ static const struct parameter *find_parameter(const struct parameter *parameter,
 
 static bool fits(const struct parameter *parameter, const json_t *value, struct failure *failure) {
     const char *name = parameter->name;
+    if (parameter->or_label && json_is_string(value) && is_label(json_string_value(value)))
+        return true;
     if ((json_is_boolean(value) ? JSON_TRUE : json_typeof(value)) != parameter->type)
         return fail(failure, "`%s` must be of type %s", name, type_word(parameter->type));
     json_int_t number = json_integer_value(value);

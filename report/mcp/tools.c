@@ -13,8 +13,10 @@
 
 #define TOP INTEGER("top", "Rows in each list (10).", .least = 1, .most = 100)
 #define OFFSET INTEGER("offset", "Rows to skip (0).")
-#define SNAPSHOT \
-    INTEGER("snapshot", "The snapshot to describe (the last, or now if it is running).")
+#define SNAPSHOT                                                                                 \
+    INTEGER("snapshot",                                                                          \
+            "The snapshot to describe, by number or label (the last, or now if it is running).", \
+            .or_label = true)
 #define PROCESS \
     { "process", "object", "The process that this is about." }
 #define COUNTS "live_bytes, live_blocks, at_peak_bytes, allocs, alloc_bytes and temporary"
@@ -36,11 +38,10 @@ const struct tool tools[] = {
                  {"dropped", "integer", "Records from `since` on that are no longer kept."}),
      .of_subject = answer_perf},
     {.name = "summary",
-     .title = "Summary of a process",
-     .description =
-         "Start here. Gives a process's heap in all and by tag, thread and call site, where its "
-         "resident memory is, what grows, its costliest entry points, and its frame and "
-         "request times. Sizes are bytes asked for.",
+     .title = "Summary of a process or a service",
+     .description = "Start here. Gives the heap in all and by tag, thread and call site, where its "
+                    "resident memory is, what grows, its costliest entry points, and its frame and "
+                    "request times. Sizes are bytes asked for.",
      .parameters = PARAMETERS(
          SNAPSHOT,
          BOOLEAN("at_peak",
@@ -60,8 +61,9 @@ const struct tool tools[] = {
          "from a baseline run to this one, matched by name. To find a leak, take a "
          "`snapshot`, exercise the program, take another, and compare the two.",
      .parameters =
-         PARAMETERS(INTEGER("from", "The snapshot to start from (0, or a baseline's last)."),
-                    INTEGER("to", "The snapshot to end at (the last)."),
+         PARAMETERS(INTEGER("from", "The number or label to start from (0, or a baseline's last).",
+                            .or_label = true),
+                    INTEGER("to", "The number or label to end at (the last).", .or_label = true),
                     STRING("baseline", "Another trace or folder to start from."),
                     BOOLEAN("at_peak", "Compare what was held at the peak."), TOP),
      .outputs = OUTPUTS({"live_bytes", "integer", "The change in all."},
@@ -71,11 +73,13 @@ const struct tool tools[] = {
      .of_subject = answer_diff},
     {.name = "snapshot",
      .title = "Take a snapshot",
-     .description =
-         "Adds a snapshot to a running process's trace, and gives its number for `diff`. It "
-         "sends no signal and does not pause the process.",
+     .description = "Adds a snapshot to the trace of each running process, and gives its number, "
+                    "or for several "
+                    "processes their label, for `diff`. It "
+                    "sends no signal and does not pause the process.",
      .writes = true,
-     .parameters = (const struct parameter[]){{0}},
+     .parameters = PARAMETERS(
+         STRING("label", "A new name for the snapshot (for several processes, snap-N).")),
      .outputs = OUTPUTS(PROCESS, {"seq", "integer", "The new snapshot's number."},
                         {"heap", "object", "Its totals."}),
      .of_subject = answer_snapshot},

@@ -12,6 +12,7 @@ struct parameter {
     const char *help;
     json_int_t least, most;     /* of an integer; no `most` if 0 */
     const char *const *choices; /* of a string, ending with NULL; or NULL for any */
+    bool or_label;              /* a snapshot's label will do for the integer */
 };
 
 struct output_key {

@@ -135,6 +135,13 @@ struct records records_worst_before(const struct trace *trace, const char *kind,
     return worst;
 }
 
+void record_set_process(struct record *record, const struct trace_header *header) {
+    record->pid = header->pid;
+    record->process = trace_key(header);
+    record->start_unix_us = sane_figure(header->start_unix_us) + record->start_us;
+    json_object_set_new(record->verbatim, "pid", json_integer(header->pid));
+}
+
 void records_keep(struct records *records, size_t count) {
     while (records->count > count) {
         struct record *record = &records->rows[--records->count];

@@ -20,8 +20,10 @@ struct record {
     int64_t seq;             /* among all records */
     int64_t number;          /* among those of its kind */
     int64_t tid, start_us, wall_us, hostcall_us, allocs, net_bytes;
-    int64_t elapsed_us; /* wall_us, and the time that it was suspended */
-    int64_t cpu_us;     /* -1 if it was not measured */
+    int64_t elapsed_us;         /* wall_us, and the time that it was suspended */
+    int64_t cpu_us;             /* -1 if it was not measured */
+    int64_t pid, start_unix_us; /* these three are 0 until record_set_process */
+    uint64_t process;           /* its trace_key */
     struct connections connections;
     ARRAY(struct part) parts; /* list by list */
     json_t *verbatim;         /* as the trace has it, for JSON answers to pass on */
@@ -43,6 +45,8 @@ struct records records_worst(const struct trace *trace, const char *kind);
 /* The same among those numbered below `end`. Later and slower ones may have displaced some that
  * belong here, unless `dropped` is 0: it counts the records below `end` that the trace lacks. */
 struct records records_worst_before(const struct trace *trace, const char *kind, int64_t end);
+/* For a list that has the records of several processes. It adds `pid` to the verbatim row too. */
+void record_set_process(struct record *record, const struct trace_header *header);
 /* Frees those after the first `count`. */
 void records_keep(struct records *records, size_t count);
 void records_free(struct records *records);

@@ -1,7 +1,6 @@
 /* Long lists are written as columns of numbers, which are small and quick to parse. */
 #include <inttypes.h>
 
-#include "report/answers/shares.h"
 #include "report/json/values.h"
 #include "report/page/page.h"
 
@@ -40,20 +39,18 @@ static json_t *site_json(const struct row *row) {
     return place_json(row->site ?: &nowhere, true);
 }
 
-void write_heap_data(FILE *stream, struct moment *moment) {
-    struct shares shares;
-    shares_make(&shares, moment);
+void write_heap_data(FILE *stream, const struct shares *shares) {
     struct dictionary tags = {.rows = json_array()}, threads = {.rows = json_array()},
                       sites = {.rows = json_array()}, functions = {.rows = json_array()};
-    write_column(stream, "{\"branches\":{\"parent\":", &shares.tree.branches, row->parent);
-    write_column(stream, ",\"function\":", &shares.tree.branches,
+    write_column(stream, "{\"branches\":{\"parent\":", &shares->tree.branches, row->parent);
+    write_column(stream, ",\"function\":", &shares->tree.branches,
                  row->function ? position_of(functions, place_key(row->function, false),
                                              place_json(row->function, false))
                                : 0);
-    write_column(stream, "},\"changes\":{\"share\":", &shares.changes, row->share);
-    write_column(stream, ",\"bytes\":", &shares.changes, row->bytes);
-    write_column(stream, ",\"ends\":", &shares.change_ends, *row);
-    const struct table *table = &shares.table;
+    write_column(stream, "},\"changes\":{\"share\":", &shares->changes, row->share);
+    write_column(stream, ",\"bytes\":", &shares->changes, row->bytes);
+    write_column(stream, ",\"ends\":", &shares->steps, row->changes_end);
+    const struct table *table = &shares->table;
     write_column(stream, "},\"shares\":{\"branch\":", table, row->branch);
     write_column(stream, ",\"site\":", table,
                  position_of(sites, row->site ? place_key(row->site, true) : 0, site_json(row)));
@@ -75,5 +72,4 @@ void write_heap_data(FILE *stream, struct moment *moment) {
     map_free(&threads.positions);
     map_free(&sites.positions);
     map_free(&functions.positions);
-    shares_free(&shares);
 }

@@ -25,20 +25,49 @@ static ssize_t write_escaped(void *stream, const char *text, size_t length) {
     return (ssize_t)length;
 }
 
-/* The last that had ended by the summary's snapshot. */
-static json_t *latest_records(const struct summary *summary) {
-    int64_t next = summary->timing.next_record;
+/* The last that had ended by the snapshot. */
+static struct records latest_of(const struct trace *trace, const struct snapshot *snapshot) {
+    struct timing timing = timing_at(trace, snapshot);
+    int64_t next = timing.next_record;
+    timing_free(&timing);
     int64_t since = next > RECORDS_CHARTED ? next - RECORDS_CHARTED : 0;
-    struct records records = records_since(&summary->moment.profile->trace, since, RECORDS_CHARTED);
-    json_t *latest = json_array();
-    array_each (record, &records)
-        if (record->seq < next) json_array_append(latest, record->verbatim);
-    records_free(&records);
+    struct records records = records_since(trace, since, RECORDS_CHARTED);
+    while (records.count && records.rows[records.count - 1].seq >= next)
+        records_keep(&records, records.count - 1);
+    return records;
+}
+
+static struct records latest_records(const struct summary *summary) {
+    if (summary->scene.processes == 1)
+        return latest_of(&summary->moment.profile->trace, summary->moment.snapshot);
+    struct records latest = {0};
+    if (!summary->timing.frames.whole.count && !summary->timing.requests.whole.count) return latest;
+    for (struct member *member = NULL; (member = subject_next(summary->subject, member));) {
+        const struct trace *trace = &member->profile->trace;
+        const struct stop *stop = scene_role(&summary->scene, summary->subject, member)->stop;
+        const struct snapshot *snapshot = stop ? trace_snapshot(trace, stop->seq) : NULL;
+        if (snapshot) records_gather(&latest, latest_of(trace, snapshot), &trace->header);
+        records_keep_latest(&latest, RECORDS_CHARTED);
+    }
     return latest;
 }
 
+/* What stands for the snapshots of one process, in a page of several. */
+static json_t *run_json(const struct summary *summary, const struct shares *shares) {
+    json_t *steps = json_array();
+    array_each (step, &shares->steps)
+        json_array_append_new(
+            steps, json_pack("{sI ss so* so* sI}", "seq", (json_int_t)step->seq, "reason",
+                             step->reason, "label", step->label ? text_json(step->label) : NULL,
+                             "time_us", step->time_us < 0 ? NULL : json_integer(step->time_us),
+                             "live_bytes", (json_int_t)step->live_bytes));
+    return json_pack("{so sI sI sb}", "snapshots", steps, "seq", (json_int_t)shares->described,
+                     "sample_bytes", (json_int_t)summary->scene.sample_bytes, "has_ended",
+                     scene_has_ended(&summary->scene));
+}
+
 /* What the page needs and `report --json` doesn't have. */
-static json_t *extras_json(const struct summary *summary) {
+static json_t *extras_json(const struct summary *summary, const struct shares *shares) {
     const struct profile *profile = summary->moment.profile;
     const struct trace *trace = &profile->trace;
     json_t *labels = json_object();
@@ -47,8 +76,13 @@ static json_t *extras_json(const struct summary *summary) {
                             json_string(rss_part_names[part].label));
     json_t *extras = json_pack("{sb sb so}", "at_peak", summary->measure == COUNTER_AT_PEAK_BYTES,
                                "retagged", profile->rules != NULL, "rss_labels", labels);
-    set_integer(extras, "start_unix_us", trace->header.start_unix_us);
-    json_object_set_new(extras, "records", latest_records(summary));
+    bool many = summary->scene.processes > 1;
+    set_integer(extras, "start_unix_us",
+                (many ? &summary->subject->members.rows[0].header : &trace->header)->start_unix_us);
+    struct records latest = latest_records(summary);
+    json_object_set_new(extras, "records", records_json(&latest));
+    records_free(&latest);
+    if (many) json_object_set_new(extras, "run", run_json(summary, shares));
     return extras;
 }
 
@@ -56,11 +90,17 @@ static void write_data(FILE *stream, struct summary *summary) {
     FILE *data = fopencookie(stream, "w", (cookie_io_functions_t){.write = write_escaped});
     if (!data) xmalloc_failed(BUFSIZ);
     fputs("{\"heap\":", data);
-    write_heap_data(data, &summary->moment);
+    struct shares shares;
+    shares_make(&shares, summary);
+    write_heap_data(data, &shares);
     fputs(",\"report\":", data);
-    write_summary_json(data, summary, NULL);
+    if (summary->scene.processes > 1)
+        write_merged_json(data, summary);
+    else
+        write_summary_json(data, summary, NULL);
     fputs(",\"extras\":", data);
-    write_value(data, extras_json(summary));
+    write_value(data, extras_json(summary, &shares));
+    shares_free(&shares);
     fputc('}', data);
     fclose(data);
 }

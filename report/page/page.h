@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "report/answers/summary.h"
+#include "report/answers/shares.h"
 
 /* False, saying how to mend it, in a build that lacks the chart libraries. */
 bool page_available(struct failure *failure);
@@ -12,4 +12,4 @@ bool page_available(struct failure *failure);
 void page_write(FILE *stream, struct summary *summary);
 
 /* The part of its data that is the shares of the heap: `HeapData` in web/types.d.ts. */
-void write_heap_data(FILE *stream, struct moment *moment);
+void write_heap_data(FILE *stream, const struct shares *shares);

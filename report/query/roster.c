@@ -11,6 +11,11 @@ static void note_left_out(struct roster *roster, const char *cause) {
     limits_add(&roster->limits, LIMIT_TRACE_UNREADABLE, "left out: %s", cause);
 }
 
+const char *folder_of(const char *path) {
+    int length = (int)(lbasename(path) - path);
+    return length ? name_printf("%.*s", length, path) : "./";
+}
+
 static bool has_program(const struct selection *selection, const struct trace_header *header) {
     return !selection->program || fnmatch(selection->program, header->program, 0) == 0;
 }
@@ -67,7 +72,7 @@ static void add_descendants(struct roster *roster, const struct folder *folder, 
     struct map in_tree = {0};
     array_each (entry, &folder->entries) {
         const struct trace_header *header = &entry->header;
-        bool is_top = ledger_path_beside(entry->path) == path;
+        bool is_top = trace_path_beside(entry->path) == trace_path_beside(path);
         bool descends = top && header->run == top->run &&
                         (map_get(&in_tree, (uint64_t)header->ppid) ||
                          (!header->forked && map_get(&in_tree, (uint64_t)header->pid)));
@@ -75,9 +80,10 @@ static void add_descendants(struct roster *roster, const struct folder *folder, 
         if (top && header->run == top->run)
             *map_slot(&in_tree, (uint64_t)header->pid) = is_top || descends;
         if (is_top && !has_program(selection, header)) {
-            roster->images.count--;
+            roster->images.count -= roster->has_root;
             roster->has_root = false;
         }
+        descends |= is_top && selection->top;
         if (descends && has_program(selection, header))
             add_entry(roster, entry, selection, seen_as);
     }
@@ -90,11 +96,11 @@ static bool add_tree(struct roster *roster, pid_t pid, const struct selection *s
     struct ledger_file ledger;
     if (!ledger_file_of_process(&ledger, pid, false, failure)) return false;
     ledger_file_close(&ledger);
-    const char *path =
-        name_printf("%.*s", (int)(lbasename(ledger.path) - ledger.path), ledger.path);
+    const char *path = folder_of(ledger.path);
     size_t first = roster->images.count - 1;
     struct folder folder;
     roster->has_root = true;
+    roster->top = ledger.path;
     if (folder_list(&folder, path, failure))
         add_descendants(roster, &folder, ledger.path, selection, pid);
     else
@@ -108,6 +114,14 @@ static bool add_tree(struct roster *roster, pid_t pid, const struct selection *s
     return true;
 }
 
+static bool add_branch(struct roster *roster, const struct folder *folder,
+                       const struct selection *selection, struct failure *failure) {
+    add_descendants(roster, folder, selection->top, selection, 0);
+    roster->has_folder = true;
+    roster->folder = selection->target;
+    return roster->images.count || fail(failure, "%s is gone", selection->top);
+}
+
 bool roster_add(struct roster *roster, const struct selection *selection, struct failure *failure) {
     struct stat status;
     if (stat(selection->target, &status) != 0 || !S_ISDIR(status.st_mode)) {
@@ -118,8 +132,9 @@ bool roster_add(struct roster *roster, const struct selection *selection, struct
     }
     struct folder folder;
     bool good = folder_list(&folder, selection->target, failure) &&
-                keep_programs(&folder, selection, failure) &&
-                add_folder(roster, &folder, selection, failure);
+                (selection->top ? add_branch(roster, &folder, selection, failure)
+                                : keep_programs(&folder, selection, failure) &&
+                                      add_folder(roster, &folder, selection, failure));
     folder_free(&folder);
     return good;
 }

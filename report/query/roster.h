@@ -12,6 +12,7 @@ struct selection {
      * `pid`, its descendants too. */
     bool whole_run;
     const char *program; /* only the programs that match this glob, from the newest run with one */
+    const char *top;     /* with a folder: only the process of this trace, and its descendants */
     const char *run;     /* NULL for a folder's newest */
     bool all_runs;
     const struct rules *rules; /* to tag afresh with, or NULL */
@@ -29,6 +30,7 @@ struct roster {
     size_t other_traces;         /* in the folders, of runs that were not selected */
     bool has_folder;
     const char *folder;   /* the last that was added */
+    const char *top;      /* the ledger of a process that was named by its pid, with its tree */
     bool has_root;        /* the first image was named by its pid, and the rest descend from it */
     bool failed;          /* a process that was named by itself could not be used */
     struct limits limits; /* on what was left out */
@@ -37,6 +39,8 @@ struct roster {
 
 /* Fails for a folder that can't be read or has no such process. */
 bool roster_add(struct roster *roster, const struct selection *selection, struct failure *failure);
+/* The folder that a file is in, ending with a slash; for a bare name, "./". */
+const char *folder_of(const char *path);
 bool roster_any_running(const struct roster *roster);
 
 /* The next process, for the caller to free. NULL after the last, or once the roster has failed. One

@@ -241,7 +241,7 @@ enum {
           .unknown = OF_EVERYTHING) \
     /* The answer */ \
     LIMIT(PROCESS_CHOSEN, "process_chosen", \
-          "The folder has several processes, and this is the one with the largest peak.") \
+          "Of several processes, the keys at the top of an MCP answer describe only one.") \
     LIMIT(PROCESSES_UNSEEN, "processes_unseen", \
           "Some processes were running at the snapshot that was asked for but did not take it, " \
           "and are left out.", .lower_bound = OF_PROCESSES) \

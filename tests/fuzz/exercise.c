@@ -39,7 +39,7 @@ static void exercise_records(struct profile *profile) {
     struct limits limits = {0};
     records_limits(&limits, profile, &records, 1);
     capture_begin(&capture);
-    write_value(capture.output.stream, reading_json(&records, &limits));
+    write_value(capture.output.stream, reading_json(&records, &limits, NULL));
     capture_end(&capture, true);
     free(limits.rows);
     records_free(&records);

@@ -1,0 +1,109 @@
+#include "report/answers/readings.h"
+
+#include "report/answers/limits.h"
+
+void records_gather(struct records *all, struct records own, const struct trace_header *header) {
+    array_each (record, &own) {
+        record_set_process(record, header);
+        *array_add(all) = *record;
+    }
+    free(own.rows);
+}
+
+static int64_t end_of(const struct record *record) {
+    return record->start_unix_us + record->elapsed_us;
+}
+
+static int earliest_first(const void *left, const void *right) {
+    const struct record *a = left, *b = right;
+    return ORDER(end_of(a), end_of(b)) ?: ORDER(a->pid, b->pid) ?: ORDER(a->seq, b->seq);
+}
+
+static int latest_first(const void *a, const void *b) {
+    return -earliest_first(a, b);
+}
+
+static int slowest_first(const void *left, const void *right) {
+    const struct record *a = left, *b = right;
+    return ORDER(b->wall_us, a->wall_us) ?: earliest_first(a, b);
+}
+
+void records_keep_slowest(struct records *records, size_t most) {
+    array_sort(records, slowest_first);
+    records_keep(records, most);
+}
+
+void records_keep_earliest(struct records *records, size_t most) {
+    array_sort(records, earliest_first);
+    records_keep(records, most);
+}
+
+void records_keep_latest(struct records *records, size_t most) {
+    array_sort(records, latest_first);
+    records_keep(records, most);
+    array_sort(records, earliest_first);
+}
+
+static void read_process(struct readings *readings, struct pool_limits *pool,
+                         struct profile *profile, int64_t most) {
+    const struct trace *trace = &profile->trace;
+    struct cursor *cursor =
+        array_keyed(&readings->cursors, &readings->by_process, trace_key(&trace->header));
+    struct records own = records_since(trace, cursor->next, most);
+    struct limits limits = {0};
+    records_limits(&limits, profile, &own, cursor->next);
+    struct moment moment = moment_at(profile, trace_last(trace));
+    pool_limits_add(pool, &moment, &limits);
+    free(limits.rows);
+
+    *cursor =
+        (struct cursor){trace->path, trace->header.pid, own.next,
+                        saturating_add(cursor->dropped, own.dropped), trace->fate == FATE_RUNNING};
+    readings->any_running |= cursor->running;
+    readings->records.dropped = saturating_add(readings->records.dropped, own.dropped);
+    records_gather(&readings->records, own, &trace->header);
+}
+
+/* A record that is cut from the list is the next to be read of its process. */
+static void cut(struct readings *readings, size_t most) {
+    struct records *records = &readings->records;
+    records_keep_earliest(records, SIZE_MAX);
+    for (size_t i = most; i < records->count; i++) {
+        const struct record *record = &records->rows[i];
+        struct cursor *cursor =
+            array_keyed(&readings->cursors, &readings->by_process, record->process);
+        if (record->seq < cursor->next) cursor->next = record->seq;
+    }
+    records_keep(records, most);
+}
+
+void readings_take(struct readings *readings, struct subject *subject, int64_t most) {
+    records_free(&readings->records);
+    readings->records = (struct records){0};
+    readings->limits.count = 0;
+    readings->any_running = false;
+    struct pool_limits pool = {0};
+    for (struct member *member = NULL; (member = subject_next(subject, member));) {
+        read_process(readings, &pool, member->profile, most);
+        if (readings->records.count / 2 > (size_t)most) cut(readings, (size_t)most);
+    }
+    cut(readings, (size_t)most);
+    limits_merge(&readings->limits, &subject->limits);
+    pool_limits_finish(&pool, NULL, &readings->limits);
+}
+
+void readings_free(struct readings *readings) {
+    free(readings->cursors.rows);
+    map_free(&readings->by_process);
+    records_free(&readings->records);
+    free(readings->limits.rows);
+}
+
+struct records slowest_of(struct subject *subject, size_t most) {
+    struct records slowest = {0};
+    for (struct member *member = NULL; (member = subject_next(subject, member));) {
+        records_gather(&slowest, records_worst(&member->profile->trace, NULL), &member->header);
+        records_keep_slowest(&slowest, most);
+    }
+    return slowest;
+}
