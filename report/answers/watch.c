@@ -1,114 +1,161 @@
 #include "report/answers/watch.h"
 
-#include "report/answers/limits.h"
+#include <unistd.h>
+
+#include "report/answers/pool_limits.h"
+#include "report/answers/time.h"
 #include "report/base/progress.h"
-#include "report/query/sites.h"
+
+typedef ARRAY(struct ledger_file) ledgers;
 
 double watch_rate(const struct watch *watch, int64_t now, int64_t before) {
     return watch->seconds > 0 ? (double)wrapping_add(now, before, -1) / watch->seconds : 0;
 }
 
-struct counts history_of(const struct history *history, uint32_t id) {
-    uint32_t position = map_get(&history->by_id, id);
-    return position ? history->counts.rows[position - 1] : (struct counts){0};
-}
-
-static void history_free(struct history *history) {
-    free(history->counts.rows);
-    map_free(&history->by_id);
-    *history = (struct history){0};
-}
-
-static void remember(struct history *history, const struct cells *cells) {
-    history_free(history);
-    array_each (cell, cells)
-        *array_keyed(&history->counts, &history->by_id, cell->id) = cell->counts;
-}
-
-static bool same_calls(const struct stacks *a, const struct stacks *b) {
-    if (a->modules.count != b->modules.count || a->calls.count != b->calls.count) return false;
-    for (size_t i = 0; i < a->calls.count; i++)
-        if (a->calls.rows[i].address != b->calls.rows[i].address ||
-            a->calls.rows[i].module != b->calls.rows[i].module ||
-            a->calls.rows[i].name != b->calls.rows[i].name)
-            return false;
-    return true;
-}
-
-/* Naming calls is the slow part, and a program soon stops making new ones, so names are kept. */
-static bool renew(struct profile *profile, struct trace *trace) {
-    struct stacks fresh = {0};
-    stacks_load(&fresh, trace, &profile->limits);
-    bool same = same_calls(&profile->stacks, &fresh);
-    if (same) {
-        __typeof__(fresh.nodes) old = profile->stacks.nodes;
-        profile->stacks.nodes = fresh.nodes;
-        fresh.nodes = old;
-        trace_free(&profile->trace);
-        profile->trace = *trace;
-        sites_close(profile->sites);
-        profile->sites = sites_open(profile);
+static void open_if_running(ledgers *running, const struct listed *image, struct failure *failure) {
+    const char *target = image->selection.target, *path = ledger_path_beside(target);
+    pid_t pid = image->in_folder || access(target, F_OK) == 0 ? 0 : parse_pid(target);
+    struct ledger_file ledger;
+    if (pid) {
+        if (ledger_file_of_process(&ledger, pid, false, failure)) *array_add(running) = ledger;
+    } else if (path && ledger_file_open(&ledger, path, false, &(struct failure){0})) {
+        if (ledger.running) ledger_file_survey(&ledger);
+        if (ledger.running)
+            *array_add(running) = ledger;
+        else
+            ledger_file_close(&ledger);
     }
-    stacks_free(&fresh);
-    return same;
 }
 
-static void make_previous(struct watch *watch) {
-    remember(&watch->previous, &watch->moment.cells);
-    watch->previous_heap = watch->moment.heap;
-    timing_free(&watch->previous_timing);
-    watch->previous_timing = timing_at(&watch->profile->trace, watch->moment.snapshot);
+static void read_one(struct watch *watch, const struct ledger_file *ledger, bool first,
+                     struct limits *left_out, struct failure *failure) {
+    struct watched *process = NULL;
+    array_each (known, &watch->processes)
+        if ((*known)->ledger_path == ledger->path && !(*known)->ended) process = *known;
+    bool is_new = !process;
+    if (is_new) process = xcalloc(1, sizeof *process);
+    if (!watched_read(process, ledger, first, failure))
+        limits_add(left_out, LIMIT_TRACE_UNREADABLE, "left out: %s", failure->text);
+    if (is_new && process->read)
+        *array_add(&watch->processes) = process;
+    else if (is_new)
+        free(process);
+}
+
+/* What an ended process held counts in the change since the previous reading once, and in the
+ * change since the first for good. */
+static void forget_ended(struct watch *watch) {
+    size_t kept = 0;
+    array_each (at, &watch->processes) {
+        struct watched *process = *at;
+        if (process->ended && !process->from_first) {
+            watched_free(process);
+            continue;
+        }
+        if (!process->read) watched_end(process);
+        watch->processes.rows[kept++] = process;
+    }
+    watch->processes.count = kept;
+}
+
+static void add_running(struct watch *watch, struct watched *process, struct map *pids) {
+    const struct trace_header *header = &process->profile->trace.header;
+    if (!watch->running++) watch->eldest = process;
+    if (header->sample_bytes > watch->sample_bytes) watch->sample_bytes = header->sample_bytes;
+    /* A child's inherited mappings are counted with its parent. */
+    bool has_parent = map_get(pids, (uint64_t)header->ppid);
+    array_each (cell, &process->moment.snapshot->mapped)
+        if (cell->thread || !has_parent)
+            watch->mapped_bytes = sane_figure(watch->mapped_bytes + cell->counts.live_bytes);
+    *map_slot(pids, (uint64_t)header->pid) = 1;
+    const struct timing *now = &process->timing, *before = &process->previous_timing;
+    watch->new_frames += now->frames.whole.count - before->frames.whole.count;
+    watch->new_requests += now->requests.whole.count - before->requests.whole.count;
+}
+
+static void add_up(struct watch *watch, const struct limits *left_out) {
+    watch->heap = watch->previous_heap = (struct counts){0};
+    watch->running = watch->limits.count = 0;
+    watch->mapped_bytes = watch->sample_bytes = watch->new_frames = watch->new_requests = 0;
+    struct pool_limits pool = {0};
+    struct timing_sum timing = {0};
+    struct rss_sum rss = {0};
+    struct map pids = {0};
+    int64_t peak_bytes = 0;
+    array_each (at, &watch->processes) {
+        struct watched *process = *at;
+        struct moment *moment = &process->moment;
+        counts_add(&watch->heap, &moment->heap, 1);
+        counts_add(&watch->previous_heap, &process->previous_heap, 1);
+        if (process->ended) continue;
+        add_running(watch, process, &pids);
+        if (moment->heap.at_peak_bytes > peak_bytes) peak_bytes = moment->heap.at_peak_bytes;
+        rss_sum_add(&rss, moment);
+        timing_sum_add(&timing, &process->profile->trace, NULL, moment->snapshot);
+        pool_limits_of(&pool, moment, OF_ALL_HEAP | OF_SCOPES | OF_HOSTCALLS);
+    }
+    map_free(&pids);
+    watch->heap.at_peak_bytes = peak_bytes;
+    watch->several |= watch->processes.count > 1;
+    watch->rss = rss_sum_close(&rss);
+    pool_limits_finish(&pool, NULL, &watch->limits);
+    limits_merge(&watch->limits, left_out);
+    timing_free(&watch->timing);
+    watch->timing = timing_sum_end(&timing, &watch->limits);
+}
+
+static bool read_ledgers(struct watch *watch, const ledgers *running, struct roster *roster,
+                         struct failure *failure) {
+    /* With `pid`, the roster has no tree, and the first ledger is the named process's. */
+    const char *top = roster->top ?: roster->has_folder ? NULL : running->rows[0].path;
+    if (top != watch->top) watch_free(watch);
+    bool first = !watch->eldest, any = false;
+    double now = monotonic_seconds();
+    array_each (process, &watch->processes) (*process)->read = false;
+    array_each (ledger, running) read_one(watch, ledger, first, &roster->limits, failure);
+    array_each (process, &watch->processes) any |= (*process)->read;
+    if (!any) return false;
+    watch->top = top;
+    watch->seconds = first ? 0 : now - watch->read_at;
+    watch->read_at = now;
+    forget_ended(watch);
+    add_up(watch, &roster->limits);
+    return true;
 }
 
 bool watch_read(struct watch *watch, struct failure *failure) {
-    struct ledger_file ledger;
-    if (!ledger_file_of_process(&ledger, watch->pid, false, failure)) return false;
-    double now = monotonic_seconds();
-    struct trace trace;
-    bool good = trace_load_ledger(&trace, &ledger, failure);
-    trace.seen_as = watch->pid;
-    ledger_file_close(&ledger);
-    if (!good) {
-        trace_free(&trace);
-        return false;
+    struct selection selection = watch->selection;
+    selection.whole_run = !selection.pid;
+    struct roster roster = {0};
+    ledgers running = {0};
+    if (roster_add(&roster, &selection, failure)) {
+        fail(failure, "%s: no process of it is running; `heaptag report` reads those that ended",
+             selection.target);
+        array_each (image, &roster.images) open_if_running(&running, image, failure);
     }
-    if (ledger.path != watch->ledger_path) watch_free(watch);
-    bool first = !watch->profile;
-    if (!first) make_previous(watch);
-    watch->seconds = first ? 0 : now - watch->read_at;
-    watch->read_at = now;
-    watch->ledger_path = ledger.path;
-
-    moment_free(&watch->moment);
-    timing_free(&watch->timing);
-    if (first || !renew(watch->profile, &trace)) {
-        profile_free(watch->profile);
-        watch->profile = profile_of(&trace, NULL);
-    }
-    watch->moment = moment_at(watch->profile, trace_last(&watch->profile->trace));
-    moment_cells(&watch->moment);
-    watch->timing = timing_at(&watch->profile->trace, watch->moment.snapshot);
-    watch->limits.count = 0;
-    answer_limits(&watch->limits, &watch->moment, OF_ALL_HEAP | OF_SCOPES | OF_HOSTCALLS);
-    if (first) {
-        remember(&watch->first, &watch->moment.cells);
-        make_previous(watch);
-    }
-    return true;
+    bool good = running.count && read_ledgers(watch, &running, &roster, failure);
+    array_each (ledger, &running) ledger_file_close(ledger);
+    free(running.rows);
+    roster_free(&roster);
+    return good;
 }
 
 const struct limits *watch_limits(struct watch *watch) {
-    limits_merge(&watch->limits, &watch->profile->limits);
+    array_each (process, &watch->processes)
+        if (!(*process)->ended) limits_add_late(&watch->limits, (*process)->profile);
     return &watch->limits;
 }
 
+struct profile *watch_profile(const struct watch *watch, uint64_t process) {
+    array_each (known, &watch->processes)
+        if (trace_key(&(*known)->profile->trace.header) == process) return (*known)->profile;
+    return NULL;
+}
+
 void watch_free(struct watch *watch) {
-    moment_free(&watch->moment);
+    array_each (process, &watch->processes) watched_free(*process);
+    free(watch->processes.rows);
     timing_free(&watch->timing);
-    timing_free(&watch->previous_timing);
-    profile_free(watch->profile);
-    history_free(&watch->first);
-    history_free(&watch->previous);
     free(watch->limits.rows);
-    *watch = (struct watch){.pid = watch->pid};
+    *watch = (struct watch){.selection = watch->selection};
 }

@@ -20,7 +20,7 @@ static bool take_list(void *options, const struct flag *flag, const char *value,
     top->one_list = true;
     for (top->outline.list = 0; top->outline.list < LIST_STACKS; top->outline.list++)
         if (strcasecmp(value, list_noun(top->outline.list)) == 0) return true;
-    return refuse(flag, "tag, thread, site or entry", value, failure);
+    return refuse(flag, "tag, thread, site, entry or process", value, failure);
 }
 
 static bool take_sort(void *options, const struct flag *flag, const char *value,
@@ -52,33 +52,38 @@ static const struct flag *flag_at(size_t index) {
         {"once", NULL, "print plain text after one interval; the default without a terminal",
          take_switch, INTO(once)},
         {"interval", "TIME", "between readings (1s)", .take = take_interval},
-        {"by", "WHAT", "the list to show: tag, thread, site or entry", .take = take_list},
+        {"by", "WHAT", "the list to show: tag, thread, site, entry or process", .take = take_list},
         {"sort", "COLUMN", "a column's title without its /s, or name", .take = take_sort},
         {"top", "N|all", "with --once, rows in each list (10)", .take = take_top},
+        {"pid", "PID", "only this process, and none of its descendants", .take = take_pid},
+        PROGRAM_FLAG,
+        WHOLE_NAMES_FLAG,
     };
     return index < COUNT_OF(flags) ? &flags[index] : NULL;
 }
 
 static bool run(void *context, char **operands, struct failure *failure) {
     struct options *options = context;
-    pid_t pid = parse_pid(operands[0]);
-    if (!pid) return fail(failure, "top takes the pid of a running process, not `%s`", operands[0]);
+    options->inquiry.selection.target = operands[0];
     options->top.rows = options->inquiry.view.top ? options->inquiry.view.top : ROWS_USUAL;
     bool once = options->once || !isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO);
-    struct watch watch = {.pid = pid};
-    bool good = watch_read(&watch, failure) &&
-                (once ? top_once(&(struct output){.stream = stdout}, &watch, &options->top, failure)
-                      : top_screen(&watch, &options->top, failure));
+    struct watch watch = {.selection = options->inquiry.selection};
+    struct output output = {.stream = stdout, .whole_names = options->inquiry.view.whole_names};
+    bool good =
+        watch_read(&watch, failure) && (once ? top_once(&output, &watch, &options->top, failure)
+                                             : top_screen(&watch, &options->top, failure));
     watch_free(&watch);
     return good;
 }
 
 const struct command top_command = {
     .name = "top",
-    .operands = "PID",
-    .summary = "Shows a running process live: what holds its heap, what grows, what it spends.",
-    .details = "\nIt reads the process's ledger, and sends it nothing. Press ? for the keys.\n",
+    .operands = "TRACE",
+    .summary = "Shows running processes live: what holds the heap, what grows, what they spend.",
+    .details =
+        "\nIt reads their ledgers, and sends them nothing. Press ? for the keys.\n\n" TRACE_HELP,
     .examples = "  heaptag top $(pidof redis-server)\n"
+                "  heaptag top heaptag.out --by process\n"
                 "  heaptag top 4242 --once --by site --sort growth --interval 10s\n",
     .flag = flag_at,
     .operands_min = 1,

@@ -74,6 +74,12 @@ static uint64_t by_scope(struct grouper *grouper, const struct item *item, struc
                           ?: name_of("(no scope)"));
 }
 
+static uint64_t by_process(struct grouper *grouper, const struct item *item __attribute__((unused)),
+                           struct row *row) {
+    row->name = grouper->profile->trace.header.program;
+    return grouper->process;
+}
+
 static uint64_t by_program(struct grouper *grouper, const struct item *item __attribute__((unused)),
                            struct row *row) {
     return named(row, grouper->profile->trace.header.program);

@@ -16,6 +16,7 @@
     GROUPING(STACK, stack, "stacks", "stack", false, 10)    \
     GROUPING(PATH, path, NULL, NULL, false, 0)              \
     GROUPING(SCOPE, scope, NULL, NULL, false, 0)            \
+    GROUPING(PROCESS, process, NULL, NULL, false, 0)        \
     GROUPING(PROGRAM, program, NULL, NULL, false, 0)
 
 #define GROUPING_ID(name, ...) BY_##name,

@@ -1,13 +1,14 @@
 #include <curses.h>
 #include <string.h>
 
+#include "report/base/shorten.h"
 #include "report/top/screen.h"
 
 enum { PAIR_GREW = 1, PAIR_SHRANK, PAIR_WARNING };
 enum { NAME_WIDTH_MIN = 20, STEP_WIDTH = 30, GROWTH_COLUMN = 2 };
 
 static const char *const help[] = {
-    "1 2 3 4, Tab       tags, threads, sites, entry points",
+    "1 2 3 4 5, Tab     tags, threads, sites, entry points, processes",
     "Up Down j k        move; also PgUp, PgDn, Home and End",
     "Enter, Right       open the line: its sites, their stacks, a stack's calls",
     "Esc, Left          go back",
@@ -60,12 +61,13 @@ static bool is_shown(const struct screen *screen, size_t column) {
 }
 
 static void draw_tabs(const struct screen *screen, int y) {
-    static const char *const tabs[] = {" 1 tags ", " 2 threads ", " 3 sites ", " 4 entry points "};
+    static const char *const tabs[] = {" 1 tags ", " 2 threads ", " 3 sites ", " 4 entry points ",
+                                       " 5 processes "};
     const struct outline *outline = &screen->outline;
     enum list root = outline->depth ? outline->steps[0].list : outline->list;
     move(y, 0);
     for (enum list list = 0; list < LIST_STACKS; list++)
-        if (list == root || !outline->depth)
+        if (list == root || (!outline->depth && list < lists_end(screen->watch)))
             put(list == root ? A_REVERSE | A_BOLD : A_NORMAL, tabs[list]);
     for (size_t i = 0; i < outline->depth; i++) {
         put(A_DIM, " > ");
@@ -108,7 +110,10 @@ static void draw_line(const struct screen *screen, int y, size_t index) {
     }
     const char *note = line_note(screen->watch, screen->outline.list, line);
     put(base, " ");
-    put(base, line->name);
+    /* The name gives way to its file and line, but a stack's callers get only what is left. */
+    size_t room = (size_t)(COLS - 1 - getcurx(stdscr));
+    size_t for_note = note && screen->outline.list != LIST_STACKS ? strlen(note) + 2 : 0;
+    put(base, printable_shortened(line->name, room - (for_note < room / 2 ? for_note : room / 2)));
     put(base, "  ");
     if (note) put(chosen ? base : A_DIM, note);
 }

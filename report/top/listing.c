@@ -8,10 +8,12 @@
 static const enum grouping grouping_of[] = {[LIST_TAGS] = BY_TAG,
                                             [LIST_THREADS] = BY_THREAD,
                                             [LIST_SITES] = BY_SITE,
+                                            [LIST_PROCESSES] = BY_PROCESS,
                                             [LIST_STACKS] = BY_STACK};
 
-static struct query query_of(const struct outline *outline) {
-    struct query query = {.keys = KEY(grouping_of[outline->list]), .threads = THREADS_FOLDED};
+static struct query query_of(const struct watch *watch, const struct outline *outline) {
+    struct query query = {.keys = KEY(grouping_of[outline->list]),
+                          .threads = watch->several ? THREADS_BY_NAME : THREADS_FOLDED};
     for (const struct step *step = outline->steps; step < outline->steps + outline->depth; step++) {
         if (step->list == LIST_ENTRIES)
             query.named[BY_SCOPE] = step->line.name;
@@ -21,60 +23,88 @@ static struct query query_of(const struct outline *outline) {
     return query;
 }
 
-static struct line line_of(const struct row *row, enum list list) {
-    struct line line = {.key = row->key, .name = row->name, .node = row->node};
-    if (list == LIST_THREADS) line.note = thread_note(&row->thread);
+static struct line line_of(const struct row *row, enum list list, const struct watched *process) {
+    struct line line = {
+        .key = row->key, .name = row->name, .process = row->first_process, .node = row->node};
     if (list == LIST_SITES) line.note = whereabouts(row->site, true);
+    if (list == LIST_PROCESSES)
+        line.note = name_printf("pid %lld%s", (long long)process->profile->trace.header.pid,
+                                process->ended ? ", ended" : "");
     return line;
 }
 
-static void add_cells(struct listing *listing, struct watch *watch, const struct outline *outline) {
-    struct query query = query_of(outline);
-    struct grouper grouper = grouper_open(&query, &watch->moment);
-    struct table table = {0}; /* its rows are the listing's lines */
-    array_each (cell, &watch->moment.cells) {
-        const struct row *row = grouper_add(&grouper, &table, cell, 1);
+/* The table's rows are the listing's lines. */
+static void add_cells(struct listing *listing, struct table *table, const struct watch *watch,
+                      const struct watched *process, const struct outline *outline) {
+    struct query query = query_of(watch, outline);
+    struct grouper grouper = grouper_open(&query, &process->moment);
+    array_each (cell, &process->moment.cells) {
+        const struct row *row = grouper_add(&grouper, table, cell, 1);
         if (!row) continue;
-        if (table.count > listing->count) *array_add(listing) = line_of(row, outline->list);
+        if (table->count > listing->count)
+            *array_add(listing) = line_of(row, outline->list, process);
         const struct counts *now = &cell->counts;
-        struct counts before = history_of(&watch->previous, cell->id);
-        double *figures = listing->rows[row - table.rows].figures;
+        struct counts before = history_of(&process->previous, cell->id);
+        double *figures = listing->rows[row - table->rows].figures;
         figures[0] = (double)row->counts.live_bytes;
         figures[1] +=
-            (double)now->live_bytes - (double)history_of(&watch->first, cell->id).live_bytes;
+            (double)now->live_bytes - (double)history_of(&process->first, cell->id).live_bytes;
         figures[2] += watch_rate(watch, now->live_bytes, before.live_bytes);
         figures[3] += watch_rate(watch, now->allocs, before.allocs);
         figures[4] += watch_rate(watch, now->alloc_bytes, before.alloc_bytes);
     }
-    table_free(&table);
     grouper_close(&grouper);
 }
 
+static void add_heap(struct listing *listing, const struct watch *watch,
+                     const struct outline *outline) {
+    struct table table = {0};
+    array_each (process, &watch->processes) add_cells(listing, &table, watch, *process, outline);
+    for (size_t i = 0; outline->list == LIST_THREADS && i < table.count; i++)
+        listing->rows[i].note = thread_note(&table.rows[i].thread);
+    table_free(&table);
+}
+
+/* `sign` is 1 for a process's entries now, and -1 for those at the previous reading. */
+static void add_totals(struct listing *listing, const struct map *positions,
+                       const struct watch *watch, const struct entries *entries, int sign) {
+    array_each (entry, entries) {
+        uint32_t position = map_get(positions, entry_key(entry));
+        const int64_t totals[COLUMN_COUNT] = {entry->total, 0, entry->live_bytes, entry->allocs,
+                                              entry->count};
+        for (size_t i = 0; position && i < COLUMN_COUNT; i++)
+            if (i != P99_COLUMN && watch->seconds > 0)
+                listing->rows[position - 1].figures[i] += sign * (double)totals[i];
+    }
+}
+
 static void add_entries(struct listing *listing, const struct watch *watch) {
-    struct entries earlier = {0};
-    struct map by_key = {0};
-    array_each (entry, &watch->previous_timing.entries)
-        *array_keyed(&earlier, &by_key, entry_key(entry)) = *entry;
+    struct map positions = {0};
     array_each (entry, &watch->timing.entries) {
-        const struct entry *before = array_keyed(&earlier, &by_key, entry_key(entry));
         const char *detail = *entry->scope ? entry->scope : entry->class_name;
-        *array_add(listing) = (struct line){
+        *array_keyed(listing, &positions, entry_key(entry)) = (struct line){
             .key = entry_key(entry),
             .name = entry->name,
             .note = *detail ? name_printf("%s, %s", entry->kind_name, detail) : entry->kind_name,
             .in_instructions = entry->in_instructions,
-            .figures = {watch_rate(watch, entry->total, before->total), (double)entry->p99,
-                        watch_rate(watch, entry->live_bytes, before->live_bytes),
-                        watch_rate(watch, entry->allocs, before->allocs),
-                        watch_rate(watch, entry->count, before->count)}};
+            .figures[P99_COLUMN] = (double)entry->p99};
     }
-    free(earlier.rows);
-    map_free(&by_key);
+    array_each (process, &watch->processes) {
+        add_totals(listing, &positions, watch, &(*process)->timing.entries, 1);
+        add_totals(listing, &positions, watch, &(*process)->previous_timing.entries, -1);
+    }
+    array_each (line, listing)
+        for (size_t i = 0; watch->seconds > 0 && i < COLUMN_COUNT; i++)
+            if (i != P99_COLUMN) line->figures[i] /= watch->seconds;
+    map_free(&positions);
 }
 
-static void add_calls(struct listing *listing, struct profile *profile, uint32_t node) {
-    struct stack_walk walk = {.profile = profile, .node = node, .calls_left = SIZE_MAX};
-    for (uint64_t key = 0; node < profile->stacks.nodes.count && stack_next(&walk); key++)
+static void add_calls(struct listing *listing, const struct watch *watch,
+                      const struct line *stack) {
+    struct profile *profile = watch_profile(watch, stack->process);
+    if (!profile || stack->node >= profile->stacks.nodes.count) return;
+    struct stack_walk walk = {.profile = profile, .node = stack->node, .calls_left = SIZE_MAX};
+    for (uint64_t key = 0; stack_next(&walk); key++)
         *array_add(listing) =
             (struct line){.key = key, .name = walk.place->function, .note = call_note(walk.place)};
 }
@@ -94,11 +124,11 @@ static int in_order(const void *left, const void *right, void *context) {
 struct listing listing_of(struct watch *watch, const struct outline *outline) {
     struct listing listing = {0};
     if (outline->list == LIST_CALLS)
-        add_calls(&listing, watch->profile, outline->steps[outline->depth - 1].line.node);
+        add_calls(&listing, watch, &outline->steps[outline->depth - 1].line);
     else if (outline->list == LIST_ENTRIES)
         add_entries(&listing, watch);
     else
-        add_cells(&listing, watch, outline);
+        add_heap(&listing, watch, outline);
     if (listing.count && outline->list != LIST_CALLS)
         qsort_r(listing.rows, listing.count, sizeof(struct line), in_order, (void *)outline);
     return listing;

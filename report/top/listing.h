@@ -5,15 +5,25 @@
 #include "report/answers/watch.h"
 
 enum { COLUMN_COUNT = 5, COLUMN_WIDTH = 10, SORT_BY_NAME = COLUMN_COUNT, DRILL_MAX = 2 };
+enum { P99_COLUMN = 1 }; /* of an entry */
 
 /* Those before LIST_STACKS are where one starts; the rest are reached by drilling down. */
-enum list { LIST_TAGS, LIST_THREADS, LIST_SITES, LIST_ENTRIES, LIST_STACKS, LIST_CALLS };
+enum list {
+    LIST_TAGS,
+    LIST_THREADS,
+    LIST_SITES,
+    LIST_ENTRIES,
+    LIST_PROCESSES,
+    LIST_STACKS,
+    LIST_CALLS
+};
 
 struct line {
     uint64_t key; /* the same in every reading */
     const char *name, *note;
     double figures[COLUMN_COUNT];
     bool in_instructions;
+    uint64_t process; /* the trace_key of the one that `node` is of */
     uint32_t node;
 };
 
@@ -40,6 +50,11 @@ struct listing {
 /* Sorted. Free its rows. */
 struct listing listing_of(struct watch *watch, const struct outline *outline);
 
+/* Where the lists to start from end. One process has no list of processes. */
+static inline enum list lists_end(const struct watch *watch) {
+    return watch->several ? LIST_STACKS : LIST_PROCESSES;
+}
+
 /* "tag" */
 const char *list_noun(enum list list);
 const char *column_title(enum list list, size_t column);
@@ -50,5 +65,5 @@ const char *figure_text(const struct watch *watch, enum list list, const struct 
 const char *line_note(struct watch *watch, enum list list, const struct line *line);
 
 enum { HEADLINES_MAX = 4 };
-/* The process in a few printable lines, each to be freed. Returns how many. */
+/* The processes in a few printable lines, each to be freed. Returns how many. */
 size_t headlines(const struct watch *watch, char *lines[HEADLINES_MAX]);

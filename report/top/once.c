@@ -4,7 +4,7 @@
 #include "report/text/tables.h"
 #include "report/top/top.h"
 
-enum { NAME_WIDTH = 160, LIMITS_SHOWN = 8 };
+enum { NAME_WIDTH = 160 };
 
 static void print_list(const struct output *output, struct watch *watch,
                        const struct outline *outline, size_t rows) {
@@ -20,8 +20,8 @@ static void print_list(const struct output *output, struct watch *watch,
         for (size_t column = 0; column < COLUMN_COUNT; column++)
             fprintf(stream, "%*s ", COLUMN_WIDTH, figure_text(watch, outline->list, line, column));
         const char *note = line_note(watch, outline->list, line);
-        fprintf(stream, " %s%s%s\n", printable_within(line->name, NAME_WIDTH), note ? "  " : "",
-                note ? printable_within(note, NAME_WIDTH) : "");
+        fprintf(stream, " %s%s%s\n", name_within(output, line->name, NAME_WIDTH), note ? "  " : "",
+                note ? name_within(output, note, NAME_WIDTH) : "");
     }
     if (listing.count > rows)
         fprintf(stream, "%*s and %zu more\n", COLUMN_COUNT * (COLUMN_WIDTH + 1), "",
@@ -43,9 +43,9 @@ bool top_once(const struct output *output, struct watch *watch, const struct top
     }
     struct outline outline = options->outline;
     if (options->one_list) print_list(output, watch, &outline, options->rows);
-    for (outline.list = 0; !options->one_list && outline.list < LIST_STACKS; outline.list++)
+    for (outline.list = 0; !options->one_list && outline.list < lists_end(watch); outline.list++)
         print_list(output, watch, &outline, options->rows);
     if (watch_limits(watch)->count) fputc('\n', output->stream);
-    print_limits(output, watch_limits(watch), LIMITS_SHOWN);
+    print_limits(output, watch_limits(watch), SIZE_MAX);
     return true;
 }

@@ -6,6 +6,7 @@
 #include <math.h>
 #include <unistd.h>
 
+#include "report/answers/round.h"
 #include "report/base/progress.h"
 
 /* Reading takes at most one part in this many of the time, however large the ledger. */
@@ -24,13 +25,13 @@ static void relist(struct screen *screen, const uint64_t *key) {
 
 static void read_again(struct screen *screen) {
     struct failure failure;
-    const char *ledger = screen->watch->ledger_path;
+    const char *ledger = screen->watch->top;
     if (!watch_read(screen->watch, &failure)) {
         screen->stale = name_printf("This is the last reading: %s", failure.text);
         return;
     }
     screen->stale = NULL;
-    bool same_image = ledger == screen->watch->ledger_path;
+    bool same_image = ledger == screen->watch->top;
     if (!same_image && screen->outline.depth) {
         screen->outline.list = screen->outline.steps[0].list;
         screen->outline.depth = 0;
@@ -40,11 +41,9 @@ static void read_again(struct screen *screen) {
 }
 
 static void open_line(struct screen *screen) {
-    static const enum list inside[] = {[LIST_TAGS] = LIST_SITES,
-                                       [LIST_THREADS] = LIST_SITES,
-                                       [LIST_ENTRIES] = LIST_SITES,
-                                       [LIST_SITES] = LIST_STACKS,
-                                       [LIST_STACKS] = LIST_CALLS};
+    static const enum list inside[] = {
+        [LIST_TAGS] = LIST_SITES,      [LIST_THREADS] = LIST_SITES, [LIST_ENTRIES] = LIST_SITES,
+        [LIST_PROCESSES] = LIST_SITES, [LIST_SITES] = LIST_STACKS,  [LIST_STACKS] = LIST_CALLS};
     struct outline *outline = &screen->outline;
     if (outline->list == LIST_CALLS || !screen->listing.count) return;
     outline->steps[outline->depth++] =
@@ -63,11 +62,19 @@ static void go_back(struct screen *screen) {
 
 static void take_snapshot(struct screen *screen) {
     struct failure failure;
-    int64_t seq;
-    const char *path;
-    screen->notice = process_snapshot(screen->watch->pid, &seq, &path, &failure)
-                         ? name_printf("Snapshot %lld added to %s", (long long)seq, lbasename(path))
-                         : name_printf("No snapshot: %s", failure.text);
+    struct subject subject;
+    struct round round = {0};
+    if (!subject_open(&subject, &screen->watch->selection, &failure) ||
+        !round_take(&round, &subject, NULL, &failure))
+        screen->notice = name_printf("No snapshot: %s", failure.text);
+    else if (round.label)
+        screen->notice = name_printf("Snapshot `%s` added to %zu of %zu traces", round.label,
+                                     round.shots.count, round.shots.count + round.refusals.count);
+    else
+        screen->notice = name_printf("Snapshot %lld added to %s", (long long)round.shots.rows->seq,
+                                     lbasename(round.shots.rows->member->path));
+    round_free(&round);
+    subject_free(&subject);
 }
 
 static bool move_cursor(struct screen *screen, int key) {
@@ -89,11 +96,11 @@ static bool move_cursor(struct screen *screen, int key) {
     return false;
 }
 
-static bool change_outline(struct outline *outline, int key) {
+static bool change_outline(struct outline *outline, enum list end, int key) {
     enum list root = outline->depth ? outline->steps[0].list : outline->list;
-    if (key == '\t' || key == KEY_BTAB || (key >= '1' && key < '1' + LIST_STACKS)) {
-        unsigned next = root + (key == '\t' ? 1 : LIST_STACKS - 1);
-        outline->list = key == '\t' || key == KEY_BTAB ? next % LIST_STACKS : (unsigned)(key - '1');
+    if (key == '\t' || key == KEY_BTAB || (key >= '1' && key < '1' + (int)end)) {
+        unsigned next = root + (key == '\t' ? 1 : end - 1);
+        outline->list = key == '\t' || key == KEY_BTAB ? next % end : (unsigned)(key - '1');
         outline->depth = 0;
     } else if (key == '<' || key == '>' || key == ',' || key == '.') {
         outline->sort =
@@ -118,7 +125,8 @@ static void press(struct screen *screen, int key) {
         take_snapshot(screen);
     else if (key == ' ')
         screen->paused = !screen->paused;
-    else if (!move_cursor(screen, key) && change_outline(&screen->outline, key))
+    else if (!move_cursor(screen, key) &&
+             change_outline(&screen->outline, lists_end(screen->watch), key))
         relist(screen, NULL);
 }
 

@@ -10,8 +10,9 @@ enum { CALLERS_NAMED = 6, NAME_WIDTH = 40 };
 
 const char *list_noun(enum list list) {
     static const char *const nouns[] = {
-        [LIST_TAGS] = "tag",      [LIST_THREADS] = "thread", [LIST_SITES] = "site",
-        [LIST_ENTRIES] = "entry", [LIST_STACKS] = "stack",   [LIST_CALLS] = "call"};
+        [LIST_TAGS] = "tag",      [LIST_THREADS] = "thread",    [LIST_SITES] = "site",
+        [LIST_ENTRIES] = "entry", [LIST_PROCESSES] = "process", [LIST_STACKS] = "stack",
+        [LIST_CALLS] = "call"};
     return nouns[list];
 }
 
@@ -40,6 +41,7 @@ const char *figure_text(const struct watch *watch, enum list list, const struct 
     double figure = line->figures[column];
     bool entry = list == LIST_ENTRIES;
     if (watch->seconds == 0 && column != (entry ? 1 : 0)) return "-";
+    if (entry && column == P99_COLUMN && figure < 0) return "unknown";
     if (entry && column < 2)
         return line->in_instructions ? name_printf("%s ins", count_text(figure))
                                      : format_duration(rounded(figure));
@@ -50,7 +52,7 @@ const char *figure_text(const struct watch *watch, enum list list, const struct 
 const char *line_note(struct watch *watch, enum list list, const struct line *line) {
     if (list != LIST_STACKS) return line->note;
     struct stack_walk walk = {
-        .profile = watch->profile, .node = line->node, .calls_left = SIZE_MAX};
+        .profile = watch_profile(watch, line->process), .node = line->node, .calls_left = SIZE_MAX};
     while (stack_next(&walk) && walk.place->function != line->name) continue;
     const char *note = NULL;
     for (size_t named = 0; named < CALLERS_NAMED && stack_next(&walk); named++)
@@ -58,45 +60,53 @@ const char *line_note(struct watch *watch, enum list list, const struct line *li
     return note;
 }
 
+static const char *time_text(int64_t us) {
+    return us == COST_UNKNOWN ? "unknown" : format_duration(rounded(1e3 * (double)us));
+}
+
 static char *records_headline(const struct watch *watch, const char *kind,
-                              const struct record_summary *now,
-                              const struct record_summary *before) {
-    const struct spread *whole = &now->whole;
-    return xasprintf(
-        "%s %lld (%s/s)  p50 %s  p99 %s  worst %s", kind, (long long)whole->count,
-        watch->seconds > 0 ? count_text(watch_rate(watch, whole->count, before->whole.count)) : "-",
-        format_duration(rounded(1e3 * (double)whole->p50_us)),
-        format_duration(rounded(1e3 * (double)whole->p99_us)),
-        format_duration(rounded(1e3 * (double)whole->worst_us)));
+                              const struct spread *whole, int64_t since_previous) {
+    return xasprintf("%s %lld (%s/s)  p50 %s  p99 %s  worst %s", kind, (long long)whole->count,
+                     watch->seconds > 0 ? count_text(watch_rate(watch, since_previous, 0)) : "-",
+                     time_text(whole->p50_us), time_text(whole->p99_us),
+                     time_text(whole->worst_us));
+}
+
+static const char *rss_text(const struct watch *watch) {
+    const struct rss_account *rss = &watch->rss;
+    if (!rss->rss_bytes || rss->processes_unknown) return "unknown";
+    return name_printf("%s%s", format_bytes(rss->rss_bytes, false),
+                       watch->running == 1 ? ""
+                       : rss->shared_once  ? " (shared once)"
+                                           : " (shared in each)");
 }
 
 size_t headlines(const struct watch *watch, char *lines[HEADLINES_MAX]) {
-    const struct counts *now = &watch->moment.heap;
+    const struct counts *now = &watch->heap;
     const struct counts *before = &watch->previous_heap;
-    const struct snapshot *snapshot = watch->moment.snapshot;
-    long long up = snapshot->time_us / 1000000;
+    const struct trace_header *eldest = &watch->eldest->profile->trace.header;
+    long long up = watch->eldest->moment.snapshot->time_us / 1000000;
     size_t count = 0;
-    lines[count++] =
-        xasprintf("%s (pid %d)  up %lld:%02lld:%02lld  RSS %s  mappings %s",
-                  printable_within(watch->profile->trace.header.program, NAME_WIDTH), watch->pid,
-                  up / 3600, up / 60 % 60, up % 60,
-                  snapshot->rss_bytes ? format_bytes(snapshot->rss_bytes, false) : "unknown",
-                  format_bytes(snapshot->mapped_bytes, false));
+    lines[count++] = xasprintf(
+        "%s (pid %lld%s)  up %lld:%02lld:%02lld  RSS %s  mappings %s",
+        printable_within(eldest->program, NAME_WIDTH), (long long)eldest->pid,
+        watch->running > 1 ? name_printf(" and %zu more", watch->running - 1) : "", up / 3600,
+        up / 60 % 60, up % 60, rss_text(watch), format_bytes(watch->mapped_bytes, false));
     struct line rates = {.figures = {[2] = watch_rate(watch, now->live_bytes, before->live_bytes),
                                      watch_rate(watch, now->allocs, before->allocs),
                                      watch_rate(watch, now->alloc_bytes, before->alloc_bytes)}};
     lines[count++] = xasprintf(
-        "heap %s%s  peak %s  growth %s/s  allocs %s/s (%s/s)",
-        watch->profile->trace.header.sample_bytes ? "about " : "",
-        format_bytes(now->live_bytes, false), format_bytes(now->at_peak_bytes, false),
+        "heap %s%s  %s %s%s  growth %s/s  allocs %s/s (%s/s)", watch->sample_bytes ? "about " : "",
+        format_bytes(now->live_bytes, false), watch->running > 1 ? "largest peak" : "peak",
+        watch->sample_bytes ? "about " : "", format_bytes(now->at_peak_bytes, false),
         figure_text(watch, LIST_TAGS, &rates, 2), figure_text(watch, LIST_TAGS, &rates, 3),
         figure_text(watch, LIST_TAGS, &rates, 4));
     const struct timing *timing = &watch->timing;
     if (timing->frames.whole.count)
         lines[count++] =
-            records_headline(watch, "frames", &timing->frames, &watch->previous_timing.frames);
+            records_headline(watch, "frames", &timing->frames.whole, watch->new_frames);
     if (timing->requests.whole.count)
-        lines[count++] = records_headline(watch, "requests", &timing->requests,
-                                          &watch->previous_timing.requests);
+        lines[count++] =
+            records_headline(watch, "requests", &timing->requests.whole, watch->new_requests);
     return count;
 }

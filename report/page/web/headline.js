@@ -2,13 +2,18 @@
 import { jumpTo } from "./base/address.js";
 import { add, button, byId, element, figureRow, fill, named, placeLabel } from "./base/dom.js";
 import { formatBytes, formatChange, formatCount, formatCounted, formatPercent, formatUs, printable, snapshotName } from "./base/format.js";
-import { ANY } from "./heap/view.js";
+import { ANY, MEASURES } from "./heap/view.js";
 import { growthFinding } from "./memory/growth.js";
 
 /** @param {Process} process */
 export function describeState({ state, signal }) {
     if (signal) return `ended by signal ${signal}`;
     return { running: "running", exited: "exited", exec: "called exec", died: "did not exit normally" }[state] ?? "ending unknown";
+}
+
+/** @param {number} count */
+function formatProcesses(count) {
+    return `${formatCount(count)} process${count === 1 ? "" : "es"}`;
 }
 
 /** A link that shows the flame graph with this choice and no other filter.
@@ -32,7 +37,7 @@ function peakFinding(view, peakBytes) {
     const tag = leader(view, "tag", "peak");
     const site = leader(view, "site", "peak");
     return tag && site && [
-        `At the peak${view.peakSpan}, the largest tag was `, stacksLink(view, { measure: "peak", tag: tag.index }, named(view.heap.tags[tag.index])),
+        `At the peak${view.peakSpan}${view.several ? ", with each process at its own" : ""}, the largest tag was `, stacksLink(view, { measure: "peak", tag: tag.index }, named(view.heap.tags[tag.index])),
         ` with ${view.about}${formatBytes(tag.peak)} (${formatPercent(tag.peak, peakBytes)}), and the largest site `,
         stacksLink(view, { measure: "peak", site: site.index }, placeLabel(view.heap.sites[site.index])),
         ` with ${view.about}${formatBytes(site.peak)}.`];
@@ -60,14 +65,16 @@ function slowestFinding(summary) {
 }
 
 /** @param {Report} report @param {HeapView} view */
-function otherFindings({ heap, mappings, inherited, processes = [], limits }, { about }) {
+function otherFindings({ heap, mappings, inherited, processes = [], limits }, { about, several }) {
     return [
         mappings.peak_bytes > heap.peak_bytes / 4 && ["Apart from the heap, the program's ", element("a", { href: "#memory" }, "own mappings"),
             ` reached ${formatBytes(mappings.peak_bytes)}`,
             mappings.python_arena_peak_bytes > 0 && `, and Python's arenas among them ${formatBytes(mappings.python_arena_peak_bytes)}`, "."],
         inherited && `It inherited ${about}${formatBytes(inherited.bytes)} at the fork, which is in no figure of the heap; ` +
             `${about}${formatBytes(inherited.live_bytes)} of that is live.`,
-        processes.length > 1 && ["This is one of ", element("a", { href: "#processes" }, `${formatCount(processes.length)} processes`), " in the run."],
+        !!heap.left_bytes && `Processes that have ended left ${about}${formatBytes(heap.left_bytes)}, which is not live.`,
+        several && ["This page adds up ", element("a", { href: "#processes" }, "the run's processes"), "."],
+        !several && processes.length > 1 && ["This is one of ", element("a", { href: "#processes" }, `${formatCount(processes.length)} processes`), " in the run."],
         limits.length > 0 && element("span", { class: "warning" },
             element("a", { href: "#limits" }, formatCounted(limits.length, "limit")), limits.length > 1 ? " apply" : " applies", " to these figures."),
     ];
@@ -79,36 +86,56 @@ function timeFigure(label, summary) {
         [`${label} p99`, formatUs(summary.p99_us), `p50 ${formatUs(summary.p50_us)}, worst ${formatUs(summary.worst_us)}`];
 }
 
+/** The page's heading, and the facts after it. @param {Report} report @returns {[string, string[]]} */
+function titleOf({ process, processes = [], running, ended = 0 }) {
+    if (running === undefined) return [process.program, [`pid ${process.pid}`, describeState(process)]];
+    const programs = [...new Set([process, ...processes].map(({ program }) => program))];
+    return [programs.slice(0, 2).join(", ") + (programs.length > 2 ? ` and ${programs.length - 2} more` : ""),
+        [formatProcesses(running + ended), !running ? "all ended" : ended ? `${formatCount(running)} running` : "all running"]];
+}
+
+/** @param {Report} report @param {string} when @returns {[string, string, string] | false} */
+function rssFigure({ rss, rss_bytes: bytes, timeline, running }, when) {
+    if (running !== undefined) {
+        return running > 0 && !!rss && ["RSS", formatBytes(rss.rss_bytes),
+            rss.shared_once ? "with shared pages counted once" : running > 1 ? "with shared pages counted in each process" : when];
+    }
+    const most = timeline.points.reduce((highest, point) => Math.max(highest, point.rss_bytes ?? 0), bytes ?? 0);
+    return !!bytes && ["RSS", formatBytes(bytes), `${when}; highest seen ${formatBytes(most)}`];
+}
+
 /** Call before any filter is set, because the findings are of the whole heap.
  * @param {PageData} data @param {HeapView} view */
 export function showHeadline({ report, extras: { start_unix_us: startUs } }, view) {
     const { process, heap } = report;
     const snapshot = view.snapshots[view.described];
-    const mostRss = report.timeline.points.reduce((most, point) => Math.max(most, point.rss_bytes ?? 0), report.rss_bytes ?? 0);
+    const [title, about] = titleOf(report);
+    const peakMost = heap.peak_most_bytes ?? heap.peak_bytes;
+    const peakRange = [...new Set([heap.peak_bytes, peakMost].map(formatBytes))].join(" to ");
     /** @param {number} [error] */
     const estimate = (error = 0) => (process.sample_bytes ? `estimated, ± ${formatBytes(error)}` : undefined);
-    const facts = [`pid ${process.pid}`, describeState(process),
+    const facts = [...about,
         startUs > 0 && `started ${new Date(startUs / 1000).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" })}`,
         snapshot.time_us && `${formatUs(snapshot.time_us)} profiled`];
     const findings = [
         !!process.sample_bytes && element("span", { class: "warning" },
             `Every heap figure on this page is an estimate, from a sample every ${formatBytes(process.sample_bytes)}.`),
-        growthFinding(report.growth, view), changeFinding(view), peakFinding(view, heap.peak_bytes),
+        growthFinding(report.growth, view), changeFinding(view), peakFinding(view, peakMost),
         slowestFinding(report.frames), slowestFinding(report.requests), ...otherFindings(report, view)];
     if (process.sample_bytes) {
         for (const heading of document.querySelectorAll("#timeline h2, #stacks h2, #tables h2"))
             add(heading, " ", element("span", { class: "note warning" }, `estimated from a sample every ${formatBytes(process.sample_bytes)}`));
     }
-    document.title = printable(`${process.program} (${process.pid}) · heaptag`);
+    document.title = printable(`${title} (${view.several ? about[0] : process.pid}) · heaptag`);
     fill(byId("headline"),
-        element("h1", {}, element("bdi", {}, process.program), " ", element("small", {}, facts.filter(Boolean).join(" · "))),
+        element("h1", {}, element("bdi", {}, title), " ", element("small", {}, facts.filter(Boolean).join(" · "))),
         figureRow([
-            [`Heap peak${view.peakSpan}`, view.about + formatBytes(heap.peak_bytes), estimate(heap.peak_error_bytes) ?? "bytes asked for"],
-            [`Live at ${snapshotName(snapshot)}`, view.about + formatBytes(heap.live_bytes),
+            [`Heap peak${view.peakSpan}`, view.about + peakRange, estimate(heap.peak_error_bytes) ?? "bytes asked for"],
+            [`${MEASURES.live.title} at ${snapshotName(snapshot)}`, view.about + formatBytes(heap.live_bytes),
                 estimate(heap.live_error_bytes) ?? formatCounted(heap.live_blocks, "block")],
             ["Allocations", view.about + formatCount(heap.allocs),
                 `${view.about}${formatBytes(heap.alloc_bytes)}; ${formatPercent(heap.temporary, heap.allocs)} temporary`],
-            !!report.rss_bytes && ["RSS", formatBytes(report.rss_bytes), `at ${snapshotName(snapshot)}; highest seen ${formatBytes(mostRss)}`],
+            rssFigure(report, `at ${snapshotName(snapshot)}`),
             timeFigure("Frame", report.frames),
             timeFigure("Request", report.requests),
         ]),

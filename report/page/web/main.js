@@ -24,6 +24,10 @@ function showLinks() {
 /** @param {PageData} data */
 function showPage(data) {
     const { report, extras } = data;
+    if (extras.run) {
+        const { snapshots, seq, sample_bytes: sampleBytes } = extras.run;
+        Object.assign(report, { snapshots, seq, process: { ...report.process, sample_bytes: sampleBytes } });
+    }
     const view = new HeapView(data);
     const course = courseOf(data, view);
     const tagColour = tagColours(course, view);
@@ -35,7 +39,7 @@ function showPage(data) {
     showBreakdowns(view, tagColour);
     showMemory(data);
     showEntries(report);
-    showProcesses(report);
+    showProcesses(data);
     showLimits(report);
     showTimeline(view, course, report.heap.peak_bytes);
     new Flame(view, tagColour);

@@ -9,6 +9,8 @@ interface PageData {
         start_unix_us: number;
         rss_labels: Record<string, string>;
         records: TimedRecord[];
+        /** On a page of several processes, whose `report` is the `merged` of `report --json`. */
+        run?: { snapshots: Snapshot[]; seq: number; sample_bytes: number; has_ended: boolean };
     };
 }
 
@@ -34,7 +36,10 @@ interface Report {
     process: Process;
     processes?: (Process & HeapCounts)[];
     seq: number;
-    heap: HeapCounts & { live_error_bytes?: number; peak_error_bytes?: number };
+    heap: HeapCounts & Partial<Record<"live_error_bytes" | "peak_error_bytes" | "left_bytes" | "peak_most_bytes", number>>;
+    /** These two count processes, on a page of several. */
+    running?: number;
+    ended?: number;
     rss_bytes?: number;
     inherited?: { bytes: number; live_bytes: number };
     snapshots: Snapshot[];
@@ -92,6 +97,7 @@ interface Operation extends Interval { class?: string; bytes: number; failed: bo
 interface TimedRecord extends Partial<Record<`${"spans" | "operations" | "client_operations" | "module_loads"}_dropped`, number>> {
     kind: "frame" | "request";
     number: number;
+    pid?: number;
     name?: string;
     tid: number;
     start_us: number;

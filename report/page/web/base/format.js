@@ -45,14 +45,16 @@ export function timeUnit(ns) {
         (ns >= 1e9 ? [1e9, "s"] : ns >= 1e6 ? [1e6, "ms"] : ns >= 1e3 ? [1e3, "µs"] : [1, "ns"]);
 }
 
-/** @param {number} ns */
+/** A percentile over processes whose traces have no histograms is null. @param {number | null} ns */
 export function formatNs(ns) {
+    if (ns === null) return "unknown";
     const [size, unit] = timeUnit(ns);
     return size === 1 ? `${Math.round(ns)} ns` : `${(Math.round((ns * 10) / size) / 10).toFixed(1)} ${unit}`;
 }
 
-/** @param {number} us */
+/** @param {number | null} us */
 export function formatUs(us) {
+    if (us === null) return "unknown";
     return us < 1000 ? `${Math.round(us)} µs` : formatNs(us * 1000);
 }
 

@@ -81,7 +81,7 @@ export function showBreakdowns(view, tagColour) {
         const { at, from, to } = view.choice;
         const [live, first, second] = [at, from, to].map((index) => snapshotName(view.snapshots[index]));
         const filters = describeFilters(view);
-        fill(byId("tables-note"), `Live is at ${live}; growth is from ${first} to ${second}.`,
+        fill(byId("tables-note"), `${MEASURES.live.title} is at ${live}; growth is from ${first} to ${second}.`,
             filters.some(Boolean)
                 ? [element("b", {}, filters), " ",
                     button({ class: "chip" }, clearFilters, "Clear filters")]

@@ -21,8 +21,8 @@ export function totalCaption(view, { net, width }) {
     const { snapshots, described, choice: { measure, at, from, to } } = view;
     const until = `up to ${snapshotName(snapshots[described])}`;
     const words = {
-        live: `live at ${snapshotName(snapshots[at])}`,
-        peak: `held at the heap's peak${view.peakSpan}`,
+        live: `${view.held} at ${snapshotName(snapshots[at])}`,
+        peak: `held at ${view.several ? "each process's own" : "the heap's"} peak${view.peakSpan}`,
         allocs: `allocations ${until}`,
         allocated: `allocated ${until}`,
         temporary: `temporary allocations ${until}`,

@@ -24,7 +24,7 @@ export const DIRECTIONS = {
  * several, or else the whole run.
  * @param {Snapshot[]} snapshots @param {number} at */
 function likelySpan(snapshots, at) {
-    const last = ["exit", "exec"].includes(snapshots[at].reason) ? at - 1 : at;
+    const last = ["exit", "exec", "end"].includes(snapshots[at].reason) ? at - 1 : at;
     return last >= 2 ? { from: 1, to: last } : { from: 0, to: at };
 }
 
@@ -45,6 +45,12 @@ export class HeapView {
         this.about = report.process.sample_bytes ? "about " : "";
         /** Goes after "peak". With `--at`, the heap may have been larger later in the run. */
         this.peakSpan = this.described < this.snapshots.length - 1 ? ` up to ${snapshotName(this.snapshots[this.described])}` : "";
+        /** The page is of several processes together. */
+        this.several = !!extras.run;
+        /** What the measure `live` is called. Once several processes have all ended, it is what they left. */
+        this.held = extras.run?.has_ended ? "left" : "live";
+        if (extras.run?.has_ended) Object.assign(MEASURES.live, { title: "Left", help: "Bytes not freed at the snapshot, or when their process ended" });
+        if (extras.run) MEASURES.peak.help = "Bytes held by the processes that ran at the peak, each at its own";
         /** @type {Choice} */
         this.choice = {
             measure: extras.at_peak ? "peak" : "live",

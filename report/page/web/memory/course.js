@@ -61,12 +61,13 @@ function distinctTimes(points) {
 
 /** @param {PageData} data @param {HeapView} view @returns {Course} */
 export function courseOf({ report: { timeline: { points, tags } }, extras }, view) {
-    if (!points.some(({ seq }) => seq && seq === view.snapshots.at(-1)?.seq)) return courseOfSnapshots(view);
+    const timed = extras.run ? points.length > 0 : points.some(({ seq }) => seq && seq === view.snapshots.at(-1)?.seq);
+    if (!timed) return courseOfSnapshots(view);
     const times = new Map(points.map(({ seq, time_us: time }) => [seq, time]));
     return {
         x: distinctTimes(points),
         timed: true,
-        snapshotAt: view.snapshots.map(({ seq }) => times.get(seq) ?? NaN),
+        snapshotAt: view.snapshots.map(({ seq, time_us: time }) => (extras.run ? time : times.get(seq)) ?? NaN),
         bands: bandsOf(tags).map((band) => ({ ...band, isTag: band.isTag && !extras.retagged })),
         lines: linesOf(points),
         notes: [

@@ -41,7 +41,7 @@ export function showEntries({ entries = [], cost }) {
     const hostcalls = entries.filter(({ kind }) => kind === "hostcall");
     const scopes = entries.filter(({ kind }) => kind !== "hostcall");
     const counted = scopes.filter((entry) => entry.total_instructions !== undefined);
-    showSection("entries", note("Totals since the process started."),
+    showSection("entries", note("Totals since the start."),
         entryListing("Scopes, in instructions", "instructions", counted),
         entryListing(`Scopes, in ${cost === "cpu" ? "CPU" : "wall"} time`, "ns", scopes.filter((entry) => entry.total_instructions === undefined)),
         entryListing("Hostcalls", "ns", hostcalls.filter((entry) => entry.class !== "wait")),

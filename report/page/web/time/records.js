@@ -16,7 +16,7 @@ function markPercentiles(chart, summary) {
     let labelAt = Infinity;
     for (const [label, us] of Object.entries({ p50: summary.p50_us, p99: summary.p99_us })) {
         const y = chart.valToPos(us, "y", true);
-        if (y < bbox.top) continue;
+        if (us === null || y < bbox.top) continue;
         context.beginPath();
         context.moveTo(bbox.left, y);
         context.lineTo(bbox.left + bbox.width, y);
@@ -49,7 +49,7 @@ function chartRecords(holder, records, summary, open) {
             y: { range: (_chart, _least, most) => [0, Math.max(most * 1.04, 1)] },
         },
         axes: [
-            chartAxis({ size: 30, space: 70, values: (_chart, ticks) => ticks.map((tick) => records[tick]?.number ?? "") }),
+            chartAxis({ size: 30, space: 70, values: (_chart, ticks) => ticks.map((tick) => (records[tick]?.pid ? "" : records[tick]?.number ?? "")) }),
             chartAxis({ size: 72, values: (_chart, ticks) => ticks.map(formatUs) }),
         ],
         series: [{}, { fill: () => themeColour("--colour-0"), width: 0, points: { show: false },

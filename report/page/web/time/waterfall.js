@@ -5,8 +5,8 @@ import { formatBytes, formatChange, formatCount, formatCounted, formatUs } from 
 const STEP_COLOURS = { span: "--colour-0", phase: "--colour-2", hostcall: "--colour-1", waiting: "--colour-other" };
 
 /** @param {TimedRecord} record */
-export function recordName({ kind, number, name }) {
-    return `${kind} ${number}${name ? ` ${name}` : ""}`;
+export function recordName({ kind, number, name, pid }) {
+    return `${kind} ${number}${name ? ` ${name}` : ""}${pid ? ` of pid ${pid}` : ""}`;
 }
 
 /** @param {TimedRecord} record @returns {Step[]} */
