@@ -17,10 +17,13 @@ static const struct flag *flag_at(size_t index) {
     return index < COUNT_OF(flags) ? &flags[index] : NULL;
 }
 
+static void print_shot(int64_t seq, const char *path) {
+    printf("snapshot %lld added to %s\n", (long long)seq, printable(path));
+}
+
 static bool print(const struct round *round, struct failure *failure) {
     progress_clear();
-    array_each (shot, &round->shots)
-        printf("snapshot %lld added to %s\n", (long long)shot->seq, printable(shot->member->path));
+    array_each (shot, &round->shots) print_shot(shot->seq, shot->member->path);
     if (round->label)
         printf("labelled `%s` in %s\n", printable(round->label),
                format_processes(round->shots.count));
@@ -29,9 +32,30 @@ static bool print(const struct round *round, struct failure *failure) {
            fail(failure, "no snapshot was taken of %s", format_processes(round->refusals.count));
 }
 
+/* The pid, if the target is a process with no descendants; or else 0. */
+static pid_t lone_process(struct selection selection) {
+    selection.whole_run = true;
+    struct roster roster = {0};
+    bool alone = roster_add(&roster, &selection, &(struct failure){0}) && roster.has_root &&
+                 roster.images.count == 1;
+    roster_free(&roster);
+    return alone ? parse_pid(selection.target) : 0;
+}
+
+/* With no label to check, the trace need not be read, however long it has grown. */
+static bool take_alone(pid_t pid, struct failure *failure) {
+    int64_t seq;
+    const char *path;
+    if (!process_snapshot(pid, &seq, &path, failure)) return false;
+    print_shot(seq, path);
+    return true;
+}
+
 static bool run(void *context, char **operands, struct failure *failure) {
     struct options *options = context;
     options->inquiry.selection.target = operands[0];
+    pid_t pid = options->label ? 0 : lone_process(options->inquiry.selection);
+    if (pid) return take_alone(pid, failure);
     struct subject subject;
     struct round round = {0};
     bool good = subject_open(&subject, &options->inquiry.selection, failure) &&

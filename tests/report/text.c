@@ -1,3 +1,4 @@
+#include "report/base/shorten.h"
 #include "report/symbols/symbol_table.h"
 #include "report/text/tables.h"
 #include "tests/report/sample.h"
@@ -31,18 +32,24 @@ Test(wording, symbols_are_demangled_and_lose_the_compilers_suffixes) {
     cr_assert_str_eq(symbol_readable("main.serve"), "main.serve");
 }
 
+/* Its first two rows, and the rest. Frees the table. */
+static const char *printed_table(struct table *table, struct output output, bool unfolds_peak) {
+    table_sort(table, COUNTER_LIVE_BYTES);
+    char *printed;
+    size_t length;
+    output.stream = open_memstream(&printed, &length);
+    print_table(&output, table,
+                &(struct layout){.title = "tag", .top = 2, .unfolds_peak = unfolds_peak});
+    fclose(output.stream);
+    table_free(table);
+    return keep_for_test(printed);
+}
+
 static const char *five_rows_cut_to_two(struct output output) {
     struct table table = {0};
     for (int i = 1; i <= 5; i++)
         *array_add(&table) = (struct row){.name = name_printf("tag%d", i), .counts.live_bytes = i};
-    table_sort(&table, COUNTER_LIVE_BYTES);
-    char *printed;
-    size_t length;
-    output.stream = open_memstream(&printed, &length);
-    print_table(&output, &table, &(struct layout){.title = "tag", .top = 2});
-    fclose(output.stream);
-    table_free(&table);
-    return keep_for_test(printed);
+    return printed_table(&table, output, false);
 }
 
 Test(wording, a_cut_table_ends_with_the_sum_of_the_rest) {
@@ -59,4 +66,27 @@ Test(wording, a_terminal_gets_bars_and_may_get_colour) {
     cr_assert_not(contains(plain, "\033"));
     assert_contains(five_rows_cut_to_two((struct output){.terminal = true, .colour = true}),
                     "\033[");
+}
+
+Test(wording, the_owner_of_the_peak_is_never_folded_into_the_rest) {
+    struct table table = {0};
+    for (int i = 1; i <= 5; i++)
+        *array_add(&table) =
+            (struct row){.name = name_printf("tag%d", i),
+                         .counts = {.live_bytes = i, .at_peak_bytes = i == 2 ? 900 : i}};
+    assert_contains(printed_table(&table, (struct output){0}, true),
+                    "       2 B       900 B            0  tag2\n"
+                    "       4 B         4 B            0  other  2 more\n");
+}
+
+Test(wording, a_long_name_loses_its_brackets_and_then_its_middle) {
+    const char *name = "shop::Cart<std::map<int, std::vector<char> > >::add(std::pair<int, int>)";
+    cr_assert_str_eq(printable_shortened(name, 100), name);
+    cr_assert_str_eq(printable_shortened(name, 50),
+                     "shop::Cart<std::map<...> >::add(std::pair<...>)");
+    cr_assert_str_eq(printable_shortened(name, 30), "shop::Cart<...>::add(...)");
+    cr_assert_str_eq(printable_shortened("a::operator<<(std::ostream&, int)", 20),
+                     "a::operator<<(...)");
+    cr_assert_str_eq(printable_shortened("first::second::third::last", 18), "first:...ird::last");
+    cr_assert_str_eq(printable_shortened("画像画像画像画像画像\033", 15), "画像...像\\x1b");
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "tests/e2e/answers/shop.h"
+#include "tests/e2e/service/pool.h"
 
 TestSuite(mcp, .timeout = 120);
 
@@ -130,4 +131,28 @@ Test(mcp, a_bad_message_gets_an_error_and_the_next_an_answer) {
     for (size_t i = 0; i < 4; i++)
         assert_number(member(json_array_get(replies, i), "error"), "code", codes[i]);
     assert_string(member(json_array_get(replies, 4), "result"), "protocolVersion", "2024-11-05");
+}
+
+Test(mcp, every_tool_answers_for_a_whole_pool) {
+    struct process master = start_pool("fff12233x");
+    assert_succeeded(run_heaptag("snapshot", "heaptag.out", "--label", "before"));
+    order("233");
+    json_t *all = session(LIST(CALL("snapshot", "\"label\":\"after\""),
+                               CALL("diff", "\"from\":\"before\",\"to\":\"after\""),
+                               CALL("summary", "\"top\":2"),
+                               CALL("sites", "\"function\":\"leak\",\"stacks\":true"),
+                               CALL("perf", " "), CALL("perf", "\"worst\":true,\"max\":3")));
+    json_t *merged[6];
+    for (size_t i = 0; i < 6; i++) merged[i] = member(answer(all, i), "merged");
+    assert_number(merged[0], "running", 3);
+    assert_number(row(merged[1], "sites", "leak"), "live_bytes", 3 * MB);
+    assert_number(member(merged[2], "heap"), "live_bytes", 11 * MB);
+    assert_number(merged[2], "processes_omitted", 2);
+    cr_assert_eq(strncmp(text_of(all, 2), "{\"merged\":", strlen("{\"merged\":")), 0);
+    assert_number(member(merged[3], "total"), "left_bytes", MB);
+    cr_assert_not_null(
+        find_where(member(row(merged[3], "sites", "leak"), "calls"), "function", "handle"));
+    cr_assert_eq(json_array_size(member(merged[4], "records")), 8);
+    cr_assert_eq(json_array_size(member(merged[5], "records")), 3);
+    stop_pool(master);
 }

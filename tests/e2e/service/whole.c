@@ -1,0 +1,164 @@
+/* A folder, or a master's pid, is answered for as a whole. */
+#include <string.h>
+
+#include "tests/e2e/service/pool.h"
+
+TestSuite(service, .timeout = 120);
+
+Test(service, what_ended_workers_held_is_left_and_not_live) {
+    struct process master = start_pool("fff112223x");
+    json_t *report = heaptag_json("report", "heaptag.out"), *merged = member(report, "merged");
+    assert_number(merged, "running", 3);
+    assert_number(merged, "ended", 1);
+    assert_number(member(merged, "heap"), "live_bytes", (4 + 3 + 1) * MB);
+    assert_number(member(merged, "heap"), "left_bytes", 2 * MB);
+    json_t *leak = row(merged, "sites", "leak");
+    assert_number(leak, "live_bytes", 4 * MB);
+    assert_number(leak, "left_bytes", 2 * MB);
+    assert_number(leak, "processes", 3);
+    assert_number(row(merged, "threads", "pool"), "count", 4);
+    assert_number(member(merged, "requests"), "count", 6);
+    assert_number(member(report, "process"), "pid", master.pid);
+    assert_number(member(report, "heap"), "live_bytes", 4 * MB);
+    assert_no_limit(report, "hook_never_fired");
+    assert_no_limit(merged, "hook_never_fired");
+    assert_contains(output_of("report", "heaptag.out"), "8.0 MB live now; the ended left 2.0 MB\n");
+
+    stop_pool(master);
+    assert_number(member(merged_of("report", "heaptag.out"), "heap"), "live_bytes", 0);
+    assert_contains(output_of("report", "heaptag.out"), "0 B live, 10.0 MB left at their ends\n");
+}
+
+Test(service, the_peak_of_workers_that_never_ran_together_is_not_their_sum) {
+    stop_pool(start_pool("f11xf222xf3x"));
+    json_t *merged = merged_of("report", "heaptag.out"), *heap = member(merged, "heap");
+    assert_number(heap, "peak_most_bytes", (4 + 3) * MB);
+    assert_between(heap, "peak_bytes", 4 * MB, (4 + 3) * MB);
+    assert_number(row(merged, "sites", "leak"), "at_peak_bytes", 3 * MB);
+    assert_contains(run_heaptag("export", "heaptag.out", "--format", "csv").err, "[peak_of_many]");
+}
+
+Test(service, a_masters_pid_means_its_tree_and_a_workers_only_itself) {
+    struct process master = start_pool("ff122");
+    const char *pid = text("%d", master.pid);
+    json_t *report = heaptag_json("report", pid);
+    assert_number(member(member(report, "merged"), "heap"), "live_bytes", 7 * MB);
+    json_t *worker = json_array_get(member(report, "processes"), 2);
+    json_t *alone = heaptag_json("report", text("%lld", number_at(worker, "pid")));
+    assert_number(member(alone, "heap"), "live_bytes", 2 * MB);
+    cr_assert_null(json_object_get(alone, "merged"));
+    cr_assert_null(json_object_get(heaptag_json("report", pid, "--pid", pid), "merged"));
+
+    const char *top = output_of("top", pid, "--once", "--interval", "10ms");
+    assert_contains(top, text("pool (pid %d and 2 more)", master.pid));
+    assert_contains(top, "\nheap 7.0 MB  largest peak 4.0 MB");
+    assert_contains(top, "\nrequests 3 ");
+    assert_contains(top, "    3.0 MB        0 B        0 B          0        0 B  leak  ");
+    assert_contains(top, text("  pool  pid %lld\n", number_at(worker, "pid")));
+    stop_pool(master);
+    assert_refused(run_heaptag("top", "heaptag.out"), "no process of it is running");
+}
+
+Test(service, program_picks_among_the_processes_of_a_folder) {
+    assert_succeeded(
+        run_preloaded("sh", "-c", "\"$0\" peak; \"$0\" peak; true", fixture("heap/counting")));
+    assert_number(merged_of("report", "heaptag.out", "--program", "count*"), "ended", 2);
+    cr_assert_gt(number_at(merged_of("report", "heaptag.out"), "ended"), 2);
+    assert_refused(run_heaptag("report", "heaptag.out", "--program", "nginx"),
+                   "no program matches `nginx`");
+}
+
+Test(service, labels_are_compared_across_workers_that_came_and_went) {
+    struct process master = start_pool("ff112");
+    assert_contains(output_of("snapshot", "heaptag.out", "--label", "before"), "in 3 processes\n");
+    order("1x22f333");
+    assert_contains(output_of("snapshot", text("%d", master.pid)), "`snap-1` in 3 processes\n");
+    order("23");
+    json_t *by_label = merged_of("diff", "heaptag.out", "--from", "before", "--to", "snap-1");
+    assert_number(by_label, "live_bytes", (-2 + 2 + 3) * MB);
+    assert_number(row(by_label, "sites", "leak"), "left_bytes", 3 * MB);
+    assert_number(member(by_label, "requests"), "count", 6);
+    /* The third worker's own snapshot 1 is the second round. */
+    cr_assert(json_equal(by_label, merged_of("diff", "heaptag.out", "--from", "1", "--to", "2")));
+    assert_number(merged_of("diff", "heaptag.out", "--from", "snap-1"), "live_bytes", 2 * MB);
+    assert_number(member(merged_of("report", "heaptag.out", "--at", "before"), "heap"),
+                  "live_bytes", 7 * MB);
+    const char *diff = output_of("diff", "heaptag.out", "--from", "before", "--to", "snap-1");
+    assert_contains(diff, "heap grew 3.0 MB from `before` to `snap-1`");
+    assert_contains(diff, "4 processes; 1 started in between; 1 ended, and left 3.0 MB\n");
+
+    assert_refused(run_heaptag("snapshot", "heaptag.out", "--label", "before"), "already labelled");
+    assert_refused(run_heaptag("snapshot", "heaptag.out", "--label", "7"), "can't be empty, a num");
+    assert_refused(run_heaptag("diff", "heaptag.out", "--to", "later"), "labelled `later`");
+    stop_pool(master);
+    assert_refused(run_heaptag("snapshot", "heaptag.out"),
+                   "none of the run's processes is running");
+}
+
+Test(service, a_process_that_missed_a_snapshot_is_left_out_and_the_answer_says_so) {
+    struct process master = start_pool("ff12");
+    json_t *worker = json_array_get(member(heaptag_json("report", "heaptag.out"), "processes"), 1);
+    output_of("snapshot", string_at(worker, "trace"), "--label", "one");
+    order("1222");
+    json_t *merged = merged_of("diff", "heaptag.out", "--from", "one");
+    assert_number(merged, "live_bytes", MB);
+    assert_contains(string_at(row(merged, "limits", "processes_unseen"), "text"), "2 running");
+    stop_pool(master);
+}
+
+Test(service, the_slow_worker_and_the_killed_one_stand_out_among_larger_ones) {
+    struct process master = start_pool("fffffffffs2kk3344556677889933445566778899");
+    const char *report = output_of("report", "heaptag.out", "--top", "2");
+    assert_contains(report, ", did not exit normally, slowest: p99 ");
+    assert_contains(report, ", and likewise 1 more: the process did not exit normally");
+    stop_pool(master);
+}
+
+Test(service, read_gives_every_workers_records_and_since_numbers_one_processs) {
+    stop_pool(start_pool("ff2s21"));
+    json_t *reading = heaptag_json("read", "heaptag.out");
+    json_t *records = member(member(reading, "merged"), "records");
+    json_t *processes = member(member(reading, "merged"), "processes");
+    static const int workers[] = {2, 1, 2, 1}, numbers[] = {0, 0, 1, 1};
+    cr_assert_eq(json_array_size(records), 4);
+    for (size_t i = 0; i < 4; i++) {
+        json_t *process = json_array_get(processes, (size_t)workers[i]);
+        assert_number(json_array_get(records, i), "pid", number_at(process, "pid"));
+        assert_number(json_array_get(records, i), "seq", numbers[i]);
+    }
+    assert_number(reading, "next", 0);
+    json_t *cut = member(merged_of("read", "heaptag.out", "--max", "3"), "processes");
+    assert_number(json_array_get(cut, 1), "next", 1);
+    assert_number(json_array_get(cut, 2), "next", 2);
+    const char *first = text("%lld", number_at(json_array_get(processes, 1), "pid"));
+    assert_contains(output_of("read", "heaptag.out"), text("\npid %s: 1 request", first));
+    assert_contains(output_of("read", "heaptag.out", "--pid", first, "--since", "1"), "\nnext 2,");
+    json_t *worst = member(member(merged_of("report", "heaptag.out"), "requests"), "worst");
+    cr_assert_geq(number_at(json_array_get(worst, 0), "wall_us"), 200000);
+}
+
+Test(service, follow_takes_in_a_worker_that_starts_later) {
+    struct process master = start_pool("f1");
+    struct process reader = start_with(.argv = LIST(project_path("build/heaptag"), "read",
+                                                    text("%d", master.pid), "--follow"));
+    wait_for_output(reader, ": 0 request");
+    order("f222");
+    wait_for_output(reader, ": 2 request");
+    stop_pool(master);
+    assert_contains(printed_by(finish(reader)), "\n3 processes, dropped 0");
+}
+
+Test(service, a_rule_is_unmatched_only_if_no_process_matched_it) {
+    stop_pool(start_pool("f1"));
+    write_file("rules", "tag leaks function leak\ntag none function absent\n");
+    json_t *report = heaptag_json("report", "heaptag.out", "--rules", "rules");
+    const char *answers[] = {
+        shown_json(member(report, "limits")),
+        shown_json(member(member(report, "merged"), "limits")),
+        output_of("report", "heaptag.out", "--rules", "rules"),
+        run_heaptag("export", "heaptag.out", "--format", "csv", "--rules", "rules").err};
+    for (size_t i = 0; i < 4; i++) {
+        assert_contains(answers[i], "function absent");
+        cr_assert_not(contains(answers[i], "function leak"), "%s", answers[i]);
+    }
+}

@@ -1,0 +1,24 @@
+// The page of a folder with several processes.
+import assert from "node:assert/strict";
+import { dirname } from "node:path";
+
+import { fixture, pageTest, traceOf } from "./support.mjs";
+
+pageTest("a_folder_is_drawn_as_all_of_its_processes", async (reader) => {
+    await reader.open(dirname(traceOf(fixture("workers"))));
+    await reader.sees("#headline h1", /^workers 4 processes · all ended/);
+    await reader.sees("#headline", /Heap peak[^L]*7\.0 MB/);
+    await reader.sees("#headline", /Left at #3 end10\.0 MB/);
+    // Left, at the peak, allocations, allocated, temporary, and growth from `loaded` to `two`.
+    assert.deepEqual(await reader.row("Tags", "sessions"), ["6.0 MB", "3.0 MB", "6", "6.0 MB", "0", "+3.0 MB"]);
+    await reader.sees("#flame-total", /^10\.0 MB left at #3 end/);
+    const slowest = await reader.rows("The slowest");
+    const processes = await reader.rows("Processes");
+    assert.equal(slowest.length, 6);
+    assert.equal(slowest[0][0], `request 0 order of pid ${processes.find((row) => row.includes("1.0 MB"))[2]}`);
+
+    await reader.open(dirname(traceOf(fixture("workers"))), "--at", "two");
+    await reader.sees("#headline", /Live at #2 two4\.0 MB/);
+    await reader.sees("#findings", /Processes that have ended left 3\.0 MB, which is not live/);
+    await reader.sees("#flame-total", /^4\.0 MB live at #2 two/);
+});
