@@ -146,6 +146,7 @@ static bool compare(struct difference *difference, struct subject *from, struct 
     if (!side_open(before, from, first, question->from_label, failure) ||
         !side_open(after, to, question->to, question->to_label, failure)) {
         scene_free(&before->scene);
+        *difference = (struct difference){0};
         return false;
     }
     after->scene.parts_left =

@@ -202,7 +202,8 @@ void scene_limits(struct limits *limits, const struct scene *scene) {
                    unseen, unseen == 1 ? "process" : "processes",
                    scene->label ? name_printf("`%s`", scene->label)
                                 : name_printf("%lld", (long long)scene->seq));
-    if (scene->processes > 1 && scene->heap.at_peak_bytes != scene->peak_most_bytes)
+    if (scene->processes > 1 && format_bytes(scene->heap.at_peak_bytes, false) !=
+                                    format_bytes(scene->peak_most_bytes, false))
         limits_add(limits, LIMIT_PEAK_OF_MANY,
                    "the peak of several processes is a range; rows have each process at its own "
                    "peak");

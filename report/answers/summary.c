@@ -29,6 +29,26 @@ static void find_change(struct summary *summary) {
         summary->change.frames = summary->timing.frames.whole.count;
 }
 
+/* Of several processes: from the first label that was taken to the last before the scene. */
+static void find_change_of_many(struct summary *summary) {
+    const struct stop *first = NULL, *last = NULL;
+    array_each (member, &summary->subject->members) {
+        const struct stop *until = scene_role(&summary->scene, summary->subject, member)->stop;
+        for (const struct stop *stop = member->stops.rows; until && stop <= until; stop++) {
+            if (!stop->taken || !stop->label) continue;
+            if (!first || stop->unix_us < first->unix_us) first = stop;
+            if (!last || stop->unix_us > last->unix_us) last = stop;
+        }
+    }
+    if (!first || first->label == last->label) return;
+    struct question span = {
+        .from_label = first->label, .to_label = last->label, .for_people = true};
+    struct difference *change = &summary->change;
+    summary->has_change =
+        difference_merge(change, summary->subject, summary->subject, &span, &(struct failure){0}) &&
+        !change->before.scene.count[PRESENCE_UNSEEN] && !change->after.scene.count[PRESENCE_UNSEEN];
+}
+
 /* Most programs have freed nearly everything by the time they end, and what is left says little. */
 static bool peak_says_more(const struct summary *summary, const struct subject *subject) {
     const struct scene *scene = &summary->scene;
@@ -165,7 +185,10 @@ static bool add_up(struct summary *summary, struct subject *subject,
     for (enum grouping by = 0; by < GROUPING_COUNT; by++)
         table_order(&summary->tables[by], summary->measure, question->by_name);
     table_sort(&summary->subject->tags, summary->measure);
-    if (scene->processes == 1) find_change(summary);
+    if (scene->processes == 1)
+        find_change(summary);
+    else if (question->for_people && !subject->keeps_cited)
+        find_change_of_many(summary);
     return true;
 }
 

@@ -173,7 +173,7 @@ static void print_whole(const struct output *output, void *answer, const struct 
 
     fputc('\n', output->stream);
     if (timed) print_waits(output, &summary->timing, view->ration->loads);
-    if (!view->only && !view->processes && summary->has_change && summary->moment.snapshot->seq)
+    if (!view->only && !view->processes && summary->has_change && summary->scene.seq)
         print_change_headline(output, &summary->change);
     print_limits(output, summary_limits(summary), LIMITS_SHOWN);
     if (summary->scene.processes > 1)

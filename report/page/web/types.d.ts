@@ -60,7 +60,6 @@ interface RssAccount extends Record<"measured" | "estimated" | "earlier" | "at_e
     rss_bytes: number;
     time_us: number;
     heap_not_resident_bytes: number;
-    shared_once?: boolean;
     parts: Record<string, number>;
 }
 type MappingCounts = Record<"live_bytes" | "at_peak_bytes" | "allocs", number>;

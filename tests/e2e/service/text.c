@@ -1,4 +1,5 @@
 /* The order and the size of the text report. */
+#include <signal.h>
 #include <string.h>
 
 #include "tests/e2e/service/pool.h"
@@ -36,7 +37,10 @@ static size_t count_lines(const char *whole) {
 }
 
 Test(text_report, a_process_with_every_kind_of_table_fits_forty_lines) {
-    assert_succeeded(run_preloaded(fixture("answers/rich")));
+    struct process rich =
+        start_with(.argv = LIST(fixture("answers/rich"), "idle"), .preload = true);
+    wait_for_output(rich, "ready");
+    stop(rich, SIGKILL);
     const char *report = output_of("report", "heaptag.out");
     cr_assert_leq(count_lines(report), 40, "%s", report);
     assert_contains(report, "  call site\n");

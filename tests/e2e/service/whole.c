@@ -85,6 +85,8 @@ Test(service, labels_are_compared_across_workers_that_came_and_went) {
                   "live_bytes", 7 * MB);
     const char *diff = output_of("diff", "heaptag.out", "--from", "before", "--to", "snap-1");
     assert_contains(diff, "heap grew 3.0 MB from `before` to `snap-1`");
+    assert_contains(output_of("report", "heaptag.out"),
+                    "\nheap grew 3.0 MB from `before` to `snap-1`");
     assert_contains(diff, "4 processes; 1 started in between; 1 ended, and left 3.0 MB\n");
 
     assert_refused(run_heaptag("snapshot", "heaptag.out", "--label", "before"), "already labelled");
