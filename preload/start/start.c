@@ -156,6 +156,13 @@ static void after_libc_fork(void) {
     resident_after_fork();
 }
 
+/* In the parent, since the child may make no system call to say so itself. */
+static void note_confined_child(void) {
+    if (os_confinement() != CONFINED_NOT && LOAD_ACQUIRE(fork_page.generation) && !lock_any_held())
+        profiler_limit(LIMIT_CHILD_UNWRITABLE, NULL,
+                       "a forked child has no profile, as its parent had confined itself");
+}
+
 static void nothing(void) {}
 
 /* The loader calls this to relocate `resolved`: after the libraries behind this one are relocated,
@@ -193,7 +200,7 @@ __attribute__((constructor)) static void finish_starting(void) {
         if (profiler.settings.check_stacks) check_open();
         modules_read_ahead();
         scripts_look_ahead();
-        pthread_atfork(NULL, NULL, after_libc_fork);
+        pthread_atfork(NULL, note_confined_child, after_libc_fork);
         endings_open();
         next_note_bypass();
         hooks_open();

@@ -7,6 +7,7 @@
 #include "preload/time/quick.h"
 #include "preload/time/signal_stack.h"
 #include "tagger/base/os.h"
+#include "tagger/base/text.h"
 
 #include <time.h>
 
@@ -219,27 +220,35 @@ static void end_thread(void) {
 }
 
 /* Reads other threads' open scopes with no lock. Any value found there is the id of some entry. */
-static const char *name_of_open_scope(void) {
+static void note_open_scopes(void) {
     for (size_t i = 0; i < pool.count; i++) {
         const struct timed_thread *own = (struct timed_thread *)pool.memory.start + i;
         const struct open_scope *top = own->forks == profiler.forks ? own->stopwatch.top : NULL;
         for (const struct open_scope *scope = own->stopwatch.scopes + 1; top && scope <= top;
              scope++)
             if (scope->route.entry && class_has(scope->route.class, TRAIT_CHOSEN))
-                return entries_at(&timed_process.entries, scope->route.entry)->name;
+                profiler_limit(LIMIT_SCOPES_OPEN,
+                               entries_at(&timed_process.entries, scope->route.entry)->name,
+                               "some scopes were still open at exit, and are not counted or timed");
     }
-    return NULL;
+}
+
+/* `heaptag check` reads the number from the start of the text. */
+static void note_open_requests(void) {
+    uint32_t open = time_accounts_open_requests(&timed_process.accounts);
+    if (!open) return;
+    char buffer[80];
+    struct text text = TEXT_IN(buffer);
+    text_number(&text, open);
+    text_add(&text, open == 1 ? " request was still open at exit, and has no record"
+                              : " requests were still open at exit, and have no record");
+    profiler_limit(LIMIT_REQUESTS_OPEN, NULL, buffer);
 }
 
 void timed_process_end_process(void) {
     if (!pool.open || pool.forks != profiler.forks || gate_is_shut() || lock_any_held()) return;
-    const char *name = name_of_open_scope();
-    if (name)
-        profiler_limit(LIMIT_SCOPES_OPEN, name,
-                       "some scopes were still open at exit, and are not counted or timed");
-    if (time_accounts_have_open_request(&timed_process.accounts))
-        profiler_limit(LIMIT_REQUESTS_OPEN, NULL,
-                       "some requests were still open at exit, and have no record");
+    note_open_scopes();
+    note_open_requests();
 }
 
 static void release_thread(struct worker *worker) {

@@ -68,6 +68,15 @@ static void add_dropped(struct limits *limits, const struct record_summary *summ
                    format_counted(summary->dropped, summary->kind));
 }
 
+static void add_untimed_loads(struct limits *limits, const struct timing *timing) {
+    int64_t untimed = loads_sum(timing, NULL, "untimed").count;
+    if (untimed)
+        limits_add(limits, LIMIT_DLOPEN_UNTIMED,
+                   "%s of dlopen could not be timed without changing where the loader searches; "
+                   "`map` has the time until their modules were mapped",
+                   format_counted(untimed, "call"));
+}
+
 static void add_time(struct limits *limits, const struct timing *timing,
                      const struct moment *moment, unsigned figures) {
     static const char *const units[COST_UNITS] = {"", "; scopes are in CPU time",
@@ -85,12 +94,6 @@ static void add_time(struct limits *limits, const struct timing *timing,
                    entry->name);
         break;
     }
-    int64_t untimed = loads_sum(timing, NULL, "untimed").count;
-    if (untimed)
-        limits_add(limits, LIMIT_DLOPEN_UNTIMED,
-                   "%s of dlopen could not be timed without changing where the loader searches; "
-                   "`map` has the time until their modules were mapped",
-                   format_counted(untimed, "call"));
     if (figures & OF_FRAMES) add_dropped(limits, &timing->frames);
     if (figures & OF_REQUESTS) add_dropped(limits, &timing->requests);
     if (timing->frames.whole.count || timing->requests.whole.count)
@@ -117,6 +120,7 @@ void answer_limits(struct limits *limits, const struct moment *moment, unsigned 
     if (!(figures & OF_ALL_TIME)) return;
     struct timing timing = timing_at(&profile->trace, moment->snapshot);
     if (timing_has_scopes(&timing)) add_time(limits, &timing, moment, figures);
+    if (figures & OF_HOSTCALLS) add_untimed_loads(limits, &timing);
     timing_free(&timing);
 }
 

@@ -28,10 +28,11 @@ static const struct flag *flag_at(size_t index) {
         {"budgets", "FILE", "budgets, one a line: `live image=16MB`", .take = take_file},
         {"baseline", "TRACE", "what amounts such as +5% and +1MB are added to", take_text,
          INTO(baseline)},
-        {"from", "SEQ", "the snapshot that growth starts from", TAKE_FROM},
-        {"to", "SEQ", "the snapshot to judge at (the last)", TAKE_TO},
+        {"from", "SNAPSHOT", "the number or label that growth starts from", TAKE_FROM},
+        {"to", "SNAPSHOT", "the number or label to judge at (the last)", TAKE_TO},
         {"rules", "FILE", "tag afresh with these rules", .take = take_rules},
-        {"pid", "PID", "the process of a folder to check", .take = take_pid},
+        {"pid", "PID", "only this process of a folder", .take = take_pid},
+        PROGRAM_FLAG,
         {"json", NULL, "print one JSON object", TAKE_JSON},
     };
     static struct flag kinds[GAUGE_COUNT];
@@ -62,14 +63,17 @@ static bool run(void *context, char **operands, struct failure *failure) {
     struct evidence trace = {0};
     struct evidence baseline = {0};
     const struct inquiry *inquiry = &options->inquiry;
-    struct selection earlier = {.target = options->baseline, .rules = inquiry->selection.rules};
-    bool good =
-        is_complete(options, failure) &&
-        evidence_open(&trace, &inquiry->selection, &inquiry->question, failure) &&
-        (!options->baseline || evidence_open(&baseline, &earlier, &inquiry->question, failure));
+    struct selection earlier = {.target = options->baseline,
+                                .program = inquiry->selection.program,
+                                .rules = inquiry->selection.rules};
+    const struct budgets *budgets = &options->budgets;
+    bool good = is_complete(options, failure) &&
+                evidence_open(&trace, &inquiry->selection, &inquiry->question, budgets, failure) &&
+                (!options->baseline ||
+                 evidence_open(&baseline, &earlier, &inquiry->question, budgets, failure));
     if (good) {
         struct check check = {.trace = &trace, .baseline = options->baseline ? &baseline : NULL};
-        check_judge(&check, &options->budgets);
+        check_judge(&check, budgets);
         progress_clear();
         struct output output = output_to(stdout);
         if (inquiry->json) {
@@ -97,8 +101,9 @@ const struct command check_command = {
     .name = "check",
     .operands = "TRACE",
     .summary = "Holds a run to budgets: exit 0 within, 1 over, 2 can't tell.",
-    .details =
-        "\n" TRACE_HELP "Each budget may be repeated. A COST is a time, or `2M instructions`.\n",
+    .details = "\n" TRACE_HELP
+               "Sizes and counts are judged in each process, and times and means over all of "
+               "them.\nEach budget may be repeated. A COST is a time, or `2M instructions`.\n",
     .examples = "  heaptag check heaptag.out --peak 64MB --live image=0 --frame-p99 16.7ms\n"
                 "  heaptag check heaptag.out --budgets ci.budget\n"
                 "  heaptag check branch.out --baseline main.out --peak +5% --entry login=+10%\n",

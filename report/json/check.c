@@ -15,7 +15,7 @@ static json_t *number_json(long double value) {
                                                             : json_real((double)value);
 }
 
-static json_t *finding_json(const struct finding *finding) {
+static json_t *finding_json(const struct check *check, const struct finding *finding) {
     const struct budget *budget = finding->budget;
     json_t *object =
         json_pack("{ss so* so ss}", "kind", budget_kinds[budget->gauge].word, "name",
@@ -38,13 +38,21 @@ static json_t *finding_json(const struct finding *finding) {
                   number_json(finding->figure.value), "budget", number_json(finding->allowed),
                   "baseline", budget->amount.relative ? number_json(finding->baseline.value) : NULL,
                   "estimate", finding->figure.estimate, "causes", causes));
+    const struct member *member = finding_process(check, finding);
+    if (member)
+        json_object_update_new(object,
+                               json_pack("{sI so sI}", "pid", (json_int_t)member->header.pid,
+                                         "program", text_json(member->header.program),
+                                         "processes_over", (json_int_t)finding->processes_over));
     return object;
 }
 
 json_t *check_json(const struct check *check) {
     json_t *budgets = json_array();
-    array_each (finding, &check->findings) json_array_append_new(budgets, finding_json(finding));
-    return json_pack("{ss so so so}", "verdict", verdict_words[check->verdict], "process",
+    array_each (finding, &check->findings)
+        json_array_append_new(budgets, finding_json(check, finding));
+    return json_pack("{ss sI so so so}", "verdict", verdict_words[check->verdict],
+                     "processes_judged", (json_int_t)check->trace->processes, "process",
                      trace_json(&check->trace->subject.profile->trace), "budgets", budgets,
                      "limits", limits_json(&check->limits));
 }

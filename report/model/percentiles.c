@@ -51,7 +51,7 @@ static int64_t in_units(uint64_t value, const struct percentile_keys *keys) {
 
 void percentiles_add(struct percentiles *sum, const json_t *row, const json_t *earlier) {
     for (size_t i = 0; !sum->keys && i < COUNT_OF(units); i++)
-        if (json_object_get(row, units[i].worst)) sum->keys = &units[i];
+        if (json_object_get(row, units[i].p99)) sum->keys = &units[i];
     if (!sum->keys || amount_at(row, "count") <= amount_at(earlier, "count")) return;
     if (!amount_at(earlier, "count")) earlier = NULL;
 

@@ -6,7 +6,8 @@
 
 /* The groups of figures that a limit can undermine: FIGURE(NAME, words for the manual). */
 #define FIGURES(FIGURE)                    \
-    FIGURE(HEAP, "heap totals")            \
+    FIGURE(HEAP, "live bytes")             \
+    FIGURE(ALLOCS, "allocations")          \
     FIGURE(PEAK, "the peak")               \
     FIGURE(TAGS, "tags")                   \
     FIGURE(THREADS, "threads")             \
@@ -17,6 +18,8 @@
     FIGURE(RSS, "RSS")                     \
     FIGURE(HISTORY, "earlier snapshots")   \
     FIGURE(SCOPES, "scopes")               \
+    FIGURE(SCOPE_TAGS, "scopes' tags")     \
+    FIGURE(HOOKED, "what rules time")      \
     FIGURE(HOSTCALLS, "hostcalls")         \
     FIGURE(CPU, "CPU time")                \
     FIGURE(FRAMES, "frames")               \
@@ -31,22 +34,26 @@ enum { FIGURES(FIGURE_BIT) FIGURE_COUNT };
 /* Sets of figures, to be joined with `|`. */
 enum {
     FIGURES(FIGURE_MASK) OF_EVERYTHING = (1 << FIGURE_COUNT) - 1,
-    OF_ALL_HEAP = OF_HEAP | OF_PEAK | OF_TAGS | OF_THREADS | OF_STACKS,
+    OF_ALL_HEAP = OF_HEAP | OF_ALLOCS | OF_PEAK | OF_TAGS | OF_THREADS | OF_STACKS,
     OF_ALL_TIME = OF_SCOPES | OF_HOSTCALLS | OF_CPU | OF_FRAMES | OF_REQUESTS | OF_RECORDS,
+    /* These can fall, so a trace that has lost lines gives no bound on them. */
+    OF_THE_MOMENT = OF_HEAP | OF_INHERITED | OF_MAPPINGS | OF_RSS | OF_HISTORY,
 };
 
 /* LIMIT(NAME, code, text for the manual, effects). An effect names a set of figures:
  *
  *   .lower_bound   the truth may be higher
- *   .estimate      the truth is near, on either side
- *   .unknown       the truth may be anything
+ *   .upper_bound   the truth may be lower
+ *   .estimate      the truth is near, and `check` works out how near
+ *   .unknown       the truth may be anything, whatever else the row says
  *
  * A limit with no effect explains an answer whose figures hold. */
 // clang-format off
 #define LIMITS(LIMIT) \
     /* Settings and rules */ \
     LIMIT(BAD_SETTING, "bad_setting", "A setting was wrong, and was left out.") \
-    LIMIT(BAD_RULE, "bad_rule", "A rule was wrong, and was left out.") \
+    LIMIT(BAD_RULE, "bad_rule", "A rule was wrong, and was left out.", \
+          .lower_bound = OF_TAGS | OF_HOOKED) \
     LIMIT(RULE_UNMATCHED, "rule_unmatched", "A rule has matched nothing.") \
     LIMIT(RULE_NEEDS_STACKS, "rule_needs_stacks", \
           "This rule needs more than `HEAPTAG_STACKS=caller` records.", .unknown = OF_STACKS) \
@@ -56,7 +63,7 @@ enum {
           "`--rules` can't change the tags of what a forked child inherited.") \
     LIMIT(SYMBOLS_UNREAD, "symbols_unread", \
           "A module's file is gone or changed, so function rules miss some or all of it.", \
-          .lower_bound = OF_TAGS) \
+          .lower_bound = OF_TAGS | OF_HOOKED) \
     /* The heap */ \
     LIMIT(SAMPLED, "sampled", "Heap figures are estimates. The text gives their error.", \
           .estimate = OF_ALL_HEAP) \
@@ -70,20 +77,21 @@ enum {
           .lower_bound = OF_ALL_HEAP) \
     LIMIT(DEEP_BOUND, "deep_bound", \
           "A library loaded with `RTLD_DEEPBIND` allocates and frees unseen.", \
-          .unknown = OF_ALL_HEAP) \
+          .lower_bound = OF_ALL_HEAP, .unknown = OF_HEAP | OF_PEAK) \
     LIMIT(OTHER_NAMESPACE, "other_namespace", \
           "The process loaded libraries with `dlmopen`, and nothing that they do is counted.", \
           .lower_bound = OF_ALL_HEAP | OF_MAPPINGS | OF_HOSTCALLS) \
     LIMIT(PYTHON_ARENAS, "python_arenas", \
-          "Python's small objects are [not in the heap](python.md), but in mappings.") \
+          "Python's small objects are [not in the heap](python.md), but in mappings.", \
+          .estimate = OF_HEAP | OF_PEAK) \
     LIMIT(MISSED_FREE, "missed_free", \
           "Some blocks were freed unseen, and stayed live until their address was reused.", \
-          .estimate = OF_ALL_HEAP) \
+          .upper_bound = OF_HEAP | OF_PEAK) \
     LIMIT(JUMPED_OUT, "jumped_out", \
           "A signal handler left the allocator or heaptag by `longjmp`, and a few calls were " \
-          "missed.", .estimate = OF_ALL_HEAP) \
+          "missed.", .lower_bound = OF_ALL_HEAP) \
     LIMIT(UNCOUNTED, "uncounted", "heaptag had no memory to count some calls at all.", \
-          .unknown = OF_ALL_HEAP) \
+          .lower_bound = OF_ALL_HEAP | OF_ALL_TIME, .unknown = OF_HEAP | OF_PEAK) \
     LIMIT(INHERITED_UNKNOWN, "inherited_unknown", \
           "There was no room to work out what a forked child inherited.", \
           .unknown = OF_INHERITED) \
@@ -127,16 +135,17 @@ enum {
           "No `perf-PID.map` names some code that is in no file.", .unknown = OF_NAMES) \
     /* Hooks */ \
     LIMIT(HOOK_REFUSED, "hook_refused", \
-          "These functions were left alone, for the [reason](hooks.md) given.") \
+          "These functions were left alone, for the [reason](hooks.md) given.", \
+          .lower_bound = OF_HOOKED) \
     LIMIT(HOOK_NEVER_FIRED, "hook_never_fired", \
           "These functions were hooked but not called. They may have been inlined.") \
     LIMIT(HOOKS_FULL, "hooks_full", "Rules named more than 65,536 functions.", \
-          .lower_bound = OF_SCOPES) \
+          .lower_bound = OF_HOOKED) \
     LIMIT(NO_DECODER, "no_decoder", "Zydis could not be set up, so rules hook nothing.", \
-          .lower_bound = OF_SCOPES) \
+          .lower_bound = OF_HOOKED) \
     LIMIT(LOADS_UNSEEN, "loads_unseen", \
           "Libraries loaded after the start are not hooked: a debugger started the program, or " \
-          "it may not change code.", .lower_bound = OF_HOSTCALLS) \
+          "it may not change code.", .lower_bound = OF_HOOKED | OF_HOSTCALLS) \
     LIMIT(LIBRARY_UNHOOKED, "library_unhooked", \
           "A client library's built-in hooks could not all be set.", .lower_bound = OF_HOSTCALLS) \
     /* Time */ \
@@ -146,14 +155,15 @@ enum {
     LIMIT(SCOPES_ABANDONED, "scopes_abandoned", "Some scopes were never left, and are not timed.", \
           .lower_bound = OF_SCOPES) \
     LIMIT(SCOPES_OPEN, "scopes_open", \
-          "Some scopes were still open at exit. The figures are of those that ended.") \
-    LIMIT(SCOPES_DEEP, "scopes_deep", "Scopes nested over 128 deep count as their parent's time.", \
+          "Some scopes were still open at exit. The figures are of those that ended.", \
           .lower_bound = OF_SCOPES) \
+    LIMIT(SCOPES_DEEP, "scopes_deep", "Scopes nested over 128 deep count as their parent's time.", \
+          .lower_bound = OF_SCOPES | OF_SCOPE_TAGS) \
     LIMIT(ENTRIES_FULL, "entries_full", "Scopes past 16,320 names are timed as `(overflow)`.", \
-          .lower_bound = OF_SCOPES | OF_HOSTCALLS) \
+          .lower_bound = OF_SCOPES | OF_SCOPE_TAGS | OF_HOSTCALLS) \
     LIMIT(UNTIMED, "untimed", \
           "The ledger had no room for some timings: over 262,143 pairs of entry and enclosing " \
-          "entry, over all threads.", .lower_bound = OF_ALL_TIME) \
+          "entry, over all threads.", .lower_bound = OF_ALL_TIME | OF_SCOPE_TAGS) \
     LIMIT(NO_COUNTER, "no_counter", \
           "`perf_event_open` failed for the process, so costs are CPU time.") \
     LIMIT(COUNTER_PARTIAL, "counter_partial", \
@@ -163,21 +173,23 @@ enum {
           .lower_bound = OF_SCOPES) \
     LIMIT(CPU_UNKNOWN, "cpu_unknown", "A seccomp filter hides CPU time.", .lower_bound = OF_CPU) \
     LIMIT(CLOCK_FORBIDDEN, "clock_forbidden", "Strict seccomp or `PR_SET_TSC` ended all timing.", \
-          .lower_bound = OF_ALL_TIME) \
+          .lower_bound = OF_ALL_TIME | OF_SCOPE_TAGS) \
     LIMIT(PERCENTILES_UNKNOWN, "percentiles_unknown", \
           "An older trace has no histograms, so its percentiles can't be merged with another " \
           "process's, or be had between two snapshots. They are `null`.") \
     LIMIT(COSTS_MIXED, "costs_mixed", \
           "The processes measured scopes in different units, so a scope has a row for each.", \
           .unknown = OF_SCOPES) \
-    LIMIT(DLOPEN_UNTIMED, "dlopen_untimed", "Some calls of `dlopen` were only counted.") \
+    LIMIT(DLOPEN_UNTIMED, "dlopen_untimed", "Some calls of `dlopen` were only counted.", \
+          .lower_bound = OF_HOSTCALLS) \
     LIMIT(MODULE_ROOT_UNREAD, "module_root_unread", \
           "`HEAPTAG_MODULE_ROOT` or `/proc` was out of reach, so modules go by their base names.") \
     /* Frames and requests */ \
     LIMIT(REQUEST_ABANDONED, "request_abandoned", "Some requests never ended, and have no record.", \
           .lower_bound = OF_REQUESTS | OF_RECORDS) \
     LIMIT(REQUESTS_OPEN, "requests_open", \
-          "Some requests were still open at exit. The figures are of those that ended.") \
+          "Some requests were still open at exit. The figures are of those that ended.", \
+          .lower_bound = OF_REQUESTS) \
     LIMIT(REQUESTS_FULL, "requests_full", \
           "Over 131,072 requests were open at once, and the rest have no record.", \
           .lower_bound = OF_REQUESTS | OF_RECORDS) \
@@ -201,21 +213,22 @@ enum {
     LIMIT(SECCOMP, "seccomp", \
           "The program confined itself. From then on heaptag makes only an allocator's system " \
           "calls: counts stay exact, snapshots stay in the ledger, and forked children have no " \
-          "profile.", .lower_bound = OF_PROCESSES, .unknown = OF_RSS) \
+          "profile (`child_unwritable`).", .unknown = OF_RSS) \
     LIMIT(THREAD_SHARED, "thread_shared", \
           "A thread called `clone` with `CLONE_VM` and no TLS for the child. Its heap is still " \
           "counted, but not its later times and mappings.", \
-          .lower_bound = OF_ALL_TIME | OF_MAPPINGS) \
+          .lower_bound = OF_ALL_TIME | OF_SCOPE_TAGS | OF_MAPPINGS) \
     LIMIT(CHILD_UNWRITABLE, "child_unwritable", \
-          "A forked child could not make its files, as when its parent had already changed user.", \
-          .lower_bound = OF_PROCESSES) \
+          "A forked child could not make its files, as when its parent had already changed user " \
+          "or confined itself.", .lower_bound = OF_PROCESSES) \
     LIMIT(LEDGER_PRIVATE, "ledger_private", \
           "The ledger has no file, so it can't be read from outside and won't outlive a kill.") \
     LIMIT(LEDGER_FULL, "ledger_full", \
           "The ledger could not grow, and some detail went to overflow rows.", \
           .lower_bound = OF_EVERYTHING) \
-    LIMIT(LEDGER_UNREADABLE, "ledger_unreadable", "The ledger beside the trace could not be used.", \
-          .unknown = OF_EVERYTHING) \
+    LIMIT(LEDGER_UNREADABLE, "ledger_unreadable", \
+          "The ledger beside the trace could not be used.", \
+          .lower_bound = OF_EVERYTHING, .unknown = OF_THE_MOMENT) \
     LIMIT(TRACE_UNWRITABLE, "trace_unwritable", \
           "The trace could not be written, so snapshots were kept in the ledger.") \
     LIMIT(TRACE_DELETED, "trace_deleted", "The trace was deleted, and was started again.", \
@@ -224,13 +237,13 @@ enum {
           .unknown = OF_HISTORY) \
     LIMIT(TRACE_UNFINISHED, "trace_unfinished", \
           "The trace has no ending and no ledger. Copy the `.live` file along with it.", \
-          .unknown = OF_EVERYTHING) \
+          .lower_bound = OF_EVERYTHING, .unknown = OF_THE_MOMENT) \
     LIMIT(TRACE_TRUNCATED, "trace_truncated", "The trace's last line is cut off.", \
-          .unknown = OF_EVERYTHING) \
+          .lower_bound = OF_EVERYTHING, .unknown = OF_THE_MOMENT) \
     LIMIT(TRACE_DAMAGED, "trace_damaged", "Lines that are not JSON were skipped.", \
-          .unknown = OF_EVERYTHING) \
+          .lower_bound = OF_EVERYTHING, .unknown = OF_THE_MOMENT) \
     LIMIT(TRACE_UNREADABLE, "trace_unreadable", "A file of the folder was left out.", \
-          .unknown = OF_EVERYTHING) \
+          .lower_bound = OF_EVERYTHING) \
     LIMIT(STACKS_DAMAGED, "stacks_damaged", "Lines that define stacks are lost or false.", \
           .unknown = OF_STACKS) \
     LIMIT(ROWS_MISSING, "rows_missing", \
@@ -267,7 +280,7 @@ enum limit_id {
 enum { LIMIT_CODE_BYTES = 32 };
 
 struct limit_effects {
-    unsigned lower_bound, estimate, unknown;
+    unsigned lower_bound, upper_bound, estimate, unknown;
 };
 
 /* As traces spell it. Not for LIMIT_FOREIGN. */

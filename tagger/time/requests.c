@@ -171,10 +171,11 @@ enum connection_source stopwatch_use_connection(struct stopwatch *stopwatch, uin
     return opened ? SOURCE_NEW : room ? SOURCE_WORKER : SOURCE_NONE;
 }
 
-bool time_accounts_have_open_request(const struct time_accounts *accounts) {
+uint32_t time_accounts_open_requests(const struct time_accounts *accounts) {
+    uint32_t open = 0;
     for (uint32_t index = 0; index < LOAD_ACQUIRE(accounts->request_count); index++)
-        if (LOAD_RELAXED(request_at(accounts, index)->id)) return true;
-    return false;
+        open += LOAD_RELAXED(request_at(accounts, index)->id) != 0;
+    return open;
 }
 
 void stopwatch_orphan_request(struct stopwatch *stopwatch) {

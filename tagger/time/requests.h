@@ -40,8 +40,8 @@ enum connection_source stopwatch_use_connection(struct stopwatch *stopwatch, uin
 /* The running request's record so far, or NULL. */
 const struct timed_record *stopwatch_request_so_far(struct stopwatch *stopwatch, uint64_t now);
 
-/* Whether any has begun and not ended, running or suspended. */
-bool time_accounts_have_open_request(const struct time_accounts *accounts);
+/* How many have begun and not ended, running or suspended. */
+uint32_t time_accounts_open_requests(const struct time_accounts *accounts);
 
 /* For a thread that is gone, whose clocks can't be read: lets go of its running request. */
 void stopwatch_orphan_request(struct stopwatch *stopwatch);

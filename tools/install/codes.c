@@ -30,16 +30,19 @@ void describe_codes(void) {
     puts(
         "# Limit codes\n\n"
         "<!-- `make docs` writes this page from tagger/format/limits.h. -->\n\n"
-        "Every answer lists what limited it, each with a stable code. The last three columns name "
-        "the figures\nthat a limit undermines: the truth may be higher than a lower bound, is near "
-        "an estimate, and may be\nanything where it is unknown. Where they are empty, the figures "
-        "hold. A code that is not here comes\nfrom a newer heaptag, and makes everything "
-        "unknown.\n\n"
-        "| Code | Meaning | Lower bound | Estimate | Unknown |\n"
-        "| --- | --- | --- | --- | --- |");
+        "Every answer lists what limited it, each with a stable code. The last four columns name "
+        "the figures\nthat a limit undermines: the truth may be higher than a lower bound, may be "
+        "lower "
+        "than an upper\nbound, is near an estimate, and may be anything where it is unknown. Where "
+        "they are empty, the\nfigures hold. A code that is not here comes from a newer heaptag, "
+        "and "
+        "makes everything unknown.\n\n"
+        "| Code | Meaning | Lower bound | Upper bound | Estimate | Unknown |\n"
+        "| --- | --- | --- | --- | --- | --- |");
     for (enum limit_id id = 0; id < LIMIT_COUNT; id++) {
         printf("| `%s` | %s |", limit_code(id), texts[id]);
         print_figures(limit_effects(id).lower_bound);
+        print_figures(limit_effects(id).upper_bound);
         print_figures(limit_effects(id).estimate);
         print_figures(limit_effects(id).unknown);
         putchar('\n');

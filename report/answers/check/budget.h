@@ -23,13 +23,18 @@ enum gauge {
     GAUGE_COUNT,
 };
 
+/* Whether each process is held to the budget. The other figures are over all processes. */
+static inline bool gauge_is_of_each(enum gauge gauge) {
+    return gauge <= GAUGE_ALLOCS;
+}
+
 enum naming { NAME_NEVER, NAME_OPTIONAL, NAME_NEEDED };
 
 struct budget_kind {
     const char *word, *argument, *help;
     enum unit unit;
     enum naming naming;
-    unsigned rests_on; /* the figures that limits must leave sound: OF_HEAP and so on */
+    unsigned measures; /* the figures of the table of limits that it is on: OF_HEAP and so on */
 };
 
 extern const struct budget_kind budget_kinds[GAUGE_COUNT];

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "report/answers/check/check.h"
+#include "report/answers/pool_limits.h"
 #include "report/model/records.h"
 
 enum { CULPRITS_NAMED = 3 };
@@ -16,20 +17,22 @@ static void add(struct finding *finding, struct culprit culprit) {
     if (culprit.value > 0) *array_add(&finding->culprits) = culprit;
 }
 
+static struct moment moment_numbered(struct profile *profile, int64_t seq) {
+    return moment_at(profile, trace_snapshot(&profile->trace, seq) ?: trace_last(&profile->trace));
+}
+
 /* Against a baseline, the sites that changed; for growth, those that grew; else the largest. A tag
  * that was highest at a point of the timeline may have held nothing at any snapshot, so there the
  * sites go by all that they allocated. */
-static void add_sites(const struct check *check, struct finding *finding) {
+static void add_sites(struct finding *finding, struct profile *profile, struct profile *before) {
     const struct figure *figure = &finding->figure, *baseline = &finding->baseline;
-    struct profile *profile = check->trace->subject.profile;
-    bool growth = finding->budget->gauge == GAUGE_GROWTH, in_all = figure->between_snapshots;
-    struct moment later = in_all ? check->trace->summary.moment
-                                 : moment_at(profile, growth ? check->trace->to : figure->snapshot);
+    bool in_all = figure->between_snapshots;
+    struct moment later = moment_numbered(profile, in_all ? SEQ_DEFAULT : figure->seq);
     struct moment earlier = {0};
-    if (growth)
-        earlier = moment_at(profile, check->trace->from);
-    else if (!in_all && baseline->snapshot && baseline->measure == figure->measure)
-        earlier = moment_at(check->baseline->subject.profile, baseline->snapshot);
+    if (finding->budget->gauge == GAUGE_GROWTH)
+        earlier = moment_numbered(profile, figure->from_seq);
+    else if (before && !in_all && baseline->measure == figure->measure)
+        earlier = moment_numbered(before, baseline->seq);
     struct query query = {.keys = KEY(BY_SITE), .named[BY_TAG] = finding->budget->name};
     struct table sites =
         earlier.profile ? query_change(query, &earlier, &later) : query_table(&query, &later);
@@ -47,18 +50,22 @@ static void add_sites(const struct check *check, struct finding *finding) {
     moment_free(&later);
 }
 
-/* The record at the p99, or the nearest to it of those kept. The very slowest is often the first,
- * which holds the program's start. */
-static void add_slow_record(const struct check *check, struct finding *finding) {
+/* The record at the p99, or the nearest to it that the slowest process kept. The very slowest is
+ * often the first, which holds the program's start. */
+static void add_slow_record(struct finding *finding, struct profile *profile, const char *where) {
     const struct record_summary *summary = finding->figure.records;
-    struct records worst = records_worst(&check->trace->subject.profile->trace, summary->kind);
-    records_keep(&worst, (size_t)summary->whole.count / 100 + 1);
+    struct records worst = records_worst(&profile->trace, summary->kind);
+    size_t slow = 1;
+    while (slow < worst.count && slow <= (size_t)summary->whole.count / 100 &&
+           1000.0L * worst.rows[slow].wall_us > finding->allowed)
+        slow++;
+    records_keep(&worst, slow);
     const struct record *record = worst.count ? &worst.rows[worst.count - 1] : &(struct record){0};
     array_each (part, &record->parts) {
         if (part->list == PART_MODULE_LOAD) continue;
         const char *note =
-            name_printf("%s in %s %lld", part->list == PART_SPAN ? part->kind : "hostcall",
-                        summary->kind, (long long)record->number);
+            name_printf("%s in %s %lld%s", part->list == PART_SPAN ? part->kind : "hostcall",
+                        summary->kind, (long long)record->number, where);
         add(finding, (struct culprit){part->name, note, 1000 * part->wall_us, UNIT_NS, false});
     }
     records_free(&worst);
@@ -71,7 +78,7 @@ static void add_parts_of_entry(const struct check *check, struct finding *findin
     enum unit unit = finding->figure.unit;
     add(finding, (struct culprit){"(its own code)", note, entry->self / calls, unit, false});
     int64_t inside = wrapping_add(entry->total, entry->self, -1);
-    const struct timing *timing = &check->trace->summary.timing;
+    const struct timing *timing = &check->trace->timing;
     array_each (sum, &timing->hostcalls[SPLIT_BY_SCOPE]) {
         if (sum->scope != entry->name || sum->scope_kind != entry->kind_name) continue;
         add(finding, (struct culprit){sum->calls.name, name_printf("hostcall, %s", note),
@@ -81,13 +88,37 @@ static void add_parts_of_entry(const struct check *check, struct finding *findin
     add(finding, (struct culprit){"(scopes inside it)", note, inside / calls, unit, false});
 }
 
-void find_culprits(const struct check *check, struct finding *finding) {
+/* A process that has ended is no longer in memory. NULL if it can't be read again. */
+static struct profile *borrow(const struct evidence *evidence, const struct figure *figure) {
+    if (!figure->member || figure->absent) return NULL;
+    return figure->member->profile
+               ?: profile_load(figure->member->path, evidence->subject.rules, &(struct failure){0});
+}
+
+static void give_back(struct profile *profile, const struct figure *figure) {
+    if (profile && profile != figure->member->profile) profile_free(profile);
+}
+
+static void look_in_process(struct check *check, struct finding *finding) {
+    struct profile *profile = borrow(check->trace, &finding->figure);
+    struct profile *before = borrow(check->baseline, &finding->baseline);
+    if (profile && finding->figure.unit == UNIT_NS)
+        add_slow_record(finding, profile,
+                        check->trace->processes > 1
+                            ? name_printf(" of pid %lld", (long long)profile->trace.header.pid)
+                            : "");
+    else if (profile)
+        add_sites(finding, profile, before);
+    limits_add_late(&check->limits, profile);
+    give_back(profile, &finding->figure);
+    give_back(before, &finding->baseline);
+}
+
+void find_culprits(struct check *check, struct finding *finding) {
     if (finding->figure.entry)
         add_parts_of_entry(check, finding);
-    else if (finding->figure.unit == UNIT_NS)
-        add_slow_record(check, finding);
     else
-        add_sites(check, finding);
+        look_in_process(check, finding);
     array_sort(&finding->culprits, largest_first);
     if (finding->culprits.count > CULPRITS_NAMED) finding->culprits.count = CULPRITS_NAMED;
 }

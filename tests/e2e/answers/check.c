@@ -1,23 +1,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "tests/e2e/answers/shop.h"
+#include "tests/e2e/answers/check.h"
 
 TestSuite(check, .timeout = 120);
-
-#define check(status, ...) verdict(status, run_heaptag("check", __VA_ARGS__))
-
-static const char *verdict(int status, struct outcome outcome) {
-    assert_status(outcome, status);
-    return status == 2 ? outcome.err : outcome.out;
-}
-
-/* The figure itself is within, and the amount just under it is not. */
-static const char *edge(const char *trace, const char *flag, const char *figure,
-                        const char *under) {
-    check(0, trace, flag, figure);
-    return check(1, trace, flag, under);
-}
 
 Test(check, heap_budgets_hold_to_the_byte_and_name_the_sites) {
     const char *run = shop_into("run", SHOP, "batch", "500");

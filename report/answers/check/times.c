@@ -1,0 +1,81 @@
+/* What frames, requests and entry points say of a budget. */
+#include "report/answers/check/figure.h"
+
+enum { NAMES_OFFERED = 12 };
+
+const char *offer_name(const char *list, size_t index, const char *name) {
+    if (index < NAMES_OFFERED)
+        return name_printf("%s%s%.60s", list, index ? ", " : "; it has ", name);
+    return index == NAMES_OFFERED ? name_printf("%s and more", list) : list;
+}
+
+static struct figure record_figure(const struct timing *timing, const struct budget *budget) {
+    enum gauge gauge = budget->gauge;
+    if (gauge == GAUGE_P99 && !timing->frames.whole.count == !timing->requests.whole.count)
+        return figure_absent(timing->frames.whole.count
+                                 ? "the trace has frames and requests; use frame-p99 or request-p99"
+                                 : "the trace has no frames and no requests");
+    bool frames = gauge == GAUGE_FRAME_ALLOCS || gauge == GAUGE_FRAME_P99 ||
+                  (gauge == GAUGE_P99 && timing->frames.whole.count);
+    const struct record_summary *records = frames ? &timing->frames : &timing->requests;
+    const char *kind = records->kind;
+    if (records->whole.count <= 0) return figure_absent("the trace has no %ss", kind);
+
+    const struct spread *spread = budget->name ? NULL : &records->whole;
+    const char *list = "";
+    array_each (phase, &records->phases) {
+        if (phase->name == budget->name) spread = phase;
+        list = offer_name(list, (size_t)(phase - records->phases.rows), phase->name);
+    }
+    if (!spread)
+        return figure_absent("no %s of the trace has a phase `%s`%s", kind, budget->name, list);
+    bool counting = budget->amount.unit == UNIT_COUNT;
+    long double p99 = spread->p99_us == COST_UNKNOWN ? COST_UNKNOWN : 1000.0L * spread->p99_us;
+    return (struct figure){.value = counting ? (long double)records->allocs / spread->count : p99,
+                           .unit = counting ? UNIT_COUNT : UNIT_NS,
+                           .context = name_printf(" over %s", format_counted(spread->count, kind)),
+                           .records = records};
+}
+
+/* "span:ai", "checkpoint:boot/load", "hostcall:sqlite/open" */
+static const char *full_name(const struct entry *entry) {
+    const char *within = *entry->scope ? entry->scope : entry->class_name;
+    return name_printf("%s:%s%s%s", entry->kind_name, within, *within ? "/" : "", entry->name);
+}
+
+static bool is_named(const struct entry *entry, const char *name) {
+    return name == entry->name || name == full_name(entry) ||
+           (!*entry->scope && name == name_printf("%s:%s", entry->kind_name, entry->name));
+}
+
+static struct figure entry_figure(const struct timing *timing, const struct budget *budget) {
+    const struct entry *found = NULL;
+    const char *list = "";
+    size_t offered = 0;
+    array_each (entry, &timing->entries) {
+        if (entry->count <= 0) continue;
+        if (!*entry->class_name) list = offer_name(list, offered++, entry->name);
+        if (!is_named(entry, budget->name)) continue;
+        if (found)
+            return figure_absent("several entry points have that name; write %s or %s",
+                                 full_name(found), full_name(entry));
+        found = entry;
+    }
+    if (!found)
+        return figure_absent("the trace has no call of an entry point `%s`%s", budget->name, list);
+    struct figure figure = {.value = found->total,
+                            .unit = found->in_instructions ? UNIT_INSTRUCTIONS : UNIT_NS,
+                            .context =
+                                name_printf(" over %s", format_counted(found->count, "call")),
+                            .entry = found};
+    if (budget->gauge == GAUGE_ENTRY) figure.value /= found->count;
+    if (budget->gauge == GAUGE_ENTRY_P99) figure.value = found->p99;
+    return figure;
+}
+
+struct figure time_figure(const struct timing *timing, const struct budget *budget) {
+    struct figure figure =
+        budget->gauge >= GAUGE_ENTRY ? entry_figure(timing, budget) : record_figure(timing, budget);
+    figure_set(&figure, figure.value);
+    return figure;
+}
