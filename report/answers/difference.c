@@ -138,7 +138,6 @@ static bool compare(struct difference *difference, struct subject *from, struct 
     *difference = (struct difference){.from.profile = from->profile,
                                       .to.profile = to->profile,
                                       .one_run = from == to,
-                                      .by_name = question->by_name,
                                       .measure = question_measure(question),
                                       .wanted = question->tables | KEY(BY_TAG)};
     struct side *before = &difference->before, *after = &difference->after;

@@ -26,7 +26,7 @@ struct shift {
 struct difference {
     struct moment from, to; /* of the leads; in a merged answer only their profiles are of use */
     struct side before, after;
-    bool one_run, by_name;
+    bool one_run;
     enum counter measure;
     int64_t frames; /* that ran in between, where that is known */
     struct counts change;

@@ -60,11 +60,14 @@ bool round_take(struct round *round, const struct subject *subject, const char *
     bool of_many = subject->folder && subject->selected == subject->members.count;
     *round = (struct round){.label = label ? name_of(label) : of_many ? new_label(subject) : NULL};
     if (label && !is_sound(subject, round->label, failure)) return false;
+    /* The lead may be an image that its process has replaced by exec. */
+    const struct trace *trace = &subject->profile->trace;
     array_each (member, &subject->members)
-        if (member->selected && member->fate == FATE_RUNNING) take_one(round, member);
+        if ((member->selected || member->header.pid == trace->header.pid) &&
+            member->fate == FATE_RUNNING)
+            take_one(round, member);
     if (round->shots.count) return true;
     if (round->refusals.count) return failed(failure, round->refusals.rows[0]);
-    const struct trace *trace = &subject->profile->trace;
     if (subject->selected > 1)
         return fail(failure, "%s: none of the run's processes is running", subject->folder);
     return fail(failure, "%s: the process is not running (%s)", trace->path,

@@ -195,10 +195,8 @@ static bool add_up(struct summary *summary, struct subject *subject,
 static void begin(struct summary *summary, struct subject *subject,
                   const struct question *question) {
     subject_prefer(subject, 0, NULL, question->to, question->to_label);
-    *summary = (struct summary){.subject = subject,
-                                .at_peak = question->at_peak,
-                                .by_name = question->by_name,
-                                .wanted = question->tables | KEY(BY_TAG)};
+    *summary = (struct summary){
+        .subject = subject, .at_peak = question->at_peak, .wanted = question->tables | KEY(BY_TAG)};
 }
 
 bool summary_make(struct summary *summary, struct subject *subject, const struct question *question,

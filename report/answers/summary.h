@@ -20,7 +20,6 @@ struct summary {
     struct scene scene;   /* with the heap of all its processes */
     struct moment moment; /* of the lead */
     bool at_peak;         /* was asked for */
-    bool by_name;         /* the tables are in that order, and not by the measure */
     bool mostly_freed;    /* so the measure is the peak, though that was not asked for */
     enum counter measure;
     unsigned wanted;

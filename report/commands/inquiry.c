@@ -35,7 +35,7 @@ static bool choose_order(struct inquiry *inquiry, struct failure *failure) {
                     inquiry->sort);
     }
     question->sorted = true;
-    question->by_name = strcasecmp(inquiry->sort, "name") == 0;
+    question->by_name = view->by_name = strcasecmp(inquiry->sort, "name") == 0;
     return question->by_name || find_column(inquiry->sort, &question->sort) ||
            fail(failure,
                 "--sort takes live, left, blocks, peak, allocations, allocated, temporary or name, "

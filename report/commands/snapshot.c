@@ -42,12 +42,13 @@ static pid_t lone_process(struct selection selection) {
     return alone ? parse_pid(selection.target) : 0;
 }
 
-/* With no label to check, the trace need not be read, however long it has grown. */
+/* With no label to check, the snapshot does not depend on the trace being readable. */
 static bool take_alone(pid_t pid, struct failure *failure) {
     int64_t seq;
     const char *path;
     if (!process_snapshot(pid, &seq, &path, failure)) return false;
     print_shot(seq, path);
+    seal_in_passing(&(struct selection){.target = path});
     return true;
 }
 

@@ -61,6 +61,7 @@ static struct row *add_item(struct grouper *grouper, struct table *table, const 
         merged->last_holder != grouper->process) {
         merged->last_holder = grouper->process;
         merged->holders++;
+        merged->live_holders += row.counts.live_bytes != 0;
     }
     return merged;
 }

@@ -17,10 +17,11 @@ struct row {
     struct profile *profile;  /* with `node`, the first stack that came to such a row */
     uint32_t node;
     uint64_t first_process, last_process, last_holder; /* each a trace_key */
-    uint32_t holders;   /* how many processes hold, or left, some of it */
-    uint32_t branch;    /* by path: in the query's call tree */
-    bool stands_out;    /* a table that is cut short still shows it */
-    bool several_lines; /* so the site stands for its function alone */
+    uint32_t holders;      /* how many processes hold, or left, some of it */
+    uint32_t live_holders; /* and how many of those are running */
+    uint32_t branch;       /* by path: in the query's call tree */
+    bool stands_out;       /* a table that is cut short still shows it */
+    bool several_lines;    /* so the site stands for its function alone */
 };
 
 struct table {

@@ -80,14 +80,14 @@ static void print_turnover(const struct output *output, const struct difference 
                 difference->after.scene.processes);
         return;
     }
-    size_t started = 0, ended = 0;
+    int64_t started = 0, ended = 0;
     array_each (shift, &difference->shifts) {
         started += shift->started;
         ended += shift->ended;
     }
     fputs(format_processes(difference->shifts.count), output->stream);
-    if (started) fprintf(output->stream, "; %zu started in between", started);
-    if (ended) fprintf(output->stream, "; %zu ended", ended);
+    if (started) fprintf(output->stream, "; %s started in between", format_count(started, false));
+    if (ended) fprintf(output->stream, "; %s ended", format_count(ended, false));
     if (difference->change.left_bytes)
         fprintf(output->stream, ", and left %s",
                 format_bytes(difference->change.left_bytes, false));
@@ -112,12 +112,11 @@ static void print_whole(const struct output *output, void *answer, const struct 
     if (!view->only && !view->processes) print_perf(output, &difference->timing, NULL);
     print_other_runs(output, from->subject);
     if (!difference->one_run) print_other_runs(output, to->subject);
-    print_styled(output, STYLE_DIM, "ranked by %s%s",
-                 difference->by_name ? "name" : "the change in ",
-                 difference->by_name ? "" : measure_words(output, difference->measure));
+    print_styled(output, STYLE_DIM, "ranked by %s%s", view->by_name ? "name" : "the change in ",
+                 view->by_name ? "" : measure_words(output, difference->measure));
     fputc('\n', output->stream);
     if (view->mappings)
-        print_mapping_changes(output, &difference->footprint, view);
+        print_mapping_changes(output, &difference->footprint, difference->measure, view);
     else if (!view->processes)
         print_tables(output, difference->tables, difference->measure, true, view);
     if (view->processes || (!view->only && !view->mappings && to->several))

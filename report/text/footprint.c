@@ -1,13 +1,15 @@
 /* The lines of `diff` on RSS and on the program's own mappings. */
+#include "report/base/shorten.h"
 #include "report/text/text.h"
 
 enum { NAMED = 3, NAME_WIDTH = 60, WORTH_A_WORD_BYTES = 64 << 10 };
 
 static const char *describe_site(const struct row *row) {
-    const char *name = printable_within(row->name, NAME_WIDTH);
+    const char *name = printable_shortened(row->name, NAME_WIDTH);
     if (!row->site || !row->site->file) return name;
-    return name_printf("%s (%s)", name,
-                       printable_within(whereabouts(row->site, !row->several_lines), NAME_WIDTH));
+    return name_printf(
+        "%s (%s)", name,
+        printable_shortened(whereabouts(row->site, !row->several_lines), NAME_WIDTH));
 }
 
 /* The site whose new mappings can explain most of what became resident in mappings. */
@@ -85,10 +87,10 @@ void print_footprint_rest(const struct output *output, struct footprint_change *
 }
 
 void print_mapping_changes(const struct output *output, struct footprint_change *change,
-                           const struct view *view) {
+                           enum counter measure, const struct view *view) {
     for (size_t i = 0; i < GROUPING_COUNT; i++) {
         table_drop_empty(&change->mappings[i]);
-        table_sort(&change->mappings[i], COUNTER_LIVE_BYTES);
+        table_order(&change->mappings[i], measure, view->by_name);
     }
-    print_tables(output, change->mappings, COUNTER_LIVE_BYTES, true, view);
+    print_tables(output, change->mappings, measure, true, view);
 }

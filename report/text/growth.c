@@ -20,8 +20,8 @@ static const char *describe_processes(const struct growth *growth, const struct 
     return name_printf(" in %zu processes", trend->processes);
 }
 
-static const char *describe_trend(const struct trend *trend) {
-    return name_printf("%s %s", printable_within(trend->name, NAME_WIDTH),
+static const char *describe_trend(const struct output *output, const struct trend *trend) {
+    return name_printf("%s %s", name_within(output, trend->name, NAME_WIDTH),
                        trend->course == COURSE_STEADY ? format_rate(trend->bytes_per_second)
                        : trend->course == COURSE_LEVELLED
                            ? format_bytes(trend->live_bytes, false)
@@ -29,10 +29,11 @@ static const char *describe_trend(const struct trend *trend) {
 }
 
 /* The first of a list also says where it is. */
-static const char *describe_first(const struct growth *growth, const struct trend *trend) {
+static const char *describe_first(const struct output *output, const struct growth *growth,
+                                  const struct trend *trend) {
     const char *where = trend->place && trend->place->file ? whereabouts(trend->place, true) : NULL;
-    return name_printf("%s%s%s", describe_trend(trend), describe_processes(growth, trend),
-                       where ? name_printf(" (%s)", printable_within(where, NAME_WIDTH)) : "");
+    return name_printf("%s%s%s", describe_trend(output, trend), describe_processes(growth, trend),
+                       where ? name_printf(" (%s)", name_within(output, where, NAME_WIDTH)) : "");
 }
 
 static size_t count_on(const struct trends *trends, enum course course) {
@@ -53,7 +54,8 @@ static void add_trends(struct list *list, const struct growth *growth, const str
     array_each (trend, trends) {
         if (trend->course != course || named == most) continue;
         bool whole = !list->items || (course == COURSE_STEADY && trend->place && !named);
-        const char *item = whole ? describe_first(growth, trend) : describe_trend(trend);
+        const char *item = whole ? describe_first(list->output, growth, trend)
+                                 : describe_trend(list->output, trend);
         if (named++)
             list_add(list, ',', item);
         else
@@ -86,7 +88,9 @@ static void add_mappings(struct list *list, const struct growth *growth, size_t 
     array_each (site, &growth->mapped_sites)
         if (trend_is_open(site) && (!most || site->gained_bytes > most->gained_bytes)) most = site;
     if (most && growth->mapped.course == COURSE_STEADY && !trends_steadiest(&growth->mapped_sites))
-        list_add(list, ';', name_printf("mappings, most at site %s", describe_first(growth, most)));
+        list_add(
+            list, ';',
+            name_printf("mappings, most at site %s", describe_first(list->output, growth, most)));
 }
 
 static bool print_steady(const struct output *output, const struct growth *growth) {
@@ -102,7 +106,8 @@ static bool print_steady(const struct output *output, const struct growth *growt
     for (size_t i = 0, named = 0; i < COUNT_OF(totals); i++)
         if (totals[i]->course == COURSE_STEADY)
             list_add(&list, named++ ? ',' : ';',
-                     list.items ? describe_trend(totals[i]) : describe_first(growth, totals[i]));
+                     list.items ? describe_trend(output, totals[i])
+                                : describe_first(output, growth, totals[i]));
     if (lead->paused_us >= growth->to_us / 20)
         list_add(
             &list, ';',
@@ -153,7 +158,7 @@ static bool print_doubt(const struct output *output, const struct growth *growth
         if (is_doubt(totals[i], TOTAL_DOUBT_BYTES_MIN)) doubt = totals[i];
     if (!doubt) return false;
     struct list list = list_begin(output, STYLE_BOLD, "no verdict");
-    list_add(&list, ',', name_printf("%s%s", noun, describe_first(growth, doubt)));
+    list_add(&list, ',', name_printf("%s%s", noun, describe_first(output, growth, doubt)));
     list_add(&list, ';', growth_reasons[doubt->reason].text);
     list_end(&list);
     return true;
@@ -166,7 +171,7 @@ void print_growth(const struct output *output, const struct growth *growth) {
     const struct trend *heap = &growth->heap;
     if (said || (heap->reason == REASON_TOO_SHORT && !heap->course && !growth->last_us)) return;
     if (heap->course)
-        fprintf(output->stream, "levelled off: %s\n", describe_trend(heap));
+        fprintf(output->stream, "levelled off: %s\n", describe_trend(output, heap));
     else
         fprintf(output->stream, "no trend in the heap after %s: %s\n", format_age(growth->from_us),
                 growth_reasons[heap->reason].text);

@@ -99,7 +99,8 @@ void print_memory(const struct output *output, const struct memory *memory) {
 
 void print_mappings(const struct output *output, struct mappings *mappings, enum counter measure,
                     const struct view *view) {
-    for (size_t i = 0; i < GROUPING_COUNT; i++) table_sort(&mappings->tables[i], measure);
+    for (size_t i = 0; i < GROUPING_COUNT; i++)
+        table_order(&mappings->tables[i], measure, view->by_name);
     fprintf(output->stream, "\nthe program's own mappings: %s anonymous, %s shared, %s of files\n",
             format_bytes(mappings->anonymous_bytes, false),
             format_bytes(mappings->shared_bytes, false), format_bytes(mappings->file_bytes, false));

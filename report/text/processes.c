@@ -1,4 +1,6 @@
 /* What the text says of the processes behind an answer. */
+#include <string.h>
+
 #include "report/text/text.h"
 
 enum { INDENT_MAX = 16, PROGRAM_WIDTH = 40, PROGRAMS_NAMED = 2 };
@@ -39,6 +41,7 @@ static void add_row(struct table *tree, const struct member *member, struct coun
         (struct row){.key = position,
                      .name = name_printf("%*s%lld %s%s", indent, "", (long long)member->header.pid,
                                          member->header.program, notes),
+                     .names[BY_PROGRAM] = member->header.program,
                      .counts = counts,
                      .stands_out = stands_out};
 }
@@ -47,12 +50,18 @@ static int by_position(const void *a, const void *b) {
     return ORDER(((const struct row *)a)->key, ((const struct row *)b)->key);
 }
 
+static int by_program(const void *left, const void *right) {
+    const struct row *a = left, *b = right;
+    return strcmp(a->names[BY_PROGRAM], b->names[BY_PROGRAM]) ?: by_position(a, b);
+}
+
 /* The largest are the ones shown, but in the tree's order. */
 static void print_tree(const struct output *output, struct table *tree, struct layout layout,
                        const struct view *view) {
     layout.top = view->top ?: view->processes ? tree->count : view->ration->processes;
     if (layout.top + 1 >= tree->count) layout.top = tree->count;
     table_sort(tree, layout.measure);
+    if (view->by_name) array_sort(tree, by_program);
     if (layout.top && !view->sorted) qsort(tree->rows, layout.top, sizeof *tree->rows, by_position);
     print_table(output, tree, &layout);
     table_free(tree);
@@ -82,7 +91,8 @@ void print_processes(const struct output *output, const struct summary *summary,
             one_died |= died;
             add_row(&tree, standing->member, standing->heap,
                     notes_on(standing, summary->scene.count[PRESENCE_RUNNING]),
-                    died || standing->slow);
+                    died || standing->slow ||
+                        (standing == summary->standings.rows && !standing->ended));
         }
     } else {
         shown.held = HELD_LIVE_AND_LEFT;
@@ -97,6 +107,7 @@ void print_processes(const struct output *output, const struct summary *summary,
     print_tree(&shown, &tree,
                (struct layout){.title = "process (each at its own peak)",
                                .measure = summary->measure,
+                               .peaks_apart = true,
                                .unfolds_peak = true},
                view);
 }

@@ -1,7 +1,8 @@
+#include "report/text/list.h"
 #include "report/text/screen.h"
 #include "report/text/text.h"
 
-enum { NAME_WIDTH = 60, SITE_WIDTH = 40, NAMED = 3, SITES_NAMED = 2, LIMITS_SHOWN = 8 };
+enum { NAME_WIDTH = 60, SITE_WIDTH = 40, NAMED = 3, LIMITS_SHOWN = 8 };
 
 struct output output_for(const struct output *output, const struct scene *scene,
                          const struct view *view) {
@@ -49,14 +50,28 @@ static const char *headline_of_one(const struct summary *summary) {
                        describe_moment(&summary->moment));
 }
 
+/* A process that calls exec has a trace for each image. */
+static size_t count_pids(const struct summary *summary) {
+    struct map seen = {0};
+    size_t count = 0;
+    array_each (standing, &summary->standings) {
+        const struct trace_header *header = &standing->member->header;
+        count += !(*map_slot(&seen, (uint64_t)header->pid))++ || header->forked;
+    }
+    map_free(&seen);
+    return count;
+}
+
 static const char *headline_of_many(const struct summary *summary) {
     const struct scene *scene = &summary->scene;
-    size_t running = scene->count[PRESENCE_RUNNING];
+    size_t running = scene->count[PRESENCE_RUNNING], processes = count_pids(summary);
     const char *live = format_bytes(scene->heap.live_bytes, false);
-    const char *state = "all ended";
+    const char *state = processes == 1 ? "ended" : "all ended";
     const char *held = name_printf("0 B live, %s%s left at their ends", about(scene), live);
     if (running) {
-        state = running == scene->processes ? "all running" : name_printf("%zu running", running);
+        state = processes == 1         ? "running"
+                : running == processes ? "all running"
+                                       : name_printf("%zu running", running);
         held = name_printf("%s%s live %s", about(scene), live,
                            scene->seq == SEQ_DEFAULT ? "now"
                                                      : name_printf("at %s", describe_scene(scene)));
@@ -65,7 +80,7 @@ static const char *headline_of_many(const struct summary *summary) {
         held = name_printf("%s; the ended left %s%s", held, about(scene),
                            format_bytes(scene->heap.left_bytes, false));
     return name_printf("%s (%s, %s): heap peak %s, %s", describe_programs(summary),
-                       format_processes(scene->processes), state, describe_peak(scene), held);
+                       format_processes(processes), state, describe_peak(scene), held);
 }
 
 static void print_counts(const struct output *output, const struct scene *scene) {
@@ -76,29 +91,46 @@ static void print_counts(const struct output *output, const struct scene *scene)
             output->held == HELD_LEFT ? "left" : "live");
 }
 
-static const struct row *largest_site(const struct table *sites, const struct row *but,
-                                      uint32_t holders_least) {
+static const struct row *largest_site(const struct table *sites, enum counter counter,
+                                      const struct row *but, uint32_t holders_least) {
     const struct row *largest = NULL;
     array_each (row, sites)
         if (row != but && row->holders >= holders_least &&
-            row->counts.live_bytes > (largest ? largest->counts.live_bytes : 0))
+            row->counts.of[counter] > (largest ? largest->counts.of[counter] : 0))
             largest = row;
     return largest;
 }
 
-/* What a pool's workers each hold can be outweighed by what its master loaded once. */
-static void print_largest_sites(const struct output *output, const struct table *sites) {
-    const struct row *first = largest_site(sites, NULL, 1);
-    const struct row *named[SITES_NAMED] = {first, largest_site(sites, first, 2)};
-    for (size_t i = 0; i < SITES_NAMED && named[i]; i++)
-        fprintf(output->stream, "%s %s %s in %s",
-                i                           ? ";"
-                : output->held == HELD_LEFT ? "most left:"
-                                            : "most held:",
-                name_within(output, named[i]->name, SITE_WIDTH),
-                format_bytes(named[i]->counts.live_bytes, false),
-                format_processes(named[i]->holders));
-    if (first) fputc('\n', output->stream);
+static void add_site(struct list *list, const struct scene *scene, const struct row *row,
+                     enum counter counter, const char *lead) {
+    if (!row) return;
+    const struct output *output = list->output;
+    bool has_line = row->site && row->site->file;
+    const char *where = has_line ? whereabouts(row->site, !row->several_lines) : NULL;
+    uint32_t holders =
+        counter == COUNTER_LIVE_BYTES ? row->live_holders : row->holders - row->live_holders;
+    list_add(
+        list, ';',
+        name_printf("%s%s %s%s in %s%s", lead, name_within(output, row->name, SITE_WIDTH),
+                    about(scene), format_bytes(row->counts.of[counter], false),
+                    format_processes(holders),
+                    where ? name_printf(" (%s)", name_within(output, where, SITE_WIDTH)) : ""));
+}
+
+/* What a pool's workers each hold can be outweighed by what its master loaded once, and workers
+ * that are soon replaced may leave far more than they ever hold. */
+static void print_largest_sites(const struct output *output, const struct summary *summary) {
+    const struct table *sites = &summary->tables[BY_SITE];
+    const struct row *first = largest_site(sites, COUNTER_LIVE_BYTES, NULL, 1);
+    const struct row *left = largest_site(sites, COUNTER_LEFT_BYTES, NULL, 1);
+    if (!first && !left) return;
+    struct list list = list_begin(output, STYLE_BOLD,
+                                  first && output->held != HELD_LEFT ? "most held" : "most left");
+    add_site(&list, &summary->scene, first, COUNTER_LIVE_BYTES, "");
+    add_site(&list, &summary->scene, largest_site(sites, COUNTER_LIVE_BYTES, first, 2),
+             COUNTER_LIVE_BYTES, "");
+    add_site(&list, &summary->scene, left, COUNTER_LEFT_BYTES, first ? "most left: " : "");
+    list_end(&list);
 }
 
 static void print_inherited(const struct output *output, const struct summary *summary) {
@@ -116,12 +148,12 @@ static void print_inherited(const struct output *output, const struct summary *s
     fputc('\n', output->stream);
 }
 
-static void print_ranking(const struct output *output, const struct summary *summary,
+static void print_ranking(const struct output *output, enum counter measure, bool mostly_freed,
                           const struct view *view) {
-    const char *order = summary->by_name ? "name" : measure_words(output, summary->measure);
+    const char *order = view->by_name ? "name" : measure_words(output, measure);
     if (view->entries) order = view->entry_sort ?: "total";
     print_styled(output, STYLE_DIM, "ranked by %s%s%s", order,
-                 summary->mostly_freed && !view->entries ? ", since most was freed" : "",
+                 mostly_freed && !view->entries ? ", since most was freed" : "",
                  view->sorted ? "" : " (--sort takes another column)");
     fputc('\n', output->stream);
 }
@@ -137,7 +169,7 @@ static void print_lead(const struct output *output, struct summary *summary,
     if (scene->seq == SEQ_DEFAULT ||
         (!many && summary->moment.snapshot == trace_last(&summary->moment.profile->trace)))
         print_growth(output, &summary->memory.growth);
-    if (many && !summary->mostly_freed) print_largest_sites(output, &summary->tables[BY_SITE]);
+    if (many && !summary->mostly_freed) print_largest_sites(output, summary);
     if (!view->only && !view->processes && !view->mappings)
         print_perf(output, &summary->timing, many ? NULL : describe_peak(scene));
     if (many) print_counts(output, scene);
@@ -155,10 +187,11 @@ static void print_whole(const struct output *output, void *answer, const struct 
     print_lead(output, summary, view);
     if (view->mappings) {
         bool chosen = summary->at_peak || view->sorted;
-        print_mappings(&plain, &summary->memory.mappings,
-                       chosen ? summary->measure : COUNTER_LIVE_BYTES, view);
+        enum counter measure = chosen ? summary->measure : COUNTER_LIVE_BYTES;
+        print_ranking(&plain, measure, false, view);
+        print_mappings(&plain, &summary->memory.mappings, measure, view);
     } else {
-        print_ranking(output, summary, view);
+        print_ranking(output, summary->measure, summary->mostly_freed, view);
         if (!view->processes && !view->entries)
             print_tables(&with_errors, summary->tables, summary->measure, false, view);
     }

@@ -161,10 +161,10 @@ static void print_heading(const struct output *output, const struct layout *layo
     fputc('\n', output->stream);
 }
 
-static const struct row *peak_owner(const struct table *table) {
+static const struct row *owner_of(const struct table *table, enum counter counter) {
     const struct row *owner = NULL;
     array_each (row, table)
-        if (row->counts.at_peak_bytes > (owner ? owner->counts.at_peak_bytes : 0)) owner = row;
+        if (row->counts.of[counter] > (owner ? owner->counts.of[counter] : 0)) owner = row;
     return owner;
 }
 
@@ -182,17 +182,24 @@ void print_table(const struct output *output, const struct table *table,
     if (!table->count) return;
     uint64_t whole = 0;
     array_each (row, table) whole += magnitude(row->counts.of[layout->measure]);
-    const struct row *owner = layout->unfolds_peak ? peak_owner(table) : NULL;
+    const struct row *owner = layout->unfolds_peak ? owner_of(table, COUNTER_AT_PEAK_BYTES) : NULL;
+    const struct row *leaver =
+        layout->unfolds_peak && !layout->peaks_apart ? owner_of(table, COUNTER_LEFT_BYTES) : NULL;
 
     print_heading(output, layout);
     struct counts rest = {0};
     const struct row *last = NULL;
     int64_t folded = 0;
     array_each (row, table) {
-        if ((size_t)(row - table->rows) < layout->top || row == owner || row->stands_out) {
+        if ((size_t)(row - table->rows) < layout->top || row == owner || row == leaver ||
+            row->stands_out) {
             print_row(output, row, layout, whole);
         } else {
+            int64_t largest = rest.at_peak_bytes > row->counts.at_peak_bytes
+                                  ? rest.at_peak_bytes
+                                  : row->counts.at_peak_bytes;
             counts_add(&rest, &row->counts, 1);
+            if (layout->peaks_apart) rest.at_peak_bytes = largest;
             last = row;
             folded++;
         }
@@ -201,7 +208,9 @@ void print_table(const struct output *output, const struct table *table,
     if (folded == 1) print_row(output, last, layout, whole);
     if (folded < 2) return;
     print_figures(output, &rest, layout, whole);
-    print_name(output, "other", name_printf("%s more", format_count(folded, false)),
+    print_name(output, "other",
+               name_printf("%s more%s", format_count(folded, false),
+                           layout->peaks_apart ? ", with their largest peak" : ""),
                name_width(output));
 }
 

@@ -20,7 +20,7 @@ struct view {
     const char *entry_sort; /* the column that those are sorted by, or NULL for the total */
     bool mappings;          /* the tables are of those, and not of the heap */
     size_t top;             /* rows of a table, or 0 for as many as suit the view */
-    bool sorted;            /* the order of rows was chosen */
+    bool sorted, by_name;   /* the order of rows was chosen */
     bool whole_names;
     const struct ration *ration; /* set by print_on_a_screen */
 };
@@ -31,7 +31,9 @@ struct layout {
     enum counter measure; /* that the table is sorted by, and bars show */
     size_t top;           /* rows shown; the rest become one "other" row */
     bool changes;
-    bool unfolds_peak; /* the row that held most at the peak is shown, wherever it ranks */
+    bool peaks_apart; /* they were at different times, so the rest have their largest, not their sum
+                       */
+    bool unfolds_peak; /* the rows that held most at the peak, and left most, are always shown */
 };
 
 void print_table(const struct output *output, const struct table *table,

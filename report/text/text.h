@@ -42,7 +42,7 @@ void print_footprint_lead(const struct output *output, struct footprint_change *
 void print_footprint_rest(const struct output *output, struct footprint_change *change,
                           enum footprint_lead lead);
 void print_mapping_changes(const struct output *output, struct footprint_change *change,
-                           const struct view *view);
+                           enum counter measure, const struct view *view);
 /* The tables of `report --mappings`. */
 void print_mappings(const struct output *output, struct mappings *mappings, enum counter measure,
                     const struct view *view);

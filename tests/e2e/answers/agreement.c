@@ -1,10 +1,10 @@
 /* Every output gives the same figures for one process: tests/fixtures/answers/rich.c, which is idle
- * by the time that they are asked for. */
+ * by the time that they are asked for. So it does for a pool. */
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "tests/e2e/answers/shop.h"
+#include "tests/e2e/service/pool.h"
 
 TestSuite(agreement, .timeout = 300);
 
@@ -131,6 +131,11 @@ static void assert_chrome(const char *pid) {
 }
 
 static void assert_exports(const char *pid, json_t *heap) {
+    for (const char *const *format = LIST("pprof", "folded", "csv"); *format; format++) {
+        const char *limits = run_heaptag("export", pid, "--format", *format, "-o", "any").err;
+        assert_contains(limits, "[name_cut]");
+        assert_contains(limits, "[peak_error]");
+    }
     exported("pprof", pid, "-o", "heap.pb.gz");
     const char *folded = exported("folded", pid, "--by", "tag");
     const char *metrics = exported("prometheus", pid);
@@ -217,4 +222,30 @@ Test(agreement, every_output_gives_the_same_figures_and_limits) {
     needs(file_exists(project_path("build/page/libraries")), "the chart libraries from npm");
     assert_page(pid, heap);
     stop(rich, SIGKILL);
+}
+
+Test(agreement, every_output_gives_a_pool_the_same_live_bytes_and_its_killed_workers_limit) {
+    enum { LIVE = (4 + 2 + 3) * MB };
+    struct process master = start_pool("fff122333k");
+    const char *folder = "heaptag.out";
+    json_t *answers[] = {merged_of("report", folder), merged_of("diff", folder),
+                         member(mcp_answer("summary", ""), "merged")};
+    for (size_t i = 0; i < sizeof answers / sizeof *answers; i++) {
+        assert_number(member(answers[i], "heap"), "live_bytes", LIVE);
+        assert_number(row(answers[i], "sites", "leak"), "left_bytes", MB);
+        assert_limit(answers[i], "abnormal_exit");
+    }
+    assert_limit(mcp_answer("processes", ""), "abnormal_exit");
+    assert_contains(heaptag_text("report", folder, "--by", "process"), "[abnormal_exit]");
+    assert_contains(heaptag_text("report", folder), " 9.0 MB live now");
+    assert_contains(heaptag_text("top", folder, "--once", "--interval", "10ms"), "\nheap 9.0 MB ");
+    exported("pprof", folder, "-o", "heap.pb.gz");
+    cr_assert_eq(pprof_sum("heap.pb.gz", "inuse_space", "-flat"), LIVE);
+    cr_assert_eq(last_column_sum(exported("folded", folder)), LIVE);
+    cr_assert_eq(atoll(csv_query(exported("csv", folder), "select sum(live_bytes) from t")), LIVE);
+    const char *metrics = exported("prometheus", folder);
+    cr_assert_eq(last_number(line_with(metrics, "heaptag_heap_live_bytes{", "")), LIVE);
+    line_with(metrics, "heaptag_limit{", "abnormal_exit");
+    cr_assert_not(contains(metrics, "hook_never_fired"));
+    stop_pool(master);
 }

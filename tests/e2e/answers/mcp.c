@@ -2,7 +2,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tests/e2e/answers/shop.h"
 #include "tests/e2e/service/pool.h"
 
 TestSuite(mcp, .timeout = 120);

@@ -1,7 +1,7 @@
 /* Driving tests/fixtures/service/pool.c, whose top lists the orders. */
 #pragma once
 
-#include "tests/support/harness.h"
+#include "tests/e2e/answers/shop.h"
 
 enum { MB = 1 << 20 };
 
@@ -25,12 +25,7 @@ static inline void stop_pool(struct process master) {
 }
 
 #define merged_of(...) member(heaptag_json(__VA_ARGS__), "merged")
-#define output_of(...) printed_by(run_heaptag(__VA_ARGS__))
-
-static inline const char *printed_by(struct outcome outcome) {
-    assert_succeeded(outcome);
-    return outcome.out;
-}
+#define heaptag_text(...) output_of(run_heaptag(__VA_ARGS__))
 
 static inline void assert_refused(struct outcome outcome, const char *cause) {
     assert_status(outcome, 2);

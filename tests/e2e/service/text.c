@@ -7,7 +7,7 @@
 TestSuite(text_report, .timeout = 120);
 
 static const char *first_site(const char *column) {
-    const char *report = output_of("report", "heaptag.out", "--by", "site", "--sort", column);
+    const char *report = heaptag_text("report", "heaptag.out", "--by", "site", "--sort", column);
     const char *line = strstr(report, "call site\n");
     cr_assert_not_null(line, "%s", report);
     line += strlen("call site\n");
@@ -16,15 +16,15 @@ static const char *first_site(const char *column) {
 
 Test(text_report, rows_follow_the_chosen_column_and_the_text_names_it) {
     struct process master = start_pool("ff11122x");
-    assert_contains(output_of("report", "heaptag.out"), "\nranked by live bytes");
+    assert_contains(heaptag_text("report", "heaptag.out"), "\nranked by live bytes");
     assert_contains(first_site("live"), "  preload  ");
     assert_contains(first_site("left"), "  leak  ");
     assert_contains(first_site("allocated"), "5.0 MB  leak  ");
     assert_contains(first_site("temporary"), " 2  work  ");
     assert_contains(first_site("name"), "  leak  ");
-    assert_contains(output_of("report", "heaptag.out", "--sort", "allocations"),
+    assert_contains(heaptag_text("report", "heaptag.out", "--sort", "allocations"),
                     "\nranked by allocations\n");
-    const char *entries = output_of("report", "heaptag.out", "--by", "entry", "--sort", "name");
+    const char *entries = heaptag_text("report", "heaptag.out", "--by", "entry", "--sort", "name");
     cr_assert_lt(strstr(entries, "  fork ("), strstr(entries, "  write ("), "%s", entries);
     assert_refused(run_heaptag("report", "heaptag.out", "--sort", "p99"), "--sort takes live,");
     stop_pool(master);
@@ -41,8 +41,8 @@ Test(text_report, a_process_with_every_kind_of_table_fits_forty_lines) {
         start_with(.argv = LIST(fixture("answers/rich"), "idle"), .preload = true);
     wait_for_output(rich, "ready");
     stop(rich, SIGKILL);
-    const char *report = output_of("report", "heaptag.out");
+    const char *report = heaptag_text("report", "heaptag.out");
     cr_assert_leq(count_lines(report), 40, "%s", report);
     assert_contains(report, "  call site\n");
-    cr_assert_gt(count_lines(output_of("report", "heaptag.out", "--top", "5")), 40);
+    cr_assert_gt(count_lines(heaptag_text("report", "heaptag.out", "--top", "5")), 40);
 }

@@ -22,11 +22,13 @@ Test(service, what_ended_workers_held_is_left_and_not_live) {
     assert_number(member(report, "heap"), "live_bytes", 4 * MB);
     assert_no_limit(report, "hook_never_fired");
     assert_no_limit(merged, "hook_never_fired");
-    assert_contains(output_of("report", "heaptag.out"), "8.0 MB live now; the ended left 2.0 MB\n");
+    assert_contains(heaptag_text("report", "heaptag.out"),
+                    "8.0 MB live now; the ended left 2.0 MB\n");
 
     stop_pool(master);
     assert_number(member(merged_of("report", "heaptag.out"), "heap"), "live_bytes", 0);
-    assert_contains(output_of("report", "heaptag.out"), "0 B live, 10.0 MB left at their ends\n");
+    assert_contains(heaptag_text("report", "heaptag.out"),
+                    "0 B live, 10.0 MB left at their ends\n");
 }
 
 Test(service, the_peak_of_workers_that_never_ran_together_is_not_their_sum) {
@@ -36,6 +38,14 @@ Test(service, the_peak_of_workers_that_never_ran_together_is_not_their_sum) {
     assert_between(heap, "peak_bytes", 4 * MB, (4 + 3) * MB);
     assert_number(row(merged, "sites", "leak"), "at_peak_bytes", 3 * MB);
     assert_contains(run_heaptag("export", "heaptag.out", "--format", "csv").err, "[peak_of_many]");
+}
+
+Test(service, what_replaced_workers_left_is_named_though_they_hold_nothing) {
+    struct process master = start_pool("f1xf2xf3xf4xf5xf6xf7x");
+    const char *report = heaptag_text("report", "heaptag.out", "--top", "1");
+    assert_contains(report, "most left: leak 7.0 MB in 7 processes (pool.c:");
+    assert_contains(report, "0 B     7.0 MB      1.0 MB           14  other  7 more, with their");
+    stop_pool(master);
 }
 
 Test(service, a_masters_pid_means_its_tree_and_a_workers_only_itself) {
@@ -49,7 +59,7 @@ Test(service, a_masters_pid_means_its_tree_and_a_workers_only_itself) {
     cr_assert_null(json_object_get(alone, "merged"));
     cr_assert_null(json_object_get(heaptag_json("report", pid, "--pid", pid), "merged"));
 
-    const char *top = output_of("top", pid, "--once", "--interval", "10ms");
+    const char *top = heaptag_text("top", pid, "--once", "--interval", "10ms");
     assert_contains(top, text("pool (pid %d and 2 more)", master.pid));
     assert_contains(top, "\nheap 7.0 MB  largest peak 4.0 MB");
     assert_contains(top, "\nrequests 3 ");
@@ -70,9 +80,10 @@ Test(service, program_picks_among_the_processes_of_a_folder) {
 
 Test(service, labels_are_compared_across_workers_that_came_and_went) {
     struct process master = start_pool("ff112");
-    assert_contains(output_of("snapshot", "heaptag.out", "--label", "before"), "in 3 processes\n");
+    assert_contains(heaptag_text("snapshot", "heaptag.out", "--label", "before"),
+                    "in 3 processes\n");
     order("1x22f333");
-    assert_contains(output_of("snapshot", text("%d", master.pid)), "`snap-1` in 3 processes\n");
+    assert_contains(heaptag_text("snapshot", text("%d", master.pid)), "`snap-1` in 3 processes\n");
     order("23");
     json_t *by_label = merged_of("diff", "heaptag.out", "--from", "before", "--to", "snap-1");
     assert_number(by_label, "live_bytes", (-2 + 2 + 3) * MB);
@@ -83,9 +94,9 @@ Test(service, labels_are_compared_across_workers_that_came_and_went) {
     assert_number(merged_of("diff", "heaptag.out", "--from", "snap-1"), "live_bytes", 2 * MB);
     assert_number(member(merged_of("report", "heaptag.out", "--at", "before"), "heap"),
                   "live_bytes", 7 * MB);
-    const char *diff = output_of("diff", "heaptag.out", "--from", "before", "--to", "snap-1");
+    const char *diff = heaptag_text("diff", "heaptag.out", "--from", "before", "--to", "snap-1");
     assert_contains(diff, "heap grew 3.0 MB from `before` to `snap-1`");
-    assert_contains(output_of("report", "heaptag.out"),
+    assert_contains(heaptag_text("report", "heaptag.out"),
                     "\nheap grew 3.0 MB from `before` to `snap-1`");
     assert_contains(diff, "4 processes; 1 started in between; 1 ended, and left 3.0 MB\n");
 
@@ -100,7 +111,7 @@ Test(service, labels_are_compared_across_workers_that_came_and_went) {
 Test(service, a_process_that_missed_a_snapshot_is_left_out_and_the_answer_says_so) {
     struct process master = start_pool("ff12");
     json_t *worker = json_array_get(member(heaptag_json("report", "heaptag.out"), "processes"), 1);
-    output_of("snapshot", string_at(worker, "trace"), "--label", "one");
+    heaptag_text("snapshot", string_at(worker, "trace"), "--label", "one");
     order("1222");
     json_t *merged = merged_of("diff", "heaptag.out", "--from", "one");
     assert_number(merged, "live_bytes", MB);
@@ -110,7 +121,7 @@ Test(service, a_process_that_missed_a_snapshot_is_left_out_and_the_answer_says_s
 
 Test(service, the_slow_worker_and_the_killed_one_stand_out_among_larger_ones) {
     struct process master = start_pool("fffffffffs2kk3344556677889933445566778899");
-    const char *report = output_of("report", "heaptag.out", "--top", "2");
+    const char *report = heaptag_text("report", "heaptag.out", "--top", "2");
     assert_contains(report, ", did not exit normally, slowest: p99 ");
     assert_contains(report, ", and likewise 1 more: the process did not exit normally");
     stop_pool(master);
@@ -133,8 +144,9 @@ Test(service, read_gives_every_workers_records_and_since_numbers_one_processs) {
     assert_number(json_array_get(cut, 1), "next", 1);
     assert_number(json_array_get(cut, 2), "next", 2);
     const char *first = text("%lld", number_at(json_array_get(processes, 1), "pid"));
-    assert_contains(output_of("read", "heaptag.out"), text("\npid %s: 1 request", first));
-    assert_contains(output_of("read", "heaptag.out", "--pid", first, "--since", "1"), "\nnext 2,");
+    assert_contains(heaptag_text("read", "heaptag.out"), text("\npid %s: 1 request", first));
+    assert_contains(heaptag_text("read", "heaptag.out", "--pid", first, "--since", "1"),
+                    "\nnext 2,");
     json_t *worst = member(member(merged_of("report", "heaptag.out"), "requests"), "worst");
     cr_assert_geq(number_at(json_array_get(worst, 0), "wall_us"), 200000);
 }
@@ -147,7 +159,7 @@ Test(service, follow_takes_in_a_worker_that_starts_later) {
     order("f222");
     wait_for_output(reader, ": 2 request");
     stop_pool(master);
-    assert_contains(printed_by(finish(reader)), "\n3 processes, dropped 0");
+    assert_contains(output_of(finish(reader)), "\n3 processes, dropped 0");
 }
 
 Test(service, a_rule_is_unmatched_only_if_no_process_matched_it) {
@@ -157,7 +169,7 @@ Test(service, a_rule_is_unmatched_only_if_no_process_matched_it) {
     const char *answers[] = {
         shown_json(member(report, "limits")),
         shown_json(member(member(report, "merged"), "limits")),
-        output_of("report", "heaptag.out", "--rules", "rules"),
+        heaptag_text("report", "heaptag.out", "--rules", "rules"),
         run_heaptag("export", "heaptag.out", "--format", "csv", "--rules", "rules").err};
     for (size_t i = 0; i < 4; i++) {
         assert_contains(answers[i], "function absent");
