@@ -178,6 +178,21 @@ static void print_lead(const struct output *output, struct summary *summary,
     print_other_runs(output, summary->subject);
 }
 
+/* As on a full disk: nothing was recorded, though the program may have held any amount. */
+static bool print_if_unknown(const struct output *output, struct summary *summary) {
+    bool unknown = false;
+    array_each (limit, &summary->limits) unknown |= limit_effects(limit->id).unknown & OF_HEAP;
+    if (!unknown || summary->scene.heap.allocs || summary->scene.processes > 1 ||
+        summary->scene.seq != SEQ_DEFAULT || summary->timing.line)
+        return false;
+    const struct trace *trace = &summary->moment.profile->trace;
+    print_styled(output, STYLE_BOLD, "%s (pid %lld): heap unknown, as its trace has no counts\n",
+                 printable_within(trace->header.program, NAME_WIDTH), (long long)trace->header.pid);
+    print_limits(output, summary_limits(summary), LIMITS_SHOWN);
+    fprintf(output->stream, "trace: %s\n", printable(trace->path));
+    return true;
+}
+
 static void print_whole(const struct output *output, void *answer, const struct view *view) {
     struct summary *summary = answer;
     const struct subject *subject = summary->subject;
@@ -217,5 +232,6 @@ static void print_whole(const struct output *output, void *answer, const struct 
 
 void print_summary(const struct output *output, struct summary *summary, const struct view *view) {
     struct output of_scene = output_for(output, &summary->scene, view);
-    print_on_a_screen(&of_scene, print_whole, summary, view);
+    if (!print_if_unknown(output, summary))
+        print_on_a_screen(&of_scene, print_whole, summary, view);
 }

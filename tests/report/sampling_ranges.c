@@ -27,7 +27,7 @@ Test(sampling_ranges, the_truth_is_outside_under_once_in_a_thousand_runs_on_each
             low += range.most < size * blocks;
             high += range.least > size * blocks;
             counts_high += sampled_count_least(estimate, GAP / (size + 1) + 2) > blocks;
-            halves_caught += blocks == 200 && range.least > size * blocks / 2;
+            halves_caught += blocks == 200 && 2 * range.least > size * blocks;
         }
     const int64_t allowed = RUNS * COUNT_OF(heaps) / 1000;
     cr_assert(low < allowed && high < allowed && counts_high < allowed, "%ld, %ld and %ld", low,

@@ -144,7 +144,8 @@ Test(check, a_tag_from_a_function_rule_needs_whole_stacks_and_names) {
                     "ends at its calling site");
     check(0, cut, "--rules", rules, "--live", "cart=1g");
     assert_succeeded(run("cp", SHOP, "copy"));
-    const char *nameless = shop_into("nameless", "./copy", "family");
+    assert_succeeded(run_preloaded("./copy", "family"));
+    const char *nameless = "heaptag.out"; /* `run` would have sealed the names in */
     cr_assert(unlink("copy") == 0);
     assert_contains(check(2, nameless, "--rules", rules, "--live", "setup=1g"), "have no names");
 }

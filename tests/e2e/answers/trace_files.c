@@ -61,6 +61,16 @@ Test(trace_files, an_empty_trace_is_explained) {
     assert_contains(refusal("run"), "killed before heaptag's first");
 }
 
+Test(trace_files, a_trace_that_a_full_disk_ended_at_its_start_is_not_an_empty_heap) {
+    shop_into("run", SHOP, "batch", "0");
+    shell("sed -i '/\"reason\":\"start\"/q' run/*.jsonl");
+    const char *out = output_of(run_heaptag("report", "run"));
+    assert_contains(out, "): heap unknown");
+    assert_contains(out, "[trace_unfinished]");
+    cr_assert_not(contains(out, "0 B"), "%s", out);
+    assert_contains(refusal("run"), "has no ending");
+}
+
 static const char *state_of(const char *trace) {
     return string_at(member(heaptag_json("report", trace), "process"), "state");
 }
