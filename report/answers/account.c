@@ -80,20 +80,20 @@ static int64_t scaled(int64_t bytes, int64_t kept, int64_t of) {
 }
 
 /* The kernel says how much of the sharing is in files, and the rest is spread evenly over the
- * private parts. heaptag's ledger is never shared. */
+ * other parts. */
 static struct rss_account proportional_of(struct rss_account account,
                                           const struct snapshot *snapshot) {
     int64_t *parts = account.parts;
     int64_t excess = sane_figure(account.rss_bytes - snapshot->pss_bytes);
     int64_t in_files = least(least(snapshot->files_shared_bytes, excess), parts[RSS_FILES]);
-    int64_t private = account.rss_bytes - parts[RSS_FILES] - parts[RSS_OWN];
+    int64_t private = account.rss_bytes - parts[RSS_FILES];
     int64_t in_private = least(excess - in_files, private);
     account.shared_bytes =
         scaled(account.shared_bytes, parts[RSS_FILES] - in_files, parts[RSS_FILES]);
     parts[RSS_FILES] -= in_files;
     account.rss_bytes -= in_files + in_private;
     for (enum rss_part part = 0; part < RSS_PART_COUNT; part++) {
-        if (part == RSS_FILES || part == RSS_OWN) continue;
+        if (part == RSS_FILES) continue;
         int64_t taken = scaled(parts[part], in_private, private);
         private -= parts[part];
         in_private -= taken;

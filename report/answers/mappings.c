@@ -33,10 +33,10 @@ static void add_to(int64_t *sum, int64_t bytes) {
     *sum = sane_figure(*sum + bytes);
 }
 
-struct counts python_arenas_at(const struct moment *moment) {
+static struct counts arenas_of(const struct moment *moment, bool with_inherited) {
     struct counts arenas = {0};
     array_each (cell, &moment->snapshot->mapped) {
-        if (!is_python_arena(moment->profile, cell)) continue;
+        if ((!cell->thread && !with_inherited) || !is_python_arena(moment->profile, cell)) continue;
         add_to(&arenas.live_bytes, cell->counts.live_bytes);
         add_to(&arenas.at_peak_bytes, cell->counts.at_peak_bytes);
     }
@@ -44,8 +44,12 @@ struct counts python_arenas_at(const struct moment *moment) {
     return arenas;
 }
 
+struct counts python_arenas_at(const struct moment *moment) {
+    return arenas_of(moment, true);
+}
+
 static void add_totals(struct mappings *sum, const struct moment *moment, bool with_inherited) {
-    struct counts arenas = python_arenas_at(moment);
+    struct counts arenas = arenas_of(moment, with_inherited);
     add_to(&sum->python_arenas.at_peak_bytes, arenas.at_peak_bytes);
     int64_t peak_bytes = moment->snapshot->mapped_peak_bytes;
     array_each (cell, &moment->snapshot->mapped) {
@@ -91,7 +95,6 @@ void mappings_sort(struct mappings *mappings) {
 struct mappings mappings_at(struct moment *moment) {
     struct mappings mappings = {0};
     mappings_add(&mappings, moment, true);
-    add_rows(&mappings, BY_STACK, moment, true);
     mappings_sort(&mappings);
     return mappings;
 }

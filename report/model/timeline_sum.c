@@ -15,7 +15,7 @@ static void add_change(struct timeline_sum *sum, struct timeline_change change) 
 }
 
 void timeline_sum_add(struct timeline_sum *sum, const struct timeline *timeline,
-                      int64_t start_unix_us, bool ended) {
+                      int64_t start_unix_us, bool ended, int64_t mapped_elsewhere) {
     const struct timeline_point *points = timeline->points.rows;
     size_t count = timeline->points.count;
     int64_t start_us = sane_figure(start_unix_us);
@@ -28,7 +28,8 @@ void timeline_sum_add(struct timeline_sum *sum, const struct timeline *timeline,
         }
         int64_t held = 0, time_us = 0;
         for (size_t i = 0; i < count; i++) {
-            int64_t bytes = series ? series->live_bytes[i] : points[i].mapped_bytes;
+            int64_t bytes = series ? series->live_bytes[i]
+                                   : sane_figure(points[i].mapped_bytes - mapped_elsewhere);
             time_us = start_us + points[i].time_us;
             if (bytes != held || (!series && (i == 0 || i + 1 == count)))
                 add_change(sum, (struct timeline_change){time_us, bytes - held, number, false});

@@ -81,33 +81,23 @@ static const struct trend *leading(const struct growth *growth) {
     return NULL;
 }
 
-/* Large mappings come seldom, so their total can be steady where no one site's are. */
-static void add_mappings(struct list *list, const struct growth *growth, size_t most_named) {
-    add_trends(list, growth, &growth->mapped_sites, COURSE_STEADY, most_named);
-    const struct trend *most = NULL;
-    array_each (site, &growth->mapped_sites)
-        if (trend_is_open(site) && (!most || site->gained_bytes > most->gained_bytes)) most = site;
-    if (most && growth->mapped.course == COURSE_STEADY && !trends_steadiest(&growth->mapped_sites))
-        list_add(
-            list, ';',
-            name_printf("mappings, most at site %s", describe_first(list->output, growth, most)));
-}
-
 static bool print_steady(const struct output *output, const struct growth *growth) {
     const struct trend *lead = leading(growth);
     if (!lead) return false;
     struct list list = list_begin(
         output, STYLE_GREW, name_printf("growing steadily after %s", format_age(lead->from_us)));
-    if (mappings_lead(growth)) add_mappings(&list, growth, NAMED - 1);
+    if (mappings_lead(growth))
+        add_trends(&list, growth, &growth->mapped_sites, COURSE_STEADY, NAMED - 1);
     add_trends(&list, growth, &growth->sites, COURSE_STEADY, NAMED);
-    if (!mappings_lead(growth)) add_mappings(&list, growth, 1);
+    if (!mappings_lead(growth)) add_trends(&list, growth, &growth->mapped_sites, COURSE_STEADY, 1);
     add_trends(&list, growth, &growth->tags, COURSE_STEADY, NAMED);
     const struct trend *totals[] = {&growth->heap, &growth->mapped, &growth->rss};
     for (size_t i = 0, named = 0; i < COUNT_OF(totals); i++)
         if (totals[i]->course == COURSE_STEADY)
             list_add(&list, named++ ? ',' : ';',
-                     list.items ? describe_trend(output, totals[i])
-                                : describe_first(output, growth, totals[i]));
+                     list.items && totals[i]->processes == lead->processes
+                         ? describe_trend(output, totals[i])
+                         : describe_first(output, growth, totals[i]));
     if (lead->paused_us >= growth->to_us / 20)
         list_add(
             &list, ';',

@@ -17,10 +17,8 @@ enum {
 #define TEARDOWN_WORK 0.05
 #define LEVEL_TIME 0.25 /* the shares of a run for which a figure must have been level */
 #define LEVEL_WORK 0.25
+#define IDLE_GAIN 0.03
 #define LEVEL_SCATTER 0.05
-
-#define REASON_ROW(id, open, text) {open, text},
-const struct growth_reason_row growth_reasons[REASON_COUNT] = {GROWTH_REASONS(REASON_ROW)};
 
 /* How a figure came to its last level. */
 struct ascent {
@@ -39,12 +37,15 @@ static double course_start(const struct judged_run *run) {
 static struct stretch without_teardown(struct stretch all, struct judged_run *run) {
     double from = run->seconds * (1 - TEARDOWN_TIME);
     double work = all.end[-1].work * (1 - TEARDOWN_WORK);
+    struct sample *fallen = NULL;
     for (struct sample *at = all.end - 1; run->ended && at > all.first; at--) {
         if (at->seconds < from || at->work < work || at->bytes > at[-1].bytes + STILL_BYTES) break;
-        if (at->bytes < at[-1].bytes - STILL_BYTES) all.end = at;
+        if (at->bytes < at[-1].bytes - STILL_BYTES) fallen = at;
     }
-    run->seconds = all.end[-1].seconds;
-    return all;
+    if (!fallen) return all;
+    fallen->bytes = fallen[-1].bytes;
+    run->seconds = fallen->seconds;
+    return (struct stretch){all.first, fallen + 1};
 }
 
 static struct ascent ascent_of(struct stretch all, double seconds) {
@@ -71,7 +72,9 @@ static bool work_slackened(const struct ascent *ascent, double from) {
 
 /* A program that loads its data and then waits looks like a leak whose traffic stopped. */
 static bool may_be_start_up(const struct ascent *ascent, const struct judged_run *run) {
-    if (run->work == WORK_RECORDS || ascent->top->seconds >= run->seconds * WARM_UP) return false;
+    if (run->work == WORK_RECORDS || run->served_early ||
+        ascent->top->seconds >= run->seconds * WARM_UP)
+        return false;
     const struct sample *top = ascent->top, *early = ascent->all.first;
     while (early->seconds < top->seconds / 4) early++;
     /* Traffic that came later leaves the start of the rise slower than the rest. */
@@ -79,7 +82,13 @@ static bool may_be_start_up(const struct ascent *ascent, const struct judged_run
 }
 
 /* Judges the time up to where both the figure and the work stopped. */
-static struct trend drained_trend(const struct ascent *ascent, const struct judged_run *run) {
+static struct trend drained_trend(struct ascent *ascent, const struct judged_run *run) {
+    /* An idle program still gains a little. */
+    double gain =
+        ascent->level - stretch_between(ascent->all, course_start(run) / 4, INFINITY).first->fitted;
+    while (ascent->top > ascent->all.first &&
+           ascent->top[-1].fitted >= ascent->level - gain * IDLE_GAIN)
+        ascent->top--;
     double to = ascent->top->seconds;
     double from = run->last_seconds > 0 ? course_start(run) : to * WARM_UP;
     if (to < SECONDS_MIN || to <= from || !work_slackened(ascent, from) ||
@@ -90,13 +99,17 @@ static struct trend drained_trend(const struct ascent *ascent, const struct judg
     return trend;
 }
 
-/* On the way up: how often it rose, and the longest that samples show it to have stood still. */
+/* On the way up: how often it rose, and the longest that samples show it to have stood still.
+ * A wait for work is no pause. */
 static size_t count_rises(const struct ascent *ascent, double *pause) {
+    const struct sample *top = ascent->top, *last = ascent->last;
+    double pace = top < last ? (last->work - top->work) / (last->seconds - top->seconds) : 0;
     size_t rises = 0;
     const struct sample *risen = ascent->all.first;
     for (const struct sample *at = risen + 1; at <= ascent->top; at++) {
         if (at->fitted - risen->fitted < STILL_BYTES) continue;
-        *pause = fmax(*pause, at[-1].seconds - risen->seconds);
+        double seconds = at[-1].seconds - risen->seconds;
+        if (at[-1].work - risen->work >= pace * seconds / 4) *pause = fmax(*pause, seconds);
         rises += at[-1].seconds > 0;
         risen = at;
     }
@@ -146,12 +159,15 @@ static struct trend level_trend(struct trend trend, const struct ascent *ascent,
     bool grew = ascent->level >= LEVEL_BYTES_MIN && gained >= ascent->level / 4;
     bool fell = final < fmax(ascent->level * 0.9 - 3 * ascent->scatter - STILL_BYTES, 0) ||
                 (ascent->highest >= LEVEL_BYTES_MIN && final < ascent->highest / 2);
-    if (fell && count_falls(ascent) <= 1) return (struct trend){.reason = REASON_FREED};
+    enum growth_reason reason = grew ? level_of(ascent, run) : trend.reason;
+    int64_t level_bytes = reason == REASON_COUNT ? (int64_t)ascent->level : 0;
+    if (fell && count_falls(ascent) <= 1)
+        return (struct trend){.reason = REASON_FREED, .level_bytes = level_bytes};
     if (fell) return (struct trend){.reason = REASON_NOISY};
     if (!grew || trend.reason == REASON_SLOWING) return trend;
-    enum growth_reason reason = level_of(ascent, run);
     if (reason == REASON_COUNT)
-        return (struct trend){.course = COURSE_LEVELLED, .gained_bytes = (int64_t)gained};
+        return (struct trend){
+            .course = COURSE_LEVELLED, .gained_bytes = (int64_t)gained, .level_bytes = level_bytes};
     if (trend.reason == REASON_TOO_FEW_POINTS && reason != REASON_IDLE) return trend;
     return (struct trend){.reason = reason, .gained_bytes = (int64_t)gained};
 }
@@ -189,5 +205,6 @@ struct trend course_of(const struct samples *samples, struct judged_run run) {
     if (trend.course == COURSE_STEADY && lost > (double)trend.gained_bytes / 2 + 3 * ascent.scatter)
         trend = (struct trend){.reason = REASON_FREED};
     trend.live_bytes = (int64_t)ascent.last->bytes;
+    trend.to_us = (int64_t)(run.seconds * 1e6);
     return trend;
 }

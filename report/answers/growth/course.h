@@ -14,11 +14,12 @@ struct judged_run {
     double last_seconds; /* how much of its end to judge; 0 for all but warm-up */
     bool ended;          /* in good order, so that a fall at its end is its teardown */
     enum work_unit work;
+    bool served_early;    /* it is known to have served clients in its first third */
     int64_t sample_bytes; /* if the figures are estimates */
 };
 
 /* Whether the run is long enough, and has samples enough, to tell anything from. */
 bool course_can_judge(const struct samples *samples, const struct judged_run *run);
 
-/* It has no name or place. The samples are refitted. */
+/* It has no name or place. The samples are changed. */
 struct trend course_of(const struct samples *samples, struct judged_run run);

@@ -19,5 +19,4 @@ struct growth {
 
 /* Up to the process's last figures, whichever snapshot the moment is at. */
 struct growth growth_of(struct moment *moment, const struct timeline *timeline, int64_t last_us);
-void trends_sort(struct trends *trends);
 void growth_free(struct growth *growth);

@@ -8,6 +8,7 @@
 #define PAUSE_SHARE_MAX 0.45 /* so a window holds three steps or more */
 #define PACE_KEPT 0.6        /* of its first half's gain, a window's second half must have this */
 #define PACE_KEPT_LATELY 0.85
+#define EDGE 0.03 /* of the gain or the work: what may come before and after the rise itself */
 #define TAIL_SHARE_MIN 0.03
 
 enum axis { AXIS_TIME, AXIS_WORK, AXIS_COUNT };
@@ -113,7 +114,7 @@ static bool tops_the_past(struct stretch all, const struct window *window, doubl
 
 static struct trend rate_of(const struct window *window) {
     struct stretch rise = window->samples;
-    struct sample *first = reaching(window, 0.01);
+    struct sample *first = reaching(window, EDGE);
     struct window timed = *window, rest = *window;
     timed.axis = rest.axis = AXIS_TIME;
     rest.samples.first = first;
@@ -125,8 +126,12 @@ static struct trend rate_of(const struct window *window) {
                           .from_us = (int64_t)(from * 1e6)};
     if (window->axis == AXIS_TIME && !window->leap) trend.bytes_per_second = median_slope(rise);
     if (trend.bytes_per_second > 0) return trend;
-    double to = reaching(window, 0.999)->seconds;
-    trend.bytes_per_second = window->gain / (to - rise.first->seconds);
+    const struct sample *last = reaching(window, 1 - EDGE);
+    while (window->axis == AXIS_WORK && last > first && place_of(window, last - 1) > 1 - EDGE)
+        last--;
+    double to = last->seconds;
+    trend.bytes_per_second =
+        (gained_by(window, last) - gained_by(window, rise.first)) / (to - rise.first->seconds);
     if (window->to - to > (to - from) / 4) trend.paused_us = (int64_t)((window->to - to) * 1e6);
     return trend;
 }

@@ -12,6 +12,8 @@ struct merger {
     int64_t live_bytes;
     bool has_other, steady_lately;
     int64_t most_gained;
+    int64_t level_bytes; /* the highest at which it levelled off, and in which process */
+    const struct process_growth *levelled;
     double grown_bytes;         /* by the steady ones, at their rates, over their lives */
     int64_t lived_us, until_us; /* the time in which any of them lived, and its end */
 };
@@ -81,10 +83,27 @@ static void add_other(struct merger *merger, struct trend trend, int64_t pid) {
     }
 }
 
+/* A new worker fills the same caches as the older ones of its parent did. */
+static bool is_warming_up(const struct merger *merger, const struct trend *trend,
+                          const struct process_growth *process) {
+    const struct process_growth *older = merger->levelled;
+    return older && older->ppid == process->ppid &&
+           process->growth.to_us < older->growth.to_us - older->growth.to_us / 10 &&
+           trend->live_bytes <= merger->level_bytes + merger->level_bytes / 20;
+}
+
 static void add_trend(struct merger *merger, struct trend trend,
                       const struct process_growth *process, const struct run *run) {
     bool gone = process->ended && (run->goes_on || end_of(process) < run->recent_us);
     if (!gone) merger->live_bytes = sane_figure(merger->live_bytes + trend.live_bytes);
+    if (trend.level_bytes > merger->level_bytes) {
+        merger->level_bytes = trend.level_bytes;
+        merger->levelled = process;
+    }
+    if ((trend.course == COURSE_STEADY || trend_is_open(&trend)) &&
+        is_warming_up(merger, &trend, process))
+        trend =
+            (struct trend){.reason = REASON_WARMING_UP, .name = trend.name, .place = trend.place};
     if (trend.course == COURSE_STEADY) return add_steady(merger, &trend, process, run);
     if (gone && weight_of(&trend) > 1)
         trend = (struct trend){.reason = REASON_FREED, .name = trend.name, .place = trend.place};

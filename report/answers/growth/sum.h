@@ -11,7 +11,7 @@ struct growth_sum {
 
 struct process_growth {
     struct growth growth;
-    int64_t pid, start_unix_us;
+    int64_t pid, ppid, start_unix_us;
     bool ended;
 };
 

@@ -23,6 +23,8 @@ enum course { COURSE_NONE, COURSE_STEADY, COURSE_LEVELLED };
     ROW(FEW_STEPS, true, "it rose in too few steps to tell whether more will come")              \
     ROW(SLOWING, true, "it is still rising, but more and more slowly")                           \
     ROW(PART_GROWS, true, "a part of it rises steadily")                                         \
+    ROW(WARMING_UP, false,                                                                       \
+        "it is still below the size at which it levelled off in an older worker")                \
     ROW(ENDED, true, "it rose steadily only in a process that has ended")
 
 #define REASON_ID(id, ...) REASON_##id,
@@ -42,6 +44,8 @@ struct trend {
     const struct place *place; /* for a site; from place_kept */
     int64_t live_bytes;        /* at the last point that was judged */
     int64_t gained_bytes;      /* in the time that its verdict is of */
+    int64_t to_us;             /* the end of that time, before any teardown */
+    int64_t level_bytes;       /* at which it levelled off, even if it was freed later; or 0 */
     /* These are 0 unless it is steady: */
     double bytes_per_second; /* while it grew */
     int64_t from_us;         /* when that began, or else when warm-up ended */
@@ -61,6 +65,8 @@ struct trends {
     struct trend *rows;
     size_t count, capacity;
 };
+
+void trends_sort(struct trends *trends);
 
 /* Of a sorted list: the fastest that is steady, or NULL. */
 static inline const struct trend *trends_steadiest(const struct trends *trends) {

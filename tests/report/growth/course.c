@@ -159,6 +159,13 @@ Test(course, a_leak_whose_traffic_stopped_is_still_a_leak) {
 
 Test(course, loading_and_then_idling_is_a_leak_only_if_requests_caused_it) {
     assert_reason(judge(cache, 256, .busy_until = 200), REASON_IDLE);
+    struct sample unseen_until_exit[21] = {[20] = {.seconds = 1000, .work = 2000}};
+    for (int i = 0; i < 20; i++)
+        unseen_until_exit[i] =
+            (struct sample){.seconds = 10 * i, .bytes = cache(10 * i), .work = 100 * i};
+    assert_reason(course_of(&(struct samples){unseen_until_exit, 21, 21},
+                            (struct judged_run){1000, .ended = true, .work = WORK_ALLOCATIONS}),
+                  REASON_FREED);
     cr_assert_eq(judge(cache, 256, .busy_until = 200, .as = {1000, .work = WORK_RECORDS}).course,
                  COURSE_STEADY);
 }

@@ -11,24 +11,29 @@ enum { SECOND = 1000000 };
 /* It holds 1 MB under "base", and gains `leak` MB a second under "leak". */
 struct worker {
     int pid, from, to; /* in seconds */
-    int leak;
+    int leak, full;    /* it stops after `full` seconds, if that is not 0 */
     bool ended;
     bool older;       /* its trace has no work, nor heaptag's own memory at each point */
     int own;          /* MB a second that heaptag gains */
     const char *more; /* keys of its last snapshot */
 };
 
-static const char *column(int count, int64_t first, int64_t step) {
+static int until(int second, int full) {
+    return full && second > full ? full : second;
+}
+
+static const char *column(int count, int64_t first, int64_t step, int full) {
     const char *figures = "";
     for (int i = 1; i <= count; i++)
-        figures = text("%s%s%lld", figures, i > 1 ? "," : "", (long long)first + i * step);
+        figures =
+            text("%s%s%lld", figures, i > 1 ? "," : "", (long long)first + until(i, full) * step);
     return figures;
 }
 
 static struct profile *profile_for(struct worker worker) {
     int life = worker.to - worker.from, points = life - 1;
-    const char *work = text("'allocs':[%s],'own_bytes':[%s],", column(points, 0, 100),
-                            column(points, 4096, MB(worker.own)));
+    const char *work = text("'allocs':[%s],'own_bytes':[%s],", column(points, 0, 100, 0),
+                            column(points, 4096, MB(worker.own), 0));
     struct profile *profile = profile_from(
         text("{'kind':'header','format':1,'program':'pool','pid':%d,'ppid':1,'run':'a',"
              "'start_unix_us':%lld}\n"
@@ -37,13 +42,13 @@ static struct profile *profile_for(struct worker worker) {
              "{'kind':'snapshot','seq':1,'reason':'ledger','time_us':%lld,'live_bytes':%lld,"
              "'allocs':%d,'rss_bytes':%lld,'own_bytes':%lld,%s'tags':["
              "{'name':'base','live_bytes':1048576},{'name':'leak','live_bytes':%lld}]}\n",
-             worker.pid, (1000LL + worker.from) * SECOND, column(points, 0, SECOND),
-             column(points, MB(100), MB(worker.leak + worker.own)), worker.older ? "" : work,
-             column(points, MB(1), 0), column(points, 0, MB(worker.leak)), (long long)life * SECOND,
-             (long long)MB(1 + worker.leak * life), 100 * life,
-             (long long)MB(100 + (worker.leak + worker.own) * life),
+             worker.pid, (1000LL + worker.from) * SECOND, column(points, 0, SECOND, 0),
+             column(points, MB(100), MB(worker.leak + worker.own), 0), worker.older ? "" : work,
+             column(points, MB(1), 0, 0), column(points, 0, MB(worker.leak), worker.full),
+             (long long)life * SECOND, (long long)MB(1 + worker.leak * until(life, worker.full)),
+             100 * life, (long long)MB(100 + (worker.leak + worker.own) * life),
              (long long)MB(worker.own * life) + 4096, worker.more ?: "",
-             (long long)MB(worker.leak * life)),
+             (long long)MB(worker.leak * until(life, worker.full))),
         NULL);
     profile->trace.fate = worker.ended ? FATE_DIED : FATE_RUNNING;
     return profile;
@@ -97,6 +102,13 @@ Test(memory_sum, growth_that_ended_long_ago_with_its_process_is_no_leak_of_the_r
     assert_leak(memory_of(0, server, {2, 70, 85, .leak = 1, .ended = true}), 1, 1);
 }
 
+Test(memory_sum, a_new_worker_filling_its_cache_is_no_leak_until_it_passes_the_older_ones) {
+    struct worker older = {1, 0, 60, .leak = 1, .full = 12};
+    const struct trend *tag = memory_of(0, older, {2, 50, 60, .leak = 1})->growth.tags.rows;
+    cr_assert(tag->course == COURSE_LEVELLED && tag->live_bytes == MB(22));
+    assert_leak(memory_of(0, older, {2, 40, 60, .leak = 1}), 1, 1);
+}
+
 Test(memory_sum, the_timeline_adds_processes_while_they_live) {
     const struct timeline *timeline =
         &memory_of(0, {1, 0, 30}, {2, 10, 20, .leak = 2, .ended = true})->timeline;
@@ -130,6 +142,31 @@ Test(memory_sum, shared_pages_count_once_and_ended_processes_not_at_all) {
     cr_assert(!rss.shared_once && rss.rss_bytes == MB(200));
     rss = memory_of(0, {1, 0, 9, .ended = true}, {2, 0, 9, .leak = 1, .ended = true})->rss;
     cr_assert(rss.pid == 2 && rss.rss_bytes == MB(109));
+}
+
+/* It gains 1 MB a second until just after its last point, at 9 s, and is idle until 60 s. */
+static const struct trend *after_a_load(int connections) {
+    struct profile *profile = profile_from(
+        text(
+            "{'kind':'header','format':1,'program':'pool','pid':1,'ppid':1,'run':'a'}\n"
+            "{'kind':'timeline','time_us':[%s],'allocs':[%s],'tags':[{'name':'a','live_bytes':[%s]}"
+            "]}\n"
+            "{'kind':'timing','seq':1,'entries':[{'kind':'hostcall','class':'socket',"
+            "'name':'accept','count':%d}]}\n"
+            "{'kind':'snapshot','seq':1,'reason':'ledger','time_us':60000000,'live_bytes':10485760,"
+            "'allocs':1000,'tags':[{'name':'a','live_bytes':10485760}]}\n",
+            column(9, 0, SECOND, 0), column(9, 0, 100, 0), column(9, 0, MB(1), 0), connections),
+        NULL);
+    struct moment moment = moment_at(profile, trace_last(&profile->trace));
+    struct memory *memory = keep_for_test(xmalloc(sizeof *memory));
+    *memory = memory_at(&moment, 0);
+    return &memory->growth.heap;
+}
+
+Test(growth, a_load_from_the_start_is_told_from_start_up_by_its_connections) {
+    cr_assert_float_eq(after_a_load(500)->bytes_per_second, (double)MB(1), 1);
+    cr_assert_eq(after_a_load(500)->paused_us, INT64_C(50) * SECOND);
+    cr_assert(after_a_load(0)->course == COURSE_NONE && after_a_load(0)->reason == REASON_IDLE);
 }
 
 Test(growth, heaptags_own_memory_is_not_the_programs) {
