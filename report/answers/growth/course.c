@@ -131,7 +131,10 @@ static enum growth_reason level_of(const struct ascent *ascent, const struct jud
     size_t rises = count_rises(ascent, &pause);
     if (ascent->scatter > ascent->level * LEVEL_SCATTER || ascent->highest > ascent->level * 1.25)
         return REASON_NOISY;
-    if ((double)estimate_error(run->sample_bytes, (int64_t)ascent->level) > ascent->level / 2)
+    /* Chance can hide what it would have gained at its earlier pace, unless that is far more. */
+    double error = (double)estimate_error(run->sample_bytes, (int64_t)ascent->level);
+    double risen = ascent->level - ascent->all.first[1].fitted;
+    if (error > ascent->level / 2 || (error > 0 && risen * still < 4 * error * top->seconds))
         return REASON_SAMPLED;
     if (rises < 2 || still < PAUSES_OUTLASTED * pause) return REASON_FEW_STEPS;
     if (still < run->seconds * LEVEL_TIME) return REASON_STOPPED_LATELY;

@@ -1,5 +1,5 @@
 /* Telling steady growth from a cache that has levelled off, and both from noise, from a pause and
- * from a lack of work. docs/memory.md states the rules. */
+ * from a lack of work. docs/verdicts.md states the rules. */
 #pragma once
 
 #include "report/answers/growth/fit.h"

@@ -12,7 +12,7 @@ enum {
 
 /* Judges the samples that were added since the last verdict. */
 static struct trend verdict(struct judge *judge, const char *name) {
-    if (judge->counted) judge_date_last_gain(judge);
+    judge_date_last_gain(judge);
     struct trend trend = course_of(&judge->samples, judge->run);
     trend.name = name;
     trend.processes = 1;

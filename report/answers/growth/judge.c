@@ -1,6 +1,7 @@
 #include "report/answers/growth/judge.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "report/model/timing.h"
 
@@ -34,19 +35,34 @@ void judge_add_point(struct judge *judge, const struct timeline_point *point, in
 
 void judge_date_last_gain(struct judge *judge) {
     struct samples *samples = &judge->samples;
-    const struct timeline *timeline = judge->timeline;
-    const struct timeline_point *points = timeline->points.rows;
-    size_t count = timeline->points.count, at = count;
-    while (at && points[at - 1].seq >= 0) at--;
-    if (at < 3 || at == count || samples->count < 3) return;
-    double spacing = (double)(points[at - 1].time_us - points[at - 3].time_us) / 2e6;
-    struct sample last = samples->rows[samples->count - 1],
-                  *before = &samples->rows[samples->count - 2];
-    if (spacing <= 0 || last.seconds - before->seconds < 4 * spacing) return;
-    before[1] = (struct sample){.seconds = before->seconds + spacing,
-                                .bytes = fmax(last.bytes, before->bytes),
-                                .work = last.work};
-    *array_add(samples) = last;
+    size_t next = 0;
+    while (next < samples->count && samples->rows[next].seconds <= judge->idle_from) next++;
+    if (!next || next == samples->count || judge->idle_from <= 0) return;
+    struct sample before = samples->rows[next - 1], after = samples->rows[next];
+    if (after.bytes > before.bytes * (judge->counted ? 1.5 : 1.1)) return;
+    (void)array_add(samples);
+    memmove(samples->rows + next + 1, samples->rows + next,
+            (samples->count - next - 1) * sizeof after);
+    samples->rows[next] = (struct sample){.seconds = judge->idle_from,
+                                          .bytes = fmax(after.bytes, before.bytes),
+                                          .work = fmin(judge->idle_work, after.work)};
+}
+
+/* The longest gap, if it is far longer than the two before it and holds no more work than they. */
+static void find_idle_spell(struct judge *judge) {
+    const struct timeline_point *points = judge->timeline->points.rows, *after = NULL;
+    for (size_t i = 3; i < judge->timeline->points.count; i++)
+        if (!after ||
+            points[i].time_us - points[i - 1].time_us > after->time_us - after[-1].time_us)
+            after = points + i;
+    if (!after || judge->run.work == WORK_UNKNOWN) return;
+    int64_t spacing_us = (after[-1].time_us - after[-3].time_us) / 2;
+    double work = work_at(judge, after - 1);
+    if (spacing_us <= 0 || after->time_us - after[-1].time_us < 4 * spacing_us ||
+        work_at(judge, after) - work > work - work_at(judge, after - 3))
+        return;
+    judge->idle_from = (double)(after[-1].time_us + spacing_us) / 1e6;
+    judge->idle_work = work_at(judge, after);
 }
 
 /* Serving a connection allocates, so those beyond the later allocations came early. */
@@ -72,5 +88,6 @@ struct judge judge_open(const struct trace *trace, const struct timeline *timeli
                                           : end->records >= RECORDS_MIN ? WORK_RECORDS
                                                                         : WORK_ALLOCATIONS}};
     if (judge.run.work == WORK_ALLOCATIONS) judge.run.served_early = served_early(&judge, trace);
+    find_idle_spell(&judge);
     return judge;
 }

@@ -8,8 +8,9 @@ struct judge {
     const struct timeline *timeline;
     struct judged_run run;
     struct samples samples;
-    bool counted;            /* the figure is one that heaptag counts, so its changes take points */
-    struct map growing_tags; /* by name: those that a steady site is in */
+    bool counted; /* the figure is one that heaptag counts, so its changes take points */
+    double idle_from, idle_work; /* when its longest idle spell began, or 0; and the work by then */
+    struct map growing_tags;     /* by name: those that a steady site is in */
 };
 
 struct judge judge_open(const struct trace *trace, const struct timeline *timeline,
@@ -22,6 +23,6 @@ double judge_work_by(const struct judge *judge, int64_t time_us);
 void judge_add_sample(struct judge *judge, int64_t time_us, double work, int64_t bytes);
 void judge_add_point(struct judge *judge, const struct timeline_point *point, int64_t bytes);
 
-/* A busy process takes points. So what the last snapshot adds to a counted figure, long after the
- * last point, came soon after that point. This adds a sample there. */
+/* A busy process takes points, and an idle one none. So a small gain that is first seen after an
+ * idle spell was made just before it. This adds a sample there. */
 void judge_date_last_gain(struct judge *judge);

@@ -163,6 +163,7 @@ static struct trend judge_window(struct window window, double scatter, int64_t s
                        : noise > fmax(GAIN_BYTES_MIN, error) ? REASON_NOISY
                        : whole < GAIN_BYTES_MIN              ? REASON_FLAT
                                                              : REASON_SAMPLED;
+        if (trend.reason == REASON_SAMPLED) trend.gained_bytes = 0;
         return trend;
     }
     trend.reason = shape_of(&window, pace_kept);

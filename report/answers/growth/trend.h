@@ -1,4 +1,4 @@
-/* A verdict on the growth of one figure. docs/memory.md states the rules. */
+/* A verdict on the growth of one figure. docs/verdicts.md states the rules. */
 #pragma once
 
 #include "report/symbols/symbols.h"
@@ -14,7 +14,7 @@ enum course { COURSE_NONE, COURSE_STEADY, COURSE_LEVELLED };
     ROW(FLAT, false, "it did not rise in the time judged")                                       \
     ROW(FREED, false, "what it gained has since been freed")                                     \
     ROW(NOISY, false, "it rises and falls by more than it gains")                                \
-    ROW(SAMPLED, false, "its change is within the error of sampling")                            \
+    ROW(SAMPLED, true, "the error of sampling is too large to tell")                             \
     ROW(OWN_UNKNOWN, false, "the trace can't tell heaptag's own memory from the program's")      \
     ROW(SLIGHT, false, "it still creeps up, by too little to judge")                             \
     ROW(WORK_UNKNOWN, true, "it stopped rising, but the trace doesn't say whether work went on") \

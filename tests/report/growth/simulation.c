@@ -1,6 +1,7 @@
 /* Seeded runs of made-up servers, thinned as the recorder thins them, and judged as tags are (256
  * points) and as sites are (31), from exact figures and from sampled ones. With
- * GROWTH_SEEDS=FIRST,COUNT it takes other seeds, and prints the figures that docs/memory.md gives.
+ * GROWTH_SEEDS=FIRST,COUNT it takes other seeds, and prints the figures that docs/verdicts.md
+ * gives.
  */
 #include <criterion/criterion.h>
 #include <math.h>
