@@ -79,26 +79,45 @@ static int64_t scaled(int64_t bytes, int64_t kept, int64_t of) {
     return of ? (int64_t)((__int128)bytes * kept / of) : 0;
 }
 
-/* The kernel says how much of the sharing is in files, and the rest is spread evenly over the
- * other parts. */
-static struct rss_account proportional_of(struct rss_account account,
-                                          const struct snapshot *snapshot) {
-    int64_t *parts = account.parts;
-    int64_t excess = sane_figure(account.rss_bytes - snapshot->pss_bytes);
-    int64_t in_files = least(least(snapshot->files_shared_bytes, excess), parts[RSS_FILES]);
-    int64_t private = account.rss_bytes - parts[RSS_FILES];
-    int64_t in_private = least(excess - in_files, private);
-    account.shared_bytes =
-        scaled(account.shared_bytes, parts[RSS_FILES] - in_files, parts[RSS_FILES]);
-    parts[RSS_FILES] -= in_files;
-    account.rss_bytes -= in_files + in_private;
+/* Takes up to `wanted` from the parts, from each in proportion to its `room` and no more than that.
+ * Gives what is still wanted. */
+static int64_t take_evenly(struct rss_account *account, const int64_t *room, int64_t wanted) {
+    int64_t whole = 0;
+    for (enum rss_part part = 0; part < RSS_PART_COUNT; part++) whole += room[part];
+    int64_t due = least(wanted, whole), rest = wanted - due;
     for (enum rss_part part = 0; part < RSS_PART_COUNT; part++) {
-        if (part == RSS_FILES) continue;
-        int64_t taken = scaled(parts[part], in_private, private);
-        private -= parts[part];
-        in_private -= taken;
-        parts[part] -= taken;
+        int64_t taken = scaled(room[part], due, whole);
+        whole -= room[part];
+        due -= taken;
+        account->parts[part] -= taken;
+        account->rss_bytes -= taken;
     }
+    return rest;
+}
+
+/* The kernel says how much of the sharing is in files. The rest is spread over the other parts, and
+ * last of all over what a child has allocated and mapped since its fork. */
+static struct rss_account proportional_of(struct rss_account account, const struct trace *trace,
+                                          const struct snapshot *snapshot) {
+    int64_t excess = sane_figure(account.rss_bytes - snapshot->pss_bytes);
+    int64_t files = account.parts[RSS_FILES];
+    int64_t room[RSS_PART_COUNT] = {[RSS_FILES] = least(snapshot->files_shared_bytes, files)};
+    excess = take_evenly(&account, room, excess);
+    account.shared_bytes = scaled(account.shared_bytes, account.parts[RSS_FILES], files);
+
+    memcpy(room, account.parts, sizeof room);
+    room[RSS_FILES] = 0;
+    if (trace->header.forked) {
+        room[RSS_HEAP] = sane_figure(room[RSS_HEAP] - snapshot->survey.live_bytes);
+        int64_t inherited = 0;
+        array_each (cell, &snapshot->mapped)
+            if (!cell->thread && cell->mapping_kind == MAPPING_ANONYMOUS)
+                inherited = sane_figure(inherited + cell->counts.live_bytes);
+        room[RSS_MAPPINGS] = least(room[RSS_MAPPINGS], inherited);
+    }
+    excess = take_evenly(&account, room, excess);
+    memcpy(room, account.parts, sizeof room);
+    take_evenly(&account, room, excess);
     return account;
 }
 
@@ -132,8 +151,12 @@ void rss_sum_add(struct rss_sum *sum, const struct moment *moment) {
         sum->unmeasured += !account.measured;
         sum->lacks_pss |= !moment->snapshot->pss_bytes;
         sum->own_bytes = sane_figure(sum->own_bytes + moment->snapshot->own_bytes);
+        /* What a child inherited and never touched is its parent's to report. */
+        if (sum->whole.processes)
+            account.heap_not_resident_bytes = sane_figure(account.heap_not_resident_bytes -
+                                                          moment->snapshot->inherited.live_bytes);
         add_account(&sum->whole, &account);
-        account = proportional_of(account, moment->snapshot);
+        account = proportional_of(account, trace, moment->snapshot);
         add_account(&sum->proportional, &account);
     }
 }

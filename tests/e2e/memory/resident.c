@@ -144,3 +144,21 @@ Test(resident, a_diff_leads_with_whatever_grew) {
     assert_about(change_after(3, "heap grew 8.0 MB"), "rss_bytes", 8);
     assert_contains(run_heaptag("diff", "heaptag.out", "--mappings").out, "+64.0 MB");
 }
+
+Test(resident, a_page_that_workers_share_counts_once) {
+    struct process master =
+        start_with(.argv = LIST(fixture("memory/leaps"), "pool"), .preload = true);
+    wait_for_output(master, "ready\n");
+    json_t *report = heaptag_json("report", "heaptag.out");
+    json_t *merged = member(report, "merged"), *processes = member(report, "processes");
+    json_int_t pss_bytes = 0;
+    for (size_t i = 0; i < json_array_size(processes); i++) {
+        json_int_t pid = number_at(json_array_get(processes, i), "pid");
+        const char *rollup = run("cat", text("/proc/%lld/smaps_rollup", pid)).out;
+        pss_bytes += strtoll(strstr(rollup, "Pss:") + strlen("Pss:"), NULL, 10) << 10;
+    }
+    assert_between(member(merged, "rss"), "rss_bytes", pss_bytes - MB(2), pss_bytes + MB(2));
+    assert_between(parts_of(merged), "heap_bytes", MB(47), MB(54));
+    cr_assert(json_is_true(member(member(merged, "rss"), "shared_once")));
+    stop(master, SIGKILL);
+}
