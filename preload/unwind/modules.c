@@ -8,6 +8,7 @@
 #include "preload/state/cold.h"
 #include "preload/state/marks.h"
 #include "preload/state/profiler.h"
+#include "preload/unwind/exports.h"
 #include "preload/unwind/steps.h"
 #include "preload/unwind/unindexed.h"
 
@@ -27,6 +28,7 @@ struct module {
     _Atomic uint16_t id;
     struct region matches;
     size_t match_count;
+    struct exports exports;
     struct module_record facts;
 };
 
@@ -91,6 +93,7 @@ static struct module *learn(const struct link_map *loaded) {
     module->match_count = 0;
     symbols_identify(loaded, &module->facts);
     symbols_fingerprint(loaded, &module->facts);
+    exports_open(&module->exports, loaded, module->facts.path);
     module->facts.runtime = is_runtime(loaded, module->facts.name);
     if (rules_have(&profiler.rules, RULE_TAG_FUNCTION) &&
         symbols_each(loaded, &module->facts, match_function, module))
@@ -151,6 +154,11 @@ struct call_record modules_describe_call(const struct link_map *loaded, uintptr_
     };
 }
 
+void modules_name_call(const struct link_map *loaded, uint32_t call) {
+    const struct module *module = loaded && call ? find(loaded) : NULL;
+    if (module) exports_name_call(&module->exports, loaded, call);
+}
+
 static void learn_ahead(void *unused __attribute__((unused))) {
     bool all = rules_have(&profiler.rules, RULE_TAG_FUNCTION);
     for (const struct link_map *loaded = dynamic_executable(); loaded;
@@ -166,6 +174,7 @@ static void forget(void *argument) {
     struct module *module = argument;
     listener.gone(LOAD_RELAXED(module->loaded));
     unindexed_forget(LOAD_RELAXED(module->loaded));
+    exports_close(&module->exports);
     steps_forget(module->start, module->end);
     STORE_RELAXED(module->loaded, NULL);
     profiler_next_generation();

@@ -26,6 +26,9 @@ uint16_t modules_id(const struct link_map *loaded);
 struct call_record modules_describe_call(const struct link_map *loaded, uintptr_t address,
                                          uintptr_t function);
 
+/* Once that call has its id, or 0: keeps its name, if the module's file may vanish. */
+void modules_name_call(const struct link_map *loaded, uint32_t call);
+
 /* From any stack: reads the executable's path, and the symbols that function rules need, while the
  * files can still be reached. For the start, when no other thread is loading. */
 void modules_read_ahead(void);

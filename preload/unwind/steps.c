@@ -90,8 +90,10 @@ static void answer(void *argument) {
     else if (!function && decode_is_open())
         rule = by_frame_pointer;
     uint32_t call = CALL_OWN;
-    if (module != dynamic_own_module())
+    if (module != dynamic_own_module()) {
         call = stacks_call(&profiler.heap, modules_describe_call(module, address, function));
+        modules_name_call(module, call);
+    }
     enter(table, address, call ? call : CALL_UNRECORDED, rule);
 }
 

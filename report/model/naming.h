@@ -2,6 +2,8 @@
  * Strings are names (base/names.h). One that is zeroed knows nothing. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "report/base/array.h"
 
 /* One function's part in a call. Any string may be NULL. */
@@ -23,6 +25,21 @@ struct call_naming {
     struct source_lines lines;
     const char *lack; /* why debug information that exists was not used, as a limit's text */
 };
+
+enum naming_depth { DEPTH_SYMBOLS, DEPTH_LINES, DEPTH_INLINED };
+
+/* These two are for those that have a line. */
+static inline enum naming_depth naming_depth(const struct call_naming *naming) {
+    if (!naming->lines.rows[0].file) return DEPTH_SYMBOLS;
+    return naming->lack ? DEPTH_LINES : DEPTH_INLINED;
+}
+
+/* Without `with_lines` only their symbols count. */
+static inline bool naming_is_better(const struct call_naming *one, const struct call_naming *other,
+                                    bool with_lines) {
+    int order = with_lines ? ORDER(naming_depth(one), naming_depth(other)) : 0;
+    return (order ?: ORDER(one->aliases.count, other->aliases.count)) > 0;
+}
 
 static inline void naming_free(struct call_naming *naming) {
     free(naming->aliases.rows);

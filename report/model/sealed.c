@@ -36,7 +36,6 @@ static const char *string_in(const json_t *strings, const json_t *row, size_t co
 
 static void read_row(struct call_naming *naming, const json_t *strings, const json_t *row) {
     naming->lack = string_in(strings, row, ROW_LACK);
-    naming->aliases.count = naming->lines.count = 0;
     const json_t *aliases = json_array_get(row, ROW_ALIASES);
     for (size_t i = 0; i < json_array_size(aliases); i++) {
         const char *alias = string_in(strings, aliases, i);
@@ -49,6 +48,17 @@ static void read_row(struct call_naming *naming, const json_t *strings, const js
     array_reach(&naming->lines, 1);
 }
 
+/* A process writes the names of its exports again whenever its ledger is read, so the last row for
+ * an address need not be the best. */
+static void keep_better(struct call_naming *kept, struct call_naming read) {
+    if (kept->lines.count && !naming_is_better(&read, kept, true)) {
+        naming_free(&read);
+        return;
+    }
+    naming_free(kept);
+    *kept = read;
+}
+
 static void load_module(struct sealed *sealed, const struct trace *trace, uint32_t module) {
     array_each (line, &trace->symbols) {
         if (line->number != module) continue;
@@ -57,8 +67,9 @@ static void load_module(struct sealed *sealed, const struct trace *trace, uint32
             const json_t *address = json_array_get(row, ROW_ADDRESS);
             if (!json_is_integer(address)) continue;
             uint64_t key = key_of(module, (uint64_t)json_integer_value(address));
-            read_row(array_keyed(&sealed->namings, &sealed->by_address, key),
-                     json_object_get(object, "strings"), row);
+            struct call_naming read = {0};
+            read_row(&read, json_object_get(object, "strings"), row);
+            keep_better(array_keyed(&sealed->namings, &sealed->by_address, key), read);
         }
         json_decref(object);
     }

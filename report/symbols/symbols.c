@@ -98,19 +98,6 @@ static void note_unnamed(struct symbols *symbols, const struct call *call) {
                    "-XX:+DumpPerfMapAtExit");
 }
 
-enum depth { DEPTH_SYMBOLS, DEPTH_LINES, DEPTH_INLINED };
-
-static enum depth depth_of(const struct call_naming *naming) {
-    if (!naming->lines.rows[0].file) return DEPTH_SYMBOLS;
-    return naming->lack ? DEPTH_LINES : DEPTH_INLINED;
-}
-
-static bool is_better(const struct call_naming *fresh, const struct call_naming *sealed,
-                      bool with_lines) {
-    int order = with_lines ? ORDER(depth_of(fresh), depth_of(sealed)) : 0;
-    return (order ?: ORDER(fresh->aliases.count, sealed->aliases.count)) > 0;
-}
-
 struct choice {
     const struct call_naming *naming; /* or NULL */
     bool fresh;
@@ -121,10 +108,10 @@ static struct choice naming_of(struct symbols *symbols, const struct call *call,
     if (call->name) return (struct choice){0};
     const struct call_naming *sealed =
         sealed_find(&symbols->sealed, symbols->trace, call->module, call->address);
-    bool settled = sealed && call->module && depth_of(sealed) == DEPTH_INLINED;
+    bool settled = sealed && call->module && naming_depth(sealed) == DEPTH_INLINED;
     const struct call_naming *fresh = settled ? NULL : look_up(symbols, call, with_lines);
     if (!sealed && !fresh) note_unnamed(symbols, call);
-    if (fresh && (!sealed || is_better(fresh, sealed, with_lines)))
+    if (fresh && (!sealed || naming_is_better(fresh, sealed, with_lines)))
         return (struct choice){fresh, true};
     return (struct choice){sealed, false};
 }

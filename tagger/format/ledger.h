@@ -78,6 +78,12 @@ struct call_record {
     uint32_t name_text; /* 0 for a native call; else, like file_text, an offset among the texts */
 };
 
+/* The exported function that made a native call, in a library whose file may vanish. */
+struct export_record {
+    uint32_t call;
+    uint32_t name_text;
+};
+
 /* The call in the high half, the parent in the low; zero until it is written. */
 typedef _Atomic uint64_t node_record;
 
@@ -169,7 +175,8 @@ struct hook_record {
     SECTION(SECTION_HOOKS, hooks, struct hook_record, HOOKS_MAX)                  \
     SECTION(SECTION_LOADS, loads, struct load_record, LOAD_RECORDS)               \
     SECTION(SECTION_POINT_WORK, point_work, struct point_work_record, POINTS_MAX) \
-    SECTION(SECTION_TEXTS, texts, char, 64 << 20)
+    SECTION(SECTION_TEXTS, texts, char, 64 << 20)                                 \
+    SECTION(SECTION_EXPORTS, exports, struct export_record, CALLS_MAX)
 
 #define SECTION_ID(id, field, record, capacity) id,
 enum section { LEDGER_SECTIONS(SECTION_ID) SECTION_COUNT };

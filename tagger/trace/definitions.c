@@ -113,6 +113,28 @@ static void write_calls(struct lines *lines, const struct ledger_view *view, uin
     row_lines_end(&table);
 }
 
+/* As `heaptag seal` would write them: one symbol, which is also the one place. */
+static void write_exports(struct lines *lines, const struct ledger_view *view, uint32_t *next,
+                          uint32_t count) {
+    for (; *next < count; ++*next) {
+        struct export_record export = view->exports[*next];
+        uint32_t texts = view_count(view, SECTION_TEXTS);
+        if (export.call >= view_count(view, SECTION_CALLS) || export.name_text >= texts) continue;
+        line_begin(lines, "symbols");
+        put_number(lines, "module", view->calls[export.call].module);
+        put_begin_array(lines, "strings");
+        put_text(lines, NULL, view->texts + export.name_text, texts - export.name_text);
+        put_end_array(lines);
+        put_begin_array(lines, "rows");
+        put_begin_array(lines, NULL);
+        put_number(lines, NULL, (int64_t)view->calls[export.call].address);
+        text_add(&lines->text, ",0,[1],[[1,0,0,0]]");
+        put_end_array(lines);
+        put_end_array(lines);
+        line_end(lines);
+    }
+}
+
 /* A node that another thread is still making is a gap, and the next snapshot starts again there. */
 static void write_nodes(struct lines *lines, const struct ledger_view *view, uint32_t *next,
                         uint32_t count) {
@@ -132,6 +154,7 @@ void definitions_write(struct lines *lines, const struct ledger_view *view,
                        struct definitions *definitions) {
     /* Counted in this order, each table covers all that the ones before it refer to. */
     uint32_t nodes = view_count(view, SECTION_NODES);
+    uint32_t exports = view_count(view, SECTION_EXPORTS);
     uint32_t calls = view_count(view, SECTION_CALLS);
     uint32_t texts = view_count(view, SECTION_TEXTS);
     uint32_t modules = view_count(view, SECTION_MODULES);
@@ -140,5 +163,6 @@ void definitions_write(struct lines *lines, const struct ledger_view *view,
     write_modules(lines, view, &definitions->written[SECTION_MODULES], modules);
     write_texts(lines, view, &definitions->written[SECTION_TEXTS], texts);
     write_calls(lines, view, &definitions->written[SECTION_CALLS], calls);
+    write_exports(lines, view, &definitions->written[SECTION_EXPORTS], exports);
     write_nodes(lines, view, &definitions->written[SECTION_NODES], nodes);
 }
