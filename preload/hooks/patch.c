@@ -236,9 +236,8 @@ struct patches patches_attach(const struct link_map *module) {
         watch_announcer(module, &image, ANNOUNCES_ENTRY, INSTRUMENT_ENTER);
         watch_announcer(module, &image, ANNOUNCES_EXIT, INSTRUMENT_EXIT);
     }
-    /* A broad glob must not reach the insides of libc just because its debug file is installed. */
     struct image debug = {0};
-    if (match_any_rules() && module != dynamic_libc() && !dynamic_is_loader(module))
+    if (match_any_rules() && debug_symbols_suit_hooks(&image))
         debug = debug_symbols_open(&image, facts.path, profiler.debug_folders);
     struct patches patches = hook_matches(module, &image, &debug, &facts);
     os_unmap_file(debug.file);

@@ -143,6 +143,9 @@ uint16_t modules_id(const struct link_map *loaded) {
 
 struct call_record modules_describe_call(const struct link_map *loaded, uintptr_t address,
                                          uintptr_t function) {
+    /* A JIT's map names its code by address. A walk that strays may bring a word of data here. */
+    if (!loaded)
+        return (struct call_record){.address = os_can_read(page_of(address)) ? address : 0};
     const struct module *module = enter(loaded);
     if (!module || !module->id) return (struct call_record){0};
     return (struct call_record){

@@ -5,6 +5,7 @@
 #include "report/commands/command.h"
 #include "report/json/values.h"
 #include "report/launch/launch.h"
+#include "report/symbols/locate.h"
 #include "report/text/output.h"
 #include "tagger/base/text.h"
 #include "tagger/patching/plan.h"
@@ -40,8 +41,10 @@ static int by_name(const void *left, const void *right) {
 }
 
 /* Leaves the plans in order of the names to show, each once. */
-static void list_functions(struct listing *listing, const struct image *image) {
+static void list_functions(struct listing *listing, const struct image *image, const char *path) {
+    struct image debug = locate_symbols_for_rules(image, path);
     image_each_function(image, add_if_named, listing);
+    image_each_function(&debug, add_if_named, listing);
     if (listing->by_offset && !listing->plans.count)
         array_add(&listing->plans)->function =
             (struct function_symbol){listing->glob, listing->offset, 0};
@@ -57,6 +60,7 @@ static void list_functions(struct listing *listing, const struct image *image) {
             listing->plans.rows[kept++] = *plan;
     }
     listing->plans.count = kept;
+    os_unmap_file(debug.file);
 }
 
 static void write_json(const struct listing *listing) {
@@ -104,7 +108,7 @@ static bool list_file(struct listing *listing, const char *path, struct failure 
     bool known = image_open(&image, (struct mapped_file){mapping.bytes, mapping.size}) &&
                  ((const Elf64_Ehdr *)mapping.bytes)->e_machine == DECODER_MACHINE;
     if (known) {
-        list_functions(listing, &image);
+        list_functions(listing, &image, path);
         (listing->json ? write_json : print_text)(listing);
     }
     free(listing->plans.rows);

@@ -44,9 +44,11 @@ static uint64_t *stack_keys(const struct profile *profile, bool by_function) {
                                        : stacks->modules.rows[call->module].path;
         keys[i] = key_join(keys[node->parent], (uintptr_t)name);
         if (by_function) continue;
+        /* A JIT compiles one function several times, at addresses that mean nothing to a reader. */
+        bool by_place = call->name || !call->module;
         keys[i] = key_join(
-            keys[i], call->name ? place_key(symbols_function(profile->symbols, node->call), true)
-                                : call->address);
+            keys[i], by_place ? place_key(symbols_function(profile->symbols, node->call), true)
+                              : call->address);
     }
     return keys;
 }

@@ -25,7 +25,8 @@ const char built_in_wrappers[] =
     "wrapper _PyObject_*alloc\n"
     /* GLib, OpenSSL, nginx, jq, Lua and Rust */
     "wrapper g_malloc*\n wrapper g_realloc*\n wrapper g_try_*alloc*\n wrapper g_strdup\n"
-    "wrapper CRYPTO_*alloc\n wrapper ngx_alloc\n wrapper ngx_calloc\n wrapper ngx_memalign\n"
+    "wrapper CRYPTO_*alloc\n wrapper CRYPTO_*dup\n wrapper ngx_alloc\n wrapper ngx_calloc\n "
+    "wrapper ngx_memalign\n"
     "wrapper jv_mem_*\n wrapper l_alloc\n wrapper luaM_*\n"
     "wrapper *__rust_*alloc*\n wrapper *__rdl_*alloc*\n wrapper *__rg_*alloc*\n"
     /* A class's own operator, and the allocators of Ada, D and cgo */
@@ -41,6 +42,7 @@ const char built_in_wrappers[] =
     "wrapper pg_malloc*\n wrapper pg_realloc\n wrapper pg_strdup\n"
     /* PHP */
     "wrapper _e[mc]alloc*\n wrapper _erealloc*\n wrapper _estr*dup\n wrapper _safe_*alloc\n"
+    "wrapper _fe[mc]alloc*\n wrapper _ferealloc*\n wrapper smart_str_*realloc\n"
     "wrapper __zend_*alloc\n wrapper zend_mm_*\n wrapper zend_strndup\n"
     "wrapper zend_string_*alloc\n wrapper zend_string_init\n"
     /* The JVM */
@@ -50,6 +52,8 @@ const char built_in_wrappers[] =
     "wrapper resource_*allocate_bytes\n wrapper ResourceArea::allocate_bytes\n"
     "wrapper GrowableArray*\n wrapper Unsafe_AllocateMemory*\n wrapper Unsafe_ReallocateMemory*\n"
     "wrapper os::*reserve_memory*\n wrapper os::*commit_memory*\n wrapper anon_mmap*\n"
+    "wrapper os::*map_memory*\n wrapper ReservedSpace::*\n wrapper ReservedHeapSpace::*\n"
+    "wrapper VirtualSpace::expand_by\n wrapper G1PageBasedVirtualSpace::commit*\n"
     /* Node: its own, V8's and libuv's */
     "wrapper node::Unchecked*alloc*\n wrapper node::[MC]alloc*\n wrapper node::Realloc*\n"
     "wrapper *ArrayBufferAllocator::*llocate*\n wrapper v8::ArrayBuffer::New*\n"
@@ -58,6 +62,9 @@ const char built_in_wrappers[] =
     "wrapper v8::internal::*ConstructBuffer\n wrapper "
     "v8::internal::Builtin_*ArrayBufferConstructor\n"
     "wrapper v8::internal::JSTypedArray::GetBuffer\n wrapper Builtins_*\n"
+    "wrapper node::Buffer::*CreateUnsafeArrayBuffer\n wrapper node::Buffer::New\n"
+    "wrapper v8::internal::FunctionCallbackArguments::Call*\n wrapper "
+    "v8::internal::*HandleApiCall*\n"
     "wrapper v8::internal::Alloc*WithRetry\n wrapper v8::internal::AlignedAlloc*\n"
     "wrapper v8::internal::Zone::*\n wrapper v8::internal::AccountingAllocator::*\n"
     "wrapper v8::base::OS::Allocate\n wrapper v8::base::*PageAllocator::AllocatePages*\n"

@@ -18,6 +18,8 @@ struct sites {
     const struct rules *given; /* by --rules, or NULL */
     struct rules wrappers;     /* those that the process ran with */
     struct map verdicts;       /* by symbol */
+    struct map helpers;        /* by function */
+    bool has_helpers;
     const struct place **by_node, **by_call;
     struct place nowhere; /* stands for "none" in those two, where NULL is "not yet known" */
 };
@@ -45,6 +47,7 @@ struct sites *sites_open(struct profile *profile) {
 void sites_close(struct sites *sites) {
     if (!sites) return;
     map_free(&sites->verdicts);
+    map_free(&sites->helpers);
     free(sites->by_node);
     free(sites->by_call);
     free(sites);
@@ -84,12 +87,30 @@ static const struct place *find_site_in_call(struct sites *sites, uint32_t call)
     }
 }
 
+/* Finds the functions with no name that a wrapper of their own module calls, in any stack. */
+static void find_helpers(struct sites *sites) {
+    const struct stacks *stacks = sites->stacks;
+    array_each (node, &stacks->nodes) {
+        uint32_t outer = stacks->nodes.rows[node->true_parent].call;
+        uint32_t module = stacks->calls.rows[node->call].module;
+        if (!module || stacks->calls.rows[outer].module != module) continue;
+        const struct place *inner = symbols_function(sites->symbols, node->call);
+        if (!inner->symbol && is_wrapper(sites, symbols_function(sites->symbols, outer)) &&
+            symbols_function(sites->symbols, outer)->symbol)
+            *map_slot(&sites->helpers, (uintptr_t)inner->function) = 1;
+    }
+    sites->has_helpers = true;
+}
+
 /* In a stripped library the function that calls malloc is often a static one, with no name for a
- * rule to match, just inside the exported wrapper. */
+ * rule to match, just inside the exported wrapper. Another wrapper may jump to it, and is then on
+ * no stack. */
 static bool is_wrapper_helper(struct sites *sites, uint32_t node) {
     const struct node *nodes = sites->stacks->nodes.rows;
     const struct place *inner = symbols_function(sites->symbols, nodes[node].call);
     if (inner->symbol) return false;
+    if (!sites->has_helpers) find_helpers(sites);
+    if (map_get(&sites->helpers, (uintptr_t)inner->function)) return true;
     for (int depth = 0; depth < WRAPPER_HELPERS_MAX && (node = nodes[node].parent); depth++) {
         const struct call *call = &sites->stacks->calls.rows[nodes[node].call];
         if (sites->stacks->modules.rows[call->module].name != inner->module) return false;
@@ -99,11 +120,24 @@ static bool is_wrapper_helper(struct sites *sites, uint32_t node) {
     return false;
 }
 
+/* What a JIT leaves out of its map, inside code that it names, is its own: V8 runs a second copy of
+ * its built-in functions. */
+static bool is_jit_helper(struct sites *sites, uint32_t node) {
+    const struct node *nodes = sites->stacks->nodes.rows;
+    for (int depth = 0; depth < FALLBACK_DEPTH && (node = nodes[node].parent); depth++)
+        if (!sites->stacks->calls.rows[nodes[node].call].module &&
+            symbols_function(sites->symbols, nodes[node].call)->symbol)
+            return true;
+    return false;
+}
+
 static const struct place *site_in_node(struct sites *sites, uint32_t node) {
     uint32_t call = sites->stacks->nodes.rows[node].call;
     if (!sites->by_call[call]) sites->by_call[call] = find_site_in_call(sites, call);
     const struct place *site = sites->by_call[call];
-    bool helper = site != &sites->nowhere && !site->symbol && is_wrapper_helper(sites, node);
+    if (site == &sites->nowhere || site->symbol) return site;
+    bool helper = sites->stacks->calls.rows[call].module ? is_wrapper_helper(sites, node)
+                                                         : is_jit_helper(sites, node);
     return helper ? &sites->nowhere : site;
 }
 

@@ -144,6 +144,17 @@ bool locate_debug_file(struct elf_file *file, const struct debug_query *query, p
     return file->path != NULL;
 }
 
+struct image locate_symbols_for_rules(const struct image *image, const char *path) {
+    char folders[4 * PATH_MAX];
+    debug_folders_list(folders, sizeof folders, variable);
+    char *real = lrealpath(path);
+    struct image symbols = debug_symbols_suit_hooks(image)
+                               ? debug_symbols_open(image, real, folders)
+                               : (struct image){0};
+    free(real);
+    return symbols;
+}
+
 /* A module's own file */
 
 struct module_search {

@@ -32,3 +32,6 @@ bool locate_module(struct elf_file *file, const struct module *module, const str
 /* Prefers one with DWARF to one with only symbols. It asks debuginfod's servers last, and only
  * those of DEBUGINFOD_URLS. */
 bool locate_debug_file(struct elf_file *file, const struct debug_query *query, pid_t seen_as);
+
+/* The symbols that a process would add to this file's own for its hooks. See debug_symbols_open. */
+struct image locate_symbols_for_rules(const struct image *image, const char *path);

@@ -93,7 +93,8 @@ static void note_unnamed(struct symbols *symbols, const struct call *call) {
     if (why->text) limits_put(symbols->limits, *why);
     if (!call->module && call->address)
         limits_add(symbols->limits, LIMIT_JIT_UNNAMED,
-                   "some code that a JIT made has no names; it takes a /tmp/perf-PID.map, as from "
+                   "some code that a JIT made has no name, as no /tmp/perf-PID.map lists it; one "
+                   "comes from "
                    "node --perf-basic-prof or java -XX:+UnlockDiagnosticVMOptions "
                    "-XX:+DumpPerfMapAtExit");
 }

@@ -129,3 +129,8 @@ struct image debug_symbols_open(const struct image *image, const char *path, con
                ? search.found
                : debug_symbols_unpack(image);
 }
+
+bool debug_symbols_suit_hooks(const struct image *image) {
+    return !image_function(image, "gnu_get_libc_version").start &&
+           !image_function(image, "_dl_rtld_di_serinfo").start;
+}

@@ -30,3 +30,7 @@ bool debug_paths_each(const struct debug_query *query, const char *folders,
 struct image debug_symbols_unpack(const struct image *image);
 /* From a debug file, or else unpacked. */
 struct image debug_symbols_open(const struct image *image, const char *path, const char *folders);
+
+/* False for libc and the loader. A broad glob must not patch their insides just because their debug
+ * files are installed. */
+bool debug_symbols_suit_hooks(const struct image *image);

@@ -1,4 +1,5 @@
 #include "report/base/shorten.h"
+#include "report/query/helpers.h"
 #include "report/symbols/symbol_table.h"
 #include "report/text/tables.h"
 #include "tests/report/sample.h"
@@ -30,6 +31,35 @@ Test(wording, symbols_are_demangled_and_lose_the_compilers_suffixes) {
     cr_assert_str_eq(symbol_readable("_ZN4shop4cart3add17h0123456789abcdefE"), "shop::cart::add");
     cr_assert_str_eq(symbol_readable("_RNvNtCs1234_4shop4cart3add"), "shop::cart::add");
     cr_assert_str_eq(symbol_readable("main.serve"), "main.serve");
+    for (const char *const *copy = LIST("grow.part.0.isra.2.cold", "grow.cold.1", "grow.12",
+                                        "grow.__uniq.81.llvm.5", "grow.specialized.1", "grow@@V2");
+         *copy; copy++)
+        cr_assert_str_eq(symbol_readable(*copy), "grow");
+    for (const char *const *own = LIST("main.coldStart", "main.init.0", "main.part.Read",
+                                       "grow._omp_fn.1", "list__add", "_DYNAMIC", "_Reset");
+         *own; own++)
+        cr_assert_str_eq(symbol_readable(*own), *own);
+}
+
+Test(wording, a_symbol_that_nests_without_end_is_left_as_it_is) {
+    char *symbol = keep_for_test(xcalloc(200000, 1));
+    memset(mempcpy(symbol, "_Z1f", 4), 'P', 199990);
+    cr_assert_str_eq(symbol_readable(symbol), symbol);
+}
+
+static bool is_standard(const char *symbol, const char *function) {
+    return place_is_standard(&(struct place){function, symbol, .module = "shop"});
+}
+
+Test(wording, a_name_is_standard_by_its_own_language) {
+    cr_assert(is_standard("_RNv", "<u8 as alloc::vec::spec_from_elem::SpecFromElem>::from_elem"));
+    cr_assert(is_standard("_RNv", "<&mut alloc::string::String as core::fmt::Write>::write_str"));
+    cr_assert(is_standard("_RNv", "<hashbrown::raw::RawTable<shop::Item>>::reserve_rehash"));
+    cr_assert(is_standard("_RNv", "<I as core::iter::Iterator>::collect"));
+    cr_assert(is_standard("_RNv", "<[u8]>::to_vec"));
+    cr_assert(!is_standard("_RNv", "<shop::Cart as core::clone::Clone>::clone"));
+    cr_assert(!is_standard("_RNv", "<shop::Cart>::add"));
+    cr_assert(!is_standard("_ZN4core5World4loadEv", "core::World::load()"));
 }
 
 /* Its first two rows, and the rest. Frees the table. */

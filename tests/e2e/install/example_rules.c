@@ -1,5 +1,6 @@
 /* The rules of tools/rules/, each on its real program. */
 #include <signal.h>
+#include <unistd.h>
 
 #include "tests/support/harness.h"
 #include "tests/support/servers.h"
@@ -89,4 +90,50 @@ Test(example_rules, python_tags_strings_apart_from_bytes) {
     json_t *report = report_with_every_rule_matched();
     assert_between(row(report, "tags", "bytes"), "at_peak_bytes", 9 << 20, 10 << 20);
     assert_between(row(report, "tags", "strings"), "at_peak_bytes", 5 << 20, 6 << 20);
+}
+
+static json_t *php_keeping(int objects) {
+    struct paths found = find_paths(project_path("build/packages/usr/bin/php-cgi?*"));
+    needs(found.count > 0, "php-cgi");
+    write_file("a.php", text("<?php class P { public $v; }\n"
+                             "for ($i = 0; $i < %d; $i++) $kept['key' . $i] = new P;",
+                             objects));
+    assert_succeeded(run_with(.argv = LIST(found.path[0], "-n", "a.php"), .preload = true,
+                              .settings = LIST(rules_for("php"), "USE_ZEND_ALLOC=0")));
+    return report_with_every_rule_matched();
+}
+
+Test(example_rules, php_tags_objects_apart_from_arrays) {
+    json_int_t own = number_at(row(php_keeping(1), "tags", "arrays"), "at_peak_bytes");
+    json_t *report = php_keeping(10000);
+    /* An object of one property takes 56 bytes, and a slot of a hash table 40. */
+    assert_between(row(report, "tags", "objects"), "at_peak_bytes", 10000 * 56, 10000 * 80);
+    assert_between(row(report, "tags", "arrays"), "at_peak_bytes", own + 16000 * 40,
+                   own + 17000 * 40);
+}
+
+Test(example_rules, postgres_tags_a_sort_and_blames_no_allocator) {
+    struct paths found = find_paths(project_path("build/packages/usr/lib/postgresql/*/bin"));
+    needs(found.count > 0, "PostgreSQL");
+    /* It refuses root, and another user may be unable to reach the project's folder. */
+    const char *user = geteuid() ? "" : "setpriv --reuid=65534 --regid=65534 --clear-groups";
+    const char *commands = text(
+        "mkdir -m 777 own; chmod 755 .; cp \"$1\" \"$2\" own; cd own\n"
+        "%s \"$3/initdb\" --no-sync --no-locale -D data >/dev/null\n"
+        "%s env HEAPTAG_RULES=postgres.rules LD_PRELOAD=./libheaptag.so \"$3/postgres\" --single "
+        "-c jit=off -c enable_mergejoin=off -c work_mem=64MB -D data postgres; mv heaptag.out ..",
+        user, user);
+    assert_succeeded(run_with(
+            .argv = LIST("sh", "-ec", commands, "sh", libheaptag(),
+                         project_path("tools/rules/postgres.rules"), found.path[0]),
+            .input =
+                "create table t as select g, repeat('x', 500) || g m from generate_series(1, 8000) "
+                "g\n"
+                "select count(*) from (select g % 9 from t group by 1) s, t a join t b using (g)\n"
+                "prepare last as select g from t order by m offset 7999\nexecute last\n"));
+    json_t *report = report_with_every_rule_matched();
+    assert_between(row(report, "tags", "sorts"), "at_peak_bytes", 8000 * 500, 3 * 8000 * 500);
+    for (const char *const *helper = LIST("palloc", "palloc0", "MemoryContextAlloc"); *helper;
+         helper++)
+        cr_assert_null(find_row(report, "sites", *helper));
 }

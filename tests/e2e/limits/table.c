@@ -21,7 +21,7 @@ Test(limit_table, the_manual_has_the_table_as_it_is_now) {
 Test(limit_table, every_code_is_asserted_by_a_test_that_meets_it) {
     /* No test brings these about yet. The next test covers what the command makes of them. */
     const char *unmet = " counter_partial hooks_full inherited_unknown library_unhooked "
-                        "mappings_missed no_decoder no_unwinder present_unhooked symbols_unread ";
+                        "mappings_missed no_decoder no_unwinder present_unhooked ";
     for (size_t i = 0; i < LIMIT_COUNT; i++) {
         struct outcome found = run("grep", "-rqE", "--include=*.c", "--include=*.mjs",
                                    text("[\"[]%s(\\\\?\"|])", rows[i].code), project_path("tests"));
