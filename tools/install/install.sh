@@ -21,7 +21,7 @@ each_file() {
     "$1" 644 build/install/heaptag.bash share/bash-completion/completions/heaptag
     "$1" 644 build/install/heaptag.zsh "share/zsh/$zsh_folder/_heaptag"
     "$1" 644 build/page/notices.txt share/doc/heaptag/chart-licences.txt
-    # The library holds code of these three. Only Debian and Ubuntu keep their licences here.
+    # The library holds code of these four. Only Debian and Ubuntu keep their licences here.
     for part in libunwind libzydis libiberty liblzma; do
         file=/usr/share/doc/$part-dev/copyright
         [ ! -e "$file" ] || "$1" 644 "$file" "share/doc/heaptag/licences/$part.txt"

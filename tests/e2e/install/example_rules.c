@@ -105,11 +105,12 @@ static json_t *php_keeping(int objects) {
 
 Test(example_rules, php_tags_objects_apart_from_arrays) {
     json_int_t own = number_at(row(php_keeping(1), "tags", "arrays"), "at_peak_bytes");
-    json_t *report = php_keeping(10000);
-    /* An object of one property takes 56 bytes, and a slot of a hash table 40. */
-    assert_between(row(report, "tags", "objects"), "at_peak_bytes", 10000 * 56, 10000 * 80);
-    assert_between(row(report, "tags", "arrays"), "at_peak_bytes", own + 16000 * 40,
-                   own + 17000 * 40);
+    json_t *report = php_keeping(8193);
+    /* An object of one property takes 56 bytes, and a slot of a hash table 40. The peak is when the
+     * table doubles, and both the old and the new are held. */
+    assert_between(row(report, "tags", "objects"), "at_peak_bytes", 8193 * 56, 8193 * 80);
+    assert_between(row(report, "tags", "arrays"), "at_peak_bytes", own + 24000 * 40,
+                   own + 25200 * 40);
 }
 
 Test(example_rules, postgres_tags_a_sort_and_blames_no_allocator) {
