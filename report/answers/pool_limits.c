@@ -4,7 +4,7 @@
 
 #include "report/answers/limits.h"
 
-enum { HOOKS_NAMED = 4 };
+enum { HOOKS_NAMED = 4, FEW_PROCESSES = 3 };
 
 /* The same for two texts that differ only in their figures. */
 static uint64_t wording_of(const struct limit *limit) {
@@ -64,6 +64,15 @@ static void add_never_fired(const struct pool_limits *pool, struct limits *limit
                    count > HOOKS_NAMED ? name_printf(" and %zu more", count - HOOKS_NAMED) : "");
 }
 
+static const char *whose(const struct pool_limit *row) {
+    long long pid = row->pid;
+    if (row->processes == 1) return name_printf("pid %lld", pid);
+    if (row->processes > FEW_PROCESSES && !row->varies)
+        return name_printf("in %zu processes", row->processes);
+    return name_printf("pid %lld, and %s %zu more", pid,
+                       row->varies ? "much the same in" : "likewise", row->processes - 1);
+}
+
 static void add_pooled(const struct pool_limits *pool, const struct pool_limit *row,
                        struct limits *limits) {
     struct limit limit = row->limit;
@@ -83,11 +92,7 @@ static void add_pooled(const struct pool_limits *pool, const struct pool_limit *
         break;
     default:
         if (everywhere && !row->varies && limit.id != LIMIT_ABNORMAL_EXIT) break;
-        limit.text = row->processes == 1
-                         ? name_printf("pid %lld: %s", (long long)row->pid, limit.text)
-                         : name_printf("pid %lld, and %s %zu more: %s", (long long)row->pid,
-                                       row->varies ? "much the same in" : "likewise",
-                                       row->processes - 1, limit.text);
+        limit.text = name_printf("%s: %s", whose(row), limit.text);
     }
     limits_put(limits, limit);
 }

@@ -117,6 +117,7 @@ bool scene_open(struct scene *scene, const struct subject *subject, int64_t seq,
                             .seq = at_end ? SEQ_DEFAULT : when->seq,
                             .label = at_end ? NULL : when->label,
                             .parts_left = true};
+    struct map seen = {0};
     for (size_t i = 0; i < subject->members.count; i++) {
         const struct member *member = &subject->members.rows[i];
         struct role *role = &scene->roles[i];
@@ -128,8 +129,11 @@ bool scene_open(struct scene *scene, const struct subject *subject, int64_t seq,
         else if (when->seq)
             *role = role_beside(member, anchor, when, scene->label);
         scene->count[role->presence]++;
-        scene->processes += role->stop != NULL;
+        if (!role->stop) continue;
+        scene->processes++;
+        scene->pids += !(*map_slot(&seen, (uint64_t)member->header.pid))++ || member->header.forked;
     }
+    map_free(&seen);
     bound_peak(scene, subject);
     return true;
 }

@@ -27,6 +27,7 @@ struct scene {
     struct role *roles; /* one for each member */
     size_t count[PRESENCE_COUNT];
     size_t processes;  /* that were running or had ended */
+    size_t pids;       /* the same, but counting once a process that called exec */
     int64_t seq;       /* as it was asked for */
     const char *label; /* or NULL */
     /* What ended processes held counts as left, and not as live. The caller may clear this before

@@ -61,7 +61,8 @@ static json_t *run_json(const struct summary *summary, const struct shares *shar
                              step->reason, "label", step->label ? text_json(step->label) : NULL,
                              "time_us", step->time_us < 0 ? NULL : json_integer(step->time_us),
                              "live_bytes", (json_int_t)step->live_bytes));
-    return json_pack("{so sI sI sb}", "snapshots", steps, "seq", (json_int_t)shares->described,
+    return json_pack("{so sI sI sI sb}", "snapshots", steps, "pids",
+                     (json_int_t)summary->scene.pids, "seq", (json_int_t)shares->described,
                      "sample_bytes", (json_int_t)summary->scene.sample_bytes, "has_ended",
                      scene_has_ended(&summary->scene));
 }

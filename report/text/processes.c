@@ -59,11 +59,11 @@ static int by_program(const void *left, const void *right) {
 static void print_tree(const struct output *output, struct table *tree, struct layout layout,
                        const struct view *view) {
     layout.top = view->top ?: view->processes ? tree->count : view->ration->processes;
-    if (layout.top + 1 >= tree->count) layout.top = tree->count;
+    if (layout.top && layout.top + 1 >= tree->count) layout.top = tree->count;
     table_sort(tree, layout.measure);
     if (view->by_name) array_sort(tree, by_program);
     if (layout.top && !view->sorted) qsort(tree->rows, layout.top, sizeof *tree->rows, by_position);
-    print_table(output, tree, &layout);
+    if (layout.top) print_table(output, tree, &layout);
     table_free(tree);
 }
 

@@ -2,15 +2,15 @@
 
 enum { LINES_USUAL = 40 };
 
-/* The fullest first. */
+/* The fullest first: rows of tags, threads and sites; of scopes, hostcalls and processes. */
+#define RATION(tags, threads, sites, ...) \
+    { {[BY_TAG] = (tags), [BY_THREAD] = (threads), [BY_SITE] = (sites)}, __VA_ARGS__ }
 static const struct ration rations[] = {
-    {{[BY_TAG] = 5, [BY_THREAD] = 3, [BY_SITE] = 5}, .scopes = 5, .calls = 5, .processes = 5, true},
-    {{[BY_TAG] = 4, [BY_THREAD] = 2, [BY_SITE] = 5}, .scopes = 4, .calls = 3, .processes = 4, true},
-    {{[BY_TAG] = 3, [BY_THREAD] = 2, [BY_SITE] = 4}, .scopes = 3, .calls = 2, .processes = 3, true},
-    {{[BY_TAG] = 3, [BY_SITE] = 4}, .scopes = 3, .calls = 2, .processes = 3, true},
-    {{[BY_TAG] = 3, [BY_SITE] = 3}, .scopes = 3, .processes = 3},
-    {{[BY_TAG] = 2, [BY_SITE] = 3}, .scopes = 1, .processes = 2},
-    {{[BY_TAG] = 1, [BY_SITE] = 2}, .scopes = 1, .processes = 1},
+    RATION(5, 3, 5, 5, 5, 5, DETAIL_LOADS),  RATION(4, 2, 5, 4, 3, 4, DETAIL_LOADS),
+    RATION(3, 2, 4, 3, 2, 3, DETAIL_LOADS),  RATION(3, 0, 4, 3, 2, 3, DETAIL_LOADS),
+    RATION(3, 0, 3, 3, 0, 3, DETAIL_WAITS),  RATION(2, 0, 3, 1, 0, 2, DETAIL_WAITS),
+    RATION(2, 0, 3, 1, 0, 1, DETAIL_MEMORY), RATION(2, 0, 3, 0, 0, 0, DETAIL_MEMORY),
+    RATION(2, 0, 3, 0, 0, 0, DETAIL_LEAST),  RATION(0, 0, 2, 0, 0, 0, DETAIL_LEAST),
 };
 
 /* A line that is wider than the terminal takes several. */

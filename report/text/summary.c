@@ -8,8 +8,8 @@ struct output output_for(const struct output *output, const struct scene *scene,
                          const struct view *view) {
     struct output result = *output;
     result.whole_names = view->whole_names;
-    if (scene->processes > 1 && scene->count[PRESENCE_ENDED])
-        result.held = scene->parts_left ? HELD_LIVE_AND_LEFT : HELD_LEFT;
+    if (scene->heap.left_bytes) result.held = HELD_LIVE_AND_LEFT;
+    if (scene->processes > 1 && scene_has_ended(scene)) result.held = HELD_LEFT;
     return result;
 }
 
@@ -50,21 +50,9 @@ static const char *headline_of_one(const struct summary *summary) {
                        describe_moment(&summary->moment));
 }
 
-/* A process that calls exec has a trace for each image. */
-static size_t count_pids(const struct summary *summary) {
-    struct map seen = {0};
-    size_t count = 0;
-    array_each (standing, &summary->standings) {
-        const struct trace_header *header = &standing->member->header;
-        count += !(*map_slot(&seen, (uint64_t)header->pid))++ || header->forked;
-    }
-    map_free(&seen);
-    return count;
-}
-
 static const char *headline_of_many(const struct summary *summary) {
     const struct scene *scene = &summary->scene;
-    size_t running = scene->count[PRESENCE_RUNNING], processes = count_pids(summary);
+    size_t running = scene->count[PRESENCE_RUNNING], processes = scene->pids;
     const char *live = format_bytes(scene->heap.live_bytes, false);
     const char *state = processes == 1 ? "ended" : "all ended";
     const char *held = name_printf("0 B live, %s%s left at their ends", about(scene), live);
@@ -109,11 +97,12 @@ static void add_site(struct list *list, const struct scene *scene, const struct 
     const char *where = has_line ? whereabouts(row->site, !row->several_lines) : NULL;
     uint32_t holders =
         counter == COUNTER_LIVE_BYTES ? row->live_holders : row->holders - row->live_holders;
+    const char *whose =
+        counter == COUNTER_AT_PEAK_BYTES ? "" : name_printf(" in %s", format_processes(holders));
     list_add(
         list, ';',
-        name_printf("%s%s %s%s in %s%s", lead, name_within(output, row->name, SITE_WIDTH),
-                    about(scene), format_bytes(row->counts.of[counter], false),
-                    format_processes(holders),
+        name_printf("%s%s %s%s%s%s", lead, name_within(output, row->name, SITE_WIDTH), about(scene),
+                    format_bytes(row->counts.of[counter], false), whose,
                     where ? name_printf(" (%s)", name_within(output, where, SITE_WIDTH)) : ""));
 }
 
@@ -130,6 +119,16 @@ static void print_largest_sites(const struct output *output, const struct summar
     add_site(&list, &summary->scene, largest_site(sites, COUNTER_LIVE_BYTES, first, 2),
              COUNTER_LIVE_BYTES, "");
     add_site(&list, &summary->scene, left, COUNTER_LEFT_BYTES, first ? "most left: " : "");
+    list_end(&list);
+}
+
+/* The sites are sorted by the peak. */
+static void print_peak_sites(const struct output *output, const struct summary *summary) {
+    const struct table *sites = &summary->tables[BY_SITE];
+    if (!sites->count) return;
+    struct list list = list_begin(output, STYLE_BOLD, "most at the peak");
+    for (size_t i = 0; i < sites->count && i < 2; i++)
+        add_site(&list, &summary->scene, &sites->rows[i], COUNTER_AT_PEAK_BYTES, "");
     list_end(&list);
 }
 
@@ -169,11 +168,12 @@ static void print_lead(const struct output *output, struct summary *summary,
     if (scene->seq == SEQ_DEFAULT ||
         (!many && summary->moment.snapshot == trace_last(&summary->moment.profile->trace)))
         print_growth(output, &summary->memory.growth);
+    if (many && summary->mostly_freed) print_peak_sites(output, summary);
     if (many && !summary->mostly_freed) print_largest_sites(output, summary);
     if (!view->only && !view->processes && !view->mappings)
         print_perf(output, &summary->timing, many ? NULL : describe_peak(scene));
-    if (many) print_counts(output, scene);
-    print_memory(output, &summary->memory);
+    if (many && view->ration->detail >= DETAIL_MEMORY) print_counts(output, scene);
+    if (view->ration->detail >= DETAIL_MEMORY) print_memory(output, &summary->memory);
     print_inherited(output, summary);
     print_other_runs(output, summary->subject);
 }
@@ -220,7 +220,8 @@ static void print_whole(const struct output *output, void *answer, const struct 
     }
 
     fputc('\n', output->stream);
-    if (timed) print_waits(output, &summary->timing, view->ration->loads);
+    if (timed && view->ration->detail >= DETAIL_WAITS)
+        print_waits(output, &summary->timing, view->ration->detail >= DETAIL_LOADS);
     if (!view->only && !view->processes && summary->has_change && summary->scene.seq)
         print_change_headline(output, &summary->change);
     print_limits(output, summary_limits(summary), LIMITS_SHOWN);

@@ -4,11 +4,14 @@
 #include "report/query/table.h"
 #include "report/text/output.h"
 
+/* The lines beside the tables. Each level has those of the ones before it. */
+enum detail { DETAIL_LEAST, DETAIL_MEMORY, DETAIL_WAITS, DETAIL_LOADS };
+
 /* How many rows each table gets among the others. A table with none is left out. */
 struct ration {
     size_t rows[GROUPING_COUNT];
     size_t scopes, calls, processes;
-    bool loads; /* the lines on module loads are there */
+    enum detail detail;
 };
 
 /* Which tables an answer's text has. With no choice made, all the usual ones, cut to a screen. */

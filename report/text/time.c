@@ -125,7 +125,8 @@ void print_entries(const struct output *output, const struct timing *timing,
                    const struct view *view) {
     size_t chosen = view->top ?: view->entries ? ENTRIES_ALONE : 0;
     size_t calls = chosen ?: view->ration->calls;
-    print_scopes(output, timing, chosen ?: view->ration->scopes, view->entry_sort);
+    size_t scopes = chosen ?: view->ration->scopes;
+    if (scopes) print_scopes(output, timing, scopes, view->entry_sort);
     if (calls && (view->entries || timing_has_scopes(timing)))
         print_calls(output, timing, calls, view->entry_sort);
 }

@@ -86,12 +86,12 @@ function timeFigure(label, summary) {
         [`${label} p99`, formatUs(summary.p99_us), `p50 ${formatUs(summary.p50_us)}, worst ${formatUs(summary.worst_us)}`];
 }
 
-/** The page's heading, and the facts after it. @param {Report} report @returns {[string, string[]]} */
-function titleOf({ process, processes = [], running, ended = 0 }) {
-    if (running === undefined) return [process.program, [`pid ${process.pid}`, describeState(process)]];
+/** The page's heading, and the facts after it. @param {PageData} data @returns {[string, string[]]} */
+function titleOf({ report: { process, processes = [], running = 0 }, extras: { run } }) {
+    if (!run) return [process.program, [`pid ${process.pid}`, describeState(process)]];
     const programs = [...new Set([process, ...processes].map(({ program }) => program))];
     return [programs.slice(0, 2).join(", ") + (programs.length > 2 ? ` and ${programs.length - 2} more` : ""),
-        [formatProcesses(running + ended), !running ? "all ended" : ended ? `${formatCount(running)} running` : "all running"]];
+        [formatProcesses(run.pids), !running ? "all ended" : running < run.pids ? `${formatCount(running)} running` : "all running"]];
 }
 
 /** @param {Report} report @param {string} when @returns {[string, string, string] | false} */
@@ -106,10 +106,11 @@ function rssFigure({ rss, rss_bytes: bytes, timeline, running }, when) {
 
 /** Call before any filter is set, because the findings are of the whole heap.
  * @param {PageData} data @param {HeapView} view */
-export function showHeadline({ report, extras: { start_unix_us: startUs } }, view) {
+export function showHeadline(data, view) {
+    const { report, extras: { start_unix_us: startUs } } = data;
     const { process, heap } = report;
     const snapshot = view.snapshots[view.described];
-    const [title, about] = titleOf(report);
+    const [title, about] = titleOf(data);
     const peakMost = heap.peak_most_bytes ?? heap.peak_bytes;
     const peakRange = [...new Set([heap.peak_bytes, peakMost].map(formatBytes))].join(" to ");
     /** @param {number} [error] */

@@ -10,7 +10,7 @@ interface PageData {
         rss_labels: Record<string, string>;
         records: TimedRecord[];
         /** On a page of several processes, whose `report` is the `merged` of `report --json`. */
-        run?: { snapshots: Snapshot[]; seq: number; sample_bytes: number; has_ended: boolean };
+        run?: { snapshots: Snapshot[]; pids: number; seq: number; sample_bytes: number; has_ended: boolean };
     };
 }
 

@@ -230,7 +230,7 @@ Test(agreement, every_output_gives_a_pool_the_same_live_bytes_and_its_killed_wor
     const char *folder = "heaptag.out";
     json_t *answers[] = {merged_of("report", folder), merged_of("diff", folder),
                          member(mcp_answer("summary", ""), "merged")};
-    for (size_t i = 0; i < sizeof answers / sizeof *answers; i++) {
+    for (size_t i = 0; i < 3; i++) {
         assert_number(member(answers[i], "heap"), "live_bytes", LIVE);
         assert_number(row(answers[i], "sites", "leak"), "left_bytes", MB);
         assert_limit(answers[i], "abnormal_exit");

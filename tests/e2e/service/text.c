@@ -36,7 +36,7 @@ static size_t count_lines(const char *whole) {
     return count;
 }
 
-Test(text_report, a_process_with_every_kind_of_table_fits_forty_lines) {
+Test(text_report, a_process_with_every_kind_of_table_fits_forty_lines_or_its_terminal) {
     struct process rich =
         start_with(.argv = LIST(fixture("answers/rich"), "idle"), .preload = true);
     wait_for_output(rich, "ready");
@@ -44,5 +44,12 @@ Test(text_report, a_process_with_every_kind_of_table_fits_forty_lines) {
     const char *report = heaptag_text("report", "heaptag.out");
     cr_assert_leq(count_lines(report), 40, "%s", report);
     assert_contains(report, "  call site\n");
+    /* `script` gives it a terminal, whose size `stty` sets. */
+    const char *small = output_of(
+        run(needs_program("script"), "-qec",
+            text("stty rows 24 cols 200; '%s' report heaptag.out", project_path("build/heaptag")),
+            "/dev/null"));
+    cr_assert_lt(count_lines(small), 24, "%s", small);
+    assert_contains(small, "call site");
     cr_assert_gt(count_lines(heaptag_text("report", "heaptag.out", "--top", "5")), 40);
 }

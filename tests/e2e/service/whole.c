@@ -44,7 +44,7 @@ Test(service, what_replaced_workers_left_is_named_though_they_hold_nothing) {
     struct process master = start_pool("f1xf2xf3xf4xf5xf6xf7x");
     const char *report = heaptag_text("report", "heaptag.out", "--top", "1");
     assert_contains(report, "most left: leak 7.0 MB in 7 processes (pool.c:");
-    assert_contains(report, "0 B     7.0 MB      1.0 MB           14  other  7 more, with their");
+    assert_contains(report, "0 B     7.0 MB      1.0 MB           14  other  7 more, top peak\n");
     stop_pool(master);
 }
 

@@ -42,7 +42,7 @@ function markSnapshots({ ctx: context, bbox, valToPos }, snapshots, xs) {
 
 /** The peak can fall between two points, so it has a line of its own.
  * @param {uPlot} chart @param {HeapView} view @param {number} bytes */
-function markPeak({ ctx: context, bbox, valToPos }, { peakSpan, about }, bytes) {
+function markPeak({ ctx: context, bbox, valToPos }, { peakSpan, about, several }, bytes) {
     const y = valToPos(bytes, "y", true);
     context.save();
     markingPen(context, "--faint");
@@ -51,7 +51,7 @@ function markPeak({ ctx: context, bbox, valToPos }, { peakSpan, about }, bytes) 
     context.lineTo(bbox.left + bbox.width, y);
     context.stroke();
     context.textAlign = "center";
-    context.fillText(printable(`heap peak${peakSpan}: ${about}${formatBytes(bytes)}`), bbox.left + bbox.width / 2, y - 2);
+    context.fillText(printable(`heap peak${peakSpan}: ${several ? "at least " : ""}${about}${formatBytes(bytes)}`), bbox.left + bbox.width / 2, y - 2);
     context.restore();
 }
 
