@@ -176,3 +176,25 @@ Test(service, a_rule_is_unmatched_only_if_no_process_matched_it) {
         cr_assert_not(contains(answers[i], "function leak"), "%s", answers[i]);
     }
 }
+
+/* As a signal to every process would: one snapshot each, with no label. */
+static void snapshot_each_running(void) {
+    struct paths ledgers = find_paths("heaptag.out/*.live");
+    for (size_t i = 0; i < ledgers.count; i++) heaptag_text("snapshot", ledgers.path[i]);
+}
+
+Test(service, with_no_labels_a_number_is_the_same_round_in_every_worker) {
+    struct process master = start_pool("f1");
+    snapshot_each_running();
+    order("f122");
+    snapshot_each_running();
+    order("x2222");
+    snapshot_each_running();
+    assert_number(merged_of("diff", "heaptag.out", "--from", "1", "--to", "2"), "live_bytes",
+                  3 * MB);
+    json_t *later = merged_of("diff", "heaptag.out", "--from", "2", "--to", "3");
+    assert_number(later, "live_bytes", (4 - 2) * MB);
+    assert_number(later, "left_bytes", 2 * MB);
+    assert_no_limit(later, "processes_unseen");
+    stop_pool(master);
+}
