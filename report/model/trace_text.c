@@ -14,13 +14,20 @@ bool is_gzip(const struct mapping *file) {
     return file->size >= 2 && memcmp(file->bytes, "\x1f\x8b", 2) == 0;
 }
 
+/* From zlib 1.3.2 each read clears the error of a file that is cut off, so the first is kept. */
+static int read_chunk(gzFile source, char *chunk, int *error) {
+    int got = gzread(source, chunk, CHUNK_BYTES);
+    if (*error == Z_OK) gzerror(source, error);
+    return got;
+}
+
 /* It stops inside a line that is too long, which the parser then refuses. */
 static bool inflate_into(int copy, gzFile source, enum text_extent extent, const char *path,
-                         struct failure *failure) {
+                         int *error, struct failure *failure) {
     char chunk[CHUNK_BYTES];
     size_t size = 0;
     size_t line_bytes = 0;
-    for (int got; line_bytes <= TRACE_LINE_MAX && (got = gzread(source, chunk, CHUNK_BYTES)) > 0;) {
+    for (int got; line_bytes <= TRACE_LINE_MAX && (got = read_chunk(source, chunk, error)) > 0;) {
         if ((size += (size_t)got) > TRACE_INFLATED_MAX)
             return fail(failure, "%s: it holds over %d GB, too much to read compressed; gunzip it",
                         path, TRACE_INFLATED_MAX >> 30);
@@ -36,12 +43,12 @@ static bool inflate_file(struct mapping *text, const char *path, enum text_exten
                          struct limits *limits, struct failure *failure) {
     gzFile source = gzopen(path, "rbe");
     int copy = source ? memfd_create("trace", MFD_CLOEXEC) : -1;
-    bool good = copy >= 0 ? inflate_into(copy, source, extent, path, failure)
+    int error = Z_OK;
+    bool good = copy >= 0 ? inflate_into(copy, source, extent, path, &error, failure)
                           : fail(failure, "%s: %s", path, strerror(errno));
     if (good && !mapping_open(text, copy, PROT_READ))
         good = fail(failure, "%s: %s", path, strerror(errno));
-    int error = Z_OK;
-    if (good) gzerror(source, &error);
+    if (!good) error = Z_OK;
     if (error && !text->size)
         good = fail(failure, "%s: its compressed data is cut off or damaged", path);
     else if (error == Z_BUF_ERROR)

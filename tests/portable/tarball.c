@@ -138,6 +138,17 @@ Test(portable, the_ledger_of_a_killed_program_opens) {
     assert_tag_holds(report("heaptag.out"), "early", 1, 3333);
 }
 
+/* The tarball's zlib is not the one that the other tests use. */
+Test(portable, a_gzipped_trace_passes_a_gate_only_if_it_is_whole) {
+    profile("--", "/program", "counts");
+    assert_succeeded(
+        run("sh", "-ec", "gzip -c heaptag.out/*.jsonl >whole.gz; head -c -4 whole.gz >cut.gz"));
+    assert_succeeded(run(IN_ROOT, TOOL, "check", "whole.gz", "--peak", "1g"));
+    struct outcome cut = run(IN_ROOT, TOOL, "check", "cut.gz", "--peak", "1g");
+    assert_status(cut, 2);
+    assert_contains(cut.err, "cut off");
+}
+
 Test(portable, the_page_and_a_pprof_profile_are_written) {
     profile("--", "/program", "counts");
     assert_succeeded(run(IN_ROOT, TOOL, "report", "heaptag.out", "--html", "page.html"));
