@@ -83,9 +83,9 @@ Test(example_rules, sqlite_matches_every_rule_when_it_only_reads) {
 
 Test(example_rules, python_tags_strings_apart_from_bytes) {
     assert_succeeded(
-        run_with(.argv =
-                     LIST(needs_program("python3"), "-c",
-                          "b = open('/dev/zero', 'rb').read(9 << 20); s = 'ab'.center(5 << 20)"),
+        run_with(.argv = LIST(
+                     needs_program("python3"), "-c",
+                     "import mmap; b = mmap.mmap(-1, 9 << 20).read(); s = 'ab'.center(5 << 20)"),
                  .preload = true, .settings = LIST(rules_for("python"), "PYTHONMALLOC=malloc")));
     json_t *report = report_with_every_rule_matched();
     assert_between(row(report, "tags", "bytes"), "at_peak_bytes", 9 << 20, 10 << 20);
