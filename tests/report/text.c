@@ -3,6 +3,7 @@
 #include "report/symbols/symbol_table.h"
 #include "report/text/tables.h"
 #include "tests/report/sample.h"
+#include "tests/support/process.h"
 
 TestSuite(wording, .timeout = 60);
 
