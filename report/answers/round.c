@@ -4,6 +4,7 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "report/query/seal.h"
 #include "tagger/format/ledger.h"
 
 bool is_label(const char *text) {
@@ -72,6 +73,13 @@ bool round_take(struct round *round, const struct subject *subject, const char *
         return fail(failure, "%s: none of the run's processes is running", subject->folder);
     return fail(failure, "%s: the process is not running (%s)", trace->path,
                 describe_fate(trace->fate, trace->signal));
+}
+
+bool round_seal(const struct round *round, struct failure *failure) {
+    bool good = true;
+    array_each (shot, &round->shots)
+        good &= seal_in_passing(&(struct selection){.target = shot->member->path}, failure);
+    return good;
 }
 
 void round_free(struct round *round) {

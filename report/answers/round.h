@@ -21,4 +21,6 @@ bool is_label(const char *text);
  * Free the round whether or not this succeeds. */
 bool round_take(struct round *round, const struct subject *subject, const char *label,
                 struct failure *failure);
+/* Stores names in the traces that got a snapshot. Those stand whether or not this succeeds. */
+bool round_seal(const struct round *round, struct failure *failure);
 void round_free(struct round *round);

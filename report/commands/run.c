@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "report/commands/inquiry.h"
-#include "report/commands/seal.h"
 #include "report/commands/setup.h"
 #include "report/launch/launch.h"
+#include "report/query/seal.h"
 
 static int status;
 
@@ -71,7 +71,8 @@ static bool run(void *context, char **program, struct failure *failure) {
         explain_no_trace(folder.path, &settings);
         out_folder_abandon(&folder);
     } else {
-        seal_in_passing(&(struct selection){.target = folder.path, .run = run_id});
+        if (!seal_in_passing(&(struct selection){.target = folder.path, .run = run_id}, failure))
+            complain("%s", failure->text);
         if (!options->quiet) print_run_summary(folder.path, run_id);
     }
     status = child_pass_on(&ending);

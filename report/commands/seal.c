@@ -1,19 +1,9 @@
-#include "report/commands/seal.h"
-
 #include <limits.h>
 
 #include "report/base/format.h"
 #include "report/base/printable.h"
 #include "report/commands/command.h"
 #include "report/query/seal.h"
-
-void seal_in_passing(const struct selection *selection) {
-    struct seal_tally tally = {0};
-    struct failure failure;
-    if (!seal_selection(selection, &tally, &failure))
-        complain("names were not stored in the trace: %s", failure.text);
-    free(tally.limits.rows);
-}
 
 static bool run(void *options __attribute__((unused)), char **operands, struct failure *failure) {
     struct seal_tally tally = {0};

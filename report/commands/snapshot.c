@@ -1,7 +1,7 @@
 #include "report/answers/round.h"
 #include "report/base/progress.h"
 #include "report/commands/inquiry.h"
-#include "report/commands/seal.h"
+#include "report/query/seal.h"
 
 struct options {
     struct inquiry inquiry; /* first, for the options that it shares */
@@ -48,7 +48,8 @@ static bool take_alone(pid_t pid, struct failure *failure) {
     const char *path;
     if (!process_snapshot(pid, &seq, &path, failure)) return false;
     print_shot(seq, path);
-    seal_in_passing(&(struct selection){.target = path});
+    if (!seal_in_passing(&(struct selection){.target = path}, failure))
+        complain("%s", failure->text);
     return true;
 }
 
@@ -61,8 +62,8 @@ static bool run(void *context, char **operands, struct failure *failure) {
     struct round round = {0};
     bool good = subject_open(&subject, &options->inquiry.selection, failure) &&
                 round_take(&round, &subject, options->label, failure) && print(&round, failure);
-    array_each (shot, &round.shots)
-        seal_in_passing(&(struct selection){.target = shot->member->path});
+    struct failure unsealed;
+    if (!round_seal(&round, &unsealed)) complain("%s", unsealed.text);
     round_free(&round);
     subject_free(&subject);
     return good;

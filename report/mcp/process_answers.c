@@ -1,6 +1,7 @@
 /* The tools `perf`, `snapshot` and `processes`. */
 #include "report/answers/limits.h"
 #include "report/answers/round.h"
+#include "report/base/printable.h"
 #include "report/json/json.h"
 #include "report/mcp/bound.h"
 #include "report/mcp/call.h"
@@ -93,6 +94,8 @@ json_t *answer_snapshot(const struct tool_call *call, struct subject *subject,
     json_t *answer = round_take(&round, subject, name_given(call, "label"), failure)
                          ? round_json(&round, subject, failure)
                          : NULL;
+    struct failure unsealed;
+    if (!round_seal(&round, &unsealed)) complain("%s", unsealed.text);
     round_free(&round);
     return answer;
 }

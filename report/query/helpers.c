@@ -81,18 +81,26 @@ static bool is_standard_crate(const char *path) {
     return STARTS_WITH_ANY(path, "std::", "core::", "alloc::", "hashbrown::");
 }
 
-/* A method is "<TYPE as TRAIT>::name". A standard trait's code is the program's own only if the
- * type is, and alloc's traits are implemented once for all types. */
+/* In "<TYPE as TRAIT>::name", the trait; NULL in "<TYPE>::name". The type may hold others. */
+static const char *trait_of(const char *method) {
+    int depth = 1;
+    for (const char *at = method + 1; *at && depth; at++) {
+        depth += (*at == '<') - (*at == '>' && at[-1] != '-');
+        if (depth == 1 && starts_with(at, " as ")) return at + strlen(" as ");
+    }
+    return NULL;
+}
+
+/* A standard trait's code is the program's own only if the type is; but alloc's traits are
+ * implemented once for all types. */
 static bool is_standard_rust(const char *function) {
     if (*function != '<') return is_standard_crate(function);
-    const char *type = function + strspn(function, "<&[*");
-    const char *trait = strstr(type, " as ");
+    const char *type = function + strspn(function, "<&");
     if (STARTS_WITH_ANY(type, "mut ", "dyn ")) type += strlen("mut ");
-    if (is_standard_crate(type)) return true;
-    const char *path = strstr(type, "::");
-    if (!trait) return !path || path > strchr(type, '>');
-    const char *trait_path = trait + strlen(" as ");
-    return starts_with(trait_path, "alloc::") || (is_standard_crate(trait_path) && path > trait);
+    bool own_type = type[strcspn(type, ":<>[(* ")] == ':' && !is_standard_crate(type);
+    const char *trait = trait_of(function);
+    if (!trait) return !own_type;
+    return starts_with(trait, "alloc::") || (is_standard_crate(trait) && !own_type);
 }
 
 static bool is_standard_name(const struct place *place) {
@@ -106,6 +114,9 @@ static bool is_standard_name(const struct place *place) {
 }
 
 bool place_is_standard(const struct place *place) {
+    if (STARTS_WITH_ANY(place->module, "libgphobos", "libgdruntime", "libphobos2", "libdruntime",
+                        "libgnat-", "libstd-"))
+        return true;
     return (place->symbol && is_standard_name(place)) ||
            (place->file && source_is_standard(place->file));
 }

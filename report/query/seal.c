@@ -66,3 +66,10 @@ bool seal_selection(const struct selection *selection, struct seal_tally *tally,
     roster_free(&roster);
     return good;
 }
+
+bool seal_in_passing(const struct selection *selection, struct failure *failure) {
+    struct seal_tally tally = {0};
+    bool good = seal_selection(selection, &tally, failure);
+    free(tally.limits.rows);
+    return good || fail(failure, "names were not stored in the trace: %s", failure->text);
+}

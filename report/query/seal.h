@@ -14,3 +14,5 @@ struct seal_tally {
 /* Goes on past a trace that can't be written, and then fails with the first such cause. */
 bool seal_selection(const struct selection *selection, struct seal_tally *tally,
                     struct failure *failure);
+/* The same, for a command that has another job. The failure says that it is about names. */
+bool seal_in_passing(const struct selection *selection, struct failure *failure);

@@ -108,10 +108,20 @@ static bool is_cxx(Dwarf_Die *die) {
            language == DW_LANG_C_plus_plus_14;
 }
 
+/* In Rust's older symbols every closure is "{{closure}}", but its DWARF numbers them. */
+static const char *numbered_closure(const char *symbol, const char *plain) {
+    static const char any[] = "{{closure}}";
+    const char *name = starts_with(plain, "{closure#") ? symbol_readable(symbol) : "";
+    if (!ends_with(name, any)) return NULL;
+    return name_printf("%.*s%.*s", (int)(strlen(name) - strlen(any)), name,
+                       (int)strcspn(plain, "<"), plain);
+}
+
 const char *die_qualified_name(Dwarf_Die *function) {
     Dwarf_Die die = declaration_of(*function);
     const char *plain = string_of(function, DW_AT_name);
-    if (!plain || linkage_name(function) || !is_cxx(&die)) return NULL;
+    if (plain && linkage_name(function)) return numbered_closure(linkage_name(function), plain);
+    if (!plain || !is_cxx(&die)) return NULL;
     const char *name = plain;
     Dwarf_Die scopes[SCOPES_MAX];
     size_t count = scopes_around(&die, scopes);

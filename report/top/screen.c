@@ -73,6 +73,8 @@ static void take_snapshot(struct screen *screen) {
     else
         screen->notice = name_printf("Snapshot %lld added to %s", (long long)round.shots.rows->seq,
                                      lbasename(round.shots.rows->member->path));
+    if (!round_seal(&round, &failure))
+        screen->notice = name_printf("%s; %s", screen->notice, failure.text);
     round_free(&round);
     subject_free(&subject);
 }

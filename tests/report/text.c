@@ -59,6 +59,8 @@ Test(wording, a_name_is_standard_by_its_own_language) {
     cr_assert(is_standard("_RNv", "<I as core::iter::Iterator>::collect"));
     cr_assert(is_standard("_RNv", "<[u8]>::to_vec"));
     cr_assert(!is_standard("_RNv", "<shop::Cart as core::clone::Clone>::clone"));
+    cr_assert(is_standard("_RNv", "<[shop::Item]>::sort_by::<<shop::A as shop::B>::c>"));
+    cr_assert(!is_standard("_RNv", "<alloc::vec::Vec<u8> as shop::Pack>::pack"));
     cr_assert(!is_standard("_RNv", "<shop::Cart>::add"));
     cr_assert(!is_standard("_ZN4core5World4loadEv", "core::World::load()"));
 }

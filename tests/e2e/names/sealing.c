@@ -144,6 +144,22 @@ Test(sealing, a_sealer_that_dies_in_the_middle_of_a_line_costs_the_process_nothi
     }
 }
 
+Test(sealing, a_sealer_that_is_killed_as_it_copies_leaves_a_finished_trace_as_it_was) {
+    write_game();
+    script("cc -O2 -g game.c -o game");
+    run_unsealed("./game");
+    const char *before = read_file(only_trace());
+    for (const char *const *call = LIST("write", "fsync", "/^rename"); *call; call++) {
+        struct outcome outcome =
+            run(needs_program("strace"), "-o", "log", "-e", text("inject=%s:signal=KILL", *call),
+                project_path("build/heaptag"), "seal", "heaptag.out");
+        cr_assert_eq(outcome.signal, SIGKILL, "at %s", *call);
+        cr_assert_str_eq(read_file(only_trace()), before);
+    }
+    script("heaptag seal heaptag.out; rm game");
+    assert_cache_is_named(heaptag_json("report", "heaptag.out"));
+}
+
 Test(sealing, without_room_it_says_so_and_leaves_the_trace_as_it_was) {
     write_game();
     script("cc -O2 -g game.c -o game");
