@@ -108,16 +108,22 @@ const char *symbols_open_file(const struct link_map *module, const struct module
     return why && !*module->l_name ? open_path(module, "/proc/self/exe", image) : why;
 }
 
-void symbols_fingerprint(const struct link_map *module, struct module_record *facts) {
+static bool fingerprint_path(const struct link_map *module, const char *path,
+                             struct module_record *facts) {
     struct image image;
     struct stat status = {0};
-    if (facts->build_id_length || !symbols_have_file(module) ||
-        OS_CALL(SYS_newfstatat, AT_FDCWD, facts->path, &status, 0) < 0 ||
-        open_path(module, facts->path, &image))
-        return;
+    if (OS_CALL(SYS_newfstatat, AT_FDCWD, path, &status, 0) < 0 || open_path(module, path, &image))
+        return false;
     uint64_t fingerprint = image_fingerprint(&image, status.st_mtime);
     memcpy(facts->build_id, &fingerprint, sizeof fingerprint);
     os_unmap_file(image.file);
+    return true;
+}
+
+void symbols_fingerprint(const struct link_map *module, struct module_record *facts) {
+    if (facts->build_id_length || !symbols_have_file(module)) return;
+    if (!fingerprint_path(module, facts->path, facts) && !*module->l_name)
+        fingerprint_path(module, "/proc/self/exe", facts);
 }
 
 struct export_visit {

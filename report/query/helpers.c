@@ -100,11 +100,14 @@ static bool is_standard_rust(const char *function) {
     bool own_type = type[strcspn(type, ":<>[(* ")] == ':' && !is_standard_crate(type);
     const char *trait = trait_of(function);
     if (!trait) return !own_type;
-    return starts_with(trait, "alloc::") || (is_standard_crate(trait) && !own_type);
+    /* Such as "<[_]>::to_vec_in::ConvertVec", which a slice's method declares. */
+    return STARTS_WITH_ANY(trait, "alloc::", "<[") || (is_standard_crate(trait) && !own_type);
 }
 
 static bool is_standard_name(const struct place *place) {
     const char *function = place->function;
+    /* It is in every program, but as the C library's code. */
+    if (strcmp(function, "_start") == 0) return true;
     if (symbol_is_rust(place->symbol)) return is_standard_rust(function);
     if (starts_with(place->symbol, "_D")) return STARTS_WITH_ANY(function, "std.", "core.", "rt.");
     if (strcmp(place->module, "(unknown)") == 0)

@@ -1,6 +1,4 @@
-#include "tagger/cpu/cpu.h"
-
-/* 0x1f80 is the usual MXCSR. */
+/* cpu_call_on_stack, which cpu.h describes. 0x1f80 is the usual MXCSR. */
 __asm__(".pushsection .text\n"
         ".globl cpu_call_on_stack\n"
         ".hidden cpu_call_on_stack\n"
