@@ -57,11 +57,12 @@ void memory_sum_add(struct memory_sum *sum, struct moment *moment) {
     *map_slot(&sum->presence, (uint64_t)header->pid) = moment->emptied ? ENDED : RUNNING;
     if (moment->snapshot->mapped_peak_bytes > sum->highest_mapped_bytes)
         sum->highest_mapped_bytes = moment->snapshot->mapped_peak_bytes;
-    timeline_sum_add(&sum->timeline, &timeline, header->start_unix_us, ended,
-                     parent == ABSENT ? 0 : inherited_mapped_bytes(trace));
-    growth_sum_add(&sum->growth,
-                   (struct process_growth){growth_of(moment, &timeline, sum->last_us), header->pid,
-                                           header->ppid, header->start_unix_us, ended});
+    int64_t parents_bytes = parent == ABSENT ? 0 : inherited_mapped_bytes(trace);
+    timeline_sum_add(&sum->timeline, &timeline, header->start_unix_us, ended, parents_bytes);
+    struct growth growth = growth_of(moment, &timeline, sum->last_us);
+    growth.mapped.live_bytes = sane_figure(growth.mapped.live_bytes - parents_bytes);
+    growth_sum_add(&sum->growth, (struct process_growth){growth, header->pid, header->ppid,
+                                                         header->start_unix_us, ended});
     if (sum->count++) return timeline_free(&timeline);
     sum->first = (struct memory){.rss = rss_account_at(trace, moment->snapshot),
                                  .mappings = mappings_at(moment),
@@ -88,6 +89,8 @@ struct memory memory_sum_close(struct memory_sum *sum) {
     struct memory memory = sum->count > 1 ? all : sum->first;
     memory_free(sum->count > 1 ? &sum->first : &all);
     if (sum->count) memory.growth = growth_sum_close(&sum->growth);
+    if (memory.rss.shared_once)
+        memory.growth.rss.live_bytes = memory.rss.rss_bytes - memory.rss.parts[RSS_OWN];
     map_free(&sum->presence);
     free(sum);
     return memory;

@@ -86,6 +86,8 @@ static json_t *trend_json(const struct trend *trend) {
     set_integer(object, "gained_bytes", trend->gained_bytes);
     if (trend->course == COURSE_NONE)
         json_object_set_new(object, "reason", json_string(growth_reasons[trend->reason].text));
+    if (trend->course == COURSE_NONE && trend->reason == REASON_SUDDEN)
+        json_object_set_new(object, "sudden", json_true());
     if (trend->course == COURSE_STEADY) {
         set_integer(object, "from_us", trend->from_us);
         set_integer(object, "paused_us", trend->paused_us);

@@ -126,8 +126,7 @@ static const struct trend *largest_doubt(const struct trends *trends, int64_t le
     return NULL;
 }
 
-/* Names the narrowest thing that rose and may be a leak. Beside a steady leak, it must be larger.
- */
+/* Names the narrowest thing that may yet be a leak. Beside a steady one, it must be larger. */
 static bool print_doubt(const struct output *output, const struct growth *growth) {
     const struct trend *lead = leading(growth);
     int64_t least_bytes = DOUBT_BYTES_MIN + (lead ? lead->live_bytes : 0);
@@ -154,9 +153,36 @@ static bool print_doubt(const struct output *output, const struct growth *growth
     return true;
 }
 
+/* The largest that leapt at the end by more than the steadiest leak holds; or NULL. */
+static const struct trend *largest_leap(const struct growth *growth, const struct trends *trends) {
+    const struct trend *lead = leading(growth);
+    array_each (trend, trends)
+        if (is_doubt(trend, TOTAL_DOUBT_BYTES_MIN + (lead ? lead->live_bytes : 0)) &&
+            trend->reason == REASON_SUDDEN)
+            return trend;
+    return NULL;
+}
+
+/* As when a process runs out of memory: a slow leak beside it is not to blame. */
+static bool print_leap(const struct output *output, const struct growth *growth) {
+    const struct trends *kinds[] = {&growth->sites, &growth->tags, &growth->mapped_sites};
+    struct list list = {0};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        const struct trend *leap = largest_leap(growth, kinds[i]);
+        if (!leap) continue;
+        if (!list.output) list = list_begin(output, STYLE_GREW, "leapt at the very end");
+        list_add(
+            &list, ';',
+            name_printf("%s %s", noun_of(growth, kinds[i]), describe_first(output, growth, leap)));
+    }
+    if (list.output) list_end(&list);
+    return list.output;
+}
+
 void print_growth(const struct output *output, const struct growth *growth) {
+    bool leapt = print_leap(output, growth);
     bool said = print_steady(output, growth);
-    said |= print_doubt(output, growth);
+    said |= leapt || print_doubt(output, growth);
     said |= print_levelled(output, growth);
     const struct trend *heap = &growth->heap;
     if (said || (heap->reason == REASON_TOO_SHORT && !heap->course && !growth->last_us)) return;

@@ -3,14 +3,17 @@
 
 enum { NAME_WIDTH = 40, NAMED = 3, WORTH_A_WORD_BYTES = 1 << 20 };
 
-/* A program that has freed its memory on the way out says little by its RSS at exit. */
-static const char *higher_before(const struct rss_account *account,
-                                 const struct timeline *timeline) {
-    int64_t highest = 0;
-    array_each (point, &timeline->points)
-        if (point->time_us <= account->time_us && point->rss_bytes > highest)
-            highest = point->rss_bytes;
-    if (highest < account->rss_bytes + account->rss_bytes / 4) return "";
+/* A program that has freed its memory on the way out says little by its RSS at exit; nor does
+ * the last survey of one that then leapt and died. */
+static const char *when_higher(const struct rss_account *account, const struct timeline *timeline) {
+    int64_t highest = 0, later = 0, bar = account->rss_bytes + account->rss_bytes / 4;
+    array_each (point, &timeline->points) {
+        int64_t *most = point->time_us <= account->time_us ? &highest : &later;
+        if (point->rss_bytes > *most) *most = point->rss_bytes;
+    }
+    if (account->earlier && later >= bar)
+        return name_printf(" (it went on to %s)", format_bytes(later, false));
+    if (highest < bar) return "";
     return name_printf(" (down from %s)", format_bytes(highest, false));
 }
 
@@ -48,10 +51,10 @@ static void print_rss(const struct output *output, const struct memory *memory) 
         fputs("RSS unknown: it was not measured\n", output->stream);
         return;
     }
-    struct list list = list_begin(output, STYLE_BOLD,
-                                  name_printf("RSS %s%s%s", format_bytes(account->rss_bytes, false),
-                                              describe_account(account),
-                                              higher_before(account, &memory->timeline)));
+    struct list list =
+        list_begin(output, STYLE_BOLD,
+                   name_printf("RSS %s%s%s", format_bytes(account->rss_bytes, false),
+                               describe_account(account), when_higher(account, &memory->timeline)));
     if (account->measured) add_parts(&list, account);
     if (account->processes_unknown)
         list_add(&list, ';',

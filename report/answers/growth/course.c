@@ -17,6 +17,7 @@ enum {
 #define TEARDOWN_WORK 0.05
 #define LEVEL_TIME 0.25 /* the shares of a run for which a figure must have been level */
 #define LEVEL_WORK 0.25
+#define SUDDEN_TIME 0.1
 #define IDLE_GAIN 0.03
 #define LEVEL_SCATTER 0.05
 
@@ -154,6 +155,14 @@ static size_t count_falls(const struct ascent *ascent) {
     return falls;
 }
 
+static double highest_before(const struct ascent *ascent, double seconds) {
+    double highest = 0;
+    for (const struct sample *at = ascent->all.first;
+         at < ascent->all.end && at->seconds <= seconds; at++)
+        highest = fmax(highest, at->bytes);
+    return highest;
+}
+
 /* `trend` is why it is not steady, and `final` what it held after any teardown. */
 static struct trend level_trend(struct trend trend, const struct ascent *ascent,
                                 const struct judged_run *run, double final) {
@@ -167,6 +176,9 @@ static struct trend level_trend(struct trend trend, const struct ascent *ascent,
     if (fell && count_falls(ascent) <= 1)
         return (struct trend){.reason = REASON_FREED, .level_bytes = level_bytes};
     if (fell) return (struct trend){.reason = REASON_NOISY};
+    double sudden = final - highest_before(ascent, run->seconds * (1 - SUDDEN_TIME));
+    if (final >= LEVEL_BYTES_MIN && sudden > final / 2)
+        return (struct trend){.reason = REASON_SUDDEN, .gained_bytes = (int64_t)sudden};
     if (!grew || trend.reason == REASON_SLOWING) return trend;
     if (reason == REASON_COUNT)
         return (struct trend){

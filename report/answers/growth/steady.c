@@ -118,7 +118,8 @@ static struct trend rate_of(const struct window *window) {
     struct window timed = *window, rest = *window;
     timed.axis = rest.axis = AXIS_TIME;
     rest.samples.first = first;
-    bool late = place_of(&timed, first - 1) > 1.5 * longest_pause(&rest, rise.end, false);
+    bool late =
+        place_of(&timed, first - 1) > 2 * EDGE + 1.5 * longest_pause(&rest, rise.end, false);
     if (late) rise.first = first - 1;
     double from = late ? rise.first->seconds : window->from;
     struct trend trend = {.course = COURSE_STEADY,

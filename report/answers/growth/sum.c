@@ -105,7 +105,10 @@ static void add_trend(struct merger *merger, struct trend trend,
         trend =
             (struct trend){.reason = REASON_WARMING_UP, .name = trend.name, .place = trend.place};
     if (trend.course == COURSE_STEADY) return add_steady(merger, &trend, process, run);
-    if (gone && weight_of(&trend) > 1)
+    /* A leap may be what ended the process. */
+    bool leapt =
+        !trend.course && trend.reason == REASON_SUDDEN && end_of(process) >= run->recent_us;
+    if (gone && !leapt && weight_of(&trend) > 1)
         trend = (struct trend){.reason = REASON_FREED, .name = trend.name, .place = trend.place};
     add_other(merger, trend, process->pid);
 }

@@ -20,6 +20,7 @@ enum course { COURSE_NONE, COURSE_STEADY, COURSE_LEVELLED };
     ROW(WORK_UNKNOWN, true, "it stopped rising, but the trace doesn't say whether work went on") \
     ROW(IDLE, true, "it stopped rising, but little work has been done since")                    \
     ROW(STOPPED_LATELY, true, "it stopped rising too recently to tell")                          \
+    ROW(SUDDEN, true, "most of it came all at once, at the very end")                            \
     ROW(FEW_STEPS, true, "it rose in too few steps to tell whether more will come")              \
     ROW(SLOWING, true, "it is still rising, but more and more slowly")                           \
     ROW(PART_GROWS, true, "a part of it rises steadily")                                         \

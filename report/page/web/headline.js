@@ -3,7 +3,7 @@ import { jumpTo } from "./base/address.js";
 import { add, button, byId, element, figureRow, fill, named, placeLabel } from "./base/dom.js";
 import { formatBytes, formatChange, formatCount, formatCounted, formatPercent, formatUs, printable, snapshotName } from "./base/format.js";
 import { ANY, MEASURES } from "./heap/view.js";
-import { growthFinding } from "./memory/growth.js";
+import { growthFinding, leapFinding } from "./memory/growth.js";
 
 /** @param {Process} process */
 export function describeState({ state, signal }) {
@@ -121,7 +121,8 @@ export function showHeadline(data, view) {
     const findings = [
         !!process.sample_bytes && element("span", { class: "warning" },
             `Every heap figure on this page is an estimate, from a sample every ${formatBytes(process.sample_bytes)}.`),
-        growthFinding(report.growth, view), changeFinding(view), peakFinding(view, peakMost),
+        leapFinding(report.growth, view), growthFinding(report.growth, view),
+        changeFinding(view), peakFinding(view, peakMost),
         slowestFinding(report.frames), slowestFinding(report.requests), ...otherFindings(report, view)];
     if (process.sample_bytes) {
         for (const heading of document.querySelectorAll("#timeline h2, #stacks h2, #tables h2"))

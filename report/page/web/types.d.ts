@@ -74,6 +74,8 @@ interface Trend extends Partial<Place>, Partial<Record<"from_us" | "paused_us" |
     name?: string;
     course: "none" | "steady" | "levelled";
     reason?: string;
+    sudden?: boolean;
+    gained_bytes: number;
     bytes_per_hour: number;
     live_bytes: number;
 }

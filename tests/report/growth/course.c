@@ -142,6 +142,16 @@ Test(course, what_has_not_clearly_stopped_has_not_levelled_off) {
     assert_reason(judge(cache, 256, .as = {1000, .work = WORK_UNKNOWN}), REASON_WORK_UNKNOWN);
 }
 
+static double leap_at_the_end(double t) {
+    return leak(t) / 50 + (t > 970 ? (t - 970) * 3 * MB : 0);
+}
+
+Test(course, a_leap_at_the_end_is_told_as_one) {
+    struct trend trend = judge(leap_at_the_end, 256);
+    assert_reason(trend, REASON_SUDDEN);
+    cr_assert_float_eq((double)trend.gained_bytes, 90 * MB, MB);
+}
+
 Test(course, what_was_freed_has_no_verdict) {
     assert_reason(judge(cache_freed_at_exit, 256), REASON_FREED);
     assert_reason(judge(cache_freed_in_time, 256), REASON_FREED);

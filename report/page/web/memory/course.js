@@ -40,15 +40,15 @@ function courseOfSnapshots({ heap, snapshots }) {
         notes: ["The trace has no times, so this is drawn from its snapshots alone."] };
 }
 
-/** @param {TimelinePoint[]} points @returns {Line[]} */
-function linesOf(points) {
+/** @param {TimelinePoint[]} points @param {Growth} growth @returns {Line[]} */
+function linesOf(points, growth) {
     const rss = points.map((point) => point.rss_bytes ?? null);
     const mapped = points.map((point) => point.mapped_bytes ?? null);
     const [mostRss, mostMapped] = [rss, mapped].map((line) => line.map(Number).reduce((most, bytes) => Math.max(most, bytes)));
     return [
         { name: "RSS", bytes: rss, colour: "--text", shown: true },
         // Reserved address space can dwarf everything else.
-        { name: "own mappings", bytes: mapped, colour: "--grew", shown: mostMapped <= mostRss },
+        { name: "own mappings", bytes: mapped, colour: "--grew", shown: mostMapped <= mostRss || growth.mappings.course === "steady" },
     ].filter(({ bytes }) => bytes.some(Boolean));
 }
 
@@ -60,7 +60,7 @@ function distinctTimes(points) {
 }
 
 /** @param {PageData} data @param {HeapView} view @returns {Course} */
-export function courseOf({ report: { timeline: { points, tags } }, extras }, view) {
+export function courseOf({ report: { timeline: { points, tags }, growth }, extras }, view) {
     const timed = extras.run ? points.length > 0 : points.some(({ seq }) => seq && seq === view.snapshots.at(-1)?.seq);
     if (!timed) return courseOfSnapshots(view);
     const times = new Map(points.map(({ seq, time_us: time }) => [seq, time]));
@@ -69,7 +69,7 @@ export function courseOf({ report: { timeline: { points, tags } }, extras }, vie
         timed: true,
         snapshotAt: view.snapshots.map(({ seq, time_us: time }) => (extras.run ? time : times.get(seq)) ?? NaN),
         bands: bandsOf(tags).map((band) => ({ ...band, isTag: band.isTag && !extras.retagged })),
-        lines: linesOf(points),
+        lines: linesOf(points, growth),
         notes: [
             points.every(({ seq }) => seq !== undefined) && "Only the snapshots were measured.",
             points.some(({ untimed }) => untimed) && "The time of the final figures is unknown, so they are drawn just after the last measurement.",

@@ -3,6 +3,7 @@ import { element, named, placeLabel } from "../base/dom.js";
 import { formatBytes, formatRate, formatUs } from "../base/format.js";
 import { Listing } from "../base/table.js";
 
+const LEAP_BYTES = 4 << 20;
 const COURSES = { steady: "growing steadily", levelled: "levelled off" };
 
 /** @param {Trend} trend */
@@ -50,4 +51,13 @@ export function growthFinding(growth, { about }) {
     });
     return [element("a", { href: "#memory", class: "grew" }, "Growing steadily"), ` after ${formatUs(from)}: `, parts,
         paused >= growth.to_us / 20 && `; paused for the last ${formatUs(paused)}, as work fell off`, "."];
+}
+
+/** As when a process runs out of memory: a slow leak beside it is not to blame. @param {Growth} growth @param {HeapView} view */
+export function leapFinding(growth, { about }) {
+    const leaps = trendsOf(growth).filter(({ kind, sudden, gained_bytes: bytes }) => sudden && kind !== "total" && bytes >= LEAP_BYTES);
+    const largest = leaps.filter((trend) => trend === leaps.find(({ kind }) => kind === trend.kind));
+    return largest.length > 0 && [element("a", { href: "#memory", class: "grew" }, "Leapt at the very end"), ": ",
+        largest.map((trend, index) => [index > 0 && "; ", `${trend.kind} `, named(trendName(trend)),
+            ` ${trend.kind === "mapping site" ? "" : about}+${formatBytes(trend.gained_bytes)}${whereSeen(trend)}`]), "."];
 }

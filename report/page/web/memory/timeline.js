@@ -41,17 +41,19 @@ function markSnapshots({ ctx: context, bbox, valToPos }, snapshots, xs) {
 }
 
 /** The peak can fall between two points, so it has a line of its own.
- * @param {uPlot} chart @param {HeapView} view @param {number} bytes */
-function markPeak({ ctx: context, bbox, valToPos }, { peakSpan, about, several }, bytes) {
+ * @param {uPlot} chart @param {HeapView} view @param {number} bytes @param {number} until where its span ends */
+function markPeak({ ctx: context, bbox, valToPos }, { peakSpan, about, several }, bytes, until) {
+    const right = Math.min(bbox.left + bbox.width, peakSpan && until ? valToPos(until, "x", true) : Infinity);
+    if (right < bbox.left) return;
     const y = valToPos(bytes, "y", true);
     context.save();
     markingPen(context, "--faint");
     context.beginPath();
     context.moveTo(bbox.left, y);
-    context.lineTo(bbox.left + bbox.width, y);
+    context.lineTo(right, y);
     context.stroke();
-    context.textAlign = "center";
-    context.fillText(printable(`heap peak${peakSpan}: ${several ? "at least " : ""}${about}${formatBytes(bytes)}`), bbox.left + bbox.width / 2, y - 2);
+    context.textAlign = "left";
+    context.fillText(printable(`heap peak${peakSpan}: ${several ? "at least " : ""}${about}${formatBytes(bytes)}`), bbox.left + 4, y - 2);
     context.restore();
 }
 
@@ -147,7 +149,7 @@ export function showTimeline(view, course, peakBytes) {
     const { choice } = view;
     const edges = stacked(course.bands);
     const highest = (edges[0] ?? []).reduce((best, bytes, point) => (bytes > edges[0][best] ? point : best), 0);
-    const apart = course.lines.some(({ shown, bytes }) => shown && bytes.some((value) => Number(value) > DWARFING * peakBytes));
+    const apart = course.lines.some(({ shown, bytes }) => shown && bytes.some((value) => Number(value) > DWARFING * Math.max(peakBytes, edges[0]?.[highest] ?? 0)));
     /** @type {uPlot.Axis} */
     const byteAxis = { size: 72, incrs: BYTE_STEPS, values: (_chart, ticks) => ticks.map(formatBytes) };
     const showPoint = showLegend(view, course, (line) =>
@@ -180,7 +182,7 @@ export function showTimeline(view, course, peakBytes) {
         ],
         hooks: {
             drawClear: [(drawn) => choice.measure === "growth" && shadeSpan(drawn, [marks[choice.from], marks[choice.to]])],
-            draw: [(drawn) => markSnapshots(drawn, view.snapshots, marks), (drawn) => markPeak(drawn, view, peakBytes)],
+            draw: [(drawn) => markSnapshots(drawn, view.snapshots, marks), (drawn) => markPeak(drawn, view, peakBytes, marks[view.described])],
             setCursor: [(pointed) => showPoint(pointAtCursor(pointed) ?? highest)],
         },
     }, [course.x.map(scaled), ...edges, ...course.lines.map(({ bytes }) => bytes)]);
