@@ -4,7 +4,7 @@
 
 enum { NAMED = 3, NAME_WIDTH = 60, WORTH_A_WORD_BYTES = 64 << 10 };
 
-static const char *describe_site(const struct row *row) {
+const char *describe_mapping_site(const struct row *row) {
     const char *name = printable_shortened(row->name, NAME_WIDTH);
     if (!row->site || !row->site->file) return name;
     return name_printf(
@@ -18,7 +18,7 @@ static const char *describe_mapper(const struct footprint_change *change, int64_
     array_each (row, &change->mappings[BY_SITE])
         if (!most || row->counts.live_bytes > most->counts.live_bytes) most = row;
     if (!most || resident_bytes <= 0 || most->counts.live_bytes < resident_bytes / 2) return "";
-    return name_printf(", most by %s", describe_site(most));
+    return name_printf(", most by %s", describe_mapping_site(most));
 }
 
 static void print_rss_parts(FILE *stream, const struct footprint_change *change) {
@@ -69,7 +69,7 @@ static void print_mapped(const struct output *output, struct footprint_change *c
     if (!sites->count || !sites->rows->counts.live_bytes) return;
     print_change(output, "mapped address space", change->mapped_bytes, span);
     for (size_t i = 0; i < sites->count && i < NAMED && sites->rows[i].counts.live_bytes; i++)
-        fprintf(output->stream, "%c %s %s", i ? ',' : ':', describe_site(&sites->rows[i]),
+        fprintf(output->stream, "%c %s %s", i ? ',' : ':', describe_mapping_site(&sites->rows[i]),
                 format_bytes(sites->rows[i].counts.live_bytes, true));
     fputc('\n', output->stream);
 }

@@ -1,7 +1,7 @@
 #include "report/text/list.h"
 #include "report/text/text.h"
 
-enum { NAME_WIDTH = 40, NAMED = 3, WORTH_A_WORD_BYTES = 1 << 20 };
+enum { NAME_WIDTH = 40, NAMED = 3, WORTH_A_WORD_BYTES = 1 << 20, LARGE_BYTES = 16 << 20 };
 
 /* A program that has freed its memory on the way out says little by its RSS at exit; nor does
  * the last survey of one that then leapt and died. */
@@ -87,6 +87,10 @@ static void print_mapped(const struct output *output, const struct mappings *map
                      name_printf("%s %s", printable_within(tag->name, NAME_WIDTH),
                                  format_bytes(tag->counts.live_bytes, false)));
     }
+    const struct row *site = mappings->tables[BY_SITE].rows;
+    if (site && site->site && site->counts.live_bytes >= LARGE_BYTES &&
+        site->counts.live_bytes > mappings->live_bytes / 2)
+        list_add(&list, ';', name_printf("most by %s", describe_mapping_site(site)));
     if (mappings->python_arenas.at_peak_bytes)
         list_add(&list, ';',
                  name_printf("Python's arenas %s",

@@ -36,6 +36,8 @@ struct output output_for(const struct output *output, const struct scene *scene,
 void print_memory(const struct output *output, const struct memory *memory);
 /* Its first line names the site that grows fastest. Nothing for a run of under a second. */
 void print_growth(const struct output *output, const struct growth *growth);
+/* "remember (cache.py:4)" */
+const char *describe_mapping_site(const struct row *row);
 /* For a diff: the line that comes before the heap's, if any; the others; and `--mappings`. */
 void print_footprint_lead(const struct output *output, struct footprint_change *change,
                           enum footprint_lead lead, const char *span);

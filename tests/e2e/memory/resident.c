@@ -143,6 +143,7 @@ Test(resident, a_diff_leads_with_whatever_grew) {
     assert_about(member(touched, "rss_parts"), "mappings_bytes", 32);
     assert_about(change_after(3, "heap grew 8.0 MB"), "rss_bytes", 8);
     assert_contains(run_heaptag("diff", "heaptag.out", "--mappings").out, "+64.0 MB");
+    assert_contains(run_heaptag("report", "heaptag.out").out, "most by map_arena (leaps.c:");
 }
 
 Test(resident, a_page_that_workers_share_counts_once) {
