@@ -57,7 +57,7 @@ static bool run(void *context, char **program, struct failure *failure) {
     setenv("HEAPTAG_RUN", run_id, true);
 
     struct ending ending;
-    if (!child_run(program, &ending, failure)) {
+    if (!child_run(program, &folder, &ending, failure)) {
         complain("%s", failure->text);
         out_folder_abandon(&folder);
         status = ending.status;

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "report/launch/launch.h"
+#include "report/symbols/held.h"
 
 /* As shells have them. */
 enum { STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127, STATUS_SIGNALLED = 128 };
@@ -50,8 +51,28 @@ static bool is_for_program(const siginfo_t *signal, pid_t child) {
     return signal->si_pid != child;
 }
 
-bool child_run(char **arguments, struct ending *ending, struct failure *failure) {
+/* Libraries are mostly loaded early, so the looks at what is loaded grow rarer. */
+static int wait_for(pid_t child, const sigset_t *passed, const struct out_folder *folder) {
+    enum { FIRST_PAUSE_MS = 20, LONGEST_PAUSE_MS = 10000 };
+    int status = 0;
+    for (long pause_ms = FIRST_PAUSE_MS; waitpid(child, &status, WNOHANG) == 0;) {
+        siginfo_t signal;
+        struct timespec pause = {pause_ms / 1000, pause_ms % 1000 * 1000000};
+        if (sigtimedwait(passed, &signal, &pause) > 0) {
+            if (is_for_program(&signal, child)) kill(child, signal.si_signo);
+        } else {
+            held_add_modules(folder->path);
+            if (pause_ms < LONGEST_PAUSE_MS) pause_ms += pause_ms / 2;
+        }
+    }
+    return status;
+}
+
+bool child_run(char **arguments, const struct out_folder *folder, struct ending *ending,
+               struct failure *failure) {
     *ending = (struct ending){0};
+    const char *program = program_find(arguments[0]);
+    if (program) held_add_program(program);
     sigset_t passed = passed_signals();
     sigset_t given;
     sigprocmask(SIG_BLOCK, &passed, &given);
@@ -61,12 +82,7 @@ bool child_run(char **arguments, struct ending *ending, struct failure *failure)
         return fail(failure, "can't run %s: %s", arguments[0], strerror(error));
     }
 
-    int status = 0;
-    while (waitpid(ending->pid, &status, WNOHANG) == 0) {
-        siginfo_t signal;
-        if (sigwaitinfo(&passed, &signal) > 0 && is_for_program(&signal, ending->pid))
-            kill(ending->pid, signal.si_signo);
-    }
+    int status = wait_for(ending->pid, &passed, folder);
     ending->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     ending->status = ending->signal ? STATUS_SIGNALLED + ending->signal : WEXITSTATUS(status);
     return true;

@@ -41,8 +41,10 @@ size_t out_folder_finish(const struct out_folder *folder, const char *run,
 void out_folder_abandon(const struct out_folder *folder);
 
 /* child.c. Runs the program to its end, passing on the signals that we are sent. False, with a
- * status, if it could not be started. Signals stay blocked, so that the trace can be finished. */
-bool child_run(char **arguments, struct ending *ending, struct failure *failure);
+ * status, if it could not be started. Signals stay blocked, so that the trace can be finished.
+ * Meanwhile it holds on to the files that the folder's processes load, for their names. */
+bool child_run(char **arguments, const struct out_folder *folder, struct ending *ending,
+               struct failure *failure);
 /* Lets the user interrupt us again. */
 void child_release_signals(void);
 /* Our exit status. After SIGINT it does not return, as a calling shell needs to stop its script. */

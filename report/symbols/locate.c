@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "report/symbols/held.h"
 #include "tagger/base/text.h"
 #include "tagger/elf/identity.h"
 
@@ -237,6 +238,7 @@ bool locate_module(struct elf_file *file, const struct module *module, const str
                                    parse_build_id(module->build_id, bytes), .file = file};
     if (locate_under_roots(search.path, trace->seen_as, take_module, &search)) return true;
     *why = explain(&search);
+    if (held_each(search.path, take_module, &search)) return true;
     if (!search.build_id.size && !module->fingerprint) return false;
     if (trace->seen_as && take_what_is_mapped(&search)) return true;
 

@@ -161,7 +161,9 @@ static const char *find_functions(struct sources *sources, struct extent *unit, 
                                   struct source_lines *lines) {
     struct unit_functions *functions = &sources->functions.rows[unit->unit];
     if (!functions->indexed) index_unit(functions, &unit->die);
-    if (!functions->die.addr) return "a .dwo file of its split DWARF is missing or can't be read";
+    if (!functions->die.addr)
+        return "a .dwo file of its split DWARF is missing or can't be read (a .dwp needs libdw "
+               "0.191)";
     const struct extent *function = find_extent(&functions->extents, address);
     if (!function) return NULL;
     Dwarf_Die scope = function->die;

@@ -44,7 +44,7 @@ static bool expand(struct text *text, const char *pattern, const struct debug_qu
     struct span id = query->build_id;
     const char *name = base_name(query->path);
     for (; *pattern; pattern++) {
-        char part = *pattern == '%' ? *++pattern : '\0';
+        int part = *pattern == '%' ? *++pattern : '\0';
         if ((part == 'l' && !query->link) || ((part == 'i' || part == 'j') && !id.size))
             return false;
         if (!part) text_bytes(text, pattern, 1);

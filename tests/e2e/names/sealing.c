@@ -77,6 +77,25 @@ Test(sealing, run_seals_each_process_and_its_trace_still_ends_with_the_diff) {
     cr_assert_str_eq(read_file(traces.path[0]), before);
 }
 
+Test(sealing, run_keeps_the_names_of_files_that_are_replaced_while_it_runs) {
+    write_game();
+    write_file("host.c",
+               "int play(int, char **);\nint main(int n, char **w) { play(n, w); return 0; }");
+    script("cc -O2 -g -shared -fPIC -Dmain=play game.c -o libgame.so; mkfifo input\n"
+           "cc -g host.c \"$PWD/libgame.so\" -o host");
+    struct process runner = start_with(.argv = LIST(project_path("build/heaptag"), "run", "--quiet",
+                                                    "--", "./host", "input"));
+    wait_for_output(runner, "ready");
+    wait_until(contains(run("ls", "-l", text("/proc/%d/fd", runner.pid)).out, "libgame.so"));
+    script("rm host; cp /bin/true next; mv next libgame.so; echo >input");
+    wait_for_output(runner, "more");
+    script("echo end >input");
+    assert_succeeded(finish(runner));
+    json_t *report = heaptag_json("report", "heaptag.out", "--by", "stack");
+    assert_site_is(report, MORE_BYTES, "load_more game.c:7");
+    cr_assert_eq(json_array_size(member(report, "limits")), 0, "%s", shown_json(report));
+}
+
 Test(sealing, a_debug_file_found_later_improves_the_names_and_a_worse_file_does_not_spoil_them) {
     write_game();
     script("cc -O2 -g game.c -o game; mkdir -p kept/deep; cp game kept/deep/any-name; strip game\n"
