@@ -183,6 +183,10 @@ static struct trend level_trend(struct trend trend, const struct ascent *ascent,
     if (reason == REASON_COUNT)
         return (struct trend){
             .course = COURSE_LEVELLED, .gained_bytes = (int64_t)gained, .level_bytes = level_bytes};
+    /* What a program gains as it starts casts no doubt on it. */
+    double started = fmin(run->resident ? INFINITY : SECONDS_MIN, run->seconds * WARM_UP);
+    if (stretch_between(ascent->all, started, started).first->fitted >= ascent->level * 0.9)
+        return (struct trend){.reason = REASON_START_UP};
     if (trend.reason == REASON_TOO_FEW_POINTS && reason != REASON_IDLE) return trend;
     return (struct trend){.reason = reason, .gained_bytes = (int64_t)gained};
 }

@@ -136,7 +136,9 @@ static struct trend judge_rss(struct judge *judge) {
         if ((double)bytes > before && (double)bytes < before + EXIT_BYTES) bytes = (int64_t)before;
         judge_add_point(judge, point, bytes);
     }
+    judge->run.resident = true;
     struct trend trend = judge_total(judge, "RSS");
+    judge->run.resident = false;
     if (!subtracted && (trend.course || trend_is_open(&trend)) &&
         (!most_own || trend.gained_bytes < 2 * most_own))
         trend = (struct trend){
@@ -168,7 +170,6 @@ struct growth growth_of(struct moment *moment, const struct timeline *timeline, 
                             .last_us = last_us,
                             .processes = 1};
     growth.rss = judge_rss(&judge);
-    judge.counted = true;
     array_each (point, &timeline->points) judge_add_point(&judge, point, point->mapped_bytes);
     growth.mapped = judge_total(&judge, "mappings");
 

@@ -39,7 +39,7 @@ void judge_date_last_gain(struct judge *judge) {
     while (next < samples->count && samples->rows[next].seconds <= judge->idle_from) next++;
     if (!next || next == samples->count || judge->idle_from <= 0) return;
     struct sample before = samples->rows[next - 1], after = samples->rows[next];
-    if (after.bytes > before.bytes * (judge->counted ? 1.5 : 1.1)) return;
+    if (after.bytes > before.bytes * (judge->run.resident ? 1.1 : 1.5)) return;
     (void)array_add(samples);
     memmove(samples->rows + next + 1, samples->rows + next,
             (samples->count - next - 1) * sizeof after);
@@ -87,7 +87,8 @@ struct judge judge_open(const struct trace *trace, const struct timeline *timeli
                                   .work = !timeline->has_work           ? WORK_UNKNOWN
                                           : end->records >= RECORDS_MIN ? WORK_RECORDS
                                                                         : WORK_ALLOCATIONS}};
-    if (judge.run.work == WORK_ALLOCATIONS) judge.run.served_early = served_early(&judge, trace);
+    if (judge.run.work == WORK_ALLOCATIONS && judge.run.seconds >= SECONDS_MIN)
+        judge.run.served_early = served_early(&judge, trace);
     find_idle_spell(&judge);
     return judge;
 }

@@ -8,7 +8,6 @@ struct judge {
     const struct timeline *timeline;
     struct judged_run run;
     struct samples samples;
-    bool counted; /* the figure is one that heaptag counts, so its changes take points */
     double idle_from, idle_work; /* when its longest idle spell began, or 0; and the work by then */
     struct map growing_tags;     /* by name: those that a steady site is in */
 };

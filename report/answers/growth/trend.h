@@ -5,6 +5,8 @@
 
 enum { GAIN_BYTES_MIN = 32 << 10 };
 
+#define SECONDS_MIN 1.0 /* a shorter time is not judged */
+
 enum course { COURSE_NONE, COURSE_STEADY, COURSE_LEVELLED };
 
 /* Why a course is COURSE_NONE. The second column says whether the figure may yet be a leak. */
@@ -12,6 +14,7 @@ enum course { COURSE_NONE, COURSE_STEADY, COURSE_LEVELLED };
     ROW(TOO_SHORT, false, "the time to judge is under a second")                                 \
     ROW(TOO_FEW_POINTS, true, "the timeline has too few points in the time to judge")            \
     ROW(FLAT, false, "it did not rise in the time judged")                                       \
+    ROW(START_UP, false, "it gained nearly all that it holds as the program started")            \
     ROW(FREED, false, "what it gained has since been freed")                                     \
     ROW(NOISY, false, "it rises and falls by more than it gains")                                \
     ROW(SAMPLED, true, "the error of sampling is too large to tell")                             \

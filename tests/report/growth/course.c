@@ -180,6 +180,17 @@ Test(course, loading_and_then_idling_is_a_leak_only_if_requests_caused_it) {
                  COURSE_STEADY);
 }
 
+Test(course, a_start_up_of_under_a_second_casts_no_doubt) {
+    struct sample master[20];
+    for (int i = 0; i < 20; i++)
+        master[i] = (struct sample){.seconds = i < 6 ? i / 10.0 : i,
+                                    .bytes = MB * fmin(i, 5),
+                                    .work = 1000 * fmin(i, 5) + i};
+    assert_reason(course_of(&(struct samples){master, 20, 20},
+                            (struct judged_run){19, .work = WORK_ALLOCATIONS}),
+                  REASON_START_UP);
+}
+
 static double two_rates(double t) {
     return 1000 * t + 4000 * fmax(t - 900, 0);
 }
