@@ -33,7 +33,9 @@ static struct member member_of(struct profile *profile) {
 /* The trace of a process that has ended reads the same again, so it need not stay in memory. */
 static void release(struct subject *subject, struct member *member) {
     struct profile *profile = member->profile;
-    if (!profile || profile == subject->profile || (profile->cited && subject->keeps_cited)) return;
+    if (!profile || profile == subject->profile || member->kept ||
+        (profile->cited && subject->keeps_cited))
+        return;
     if (member->fate == FATE_RUNNING) {
         profile_drop_stacks(profile);
     } else {

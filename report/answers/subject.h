@@ -26,6 +26,7 @@ struct member {
     int signal;
     size_t depth;             /* in the tree */
     bool selected;            /* `--pid` leaves the others in the tree, but out of the answer */
+    bool kept;                /* an answer points into its profile, which so stays loaded */
     ARRAY(struct stop) stops; /* by seq, and never empty */
     struct profile *profile;  /* NULL while it is not loaded */
 };

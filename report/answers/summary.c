@@ -165,7 +165,8 @@ static bool add_up(struct summary *summary, struct subject *subject,
         add_process(summary, &pass, &moment);
         moment_free(&moment);
         if (merged) add_standing(summary, member, &moment);
-        if (member->profile == subject->profile)
+        member->kept |= scene->processes == 1;
+        if (member->profile == subject->profile || scene->processes == 1)
             summary->moment = moment_at(member->profile, moment.snapshot);
     }
     map_free(&pass.counted);

@@ -18,7 +18,7 @@ struct standing {
 struct summary {
     struct subject *subject;
     struct scene scene;   /* with the heap of all its processes */
-    struct moment moment; /* of the lead */
+    struct moment moment; /* of the scene's only process, or else of the lead */
     bool at_peak;         /* was asked for */
     bool mostly_freed;    /* so the measure is the peak, though that was not asked for */
     enum counter measure;

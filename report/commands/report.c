@@ -71,7 +71,7 @@ static bool show(FILE *stream, const struct inquiry *inquiry, struct subject *su
     bool with_merged =
         inquiry->json ? subject->folder != NULL : !inquiry->html || subject->selected > 1;
     if (with_merged && !summary_merge(&merged, subject, question, failure)) return false;
-    bool with_lead = inquiry->json || (inquiry->html && merged.scene.processes < 2);
+    bool with_lead = inquiry->json || !with_merged;
     bool good = !with_lead || summary_make(&lead, subject, question, failure);
     progress_clear();
     struct output output = output_to(stream);

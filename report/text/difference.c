@@ -22,7 +22,9 @@ static enum counter headline_measure(const struct difference *difference) {
 
 static const char *describe_span(const struct difference *difference) {
     const struct side *from = &difference->before, *to = &difference->after;
-    const char *when = difference->measure == COUNTER_AT_PEAK_BYTES ? " at the peak" : "";
+    const char *when = difference->measure != COUNTER_AT_PEAK_BYTES ? ""
+                       : is_of_many(difference)                     ? " at the processes' own peaks"
+                                                                    : " at the peak";
     if (difference->frames)
         return name_printf(" from frame 0 to %lld", (long long)difference->frames);
     if (!difference->one_run)
@@ -39,6 +41,10 @@ static const char *describe_span(const struct difference *difference) {
 void print_change_headline(const struct output *output, const struct difference *difference) {
     enum counter measure = headline_measure(difference);
     int64_t change = difference->change.of[measure];
+    /* As in the rows, where each process is at its own peak. */
+    if (measure == COUNTER_AT_PEAK_BYTES && is_of_many(difference))
+        change = wrapping_add(difference->after.scene.peak_most_bytes,
+                              difference->before.scene.peak_most_bytes, -1);
     bool sampled = difference->before.scene.sample_bytes || difference->after.scene.sample_bytes;
     bool left = measure == COUNTER_LIVE_BYTES && difference->after.several &&
                 scene_has_ended(&difference->after.scene);

@@ -37,6 +37,8 @@ Test(service, the_peak_of_workers_that_never_ran_together_is_not_their_sum) {
     assert_number(heap, "peak_most_bytes", (4 + 3) * MB);
     assert_between(heap, "peak_bytes", 4 * MB, (4 + 3) * MB);
     assert_number(row(merged, "sites", "leak"), "at_peak_bytes", 3 * MB);
+    assert_contains(heaptag_text("diff", "heaptag.out", "--at", "peak"),
+                    "heap grew 7.0 MB at the processes' own peaks");
     assert_contains(run_heaptag("export", "heaptag.out", "--format", "csv").err, "[peak_of_many]");
 }
 
@@ -113,6 +115,10 @@ Test(service, a_process_that_missed_a_snapshot_is_left_out_and_the_answer_says_s
     json_t *worker = json_array_get(member(heaptag_json("report", "heaptag.out"), "processes"), 1);
     heaptag_text("snapshot", string_at(worker, "trace"), "--label", "one");
     order("1222");
+    assert_contains(
+        heaptag_text("report", "heaptag.out", "--at", "one"),
+        text("pool (pid %lld, running): heap peak 1.0 MB, 1.0 MB live at snapshot 1 (one)",
+             number_at(worker, "pid")));
     json_t *merged = merged_of("diff", "heaptag.out", "--from", "one");
     assert_number(merged, "live_bytes", MB);
     assert_contains(string_at(row(merged, "limits", "processes_unseen"), "text"), "2 running");
