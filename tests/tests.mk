@@ -53,6 +53,8 @@ VARIANT_only-framed := -fno-asynchronous-unwind-tables -g0 -fno-omit-frame-point
 VARIANT_unindexed := -Wl,--no-eh-frame-hdr
 VARIANT_static := -static
 VARIANT_stripped := -s
+VARIANT_jemalloc := -Wl,-S,-u,mallocx,-u,_Znwm -l:libjemalloc_pic.a -lstdc++ -lm
+VARIANT_tcmalloc := -Wl,-S,-u,tc_malloc -l:libtcmalloc_minimal.a -lstdc++ -lm
 
 # $(1) is the source, $(2) what to build from it and $(3) more flags.
 define fixture_rule

@@ -32,12 +32,15 @@ struct job {
     struct plan *plans;
     struct stub *stubs;
     struct rule_hook *hooks;
+    struct diversion *diversions; /* in place of the hooks */
     size_t count;
     const Elf64_Phdr *segment; /* being edited */
 };
 
-bool patches_open(void) {
-    if (!match_any_rules()) return false;
+static void open_decoder(void) {
+    static bool tried;
+    if (tried) return;
+    tried = true;
     cpu_trampoline_open();
     struct link_map zydis;
     if (!carried_link(&carried_zydis, &zydis) ||
@@ -45,7 +48,15 @@ bool patches_open(void) {
                       dynamic_address(&zydis, DECODER_DECODE)))
         profiler_limit(LIMIT_NO_DECODER, "Zydis",
                        "it could not be set up, so rules hook no function");
-    return true;
+}
+
+bool patches_open(void) {
+    if (match_any_rules()) open_decoder();
+    return match_any_rules();
+}
+
+static uintptr_t function_of(const struct job *job, size_t index) {
+    return job->module->l_addr + job->plans[index].function.start;
 }
 
 static bool needs_patch(const struct plan *plan) {
@@ -66,22 +77,23 @@ static bool is_wrapped(const struct job *job, const struct plan *plan) {
 
 static enum refusal write_stub(struct job *job, size_t index) {
     const struct plan *plan = &job->plans[index];
-    struct rule_hook *hook = &job->hooks[index];
+    struct diversion *diversion = job->diversions ? &job->diversions[index] : NULL;
+    struct hook_route *route = diversion ? &diversion->route : &job->hooks[index].route;
     struct stub *stub = &job->stubs[index];
-    if (is_wrapped(job, plan)) return REFUSED_WRAPPED;
+    if (!diversion && is_wrapped(job, plan)) return REFUSED_WRAPPED;
     /* A thread could be between two displaced instructions; but the executable has yet to start. */
     if (code_may_be_running && *job->module->l_name) return REFUSED_RUNNING;
     struct span filed = image_at(job->image, plan->function.start, PF_X);
     size_t size = plan->moved_bytes > JUMP_BYTES ? plan->moved_bytes : JUMP_BYTES;
-    if (filed.size < size || memcmp((void *)hook->function, filed.bytes, size) != 0)
+    if (filed.size < size || memcmp((void *)function_of(job, index), filed.bytes, size) != 0)
         return REFUSED_CHANGED;
-    stub->hook = (uintptr_t)hook;
-    stub->trampoline = (uintptr_t)cpu_trampoline;
-    hook->route.original = stub->original;
-    hook->route.always_saved = plan->spares_extended ? STATE_EXTENDED : 0;
-    hook->argument_bytes = (plan->argument_bytes + 15) / 16 * 16;
-    return stub_write(stub, job->image, &decoder, plan, job->module->l_addr) ? REFUSED_NOT
-                                                                             : REFUSED_NO_ROOM;
+    stub->hook = (uintptr_t)route;
+    stub->trampoline = (uintptr_t)(diversion ? cpu_diversion : cpu_trampoline);
+    route->original = stub->original;
+    route->always_saved = plan->spares_extended ? STATE_EXTENDED : 0;
+    if (!stub_write(stub, job->image, &decoder, plan, job->module->l_addr)) return REFUSED_NO_ROOM;
+    if (diversion && diversion->handler) stub_go_straight(stub, diversion->handler);
+    return REFUSED_NOT;
 }
 
 static bool is_in_segment(const struct job *job, const struct plan *plan) {
@@ -93,14 +105,14 @@ static void link_stubs(void *argument, uintptr_t shift) {
     const struct job *job = argument;
     for (size_t i = 0; i < job->count; i++)
         if (is_in_segment(job, &job->plans[i]))
-            stub_link(&job->stubs[i], job->hooks[i].function, shift);
+            stub_link(&job->stubs[i], function_of(job, i), shift);
 }
 
 static void patch_segments(struct job *job) {
     for (size_t i = 0; i < job->count; i++) {
         struct plan *plan = &job->plans[i];
         if (!needs_patch(plan) || (job->segment && is_in_segment(job, plan))) continue;
-        job->segment = code_segment(job->module, job->hooks[i].function);
+        job->segment = code_segment(job->module, function_of(job, i));
         if (job->segment && code_edit(job->module, job->segment, link_stubs, job)) continue;
         job->segment = NULL;
         plan->refusal = REFUSED_FORBIDDEN;
@@ -109,8 +121,10 @@ static void patch_segments(struct job *job) {
 
 static void patch_all(struct job *job) {
     for (size_t i = 0; i < job->count; i++) {
-        job->hooks[i].function = job->module->l_addr + job->plans[i].function.start;
         if (needs_patch(&job->plans[i])) job->plans[i].refusal = write_stub(job, i);
+        if (!job->hooks) continue;
+        job->hooks[i].function = function_of(job, i);
+        job->hooks[i].argument_bytes = (job->plans[i].argument_bytes + 15) / 16 * 16;
     }
     if (!code_seal(job->stubs, whole_pages(job->count * sizeof *job->stubs)))
         refuse_patches(job, REFUSED_FORBIDDEN);
@@ -245,10 +259,31 @@ struct patches patches_attach(const struct link_map *module) {
     return patches;
 }
 
+struct patches patches_divert(const struct link_map *module, const struct image *image,
+                              struct plan *plans, struct diversion *diversions, size_t count) {
+    open_decoder();
+    size_t size = whole_pages(count * sizeof(struct stub));
+    struct job job = {.module = module,
+                      .image = image,
+                      .plans = plans,
+                      .stubs = decoder.decode ? code_map_near(start_of(module, image), size) : NULL,
+                      .diversions = diversions,
+                      .count = count};
+    if (!job.stubs) {
+        refuse_patches(&job, decoder.decode ? REFUSED_NO_ROOM : REFUSED_UNDECODED);
+        return (struct patches){0};
+    }
+    plans_make(image, &decoder, plans, count);
+    patch_all(&job);
+    return (struct patches){job.stubs, size, NULL};
+}
+
 void patches_detach(struct patches patches) {
     if (!patches.start) return;
-    instrumented_detach(patches.hooks->rows);
-    patches.hooks->next_idle = idle_sets;
-    idle_sets = patches.hooks;
+    if (patches.hooks) {
+        instrumented_detach(patches.hooks->rows);
+        patches.hooks->next_idle = idle_sets;
+        idle_sets = patches.hooks;
+    }
     os_unmap(patches.start, patches.size);
 }

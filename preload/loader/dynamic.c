@@ -220,6 +220,26 @@ void dynamic_each_import(const struct link_map *module,
     }
 }
 
+static void cross_off(void *wanted, struct import import) {
+    const char **name = wanted;
+    if (*name && import.symbol->st_shndx == SHN_UNDEF && dynamic_same_name(import.name, *name))
+        *name = NULL;
+}
+
+/* GNU's hash table leaves the undefined symbols out, so they come first; unless it is empty. */
+bool dynamic_needs(const struct link_map *module, const char *name) {
+    const struct gnu_hash_table *gnu = dynamic_table(module, DT_GNU_HASH);
+    if (!gnu || gnu->first_symbol <= 1) {
+        dynamic_each_import(module, cross_off, &name);
+        return !name;
+    }
+    const Elf64_Sym *symbols = dynamic_table(module, DT_SYMTAB);
+    const char *names = dynamic_table(module, DT_STRTAB);
+    for (uint32_t i = 1; i < gnu->first_symbol; i++)
+        if (dynamic_same_name(names + symbols[i].st_name, name)) return true;
+    return false;
+}
+
 bool dynamic_patch_all(const struct link_map *module, void *const *words, size_t count,
                        uintptr_t value) {
     if (!count) return true;

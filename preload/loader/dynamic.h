@@ -86,6 +86,9 @@ void dynamic_each_export(const struct link_map *module,
                          void (*visit)(void *context, const char *name, Elf64_Sym *symbol),
                          void *context);
 
+/* Whether it uses a name that another module must define. It need not be relocated yet. */
+bool dynamic_needs(const struct link_map *module, const char *name);
+
 struct import {
     const struct link_map *module;
     const char *name;

@@ -1,8 +1,7 @@
 #include "preload/loader/next.h"
 
 #include "preload/loader/dynamic.h"
-#include "preload/state/profiler.h"
-#include "tagger/base/text.h"
+#include "preload/state/gate.h"
 
 struct next next;
 
@@ -29,6 +28,43 @@ void next_find(void) {
         }
 }
 
+bool next_is(const char *name, const void *function) {
+    for (size_t i = 0; i < WRAPPED_COUNT; i++)
+        if (*wrapped[i].address == function && dynamic_same_name(wrapped[i].name, name))
+            return true;
+    return false;
+}
+
+/* When sampling, these three wrappers leave the gate open for a call that they pass over. The
+ * allocator may then call a function of its own that is patched, which would sample it again. */
+static struct next unguarded;
+
+#define DEFINE_GUARDED(name, parameters, arguments)                   \
+    static void *guarded_##name parameters {                          \
+        uintptr_t gate = self.gate;                                   \
+        if (gate_is_open()) gate_restore((uintptr_t)WRAPPER_FRAME()); \
+        void *block = unguarded.name arguments;                       \
+        gate_restore(gate);                                           \
+        return block;                                                 \
+    }
+
+DEFINE_GUARDED(malloc, (size_t size), (size))
+DEFINE_GUARDED(calloc, (size_t count, size_t size), (count, size))
+DEFINE_GUARDED(realloc, (void *old, size_t size), (old, size))
+
+void next_avoid_patch(const void *function, const void *original) {
+    if (next.is_glibc) return;
+    if (profiler.heap.sample_bytes && !unguarded.malloc) {
+        unguarded = next;
+        __atomic_store_n(&next.malloc, guarded_malloc, __ATOMIC_RELEASE);
+        __atomic_store_n(&next.calloc, guarded_calloc, __ATOMIC_RELEASE);
+        __atomic_store_n(&next.realloc, guarded_realloc, __ATOMIC_RELEASE);
+    }
+    for (size_t i = 0; i < WRAPPED_COUNT; i++)
+        if (*wrapped[i].address == function)
+            __atomic_store_n(wrapped[i].address, (void *)original, __ATOMIC_RELEASE);
+}
+
 static void *(*malloc_behind)(size_t);
 static _Atomic bool malloc_was_reached;
 
@@ -48,11 +84,13 @@ static bool passes_malloc_on(const struct link_map *module) {
     return malloc_was_reached;
 }
 
-void next_note_bypass(void) {
+const struct link_map *next_first_definer(void) {
     const struct link_map *module = dynamic_executable();
     while (!dynamic_symbol(module, "malloc")) module = module->l_next;
-    if (module == dynamic_own_module() || passes_malloc_on(module)) return;
-    profiler_limit(LIMIT_OWN_ALLOCATOR,
-                   *module->l_name ? base_name(module->l_name) : profiler.identity.program,
-                   "it defines a malloc of its own ahead of heaptag's, so its heap is not counted");
+    return module;
+}
+
+bool next_is_bypassed(void) {
+    const struct link_map *module = next_first_definer();
+    return module != dynamic_own_module() && !passes_malloc_on(module);
 }

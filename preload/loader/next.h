@@ -73,11 +73,21 @@ struct next {
     DELETE_OPERATORS(NEXT_OPERATOR)
     const struct link_map *module; /* that defines malloc */
     bool is_glibc;
+    bool has_company; /* another allocator is counted too, so its own figures are not the heap's */
 };
 
 /* Filled in while the loader relocates this library, so before any wrapper can be called. */
 extern INTERNAL struct next next;
 void next_find(void);
 
-/* Records a limit if the program's malloc never reaches ours. With the gate shut. */
-void next_note_bypass(void);
+/* Whether a wrapper passes the calls of this name on to this address. */
+bool next_is(const char *name, const void *function);
+
+/* For a function of the allocator's that has been patched: the wrappers are to call `original`. */
+void next_avoid_patch(const void *function, const void *original);
+
+/* The module whose malloc the program is bound to. */
+const struct link_map *next_first_definer(void);
+
+/* Whether that malloc never reaches ours. With the gate shut. */
+bool next_is_bypassed(void);

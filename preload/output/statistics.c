@@ -30,7 +30,7 @@ static bool is_only_thread(void) {
 }
 
 void statistics_read(struct occasion *occasion) {
-    if (!is_only_thread()) return;
+    if (next.has_company || !is_only_thread()) return;
     if (next.is_glibc) {
         struct glibc_figures (*ask)(void) = dynamic_address(next.module, "mallinfo2");
         struct glibc_figures figures = ask ? ask() : (struct glibc_figures){0};

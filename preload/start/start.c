@@ -1,6 +1,7 @@
 /* Starting the profiler, in three steps: while the loader relocates this library, at the program's
  * first call of a wrapper, and in the constructor. A forked child starts again at its first call.
  */
+#include "preload/allocators/allocators.h"
 #include "preload/heap/deep.h"
 #include "preload/hooks/hooks.h"
 #include "preload/loader/dynamic.h"
@@ -66,7 +67,7 @@ static bool open_first(void) {
     profiler.forks_seen = os_heeds_advice() &&
                           OS_CALL(SYS_madvise, &fork_page, sizeof fork_page, MADV_WIPEONFORK) == 0;
     struct module_record allocator;
-    symbols_identify(next.module, &allocator);
+    symbols_identify(allocators_of_malloc(), &allocator);
     text_copy(profiler.identity.allocator, sizeof profiler.identity.allocator, allocator.name);
     profiler.heap.sample_bytes = profiler.identity.sample_bytes;
     blockmap_open(&profiler.heap.blocks, next.is_glibc ? 0 : COARSE_FROM_PACKED);
@@ -119,6 +120,7 @@ static void open_in_child(void *unused __attribute__((unused))) {
     if (opened) {
         hooks_after_fork();
         deep_after_fork();
+        allocators_after_fork();
         scripts_after_fork();
         snapshots_open();
         profiler_next_generation();
@@ -182,6 +184,7 @@ __attribute__((used)) static void (*resolve(void))(void) {
         sanitizers_give_way();
     } else {
         withdraw_unbacked();
+        allocators_look_ahead();
     }
     return nothing;
 }
@@ -202,7 +205,7 @@ __attribute__((constructor)) static void finish_starting(void) {
         scripts_look_ahead();
         pthread_atfork(NULL, note_confined_child, after_libc_fork);
         endings_open();
-        next_note_bypass();
+        allocators_open();
         hooks_open();
     }
     gate_restore(gate);

@@ -42,6 +42,12 @@ static int64_t large_block_room(const struct trace *trace, const struct snapshot
     return held ? least(room, held - found) : room;
 }
 
+static bool has_allocator_rule(const struct trace *trace) {
+    array_each (rule, &trace->rules)
+        if (starts_with(*rule, "allocator ")) return true;
+    return false;
+}
+
 struct rss_account rss_account_at(const struct trace *trace, const struct snapshot *snapshot) {
     const struct survey *survey = &snapshot->survey;
     struct rss_account account = {.rss_bytes = survey->rss_bytes,
@@ -68,6 +74,13 @@ struct rss_account rss_account_at(const struct trace *trace, const struct snapsh
     int64_t asked = survey->live_bytes + snapshot->inherited.live_bytes;
     if (strcmp(trace->header.allocator, "libc") == 0)
         allocator += take(&account, large_block_room(trace, snapshot, asked, allocator));
+    if (has_allocator_rule(trace)) {
+        /* Such an allocator may get its memory ahead of time, in a way that heaptag can't tell. */
+        allocator += take(&account, asked - allocator);
+        int64_t in_mappings = least(sane_figure(asked - allocator), account.parts[RSS_MAPPINGS]);
+        account.parts[RSS_MAPPINGS] -= in_mappings;
+        allocator += in_mappings;
+    }
     account.parts[RSS_HEAP] = least(asked, allocator);
     account.parts[RSS_ALLOCATOR] = allocator - account.parts[RSS_HEAP];
     account.heap_not_resident_bytes =

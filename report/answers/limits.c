@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "report/answers/blindness.h"
 #include "report/answers/memory.h"
 #include "report/answers/time.h"
 
@@ -108,6 +109,7 @@ void answer_limits(struct limits *limits, const struct moment *moment, unsigned 
     array_each (limit, &moment->snapshot->limits)
         if (!profile->rules || limit->id != LIMIT_RULE_UNMATCHED) limits_put(limits, *limit);
     bool has_arenas = (figures & OF_HEAP) && python_arenas_at(moment).at_peak_bytes;
+    if (figures & OF_ALL_HEAP) blindness_add_limit(limits, moment);
     limits_merge(limits, &profile->limits);
     if (has_arenas)
         limits_add(limits, LIMIT_PYTHON_ARENAS,

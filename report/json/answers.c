@@ -1,4 +1,5 @@
 /* Summaries and differences. */
+#include "report/answers/blindness.h"
 #include "report/answers/limits.h"
 #include "report/answers/pool_limits.h"
 #include "report/json/json.h"
@@ -131,12 +132,20 @@ static json_t *scene_json(const struct scene *scene) {
     return object;
 }
 
+static void write_blind_spot(struct writer *writer, const struct limits *limits) {
+    const struct limit *limit = blind_spot(limits);
+    if (limit)
+        write_member(writer, "blind_spot",
+                     json_pack("{ss so}", "code", limit->code, "text", text_json(limit->text)));
+}
+
 static void write_scene(struct writer *writer, struct summary *summary) {
     const struct scene *scene = &summary->scene;
     write_members(writer, scene_json(scene));
     json_t *heap = with_errors(writer, with_totals(json_object(), &scene->heap), &scene->heap);
     set_integer(heap, "peak_most_bytes", scene->peak_most_bytes);
     write_member(writer, "heap", heap);
+    write_blind_spot(writer, &summary->limits);
     write_tables(writer, summary->tables, summary->wanted);
     write_members(writer, memory_json(&summary->memory, summary->wanted & KEY(BY_STACK)));
     write_members(writer, merged_timing_json(summary));
@@ -157,6 +166,7 @@ static void write_summary(struct writer *writer, struct summary *summary, struct
     write_member(writer, "seq", json_integer(moment->snapshot->seq));
     write_member(writer, "heap",
                  with_errors(writer, with_totals(json_object(), &moment->heap), &moment->heap));
+    write_blind_spot(writer, &summary->limits);
     write_members(writer, json_incref(moment->snapshot->verbatim));
     write_tables(writer, summary->tables, summary->wanted);
     write_members(writer, memory_json(&summary->memory, summary->wanted & KEY(BY_STACK)));

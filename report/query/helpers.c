@@ -10,6 +10,8 @@
 const char built_in_wrappers[] =
     "wrapper \"operator new*\"\n wrapper malloc\n wrapper calloc\n wrapper realloc\n"
     "wrapper reallocarray\n wrapper strdup\n wrapper strndup\n"
+    /* An allocator's own, where one calls another */
+    "wrapper mi_*new*\n wrapper mi_*dup*\n wrapper tc_new*\n"
     /* gnulib, libiberty, git and the many that copy them */
     "wrapper x[mc]alloc\n wrapper x[inz]malloc\n wrapper xzalloc\n wrapper xmallocz\n"
     "wrapper xrealloc*\n wrapper x2*realloc\n wrapper xstrdup\n wrapper xstrndup\n"

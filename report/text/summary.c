@@ -1,8 +1,10 @@
+#include "report/answers/blindness.h"
 #include "report/text/list.h"
 #include "report/text/screen.h"
 #include "report/text/text.h"
 
 enum { NAME_WIDTH = 60, SITE_WIDTH = 40, NAMED = 3, LIMITS_SHOWN = 8 };
+enum { TEXT_WIDTH = 1000 };
 
 struct output output_for(const struct output *output, const struct scene *scene,
                          const struct view *view) {
@@ -157,6 +159,23 @@ static void print_ranking(const struct output *output, enum counter measure, boo
     fputc('\n', output->stream);
 }
 
+static void print_blind_spot(const struct output *output, const struct limit *limit) {
+    if (!limit) return;
+    print_styled(output, STYLE_WARNING, "blind spot:");
+    fprintf(output->stream, " %s ", printable_within(limit->text, TEXT_WIDTH));
+    print_styled(output, STYLE_DIM, "[%s]", limit->code);
+    fputc('\n', output->stream);
+}
+
+static void print_other_limits(const struct output *output, const struct limits *limits) {
+    const struct limit *in_headline = blind_spot(limits);
+    struct limits others = {0};
+    array_each (limit, limits)
+        if (limit != in_headline) limits_put(&others, *limit);
+    print_limits(output, &others, LIMITS_SHOWN);
+    free(others.rows);
+}
+
 static void print_lead(const struct output *output, struct summary *summary,
                        const struct view *view) {
     const struct scene *scene = &summary->scene;
@@ -164,6 +183,7 @@ static void print_lead(const struct output *output, struct summary *summary,
     print_styled(output, STYLE_BOLD, "%s",
                  many ? headline_of_many(summary) : headline_of_one(summary));
     fputc('\n', output->stream);
+    print_blind_spot(output, blind_spot(&summary->limits));
     if (!many) print_counts(output, scene);
     if (scene->seq == SEQ_DEFAULT ||
         (!many && summary->moment.snapshot == trace_last(&summary->moment.profile->trace)))
@@ -224,7 +244,7 @@ static void print_whole(const struct output *output, void *answer, const struct 
         print_waits(output, &summary->timing, view->ration->detail >= DETAIL_LOADS);
     if (!view->only && !view->processes && summary->has_change && summary->scene.seq)
         print_change_headline(output, &summary->change);
-    print_limits(output, summary_limits(summary), LIMITS_SHOWN);
+    print_other_limits(output, summary_limits(summary));
     if (summary->scene.processes > 1)
         fprintf(output->stream, "traces: %s\n", printable(subject->folder));
     else

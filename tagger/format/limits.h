@@ -75,6 +75,19 @@ enum {
           "point of the timeline.") \
     LIMIT(OWN_ALLOCATOR, "own_allocator", "The program's `malloc` never reaches heaptag's.", \
           .lower_bound = OF_ALL_HEAP) \
+    LIMIT(ALLOCATOR_UNSEEN, "allocator_unseen", \
+          "An [allocator](allocators.md#what-cant-be-counted) is linked in, and none of its " \
+          "functions could be hooked.", .lower_bound = OF_ALL_HEAP) \
+    LIMIT(ALLOCATOR_PARTIAL, "allocator_partial", \
+          "Only some of an [allocator's](allocators.md#what-cant-be-counted) functions could be " \
+          "hooked.", .unknown = OF_ALL_HEAP) \
+    LIMIT(RUNTIME_HEAP, "runtime_heap", \
+          "Much of the memory is in a [runtime's own heap](allocators.md#memory-outside-the-heap), " \
+          "such as PHP's or the JVM's.", .lower_bound = OF_ALL_HEAP) \
+    LIMIT(OUTSIDE_HEAP, "outside_heap", \
+          "Much of the memory is [anonymous, and not in the heap](allocators.md#memory-outside-the-heap).") \
+    LIMIT(OWN_MMAP, "own_mmap", "The program's `mmap` never reaches heaptag's.", \
+          .lower_bound = OF_MAPPINGS) \
     LIMIT(DEEP_BOUND, "deep_bound", \
           "A library loaded with `RTLD_DEEPBIND` allocates and frees unseen.", \
           .lower_bound = OF_ALL_HEAP, .unknown = OF_HEAP | OF_PEAK) \

@@ -19,6 +19,7 @@ static const struct {
     [RULE_PHASE] = {"phase", NULL},
     [RULE_FRAME] = {"frame", NULL},
     [RULE_REQUEST] = {"request", NULL},
+    [RULE_ALLOCATOR] = {"allocator", NULL},
 };
 
 enum { KINDS = sizeof syntax / sizeof *syntax };
@@ -35,6 +36,12 @@ static size_t blank_length(const char *at, const char *end) {
     return end - at >= 2 && memcmp(at, "\xc2\xa0", 2) == 0 ? 2 : 0;
 }
 
+/* strcasecmp would follow the program's locale. */
+static bool is_keyword(const char *word, const char *keyword) {
+    while (*keyword && (*word | ('a' - 'A')) == *keyword) word++, keyword++;
+    return !*word && !*keyword;
+}
+
 static const char *split(struct line *line, const char *at, const char *end) {
     while (at < end && *at != '#') {
         size_t blank = blank_length(at, end);
@@ -48,7 +55,8 @@ static const char *split(struct line *line, const char *at, const char *end) {
         if (quoted && at == end) return "a quote is not closed";
         size_t length = (size_t)(at - start);
         at += quoted;
-        if (!length) return "a word is empty";
+        if (!length && (line->count != 1 || !is_keyword(line->words[0], "allocator")))
+            return "a word is empty";
         if (length > RULE_WORD_MAX) return "a word is longer than 255 bytes";
         if (line->count == WORDS_MAX) return "too many words; put one with spaces in double quotes";
         struct text word = TEXT_IN(line->words[line->count]);
@@ -56,12 +64,6 @@ static const char *split(struct line *line, const char *at, const char *end) {
         line->count++;
     }
     return NULL;
-}
-
-/* strcasecmp would follow the program's locale. */
-static bool is_keyword(const char *word, const char *keyword) {
-    while (*keyword && (*word | ('a' - 'A')) == *keyword) word++, keyword++;
-    return !*word && !*keyword;
 }
 
 enum boundary rule_boundary(const struct rule *rule) {
@@ -80,6 +82,8 @@ static const char *understand(struct line *line, struct rule *rule) {
     for (enum rule_kind kind = 0; kind < (enum rule_kind)KINDS; kind++) {
         if (!is_keyword(line->words[0], syntax[kind].keyword)) continue;
         if (tag && !is_keyword(line->words[2], syntax[kind].subject)) continue;
+        if (kind == RULE_ALLOCATOR && (line->count != 2 || strpbrk(line->words[1], "*?[ ")))
+            return "takes the one prefix of its malloc and free, such as my_, or \"\" for none";
         if (!tag && line->count != 2)
             return "takes one function name or glob; put one with spaces in double quotes";
         rule->kind = kind;
@@ -90,7 +94,8 @@ static const char *understand(struct line *line, struct rule *rule) {
         return "is not built in here; there are request @fastcgi, frame @swap and frame @poll";
     }
     return tag ? "is not function, library or thread"
-               : "is not tag, wrapper, hostcall, endpoint, timer, span, phase, frame or request";
+               : "is not tag, wrapper, hostcall, endpoint, timer, span, phase, frame, request or "
+                 "allocator";
 }
 
 static void fail(struct rules_error *error, unsigned line, const char *culprit, const char *why) {
@@ -139,7 +144,7 @@ bool rules_parse(struct rules *rules, const char *text, size_t length, struct ru
 
 static void describe_word(struct text *text, const char *word) {
     const char *quote =
-        strpbrk(word, " \t") || strstr(word, "\xc2\xa0") || *word == '#' ? "\"" : "";
+        strpbrk(word, " \t") || strstr(word, "\xc2\xa0") || *word == '#' || !*word ? "\"" : "";
     text_add(text, " ");
     text_add(text, quote);
     text_add(text, word);

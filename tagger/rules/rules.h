@@ -20,6 +20,7 @@ enum rule_kind {
     RULE_PHASE,
     RULE_FRAME,
     RULE_REQUEST,
+    RULE_ALLOCATOR, /* its word is a prefix, which may be empty */
 };
 
 struct rule {

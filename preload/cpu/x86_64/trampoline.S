@@ -176,6 +176,29 @@ cpu_trampoline_return:
 	.cfi_endproc
 	.size	cpu_trampoline, . - cpu_trampoline
 
+	.globl	cpu_diversion
+	.hidden	cpu_diversion
+	.type	cpu_diversion, @function
+cpu_diversion:
+	.cfi_startproc
+	.cfi_def_cfa_offset 16
+	push	(%rsp)
+	.cfi_def_cfa_offset 24
+	mov	%rbp, 8(%rsp)
+	.cfi_offset %rbp, -16
+	lea	8(%rsp), %rbp
+	.cfi_def_cfa %rbp, 16
+	lea	-TRAMPOLINE_FRAME_BYTES(%rbp), %rsp
+	mov	%rax, RESULT(%rbp)
+	call_with_frame diversion_call
+	mov	RESULT(%rbp), %rax
+	leave
+	.cfi_def_cfa %rsp, 8
+	.cfi_restore %rbp
+	ret
+	.cfi_endproc
+	.size	cpu_diversion, . - cpu_diversion
+
 /* A gate is reached through an exported name, so %r11 is free, as it is in the PLT. */
 	.globl	cpu_gates
 	.hidden	cpu_gates

@@ -75,6 +75,11 @@ extern INTERNAL const char cpu_trampoline[];
 /* Where hooked functions return to. */
 extern INTERNAL const char cpu_trampoline_return[];
 
+/* Jumped to as cpu_trampoline is, for a function whose arguments are all in general registers. It
+ * has diversion_call stand in for the function, and changes no register but the result's. */
+extern INTERNAL const char cpu_diversion[];
+void diversion_call(struct trampoline_frame *frame);
+
 /* Each gate stands for the hook of the same number. */
 extern INTERNAL const char cpu_gates[GATES_MAX][GATE_BYTES];
 extern INTERNAL uint64_t cpu_gate_hooks[GATES_MAX][GATE_HOOK_BYTES / 8];

@@ -1,5 +1,6 @@
 #include "preload/wrap/memory/mmap.h"
 
+#include "preload/allocators/allocators.h"
 #include "preload/heap/count.h"
 #include "preload/loader/dynamic.h"
 #include "preload/output/timeline.h"
@@ -29,7 +30,7 @@ static bool may_count(void) {
  * own.
  */
 static bool is_allocator(const struct wrapper_frame *frame) {
-    return gate_is_shut() ||
+    return gate_is_shut() || allocators_own_code(frame->return_address) ||
            (!next.is_glibc && dynamic_module_at((void *)frame->return_address) == next.module);
 }
 

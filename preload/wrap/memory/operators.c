@@ -22,15 +22,7 @@ ALWAYS_INLINE void *allocate(const struct next_operator *real, enum alignment_ar
             expect_padding(WRAPPER_FRAME(), size, alignment);
         return real->allocate(size, second, third);
     }
-    /* Some allocators' operators do call malloc. Then the block is the thread's last already. */
-    struct worker *before = self.worker;
-    int64_t allocs = before ? before->account.allocated[BLOCKS] : 0;
-    void *block = real->allocate(size, second, third);
-    struct worker *worker = worker_enter(WRAPPER_FRAME());
-    bool seen = worker && worker->account.last_block == (uintptr_t)block &&
-                (worker != before || worker->account.allocated[BLOCKS] != allocs);
-    count_and_leave(worker, WRAPPER_FRAME(), seen ? NULL : block, size);
-    return block;
+    RETURN_COUNTED_NEW(WRAPPER_FRAME(), real->allocate(size, second, third), size);
 }
 
 ALWAYS_INLINE void release(const struct next_operator *real, void *block, uintptr_t second,

@@ -119,6 +119,7 @@ export function showHeadline(data, view) {
         startUs > 0 && `started ${new Date(startUs / 1000).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" })}`,
         snapshot.time_us && `${formatUs(snapshot.time_us)} profiled`];
     const findings = [
+        report.blind_spot && element("span", { class: "warning" }, `Blind spot: ${printable(report.blind_spot.text)}.`),
         !!process.sample_bytes && element("span", { class: "warning" },
             `Every heap figure on this page is an estimate, from a sample every ${formatBytes(process.sample_bytes)}.`),
         leapFinding(report.growth, view), growthFinding(report.growth, view),

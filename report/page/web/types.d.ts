@@ -52,6 +52,7 @@ interface Report {
     frames?: RecordSummary;
     requests?: RecordSummary;
     limits: { code: string; text: string }[];
+    blind_spot?: { code: string; text: string };
 }
 
 interface RssAccount extends Record<"measured" | "estimated" | "earlier" | "at_exit", boolean>,

@@ -27,5 +27,8 @@ bool inspect_is_entry(struct frame_base frame);
 /* Fills in what the function's own instructions decide. */
 enum refusal inspect_function(const struct inspection *module, struct plan *plan);
 
+/* False if surely nothing in the module branches to an address or takes it. */
+bool inspect_may_refer_to(const struct image *image, uint64_t address);
+
 /* Then, for sorted plans, what the rest of the module's code decides. */
 void inspect_module(const struct inspection *module, struct plan *plans, size_t count);

@@ -124,3 +124,28 @@ void inspect_module(const struct inspection *module, struct plan *plans, size_t 
     for (size_t i = 0; i < count; i++)
         plans[i].spares_extended = search.has_avx512 && !plans[i].calls_out;
 }
+
+static void cross_off(void *address, struct function_symbol pointer) {
+    if (pointer.start == *(uint64_t *)address) *(uint64_t *)address = 0;
+}
+
+bool inspect_may_refer_to(const struct image *image, uint64_t address) {
+    for (unsigned i = 0; i < image->segment_count; i++) {
+        const Elf64_Phdr *segment = &image->segments[i];
+        if (segment->p_type != PT_LOAD) continue;
+        struct span bytes = image_at(image, segment->p_vaddr, 0);
+        bool is_fixed = ((const Elf64_Ehdr *)image->file.bytes)->e_type == ET_EXEC;
+        for (size_t at = 0; at + sizeof(int32_t) <= bytes.size; at++) {
+            int32_t word;
+            memcpy(&word, bytes.bytes + at, sizeof word);
+            int64_t distance = (int64_t)(address - segment->p_vaddr - at);
+            if (is_fixed && (uint32_t)word == address) return true;
+            if (segment->p_flags & PF_X &&
+                (word == distance - (int64_t)sizeof word ||
+                 (bytes.bytes[at] == 0xeb && (int8_t)bytes.bytes[at + 1] == distance - 2)))
+                return true;
+        }
+    }
+    image_each_pointer(image, cross_off, &address);
+    return !address;
+}

@@ -12,6 +12,9 @@ enum {
     PUSH_FROM = 0x35,
     CALL_TO_JUMP = 0x30, /* flips an indirect call's ModRM to a jump's */
     RETURN = 0xc3,
+    WIDE_INTO_HIGH = 0x4c, /* these three, with a distance from RIP, are `lea` into R9 */
+    LOAD_ADDRESS = 0x8d,
+    INTO_SIXTH_ARGUMENT = 0x0d,
     DISTANCE_BYTES = 4,
 };
 
@@ -98,6 +101,15 @@ bool stub_write(struct stub *stub, const struct image *image, const struct decod
     }
     emit_reaching(&out, JUMP, bias + end);
     return out.in_reach;
+}
+
+void stub_go_straight(struct stub *stub, const void *handler) {
+    struct emitter out = {stub->entry, true};
+    stub->trampoline = (uintptr_t)handler;
+    emit(&out, WIDE_INTO_HIGH);
+    emit(&out, LOAD_ADDRESS);
+    emit_reaching(&out, INTO_SIXTH_ARGUMENT, (uintptr_t)stub->original);
+    emit_through(&out, JUMP_THROUGH, &stub->trampoline);
 }
 
 void stub_write_replacement(struct stub *stub, void (*replacement)(void)) {

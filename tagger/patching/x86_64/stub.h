@@ -23,7 +23,11 @@ bool stub_can_move(const struct instruction *instruction);
 bool stub_write(struct stub *stub, const struct image *image, const struct decoder *decoder,
                 const struct plan *plan, uint64_t bias);
 
-/* The same for a function that does nothing, which `replacement` stands in for. */
+/* Has a written stub go straight to a function of C, whose sixth argument becomes the stub's
+ * `original`. Only for a function of at most five, whose callers rely on no spare register. */
+void stub_go_straight(struct stub *stub, const void *handler);
+
+/* Fills in a stub for a function that does nothing, which `replacement` stands in for. */
 void stub_write_replacement(struct stub *stub, void (*replacement)(void));
 
 /* Whether loaded code is a function that does nothing, with room for a jump. Needs no decoder. */

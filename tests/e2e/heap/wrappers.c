@@ -1,4 +1,4 @@
-/* Every allocation function counts each block once, on glibc and on jemalloc. */
+/* Every allocation function counts each block once, on glibc and on the other allocators. */
 #include "tests/support/harness.h"
 
 static void assert_exercised(json_t *snapshot, const char *const *functions) {
@@ -8,19 +8,36 @@ static void assert_exercised(json_t *snapshot, const char *const *functions) {
     }
 }
 
-static void assert_standard_functions_counted(const char *const *settings, const char *allocator) {
-    json_t *last = final_snapshot("heap/wrappers", "standard", .settings = settings);
+static const char *with(const char *library) {
+    return text("LD_PRELOAD=%s", needs_library(library));
+}
+
+static void assert_standard_functions_counted(const char *program, const char *const *settings,
+                                              const char *allocator) {
+    json_t *last = final_snapshot(program, "standard", .settings = settings);
     assert_exercised(last, LIST("malloc", "calloc", "realloc", "reallocarray", "posix_memalign",
                                 "aligned_alloc", "memalign", "valloc"));
     assert_string(trace_header(load_only_trace()), "allocator", allocator);
 }
 
 Test(wrappers, standard_functions_on_glibc) {
-    assert_standard_functions_counted(NULL, "libc");
+    assert_standard_functions_counted("heap/wrappers", NULL, "libc");
 }
 
 Test(wrappers, standard_functions_on_jemalloc) {
-    assert_standard_functions_counted(LIST(with_jemalloc()), "libjemalloc");
+    assert_standard_functions_counted("heap/wrappers", LIST(with_jemalloc()), "libjemalloc");
+}
+
+Test(wrappers, standard_functions_on_shared_mimalloc_and_tcmalloc) {
+    assert_standard_functions_counted("heap/wrappers", LIST(with("libmimalloc.so.2")),
+                                      "libmimalloc");
+    assert_standard_functions_counted("heap/wrappers", LIST(with("libtcmalloc_minimal.so.4")),
+                                      "libtcmalloc_minimal");
+}
+
+Test(wrappers, standard_functions_of_an_allocator_in_the_executable) {
+    assert_standard_functions_counted("heap/wrappers-jemalloc", NULL, "wrappers-jemalloc");
+    assert_standard_functions_counted("heap/wrappers-tcmalloc", NULL, "wrappers-tcmalloc");
 }
 
 Test(wrappers, pvalloc_counts_the_bytes_asked_for) {
@@ -45,14 +62,19 @@ Test(wrappers, blocks_eight_bytes_apart_are_told_apart) {
     assert_tag_holds(last, "even", 250, 250 * 8);
 }
 
-Test(wrappers, the_mallocx_family) {
-    json_t *last = final_snapshot("heap/mallocx", "family");
+static void assert_mallocx_family_counted(const char *program) {
+    json_t *last = final_snapshot(program, "family");
     assert_tag_allocated(last, "mallocx", 3, 3 * 128);
     assert_tag_holds(last, "mallocx", 1, 128);
     assert_tag_holds(last, "before rallocx", 0, 0);
     assert_tag_allocated(last, "rallocx", 1, 5000);
     assert_tag_holds(last, "rallocx", 1, 5000);
     assert_tag_holds(last, "xallocx", 1, 110);
+}
+
+Test(wrappers, the_mallocx_family) {
+    assert_mallocx_family_counted("heap/mallocx");
+    assert_mallocx_family_counted("heap/mallocx-jemalloc");
 }
 
 static void assert_operators_counted(const char *program, const char *const *settings) {
@@ -92,4 +114,17 @@ Test(wrappers, bad_alloc_and_new_handler_on_glibc) {
 
 Test(wrappers, bad_alloc_and_new_handler_on_jemalloc) {
     assert_failures_counted("heap/operators", LIST(with_jemalloc()));
+}
+
+Test(wrappers, operators_on_shared_mimalloc_and_tcmalloc) {
+    assert_operators_counted("heap/operators", LIST(with("libmimalloc.so.2")));
+    assert_operators_counted("heap/operators", LIST(with("libtcmalloc_minimal.so.4")));
+}
+
+Test(wrappers, operators_and_their_failures_with_an_allocator_in_the_executable) {
+    assert_operators_counted("heap/operators-jemalloc", NULL);
+    assert_operators_counted("heap/operators-tcmalloc", NULL);
+    assert_failures_counted("heap/operators-jemalloc", NULL);
+    assert_failures_counted("heap/operators-tcmalloc",
+                            LIST("TCMALLOC_LARGE_ALLOC_REPORT_THRESHOLD=9223372036854775807"));
 }

@@ -41,10 +41,11 @@ Test(startup, another_interposer_works_in_either_order) {
     assert_no_limit(finished_snapshot(behind.pid), "own_allocator");
 }
 
-Test(startup, an_allocator_preloaded_ahead_of_heaptag_is_reported) {
+Test(startup, an_allocator_preloaded_ahead_of_heaptag_is_counted) {
     struct outcome outcome = run_behind(needs_library("libjemalloc.so.2"));
     cr_assert_str_eq(outcome.out, "ok\n");
-    assert_limit(last_snapshot(load_only_trace()), "own_allocator");
+    assert_tag_allocated(finished_snapshot(outcome.pid), "churn", 100, 6400);
+    assert_no_limit(finished_snapshot(outcome.pid), "own_allocator");
 }
 
 static const char *sanitized(const char *kind) {
