@@ -6,14 +6,6 @@
 #include "report/answers/memory.h"
 #include "report/answers/time.h"
 
-/* A block of s bytes and weight w adds s * s * (w - 1) to the variance, which is at most 1.6 times
- * s times the mean gap. The gap that is added covers a row of few samples, or none. */
-int64_t estimate_error(int64_t sample_bytes, int64_t bytes) {
-    if (sample_bytes <= 0) return 0;
-    double gap = (double)sample_bytes;
-    return (int64_t)fmin(2 * sqrt(1.6 * gap * (fabs((double)bytes) + 2 * gap)), 0x1p62);
-}
-
 void sampled_limit(struct limits *limits, int64_t gap, const struct counts *heap) {
     if (gap > 0)
         limits_add(limits, LIMIT_SAMPLED,

@@ -1,6 +1,7 @@
 /* The limits of an answer. Every output gets them here, so none depends on how it was reached. */
 #pragma once
 
+#include "report/base/estimates.h"
 #include "report/model/records.h"
 #include "report/query/profile.h"
 
@@ -17,7 +18,3 @@ void records_limits(struct limits *limits, struct profile *profile, const struct
 
 /* Says how far off the totals may be, if there was a sample every `gap` bytes and that is not 0. */
 void sampled_limit(struct limits *limits, int64_t gap, const struct counts *heap);
-
-/* The true figure is within this of an estimate of `bytes`, 19 times in 20 or more. 0 if there was
- * no sampling. */
-int64_t estimate_error(int64_t sample_bytes, int64_t bytes);

@@ -131,7 +131,8 @@ static bool print_doubt(const struct output *output, const struct growth *growth
     const struct trend *lead = leading(growth);
     int64_t least_bytes = DOUBT_BYTES_MIN + (lead ? lead->live_bytes : 0);
     const struct trend *heap = largest_doubt(&growth->sites, least_bytes);
-    const struct trend *mapped = lead ? NULL : largest_doubt(&growth->mapped_sites, least_bytes);
+    const struct trend *mapped =
+        lead ? NULL : largest_doubt(&growth->mapped_sites, TOTAL_DOUBT_BYTES_MIN);
     /* Address space that was only reserved is no cause for doubt. */
     bool by_mapping = mapped && (!heap || mapped->gained_bytes > heap->gained_bytes) &&
                       growth->rss.gained_bytes >= mapped->gained_bytes / 2;

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "report/answers/growth/steady.h"
-#include "report/answers/limits.h"
+#include "report/base/estimates.h"
 
 enum {
     LEVEL_BYTES_MIN = 256 << 10,

@@ -38,7 +38,7 @@ struct site_histories site_histories_of(struct moment *last, const struct timeli
     const struct cells *cells = of_mappings ? &last->snapshot->mapped : moment_cells(last);
     array_each (cell, cells) {
         uint32_t site = map_get(&site_of_cell, cell_key(cell));
-        if (!site) continue;
+        if (!site || site > sums.count) continue;
         struct site_history *sum = &sums.rows[site - 1];
         sum->final_bytes = sane_figure(sum->final_bytes + sane_figure(cell->counts.live_bytes));
     }

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "report/answers/limits.h"
+#include "report/base/estimates.h"
 
 #define GAIN_OVER_SCATTER 5.0
 #define PAUSE_SHARE_MAX 0.45 /* so a window holds three steps or more */
