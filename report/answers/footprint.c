@@ -55,7 +55,11 @@ struct rss_change footprint_rss(const struct footprint_change *change) {
 enum footprint_lead footprint_lead(const struct footprint_change *change, int64_t heap_change) {
     struct rss_change rss = footprint_rss(change);
     int64_t heap = sane_figure(heap_change);
-    int64_t resident = rss.known ? rss.to_bytes - rss.from_bytes - rss.parts[RSS_OWN] : 0;
+    /* Each new worker would add again all the pages that it shares. */
+    bool inflated =
+        rss.shared_repeated && change->to.whole.processes > change->from.whole.processes;
+    int64_t resident =
+        rss.known && !inflated ? rss.to_bytes - rss.from_bytes - rss.parts[RSS_OWN] : 0;
     bool mapped = change->mapped_bytes >= LEADING_BYTES_MIN && change->mapped_bytes > heap;
     /* The allocator's overhead can be as large as the heap, and is no news. */
     if (resident >= LEADING_BYTES_MIN &&

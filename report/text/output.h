@@ -19,6 +19,7 @@ struct output {
     size_t width;     /* in columns, that table rows are cut to; 0 for any */
     size_t height;    /* in lines; 0 if unknown */
     bool whole_names; /* none is cut */
+    bool several;     /* table rows are sums over processes */
     enum held held;
     int64_t sample_bytes; /* if table rows are estimates, whose errors are to be shown */
 };

@@ -10,6 +10,7 @@ struct output output_for(const struct output *output, const struct scene *scene,
                          const struct view *view) {
     struct output result = *output;
     result.whole_names = view->whole_names;
+    result.several = scene->processes > 1;
     if (scene->heap.left_bytes) result.held = HELD_LIVE_AND_LEFT;
     if (scene->processes > 1 && scene_has_ended(scene)) result.held = HELD_LEFT;
     return result;

@@ -219,8 +219,10 @@ void print_tables(const struct output *output, const struct table *tables, enum 
     for (enum grouping by = 0; by < GROUPING_COUNT; by++) {
         size_t top = view->only ? groupings[by].rows_alone : view->ration->rows[by];
         if (view->only ? by != view->grouping : !top) continue;
+        const char *title = groupings[by].title;
+        if (by == BY_TAG && output->several) title = "tag, across all processes";
         print_table(output, &tables[by],
-                    &(struct layout){groupings[by].title, by, measure, view->top ?: top, changes,
+                    &(struct layout){title, by, measure, view->top ?: top, changes,
                                      .unfolds_peak = !changes});
     }
 }

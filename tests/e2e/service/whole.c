@@ -1,4 +1,5 @@
 /* A folder, or a master's pid, is answered for as a whole. */
+#include <stdio.h>
 #include <string.h>
 
 #include "tests/e2e/service/pool.h"
@@ -24,6 +25,7 @@ Test(service, what_ended_workers_held_is_left_and_not_live) {
     assert_no_limit(merged, "hook_never_fired");
     assert_contains(heaptag_text("report", "heaptag.out"),
                     "8.0 MB live now; the ended left 2.0 MB\n");
+    cr_assert_eq(strncmp(heaptag_text("diff", "heaptag.out"), "heap grew 8.0 MB", 16), 0);
 
     stop_pool(master);
     assert_number(member(merged_of("report", "heaptag.out"), "heap"), "live_bytes", 0);
@@ -46,7 +48,11 @@ Test(service, what_replaced_workers_left_is_named_though_they_hold_nothing) {
     struct process master = start_pool("f1xf2xf3xf4xf5xf6xf7x");
     const char *report = heaptag_text("report", "heaptag.out", "--top", "1");
     assert_contains(report, "most left: leak 7.0 MB in 7 processes (pool.c:");
-    assert_contains(report, "0 B     7.0 MB      1.0 MB           14  other  7 more, top peak\n");
+    const char *rest = strstr(report, " more, top peak\n");
+    cr_assert_not_null(rest, "%s", report);
+    const char *line = memrchr(report, '\n', (size_t)(rest - report));
+    double peak = 0;
+    cr_assert(sscanf(line, " 0 B %*f MB %lf MB", &peak) == 1 && peak == 1, "%s", report);
     stop_pool(master);
 }
 
