@@ -61,7 +61,7 @@ build/objects/libiberty.a: $(wildcard $(IBERTY_LIBRARY))
 # Before glibc 2.34, some of the functions that it calls and wraps are in libpthread and libdl.
 build/libheaptag.so: $(PRELOAD) $(TAGGER) build/objects/libiberty.a preload/cpu/$(PROCESSOR)/versions.map
 	$(CC) -shared $(LDFLAGS) -Wl,-z,now,-z,defs,-z,nodelete,-z,separate-code,--gc-sections,--exclude-libs,ALL \
-		-Wl,--version-script=$(filter %.map,$^) $(filter %.o %.a,$^) $(LZMA_LIBRARY) \
+		-Wl,--entry=errand_entry,--version-script=$(filter %.map,$^) $(filter %.o %.a,$^) $(LZMA_LIBRARY) \
 		-Wl,--no-as-needed -l:libpthread.so.0 -l:libdl.so.2 -o $@
 
 build/heaptag: $(REPORT) $(TAGGER)

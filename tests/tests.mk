@@ -104,4 +104,9 @@ test $(TEST_KINDS:%=test-%):
 	@$(MAKE) $(PARALLEL) -s $(KINDS:%=build-test-%)
 	@tests/support/run.sh '$(FILTER)' $(foreach kind,$(KINDS),$(RUNNERS_$(kind)))
 
+# The tests of attach, with ATTACHES attaches to a program that hammers malloc, dlopen and fork.
+.PHONY: test-attach
+test-attach:
+	@TEST_ATTACHES=$(or $(ATTACHES),1000) $(MAKE) --no-print-directory test-e2e FILTER='attach*/*'
+
 -include tests/fuzz/fuzz.mk

@@ -177,7 +177,7 @@ static void attach_from(void *first) {
 }
 
 static void attach_first(void *unused __attribute__((unused))) {
-    code_may_be_running = !os_single_threaded();
+    code_may_be_running = !os_single_threaded() || profiler.attached;
     attach_from(last_seen ? last_seen->l_next : dynamic_executable());
     code_may_be_running = false;
     for (last_seen = dynamic_executable(); last_seen->l_next;) last_seen = last_seen->l_next;

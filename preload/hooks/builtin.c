@@ -24,7 +24,7 @@ struct gate_hook {
 _Static_assert(sizeof(struct gate_hook) <= GATE_HOOK_BYTES, "it lies in cpu_gate_hooks");
 _Static_assert(sizeof(struct hook_call) <= TRAMPOLINE_STATE_BYTES, "it lies in the frame");
 
-static size_t gates_used;
+static LASTING size_t gates_used;
 
 static struct gate_hook *gate_hook(size_t gate) {
     return (struct gate_hook *)cpu_gate_hooks[gate];
@@ -65,7 +65,11 @@ static bool redirect(const struct link_map *module, const struct hook_table *tab
     if (!code) return false; /* another table has it */
     cpu_trampoline_open();
     size_t gate = 0;
-    while (gate < gates_used && gate_hook(gate)->module) gate++;
+    /* An earlier attach may have made it, and the program may have kept its address. */
+    while (gate < gates_used && (gate_hook(gate)->module != module || gate_hook(gate)->row != row))
+        gate++;
+    if (gate == gates_used)
+        for (gate = 0; gate < gates_used && gate_hook(gate)->module;) gate++;
     if (gate < GATES_MAX) {
         if (gate == gates_used) gates_used++;
         *gate_hook(gate) = (struct gate_hook){
@@ -126,6 +130,30 @@ void builtin_attach(const struct link_map *first_new) {
 void builtin_detach_gone(void) {
     for (size_t gate = 0; gate < gates_used; gate++)
         if (!dynamic_is_loaded(gate_hook(gate)->module)) gate_hook(gate)->module = NULL;
+}
+
+static void restore_slot(void *unused __attribute__((unused)), struct import import) {
+    uintptr_t bound;
+    memcpy(&bound, import.slot, sizeof bound);
+    size_t gate = (bound - (uintptr_t)cpu_gates) / GATE_BYTES;
+    if (gate < gates_used)
+        dynamic_patch(import.module, import.slot, (uintptr_t)gate_hook(gate)->route.original);
+}
+
+void builtin_withdraw(void) {
+    bool any = false;
+    for (size_t gate = 0; gate < gates_used; gate++) {
+        const struct gate_hook *hook = gate_hook(gate);
+        if (!hook->module) continue;
+        any = true;
+        uint64_t value = (uintptr_t)cpu_gates[gate] - hook->module->l_addr;
+        Elf64_Sym *symbol;
+        while ((symbol = dynamic_alias(hook->module, hook->row->function, value)) &&
+               set_symbol(hook->module, symbol, (uintptr_t)hook->route.original))
+            continue;
+    }
+    for (const struct link_map *user = dynamic_executable(); any && user; user = user->l_next)
+        dynamic_each_import(user, restore_slot, NULL);
 }
 
 /* A tail call from the library to itself returns to the trampoline, so the gate missed it. */

@@ -11,6 +11,9 @@ void builtin_attach(const struct link_map *first_new);
 /* On the cold stack, after the loader has removed modules. */
 void builtin_detach_gone(void);
 
+/* For a detach. The gates go on working, for a program that has kept the address of one. */
+void builtin_withdraw(void);
+
 /* False if there is to be no builtin_after. */
 bool builtin_before(struct trampoline_frame *frame);
 void builtin_after(struct trampoline_frame *frame, bool returned);

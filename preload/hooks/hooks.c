@@ -6,6 +6,7 @@
 #include "preload/hooks/call.h"
 #include "preload/hooks/callers.h"
 #include "preload/hooks/code.h"
+#include "preload/hooks/jumps.h"
 #include "preload/hooks/notes.h"
 #include "preload/hooks/patch.h"
 #include "preload/loader/dynamic.h"
@@ -57,6 +58,7 @@ static void attach_new(void *first_new) {
 
 static void detach_gone(void *unused __attribute__((unused))) {
     builtin_detach_gone();
+    jumps_forget_gone();
     struct known_module *known = (struct known_module *)hooks.memory.start;
     size_t kept = 0;
     for (size_t i = 0; i < hooks.count; i++) {
@@ -139,14 +141,22 @@ static const char *watch_loader(void) {
     hooks.loader = loader ? dynamic_address(loader, "_r_debug") : NULL;
     if (!hooks.loader || !stub_can_replace((const uint8_t *)function))
         return "a debugger or another tool is watching the loader";
-    struct stub *stub = code_map_near(function, PAGE_BYTES);
-    if (!stub) return "there was no memory";
-    stub_write_replacement(stub, loader_reports);
-    if (code_seal(stub, PAGE_BYTES) &&
-        code_edit(loader, code_segment(loader, function), link_loader, stub))
-        return NULL;
-    os_unmap(stub, PAGE_BYTES);
-    return "this process may not make or change code";
+    static LASTING struct stub *stub;
+    if (!stub) {
+        struct stub *made = code_map_near(function, PAGE_BYTES);
+        if (!made) return "there was no memory";
+        stub_write_replacement(made, loader_reports);
+        if (code_seal(made, PAGE_BYTES))
+            stub = made;
+        else
+            os_unmap(made, PAGE_BYTES);
+    }
+    /* An attach holds the loader's lock, so no thread is in that function. */
+    bool linked =
+        stub &&
+        (profiler.attached ? jumps_add(loader, stub, function, 0) && jumps_have_written()
+                           : code_edit(loader, code_segment(loader, function), link_loader, stub));
+    return linked ? NULL : "this process may not make or change code";
 }
 
 static void note_unwatched(void) {
@@ -157,7 +167,8 @@ static void note_unwatched(void) {
 
 static void attach_first(void *unused __attribute__((unused))) {
     hooks.has_rules = patches_open();
-    code_may_be_running = !os_single_threaded();
+    code_may_be_running = !os_single_threaded() || profiler.attached;
+    builtin_detach_gone();
     unwatched_because = watch_loader();
     if (!unwatched_because) extents_follow_loader();
     hooks.other_namespace = hooks.loader && hooks.loader->r_version > 1;
@@ -170,6 +181,14 @@ void hooks_open(void) {
     if (hooks.opened) return;
     hooks.opened = true;
     cold_run(&cold_stack, attach_first, NULL);
+}
+
+bool hooks_close(void) {
+    code_may_be_running = true;
+    builtin_detach_gone();
+    builtin_withdraw();
+    code_may_be_running = false;
+    return jumps_have_removed();
 }
 
 void hooks_after_fork(void) {

@@ -71,6 +71,9 @@ typedef void loader_listener(enum loader_event event, const struct link_map *fir
 void hooks_open(void);
 bool hooks_are_open(void);
 
+/* On the cold stack, for a detach. False if a jump is left. */
+bool hooks_close(void);
+
 /* Whether the loader is watched, and has made no second namespace. */
 bool hooks_have_one_namespace(void);
 

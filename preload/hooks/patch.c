@@ -2,6 +2,7 @@
 
 #include "preload/hooks/code.h"
 #include "preload/hooks/instrumented.h"
+#include "preload/hooks/jumps.h"
 #include "preload/hooks/match.h"
 #include "preload/hooks/notes.h"
 #include "preload/loader/carried.h"
@@ -81,8 +82,9 @@ static enum refusal write_stub(struct job *job, size_t index) {
     struct hook_route *route = diversion ? &diversion->route : &job->hooks[index].route;
     struct stub *stub = &job->stubs[index];
     if (!diversion && is_wrapped(job, plan)) return REFUSED_WRAPPED;
-    /* A thread could be between two displaced instructions; but the executable has yet to start. */
-    if (code_may_be_running && *job->module->l_name) return REFUSED_RUNNING;
+    /* A thread could be between two displaced instructions. But the executable has yet to start,
+     * and an attach looks where each thread is. */
+    if (code_may_be_running && *job->module->l_name && !profiler.attached) return REFUSED_RUNNING;
     struct span filed = image_at(job->image, plan->function.start, PF_X);
     size_t size = plan->moved_bytes > JUMP_BYTES ? plan->moved_bytes : JUMP_BYTES;
     if (filed.size < size || memcmp((void *)function_of(job, index), filed.bytes, size) != 0)
@@ -108,14 +110,28 @@ static void link_stubs(void *argument, uintptr_t shift) {
             stub_link(&job->stubs[i], function_of(job, i), shift);
 }
 
+static bool link_segment(struct job *job) {
+    for (size_t i = 0; profiler.attached && i < job->count; i++) {
+        const struct plan *plan = &job->plans[i];
+        if (is_in_segment(job, plan) &&
+            !jumps_add(job->module, &job->stubs[i], function_of(job, i),
+                       plan->moved_bytes > JUMP_BYTES ? plan->moved_bytes : JUMP_BYTES))
+            return false;
+    }
+    if (profiler.attached && code_may_be_running) return jumps_have_written();
+    jumps_written();
+    return code_edit(job->module, job->segment, link_stubs, job);
+}
+
 static void patch_segments(struct job *job) {
     for (size_t i = 0; i < job->count; i++) {
         struct plan *plan = &job->plans[i];
         if (!needs_patch(plan) || (job->segment && is_in_segment(job, plan))) continue;
         job->segment = code_segment(job->module, function_of(job, i));
-        if (job->segment && code_edit(job->module, job->segment, link_stubs, job)) continue;
+        if (job->segment && link_segment(job)) continue;
         job->segment = NULL;
-        plan->refusal = REFUSED_FORBIDDEN;
+        plan->refusal =
+            profiler.attached && code_may_be_running ? REFUSED_RUNNING : REFUSED_FORBIDDEN;
     }
 }
 

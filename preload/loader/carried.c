@@ -110,12 +110,17 @@ bool carried_link(const struct carried *library, struct link_map *module) {
     const Elf64_Ehdr *header = (const Elf64_Ehdr *)library->start;
     const Elf64_Phdr *segments = (const Elf64_Phdr *)(library->start + header->e_phoff);
     *module = (struct link_map){.l_addr = (uintptr_t)library->start};
+    /* An attach after a detach finds it linked. */
+    static LASTING const struct carried *linked[2];
+    bool done = linked[0] == library || linked[1] == library;
     /* From the last, since a segment may move over the file's later bytes. */
     for (const Elf64_Phdr *segment = segments + header->e_phnum; segment-- > segments;) {
-        if (segment->p_type == PT_LOAD && !place_segment(library, segment)) return false;
+        if (segment->p_type == PT_LOAD && !done && !place_segment(library, segment)) return false;
         if (segment->p_type == PT_DYNAMIC)
             module->l_ld = (Elf64_Dyn *)(library->start + segment->p_vaddr);
     }
+    if (done) return true;
+    linked[linked[0] != NULL] = library;
     relocate(module, DT_RELA, DT_RELASZ);
     relocate(module, DT_JMPREL, DT_PLTRELSZ);
     relocate_packed(module);

@@ -10,13 +10,19 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
-static struct link_map *own_module, *libc_module;
+static LASTING struct link_map *own_module, *libc_module;
+static LASTING bool ahead_of_libc;
+static void *(*_Atomic real_function_of)(const Elf64_Sym *symbol);
 
 void dynamic_open(void) {
     Dl_info unused;
     dladdr1(_DYNAMIC, &unused, (void **)&own_module, RTLD_DL_LINKMAP);
     libc_module = dynamic_executable();
     while (!dynamic_symbol(libc_module, "gnu_get_libc_version")) libc_module = libc_module->l_next;
+    const struct link_map *module = own_module;
+    while (module && module != libc_module) module = module->l_next;
+    /* With no module before it, dlmopen gave it a libc that the program doesn't use. */
+    ahead_of_libc = module && own_module->l_prev;
     extents_open();
 }
 
@@ -40,10 +46,7 @@ struct link_map *dynamic_executable(void) {
 }
 
 bool dynamic_is_ahead_of_libc(void) {
-    const struct link_map *module = own_module;
-    while (module && module != libc_module) module = module->l_next;
-    /* With no module before it, dlmopen gave it a libc that the program doesn't use. */
-    return module && own_module->l_prev;
+    return ahead_of_libc;
 }
 
 bool dynamic_is_loaded(const struct link_map *module) {
@@ -142,13 +145,23 @@ Elf64_Sym *dynamic_symbol(const struct link_map *module, const char *name) {
     return dynamic_alias(module, name, DEFAULT_VERSION);
 }
 
+Elf64_Sym *dynamic_old_symbol(const struct link_map *module, const char *name) {
+    return dynamic_alias(module, name, OLD_VERSION);
+}
+
+void dynamic_see_through(void *(*given)(const Elf64_Sym *symbol)) {
+    STORE_RELEASE(real_function_of, given);
+}
+
 bool dynamic_is_loader(const struct link_map *module) {
     return module && dynamic_symbol(module, "_dl_rtld_di_serinfo");
 }
 
 static void *address_of(const struct link_map *module, const Elf64_Sym *symbol) {
     if (!symbol) return NULL;
-    void *address = (void *)(module->l_addr + symbol->st_value);
+    __auto_type real_of = LOAD_ACQUIRE(real_function_of);
+    void *address =
+        (real_of ? real_of(symbol) : NULL) ?: (void *)(module->l_addr + symbol->st_value);
     return ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC ? ((void *(*)(void))address)() : address;
 }
 
@@ -166,17 +179,37 @@ void *dynamic_first(const char *name) {
     return search_from(dynamic_executable(), name);
 }
 
+/* Where heaptag was loaded late, any library after libc may be unloaded; but not these two, which
+ * have some of libc's functions before glibc 2.34. */
+static bool is_part_of_libc(const struct link_map *module) {
+    return dynamic_symbol(module, "__pthread_get_minstack") || dynamic_symbol(module, "dlvsym");
+}
+
+const struct link_map *dynamic_next_module(const char *name) {
+    bool past_libc = false;
+    for (const struct link_map *module =
+             (ahead_of_libc ? own_module : dynamic_executable())->l_next;
+         module; module = module->l_next) {
+        if (module != own_module &&
+            (dynamic_symbol(module, name) || dynamic_old_symbol(module, name)) &&
+            (ahead_of_libc || !past_libc || is_part_of_libc(module)))
+            return module;
+        past_libc |= module == libc_module;
+    }
+    return NULL;
+}
+
 void *dynamic_next(const char *name) {
-    return search_from(own_module->l_next, name);
+    if (ahead_of_libc) return search_from(own_module->l_next, name);
+    const struct link_map *module = dynamic_next_module(name);
+    return module ? dynamic_address(module, name) : NULL;
 }
 
 void *dynamic_next_oldest(const char *name) {
-    void *address = NULL;
-    for (struct link_map *module = dynamic_own_module()->l_next; module && !address;
-         module = module->l_next)
-        address = address_of(module, dynamic_alias(module, name, OLD_VERSION)
-                                         ?: dynamic_symbol(module, name));
-    return address;
+    const struct link_map *module = dynamic_next_module(name);
+    return module ? address_of(module,
+                               dynamic_old_symbol(module, name) ?: dynamic_symbol(module, name))
+                  : NULL;
 }
 
 void dynamic_each_export(const struct link_map *module,
@@ -240,32 +273,51 @@ bool dynamic_needs(const struct link_map *module, const char *name) {
     return false;
 }
 
-bool dynamic_patch_all(const struct link_map *module, void *const *words, size_t count,
-                       uintptr_t value) {
-    if (!count) return true;
-    uintptr_t address = UINTPTR_MAX;
-    uintptr_t last = 0;
-    for (size_t i = 0; i < count; i++) {
-        if ((uintptr_t)words[i] < address) address = (uintptr_t)words[i];
-        if ((uintptr_t)words[i] > last) last = (uintptr_t)words[i];
-    }
-    size_t span = page_of(last) + PAGE_BYTES - page_of(address);
-    uint32_t flags = 0;
-    bool sealed = false;
+struct dynamic_window dynamic_sealed_window(const struct link_map *module) {
     struct segments segments = dynamic_segments(module);
     for (const Elf64_Phdr *row = segments.rows; row < segments.rows + segments.count; row++) {
         uintptr_t start = module->l_addr + row->p_vaddr;
-        uintptr_t end = start + row->p_memsz;
-        if (row->p_type == PT_LOAD && start <= address && address < end) flags = row->p_flags;
-        if (row->p_type == PT_GNU_RELRO) sealed = start <= address && address < page_of(end);
+        if (row->p_type == PT_GNU_RELRO)
+            return (struct dynamic_window){
+                page_of(start), page_of(start + row->p_memsz) - page_of(start), true, false};
     }
-    if (!flags || flags & PF_X) return false;
-    bool writable = flags & PF_W && !sealed;
-    if (!writable && OS_CALL(SYS_mprotect, page_of(address), span, PROT_READ | PROT_WRITE))
-        return false;
+    return (struct dynamic_window){.read_only = true};
+}
+
+struct dynamic_window dynamic_window_at(const struct link_map *module, uintptr_t address) {
+    struct dynamic_window sealed = dynamic_sealed_window(module);
+    if (address - sealed.start < sealed.size) return sealed;
+    struct segments segments = dynamic_segments(module);
+    for (const Elf64_Phdr *row = segments.rows; row < segments.rows + segments.count; row++) {
+        uintptr_t start = module->l_addr + row->p_vaddr;
+        if (row->p_type == PT_LOAD && address - start < row->p_memsz && !(row->p_flags & PF_X))
+            return (struct dynamic_window){page_of(start),
+                                           whole_pages(start + row->p_memsz) - page_of(start),
+                                           !(row->p_flags & PF_W), false};
+    }
+    return (struct dynamic_window){.read_only = true};
+}
+
+bool dynamic_window_open(struct dynamic_window *window) {
+    if (window->size && window->read_only && !window->opened)
+        window->opened =
+            OS_CALL(SYS_mprotect, window->start, window->size, PROT_READ | PROT_WRITE) == 0;
+    return window->opened || !window->read_only;
+}
+
+void dynamic_window_close(struct dynamic_window *window) {
+    if (window->opened) OS_CALL(SYS_mprotect, window->start, window->size, PROT_READ);
+    window->opened = false;
+}
+
+bool dynamic_patch_all(const struct link_map *module, void *const *words, size_t count,
+                       uintptr_t value) {
+    if (!count) return true;
+    struct dynamic_window window = dynamic_window_at(module, (uintptr_t)words[0]);
+    if (!dynamic_window_open(&window)) return false;
     for (size_t i = 0; i < count; i++)
         __atomic_store_n((uintptr_t *)words[i], value, __ATOMIC_RELEASE);
-    if (!writable) OS_CALL(SYS_mprotect, page_of(address), span, PROT_READ);
+    dynamic_window_close(&window);
     return true;
 }
 

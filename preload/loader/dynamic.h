@@ -14,6 +14,13 @@ static inline bool dynamic_same_name(const char *left, const char *right) {
     return *left == *right;
 }
 
+/* Whether it names a function of heaptag.h. */
+static inline bool dynamic_is_api(const char *name) {
+    const char *prefix = "heaptag_";
+    while (*prefix && *prefix == *name) prefix++, name++;
+    return !*prefix;
+}
+
 /* While this library is being relocated, before anything else here. */
 void dynamic_open(void);
 
@@ -56,7 +63,10 @@ Elf64_Sym *dynamic_alias(const struct link_map *module, const char *name, uint64
 /* The module's definition of a name, in its default version; or NULL. */
 Elf64_Sym *dynamic_symbol(const struct link_map *module, const char *name);
 
-/* The same as an address. */
+/* Its definition in a version that is not the default; or NULL. */
+Elf64_Sym *dynamic_old_symbol(const struct link_map *module, const char *name);
+
+/* The default one as an address. */
 void *dynamic_address(const struct link_map *module, const char *name);
 
 /* The definition that the loader binds the program to; or NULL. */
@@ -67,7 +77,15 @@ void *dynamic_first(const char *name);
  */
 void *dynamic_next(const char *name);
 
-/* The same for an old program: of a name that has two versions, the one that is not the default. */
+/* The module that has it, in any version. */
+const struct link_map *dynamic_next_module(const char *name);
+
+/* Once an attach points symbols at wrappers, addresses come from this function where it gives one.
+ */
+void dynamic_see_through(void *(*real_function_of)(const Elf64_Sym *symbol));
+
+/* dynamic_next for an old program: of a name that has two versions, the one that is not the
+ * default. */
 void *dynamic_next_oldest(const char *name);
 
 /* NEXT(open)(path, flags) calls the next definition, found on first use. */
@@ -101,6 +119,21 @@ void dynamic_each_import(const struct link_map *module,
 
 /* The loader's look-ups no longer find anything in the module. Those above still do. */
 void dynamic_hide(const struct link_map *module);
+
+/* Pages of a module's data that have one protection. Its size is 0 where there are none. */
+struct dynamic_window {
+    uintptr_t start;
+    size_t size;
+    bool read_only, opened;
+};
+
+/* Those that the loader made read-only after relocating; and those around an address. */
+struct dynamic_window dynamic_sealed_window(const struct link_map *module);
+struct dynamic_window dynamic_window_at(const struct link_map *module, uintptr_t address);
+
+/* Makes them writable until they are closed, if they aren't. */
+bool dynamic_window_open(struct dynamic_window *window);
+void dynamic_window_close(struct dynamic_window *window);
 
 /* Stores a word in a module's data, though the loader may have made it read-only. */
 bool dynamic_patch(const struct link_map *module, void *word, uintptr_t value);

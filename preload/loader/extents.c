@@ -14,7 +14,7 @@ struct found_object {
     unsigned long long reserved[7];
 };
 
-static int (*find_object)(void *address, struct found_object *found);
+static LASTING int (*find_object)(void *address, struct found_object *found);
 
 static struct listed {
     _Atomic bool loaded; /* released after the extent is written */

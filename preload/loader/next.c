@@ -3,7 +3,7 @@
 #include "preload/loader/dynamic.h"
 #include "preload/state/gate.h"
 
-struct next next;
+LASTING struct next next;
 
 static const struct {
     const char *name;
@@ -19,6 +19,7 @@ enum { WRAPPED_COUNT = sizeof wrapped / sizeof *wrapped };
 void next_find(void) {
     for (size_t i = 0; i < WRAPPED_COUNT; i++) *wrapped[i].address = dynamic_next(wrapped[i].name);
     next.module = dynamic_module_at(next.malloc);
+    next.has_company = false;
     next.is_glibc = next.module == dynamic_libc();
     for (size_t i = 0; i < WRAPPED_COUNT; i++)
         if (wrapped[i].direct && *wrapped[i].address) {
@@ -37,7 +38,7 @@ bool next_is(const char *name, const void *function) {
 
 /* When sampling, these three wrappers leave the gate open for a call that they pass over. The
  * allocator may then call a function of its own that is patched, which would sample it again. */
-static struct next unguarded;
+static LASTING struct next unguarded;
 
 #define DEFINE_GUARDED(name, parameters, arguments)                   \
     static void *guarded_##name parameters {                          \
@@ -54,7 +55,7 @@ DEFINE_GUARDED(realloc, (void *old, size_t size), (old, size))
 
 void next_avoid_patch(const void *function, const void *original) {
     if (next.is_glibc) return;
-    if (profiler.heap.sample_bytes && !unguarded.malloc) {
+    if (profiler.heap.sample_bytes && next.malloc != guarded_malloc) {
         unguarded = next;
         __atomic_store_n(&next.malloc, guarded_malloc, __ATOMIC_RELEASE);
         __atomic_store_n(&next.calloc, guarded_calloc, __ATOMIC_RELEASE);
@@ -92,5 +93,5 @@ const struct link_map *next_first_definer(void) {
 
 bool next_is_bypassed(void) {
     const struct link_map *module = next_first_definer();
-    return module != dynamic_own_module() && !passes_malloc_on(module);
+    return module != dynamic_own_module() && module != next.module && !passes_malloc_on(module);
 }

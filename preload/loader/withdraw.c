@@ -10,12 +10,6 @@ struct unbacked {
     size_t count;
 };
 
-static bool is_api(const char *name) {
-    const char *prefix = "heaptag_";
-    while (*prefix && *prefix == *name) prefix++, name++;
-    return !*prefix;
-}
-
 /* Nearly all are libc's, which may come after a hundred other libraries. */
 static bool is_backed(const char *name) {
     return dynamic_symbol(dynamic_libc(), name) || dynamic_next_oldest(name);
@@ -29,7 +23,7 @@ static void withdraw_batch(struct unbacked *found) {
 
 static void consider(void *context, const char *name, Elf64_Sym *symbol) {
     struct unbacked *found = context;
-    if (is_api(name) || (!found->all && is_backed(name))) return;
+    if (dynamic_is_api(name) || (!found->all && is_backed(name))) return;
     found->values[found->count++] = &symbol->st_value;
     if (found->count == BATCH) withdraw_batch(found);
 }

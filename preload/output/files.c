@@ -254,6 +254,10 @@ void files_resume(void) {
     if (!ledger_inode && trace_path[0] && !chrooted) restore_ledger();
 }
 
+void files_close(void) {
+    descriptor_close(&trace);
+}
+
 void files_note_chroot(void) {
     chrooted = true;
 }

@@ -29,3 +29,6 @@ void files_resume(void);
 
 /* From now on paths may mean other files, so no new ones are made. */
 void files_note_chroot(void);
+
+/* For a detach. */
+void files_close(void);

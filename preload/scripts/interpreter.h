@@ -24,6 +24,8 @@ struct interpreter {
     const char *symbol; /* a function that only its module defines */
     /* On the cold stack, once the module is relocated. It records a limit if it refuses. */
     bool (*adopt)(const struct link_map *module);
+    /* For a detach: takes out what would go on costing time. */
+    void (*release)(void);
 
     /* The innermost call. `attached` means that the thread holds the interpreter's lock. */
     struct script_cursor (*innermost)(bool attached);

@@ -10,8 +10,6 @@
 #include "preload/unwind/modules.h"
 #include "tagger/base/os.h"
 
-#include <time.h>
-
 static const struct interpreter *const interpreters[] = {&python_interpreter};
 
 /* Written on the cold stack, while `readable` is false. */
@@ -26,9 +24,7 @@ static _Atomic unsigned readers;
 /* A signal handler may have jumped out of a reader, so the wait has an end. */
 static void wait_for_readers(void) {
     enum { MILLISECONDS_MAX = 2000 };
-    const struct timespec millisecond = {.tv_nsec = 1000000};
-    for (unsigned waited = 0; readers && waited < MILLISECONDS_MAX; waited++)
-        OS_CALL(SYS_nanosleep, &millisecond, NULL);
+    for (unsigned waited = 0; readers && waited < MILLISECONDS_MAX; waited++) os_pause(1000000);
 }
 
 static uint32_t find_cell(struct worker *worker, const struct wrapper_frame *frame) {
@@ -54,7 +50,7 @@ static void adopt(const struct link_map *module) {
             places_forget();
             readable = true;
             STORE_RELEASE(count_mixed_cell, find_cell);
-            profiler_next_generation();
+            if (LOAD_ACQUIRE(fork_page.generation)) profiler_next_generation();
         }
     }
 }
@@ -84,11 +80,15 @@ static void adopt_loaded(void *unused __attribute__((unused))) {
     for (const struct link_map *module = dynamic_executable(); module; module = module->l_next)
         for (size_t i = 0; i < sizeof interpreters / sizeof interpreters[0]; i++)
             if (dynamic_symbol(module, interpreters[i]->symbol)) modules_meet(module);
-    may_be_unloaded = !followed.module;
+    may_be_unloaded = !followed.module || profiler.attached;
 }
 
 void scripts_look_ahead(void) {
     cold_run(&cold_stack, adopt_loaded, NULL);
+}
+
+void scripts_close(void) {
+    if (followed.module) followed.interpreter->release();
 }
 
 void scripts_after_fork(void) {

@@ -10,6 +10,9 @@ void scripts_open(void);
 /* From the constructor: adopts an interpreter that is already loaded. */
 void scripts_look_ahead(void);
 
+/* On the cold stack, for a detach. */
+void scripts_close(void);
+
 /* On the cold stack, once a forked child has its own ledger. */
 void scripts_after_fork(void);
 

@@ -38,9 +38,22 @@ static char **find(char **list, const char *name, size_t length) {
     return list;
 }
 
+static const char *given;
+
+void environment_give(const char *strings) {
+    given = strings;
+}
+
+static const char *find_given(const char *name) {
+    size_t length = strlen(name);
+    for (const char *at = given; *at; at += strlen(at) + 1)
+        if (strncmp(at, name, length) == 0 && at[length] == '=') return at;
+    return NULL;
+}
+
 /* An empty value counts as none. getenv is no use: shells define their own. */
 static const char *value_of(const char *name) {
-    const char *found = *find(variables(), name, strlen(name));
+    const char *found = given ? find_given(name) : *find(variables(), name, strlen(name));
     return found && found[strlen(name) + 1] ? found + strlen(name) + 1 : NULL;
 }
 
@@ -100,10 +113,10 @@ static const char *hand_path(char *variable, const char *prefix, const char *pat
 }
 
 static void name_run(void) {
-    const char *given = value_of("HEAPTAG_RUN");
+    const char *handed_down = value_of("HEAPTAG_RUN");
     struct text run = TEXT_IN(profiler.identity.run);
-    if (given) {
-        text_add(&run, given);
+    if (handed_down) {
+        text_add(&run, handed_down);
     } else {
         uint64_t id = hash_word((uint64_t)profiler_clock_us(CLOCK_REALTIME) ^
                                 (uint64_t)OS_CALL(SYS_getpid) << 40);
@@ -144,9 +157,11 @@ static void read_rules(void) {
 
 bool environment_read(void) {
     /* Whoever set the variables is less trusted than this process. */
-    if (getauxval(AT_SECURE)) return false;
+    if (getauxval(AT_SECURE) && !given) return false;
     struct settings *settings = &profiler.settings;
-    const char *started_by = (const char *)getauxval(AT_EXECFN);
+    /* A server that shows its state in its command line has written over that name. */
+    const char *started_by =
+        given ? value_of("HEAPTAG_PROGRAM") : (const char *)getauxval(AT_EXECFN);
     text_copy(profiler.identity.program, sizeof profiler.identity.program,
               started_by ? base_name(started_by) : "unknown");
     profiler.first_of_run = !value_of("HEAPTAG_RUN");

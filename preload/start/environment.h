@@ -4,6 +4,11 @@
 
 #include <stdbool.h>
 
+/* Has environment_read use these "NAME=value" strings, which an empty one ends, until it is given
+ * NULL.
+ */
+void environment_give(const char *strings);
+
 /* Fills in the profiler's settings, rules and identity. False if this program is not to be
  * profiled. */
 bool environment_read(void);

@@ -1,6 +1,8 @@
 /* Starting the profiler, in three steps: while the loader relocates this library, at the program's
  * first call of a wrapper, and in the constructor. A forked child starts again at its first call.
  */
+#include "preload/start/start.h"
+
 #include "preload/allocators/allocators.h"
 #include "preload/heap/deep.h"
 #include "preload/hooks/hooks.h"
@@ -17,6 +19,7 @@
 #include "preload/scripts/scripts.h"
 #include "preload/start/environment.h"
 #include "preload/state/cold.h"
+#include "preload/state/errand.h"
 #include "preload/state/gate.h"
 #include "preload/time/timed_thread.h"
 #include "preload/unwind/check.h"
@@ -36,6 +39,17 @@
 #include <time.h>
 
 static const char *stays_off_because;
+static bool attach_was_whole;
+
+static void note_attached(void) {
+    if (!profiler.attached) return;
+    profiler_limit(
+        LIMIT_ATTACHED, NULL,
+        "everything is counted from the attach, and blocks from before it are in no figure");
+    if (!attach_was_whole)
+        profiler_limit(LIMIT_UNCOUNTED, NULL,
+                       "some library's calls could not be turned to heaptag, and are not counted");
+}
 
 static bool open_ledger(void) {
     long parent = OS_CALL(SYS_getppid);
@@ -72,6 +86,7 @@ static bool open_first(void) {
     profiler.heap.sample_bytes = profiler.identity.sample_bytes;
     blockmap_open(&profiler.heap.blocks, next.is_glibc ? 0 : COARSE_FROM_PACKED);
     if (!open_ledger() || !open_accounts()) return false;
+    note_attached();
     environment_record_faults();
     timed_process_open();
     boundaries_open();
@@ -87,7 +102,8 @@ static void open_unwinder(void *unused __attribute__((unused))) {
                        "it could not be set up, so each stack is only its innermost call");
 }
 
-static void start(void) {
+/* `then` is done before anything is counted. */
+static bool start(void (*then)(void)) {
     int saved_errno = errno;
     uintptr_t gate = gate_shut();
     profiler.state = PROFILER_STARTING;
@@ -95,12 +111,16 @@ static void start(void) {
     if (opened) {
         cold_run(&cold_stack, open_unwinder, NULL);
         signals_open();
+        then();
         profiler_next_generation();
     }
     profiler.state = opened ? PROFILER_ON : PROFILER_OFF;
     gate_restore(gate);
     errno = saved_errno;
+    return opened;
 }
+
+static void nothing(void) {}
 
 /* The locks and tables that other threads were using at the fork are all made anew. */
 static void open_in_child(void *unused __attribute__((unused))) {
@@ -118,6 +138,7 @@ static void open_in_child(void *unused __attribute__((unused))) {
         opened = open_accounts();
     }
     if (opened) {
+        note_attached();
         hooks_after_fork();
         deep_after_fork();
         allocators_after_fork();
@@ -144,7 +165,7 @@ static void adopt_child(void) {
 static bool prepare(void) {
     /* The start comes before the second thread, since making a thread allocates. */
     if (profiler.state == PROFILER_UNSTARTED)
-        start();
+        start(nothing);
     else if (profiler.state == PROFILER_ON)
         adopt_child();
     return LOAD_ACQUIRE(fork_page.generation) != 0;
@@ -165,26 +186,26 @@ static void note_confined_child(void) {
                        "a forked child has no profile, as its parent had confined itself");
 }
 
-static void nothing(void) {}
-
 /* The loader calls this to relocate `resolved`: after the libraries behind this one are relocated,
  * and before the executable is. There is no TLS yet, so no errno and no lock. */
 __attribute__((used)) static void (*resolve(void))(void) {
     profiler.prepare = prepare;
     dynamic_open();
-    if (!dynamic_is_ahead_of_libc()) {
+    if (!dynamic_is_ahead_of_libc())
         stays_off_because =
             "heaptag was loaded after libc, so there is no profile; name it in LD_PRELOAD instead";
+    /* With dlmopen, the libc beside it is bound to its wrappers already. */
+    if (!dynamic_own_module()->l_prev) {
         withdraw_all();
         return nothing;
     }
     next_find();
-    if (sanitizers_present()) {
+    if (dynamic_is_ahead_of_libc() && sanitizers_present()) {
         stays_off_because = "it is built with a sanitizer, so it runs without a profile";
         sanitizers_give_way();
     } else {
         withdraw_unbacked();
-        allocators_look_ahead();
+        if (dynamic_is_ahead_of_libc()) allocators_look_ahead();
     }
     return nothing;
 }
@@ -193,22 +214,40 @@ __attribute__((used)) static void (*resolve(void))(void) {
 INTERNAL void resolved(void) __attribute__((ifunc("resolve")));
 __attribute__((used, retain)) static void (*const resolve_at_relocation)(void) = resolved;
 
-/* What can't be done from inside the first malloc, which may come before this. */
+/* What can't be done from inside the first malloc. The gate is shut. */
+static void follow_program(void) {
+    static LASTING bool registered;
+    if (profiler.settings.check_stacks) check_open();
+    modules_read_ahead();
+    scripts_look_ahead();
+    if (!registered) {
+        pthread_atfork(NULL, note_confined_child, after_libc_fork);
+        endings_open();
+    }
+    registered = true;
+    allocators_open();
+    hooks_open();
+}
+
 __attribute__((constructor)) static void finish_starting(void) {
+    if (stays_off_because && errand_is_under_way()) {
+        stays_off_because = NULL;
+        profiler.state = PROFILER_OFF; /* until the errand says otherwise */
+        return;
+    }
+    if (!dynamic_is_ahead_of_libc()) withdraw_all();
     int saved_errno = errno;
     bool on = profiler_ready();
     uintptr_t gate = gate_shut();
     if (dynamic_is_ahead_of_libc()) environment_hand_down();
-    if (on) {
-        if (profiler.settings.check_stacks) check_open();
-        modules_read_ahead();
-        scripts_look_ahead();
-        pthread_atfork(NULL, note_confined_child, after_libc_fork);
-        endings_open();
-        allocators_open();
-        hooks_open();
-    }
+    if (on) follow_program();
     gate_restore(gate);
     if (on) timed_process_start_main_thread();
     errno = saved_errno;
+}
+
+bool start_attached(bool rebound) {
+    stays_off_because = NULL;
+    attach_was_whole = rebound;
+    return start(follow_program);
 }

@@ -55,7 +55,7 @@ bool descriptors_stream_is_wanted(void) {
 }
 
 static void pause_briefly(void) {
-    OS_CALL(SYS_nanosleep, &(struct timespec){.tv_nsec = 20000}, NULL);
+    os_pause(20000);
 }
 
 /* Each side raises its own count and then reads the other's, so they never both go on. */

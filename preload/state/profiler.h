@@ -12,13 +12,14 @@ struct profiler {
     struct heap heap;
     struct settings settings;
     struct identity identity;
-    _Atomic enum profiler_state state;
-    _Atomic uintptr_t generations; /* how many there have been */
-    uint32_t forks;                /* between the program's start and this process */
-    bool forks_seen;               /* the kernel wipes the fork page */
-    bool first_of_run;             /* no profiled process came before this one */
     /* The start's half of profiler_ready, which knows every folder and so lies above them. */
     bool (*prepare)(void);
+    _Atomic enum profiler_state state; /* a detach keeps just these two */
+    _Atomic uintptr_t generations;     /* how many there have been */
+    uint32_t forks;                    /* between the program's start and this process */
+    bool forks_seen;                   /* the kernel wipes the fork page */
+    bool first_of_run;                 /* no profiled process came before this one */
+    bool attached;                     /* to a process that was already running */
     struct rules rules;
     const char *debug_folders; /* where rules look for debug files; see elf/debug_file.h */
 };

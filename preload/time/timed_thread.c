@@ -263,6 +263,11 @@ static void release_thread(struct worker *worker) {
     put_in_pool(own);
 }
 
+void timed_process_close(void) {
+    for (size_t i = 0; i < pool.count; i++)
+        meters_close((struct timed_thread *)pool.memory.start + i);
+}
+
 void timed_process_open(void) {
     clocks_open(profiler.settings.cost == SETTING_COST_INSTRUCTIONS);
     timed_process.hostcalls = profiler.settings.hostcalls;

@@ -43,6 +43,8 @@ extern INTERNAL struct timed_process timed_process;
 
 /* Once, when the settings are known and there is a ledger. */
 void timed_process_open(void);
+/* For a detach, once no thread uses its stopwatch. */
+void timed_process_close(void);
 /* From the constructor. */
 void timed_process_start_main_thread(void);
 /* Before a seccomp filter goes in; and for good, when the tick counter is to be forbidden. */

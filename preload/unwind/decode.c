@@ -10,7 +10,7 @@
 #include <libunwind.h>
 #include <string.h>
 
-static struct {
+static LASTING struct {
     unw_addr_space_t space;
     __typeof__(&unw_init_remote) init_remote;
     __typeof__(&unw_step) step;
@@ -228,6 +228,6 @@ static bool load(void) {
 }
 
 bool decode_open(void) {
-    if (!load()) library.space = NULL;
+    if (!library.space && !load()) library.space = NULL;
     return library.space != NULL;
 }

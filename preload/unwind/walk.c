@@ -23,7 +23,7 @@ void walker_open(struct walker *walker) {
 }
 
 void walker_note_first_thread(void) {
-    first_thread = pthread_self();
+    if (!profiler.attached) first_thread = pthread_self();
 }
 
 void walker_expect_thread(const pthread_attr_t *attributes) {
@@ -45,6 +45,9 @@ void walker_expect_thread(const pthread_attr_t *attributes) {
  * at that top. Asking pthread_getattr_np instead would allocate, and deadlock if that is the
  * function that is allocating. */
 static void extend_own_stack(struct walker *walker, uintptr_t pointer) {
+    /* An attach may have come in on any thread. */
+    if (!first_thread && (uintptr_t)__libc_stack_end - pointer <= OWN_STACK_MAX)
+        first_thread = pthread_self();
     bool is_first = pthread_equal(pthread_self(), first_thread);
     uintptr_t top = is_first ? (uintptr_t)__libc_stack_end : pthread_self();
     if (!walker->stack_top) {

@@ -44,11 +44,17 @@ static void put_free(struct worker *worker) {
     pool.free = worker;
 }
 
+/* A detach unmaps the workers, so after an attach none may be on a thread's list of robust mutexes.
+ */
+static bool is_gone(const struct worker *worker) {
+    if (profiler.attached) return OS_CALL(SYS_tgkill, fork_page.pid, worker->tid, 0) == -ESRCH;
+    return __atomic_load_n(&worker->alive.__data.__lock, __ATOMIC_ACQUIRE) & FUTEX_OWNER_DIED;
+}
+
 static void sweep(void) {
     for (size_t i = pool.first; i < pool.count; i++) {
         struct worker *worker = worker_at(i);
-        int word = __atomic_load_n(&worker->alive.__data.__lock, __ATOMIC_ACQUIRE);
-        if (!worker->in_use || !(word & FUTEX_OWNER_DIED)) continue;
+        if (!worker->in_use || !is_gone(worker)) continue;
         if (worker->timed_thread) endings.gone(worker);
         threads_release(&profiler.heap, &worker->account);
         memos_close(&worker->memos);
@@ -98,7 +104,8 @@ static void enlist(void *unused __attribute__((unused))) {
         return;
     }
     equip(worker);
-    hold_while_alive(worker);
+    if (!profiler.attached) hold_while_alive(worker);
+    worker->tid = (int)tid;
     worker->thread = pthread_self();
     worker->in_use = true;
     self.worker = worker;
@@ -158,6 +165,12 @@ static void thread_is_ending(void *unused __attribute__((unused))) {
     uintptr_t gate = gate_shut();
     threads_finish(&profiler.heap, &self.worker->account);
     gate_restore(gate);
+}
+
+void workers_close(void) {
+    for (size_t i = 0; i < pool.count; i++)
+        if (worker_at(i)->in_use || worker_at(i) == spare) memos_close(&worker_at(i)->memos);
+    if (have_ending_key) pthread_key_delete(ending_key);
 }
 
 bool workers_open(void) {

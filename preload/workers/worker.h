@@ -27,6 +27,7 @@ struct worker {
     size_t until_sample_then; /* the thread's countdown just after its last sample */
 
     bool in_use;
+    int tid;
     pthread_t thread;
     pthread_mutex_t alive; /* robust, and held by the thread: the kernel marks it at the end */
     struct worker *next_free;
@@ -47,6 +48,9 @@ void workers_tell_endings(struct thread_endings endings);
 
 /* At the start, and again in a forked child. False without memory. */
 bool workers_open(void);
+
+/* For a detach, once no thread uses its worker. */
+void workers_close(void);
 
 /* The calling thread's worker, made if need be; NULL without room. The gate must be shut. */
 struct worker *worker_of_self(void);

@@ -83,8 +83,14 @@ struct rss_account rss_account_at(const struct trace *trace, const struct snapsh
     }
     account.parts[RSS_HEAP] = least(asked, allocator);
     account.parts[RSS_ALLOCATOR] = allocator - account.parts[RSS_HEAP];
+    array_each (limit, &snapshot->limits) account.attached |= limit->id == LIMIT_ATTACHED;
     account.heap_not_resident_bytes =
         sane_figure(asked - allocator - account.parts[RSS_UNEXPLAINED]);
+    /* The allocator's overhead can't be told from the blocks that it gave before. */
+    if (account.attached) {
+        account.parts[RSS_UNEXPLAINED] += account.parts[RSS_ALLOCATOR];
+        account.parts[RSS_ALLOCATOR] = 0;
+    }
     return account;
 }
 
@@ -146,6 +152,7 @@ static void add_account(struct rss_account *sum, const struct rss_account *more)
     if (more->time_us > sum->time_us) sum->time_us = more->time_us;
     sum->measured |= more->measured;
     sum->estimated |= more->estimated;
+    sum->attached |= more->attached;
     sum->earlier |= more->earlier;
     sum->at_exit |= more->at_exit;
     sum->shared_unknown |= more->shared_unknown;

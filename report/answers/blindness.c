@@ -122,7 +122,7 @@ void blindness_add_limit(struct limits *limits, const struct moment *moment) {
     int64_t heap = snapshot->survey.live_bytes + snapshot->inherited.live_bytes;
     int64_t mapped = sane_figure(account.parts[RSS_MAPPINGS] - arenas.live_bytes);
     int64_t unexplained =
-        account.measured
+        account.measured && !account.attached
             ? sane_figure(account.parts[RSS_UNEXPLAINED] - (heap - account.parts[RSS_HEAP]))
             : 0;
     bool is_much_now = is_much(mapped + unexplained, heap);

@@ -49,7 +49,7 @@ void memory_sum_add(struct memory_sum *sum, struct moment *moment) {
     const struct trace *trace = &moment->profile->trace;
     const struct trace_header *header = &trace->header;
     struct timeline timeline = timeline_of(trace);
-    bool ended = trace->fate != FATE_RUNNING;
+    bool ended = !fate_is_alive(trace->fate);
     rss_sum_add(&sum->rss, moment);
     /* A parent has what its child inherited, unless it ended and left the child running. */
     uint32_t parent = map_get(&sum->presence, (uint64_t)header->ppid);

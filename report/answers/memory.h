@@ -48,6 +48,7 @@ struct rss_account {
     int64_t parts[RSS_PART_COUNT];   /* resident bytes, none negative, that sum to rss_bytes */
     int64_t heap_not_resident_bytes; /* at least this much was asked for and is not in memory */
     bool measured;   /* if not, only the total is known, and it is all unexplained */
+    bool attached;   /* so what is unexplained has the blocks from before */
     bool estimated;  /* large ranges were sampled */
     bool earlier;    /* the process died, and the figures are from the last time that it measured */
     bool at_exit;    /* so after any teardown */

@@ -30,12 +30,12 @@ static const struct member *find_anchor(const struct subject *subject, int64_t s
 }
 
 static struct role role_at(const struct member *member, const struct stop *stop) {
-    bool ended = stop == last_stop(member) && !stop->taken && member->fate != FATE_RUNNING;
+    bool ended = stop == last_stop(member) && !stop->taken && !fate_is_alive(member->fate);
     return (struct role){ended ? PRESENCE_ENDED : PRESENCE_RUNNING, stop, false};
 }
 
 static struct role role_at_end(const struct member *member) {
-    return (struct role){member->fate == FATE_RUNNING ? PRESENCE_RUNNING : PRESENCE_ENDED,
+    return (struct role){fate_is_alive(member->fate) ? PRESENCE_RUNNING : PRESENCE_ENDED,
                          last_stop(member), false};
 }
 

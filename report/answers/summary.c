@@ -19,7 +19,7 @@ static void find_change(struct summary *summary) {
     struct profile *profile = summary->moment.profile;
     const struct snapshot *start = profile->trace.snapshots.rows;
     const struct snapshot *last = summary->moment.snapshot;
-    bool closing = snapshot_is_closing(last);
+    bool closing = snapshot_is_closing(last) && !snapshot_is(last, "detach");
     bool took_several = last - start - closing >= 2;
     struct question span = {.from = start[took_several].seq,
                             .to = (last - (took_several && closing))->seq};

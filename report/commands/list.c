@@ -6,6 +6,8 @@
     X(run)          \
     X(report)       \
     X(diff)         \
+    X(attach)       \
+    X(detach)       \
     X(functions)    \
     X(snapshot)     \
     X(seal)         \

@@ -1,7 +1,4 @@
-#include <inttypes.h>
 #include <limits.h>
-#include <sys/random.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "report/commands/inquiry.h"
@@ -19,12 +16,6 @@ struct options {
 static const struct flag *flag_at(size_t index) {
     static const struct flag quiet = {"quiet", NULL, "print no summary", take_switch, INTO(quiet)};
     return setup_flag(index, &quiet);
-}
-
-static const char *make_run_id(void) {
-    uint64_t bits = (uint64_t)getpid();
-    if (getentropy(&bits, sizeof bits) != 0) bits ^= (uint64_t)time(NULL) << 32;
-    return name_printf("%016" PRIx64, bits);
 }
 
 static void explain_no_trace(const char *folder, const struct settings *settings) {
@@ -52,7 +43,7 @@ static bool run(void *context, char **program, struct failure *failure) {
         !preload_arrange(options->setup.allocator, failure) ||
         !out_folder_make(&folder, settings.out, failure))
         return false;
-    const char *run_id = make_run_id();
+    const char *run_id = setup_run_id();
     setenv("HEAPTAG_OUT", folder.path, true);
     setenv("HEAPTAG_RUN", run_id, true);
 

@@ -1,7 +1,11 @@
 #include "report/commands/setup.h"
 
+#include <inttypes.h>
 #include <string.h>
+#include <sys/random.h>
 #include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
 
 #include "report/launch/launch.h"
 #include "report/query/retag.h"
@@ -81,4 +85,10 @@ bool setup_read(struct settings *settings, struct failure *failure) {
             return fail(failure, "%s takes %s, not `%s`", setting->variable, setting->takes, value);
     }
     return check_rules(settings, failure);
+}
+
+const char *setup_run_id(void) {
+    uint64_t bits = (uint64_t)getpid();
+    if (getentropy(&bits, sizeof bits) != 0) bits ^= (uint64_t)time(NULL) << 32;
+    return name_printf("%016" PRIx64, bits);
 }

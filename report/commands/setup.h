@@ -15,3 +15,6 @@ const struct flag *setup_flag(size_t index, const struct flag *last);
 
 /* Checks the settings in the environment, and their rules. Leaves `out` NULL if nobody chose it. */
 bool setup_read(struct settings *settings, struct failure *failure);
+
+/* For HEAPTAG_RUN. */
+const char *setup_run_id(void);

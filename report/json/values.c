@@ -86,11 +86,9 @@ json_t *limits_json(const struct limits *limits) {
 
 json_t *process_json(const struct trace_header *header, const char *path, enum fate fate,
                      int signal) {
-    static const char *const states[] = {[FATE_UNKNOWN] = "unknown",
-                                         [FATE_RUNNING] = "running",
-                                         [FATE_EXITED] = "exited",
-                                         [FATE_EXECED] = "exec",
-                                         [FATE_DIED] = "died"};
+    static const char *const states[] = {
+        [FATE_UNKNOWN] = "unknown", [FATE_RUNNING] = "running", [FATE_EXITED] = "exited",
+        [FATE_EXECED] = "exec",     [FATE_DIED] = "died",       [FATE_DETACHED] = "detached"};
     json_t *object = json_pack("{so sI sI so sb ss so}", "program", text_json(header->program),
                                "pid", (json_int_t)header->pid, "ppid", (json_int_t)header->ppid,
                                "run", text_json(header->run), "forked", header->forked, "state",

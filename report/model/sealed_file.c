@@ -32,7 +32,7 @@ static bool is_finished(const struct trace *trace) {
     const char *ledger = ledger_path_beside(trace->path);
     if (ledger && access(ledger, F_OK) == 0) return false;
     if (trace->fate == FATE_EXECED) return kill((pid_t)trace->header.pid, 0) != 0 && errno == ESRCH;
-    return trace->fate == FATE_EXITED || trace->fate == FATE_DIED;
+    return trace->fate == FATE_EXITED || trace->fate == FATE_DIED || trace->fate == FATE_DETACHED;
 }
 
 /* Where the line before the one at `start` starts. */

@@ -126,7 +126,8 @@ bool snapshot_is(const struct snapshot *snapshot, const char *reason) {
 }
 
 bool snapshot_is_closing(const struct snapshot *snapshot) {
-    return snapshot_is(snapshot, "exit") || snapshot_is(snapshot, "exec");
+    return snapshot_is(snapshot, "exit") || snapshot_is(snapshot, "exec") ||
+           snapshot_is(snapshot, "detach");
 }
 
 void snapshot_free(struct snapshot *snapshot) {

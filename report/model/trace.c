@@ -19,7 +19,8 @@ const char *describe_fate(enum fate fate, int signal) {
                                         [FATE_RUNNING] = "running",
                                         [FATE_EXITED] = "exited",
                                         [FATE_EXECED] = "called exec",
-                                        [FATE_DIED] = "did not exit normally"};
+                                        [FATE_DIED] = "did not exit normally",
+                                        [FATE_DETACHED] = "detached"};
     return fate == FATE_DIED && signal ? name_printf("ended by %s", signal_name(signal))
                                        : words[fate];
 }
@@ -75,6 +76,7 @@ static enum fate fate_of(const struct trace *trace, bool running) {
     const struct snapshot *last = trace_last(trace);
     if (snapshot_is(last, "exit")) return FATE_EXITED;
     if (snapshot_is(last, "exec")) return FATE_EXECED;
+    if (snapshot_is(last, "detach")) return FATE_DETACHED;
     if (running) return FATE_RUNNING;
     return snapshot_is(last, "ledger") || trace->signal ? FATE_DIED : FATE_UNKNOWN;
 }

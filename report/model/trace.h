@@ -27,7 +27,12 @@ struct module {
     uint64_t fingerprint; /* of a file with no build ID, or 0 */
 };
 
-enum fate { FATE_UNKNOWN, FATE_RUNNING, FATE_EXITED, FATE_EXECED, FATE_DIED };
+enum fate { FATE_UNKNOWN, FATE_RUNNING, FATE_EXITED, FATE_EXECED, FATE_DIED, FATE_DETACHED };
+
+/* Whether the process still held its memory at the trace's end. */
+static inline bool fate_is_alive(enum fate fate) {
+    return fate == FATE_RUNNING || fate == FATE_DETACHED;
+}
 
 struct trace {
     const char *path;

@@ -38,7 +38,9 @@ static void add_parts(struct list *list, const struct rss_account *account) {
     for (enum rss_part part = 0; part < RSS_PART_COUNT; part++) {
         int64_t shared_bytes = part == RSS_FILES ? account->shared_bytes : 0;
         bool mixed = part == RSS_FILES && account->shared_unknown;
-        if (account->parts[part] || part == RSS_HEAP || part == RSS_UNEXPLAINED)
+        if (part == RSS_UNEXPLAINED && account->attached)
+            add_part(list, "from before the attach or unexplained", account->parts[part]);
+        else if (account->parts[part] || part == RSS_HEAP || part == RSS_UNEXPLAINED)
             add_part(list, mixed ? RSS_FILES_AND_SHARED : rss_part_names[part].label,
                      account->parts[part] - (mixed ? 0 : shared_bytes));
         if (shared_bytes && !mixed) add_part(list, "shared memory", shared_bytes);

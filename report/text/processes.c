@@ -98,7 +98,7 @@ void print_processes(const struct output *output, const struct summary *summary,
         shown.held = HELD_LIVE_AND_LEFT;
         array_each (member, &summary->subject->members) {
             struct standing standing = {
-                .member = member, .heap = member->heap, .ended = member->fate != FATE_RUNNING};
+                .member = member, .heap = member->heap, .ended = !fate_is_alive(member->fate)};
             if (standing.ended) standing.heap.left_bytes = standing.heap.live_bytes;
             if (standing.ended) standing.heap.live_bytes = 0;
             add_row(&tree, member, standing.heap, notes_on(&standing, true), member->selected);

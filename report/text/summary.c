@@ -19,6 +19,7 @@ struct output output_for(const struct output *output, const struct scene *scene,
 static const char *describe_moment(const struct moment *moment) {
     const struct snapshot *snapshot = moment->snapshot;
     if (snapshot_is(snapshot, "exit")) return "at exit";
+    if (snapshot_is(snapshot, "detach")) return "at the detach";
     if (snapshot_is(snapshot, "exec")) return "at exec";
     if (snapshot_is(snapshot, "ledger"))
         return moment->profile->trace.fate == FATE_RUNNING ? "now" : "at the end";

@@ -33,6 +33,10 @@ long os_call(long number, long a, long b, long c, long d, long e, long f) {
     return cpu_system_call(number, a, b, c, d, e, f);
 }
 
+void os_pause(long ns) {
+    OS_CALL(SYS_ppoll, NULL, 0, &(struct timespec){.tv_nsec = ns});
+}
+
 /* Waiting on a futex reads it, or fails cleanly, and is a call that every allocator makes. */
 bool os_can_read(uintptr_t page) {
     enum { UNLIKELY_WORD = 0x6b1d5a37 };

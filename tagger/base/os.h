@@ -23,6 +23,10 @@ long os_call(long number, long a, long b, long c, long d, long e, long f);
 #define OS_CALL_PADDED(number, a, b, c, d, e, f, ...) \
     os_call(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 
+/* Sleeps for under a second. nanosleep would make the kernel forget how to restart the call that an
+ * attach has interrupted. */
+void os_pause(long ns);
+
 /* Whether the page at this address can be read. Even a confined process may ask. */
 bool os_can_read(uintptr_t page);
 

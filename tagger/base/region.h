@@ -39,5 +39,8 @@ ALWAYS_INLINE bool region_reach(struct region *region, size_t size) {
 /* The bytes of all regions that are in memory; 0 if the kernel won't say. Not for a small stack. */
 uint64_t regions_resident_bytes(void);
 
+/* Unmaps them all, for a caller that will then reset every variable. */
+void regions_close_all(void);
+
 /* In a forked child: frees the locks that other threads held. */
 void regions_after_fork(void);

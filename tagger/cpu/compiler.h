@@ -9,6 +9,10 @@
 /* Marks a variable that other files use, so that they reach it without the offset table. */
 #define INTERNAL __attribute__((visibility("hidden")))
 
+/* Marks a variable that keeps its value when a detach resets all others: whatever is needed by a
+ * wrapper that the program may still call. */
+#define LASTING __attribute__((section("lasting")))
+
 /* Makes this file's `name` mean one version of a symbol of glibc's. */
 #define GLIBC_VERSION(name, symbol, version) \
     __asm__(".symver " #name ", " #symbol "@GLIBC_" version)

@@ -88,6 +88,9 @@ enum {
           "Much of the memory is [anonymous, and not in the heap](allocators.md#memory-outside-the-heap).") \
     LIMIT(OWN_MMAP, "own_mmap", "The program's `mmap` never reaches heaptag's.", \
           .lower_bound = OF_MAPPINGS) \
+    LIMIT(ATTACHED, "attached", \
+          "Everything is counted from an [attach](attach.md), and earlier blocks are in no figure.", \
+          .lower_bound = OF_HEAP | OF_PEAK | OF_MAPPINGS) \
     LIMIT(DEEP_BOUND, "deep_bound", \
           "A library loaded with `RTLD_DEEPBIND` allocates and frees unseen.", \
           .lower_bound = OF_ALL_HEAP, .unknown = OF_HEAP | OF_PEAK) \

@@ -5,3 +5,5 @@
 
 /* A master and two workers that answer "hello" on web.sock. `settings` may be NULL. */
 struct process start_nginx(const char *const *settings);
+/* The same with no heaptag. It may not be listening yet. */
+struct process start_nginx_natively(void);

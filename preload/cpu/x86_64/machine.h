@@ -100,6 +100,14 @@ static inline bool cpu_is_jump_through_slot(const uint8_t *code) {
     return code[0] == 0xff && code[1] == 0x25;
 }
 
+/* Where one of the library's thread-local variables lies among them all. */
+#define CPU_OFFSET_IN_STORAGE(variable)                            \
+    __extension__({                                                \
+        int64_t offset_;                                           \
+        __asm__("movq $" #variable "@dtpoff, %0" : "=r"(offset_)); \
+        offset_;                                                   \
+    })
+
 #define LOADER_NAME "ld-linux-x86-64"
 
 #define UNWIND_FUNCTION(name) "_Ux86_64_" name

@@ -226,7 +226,7 @@ cpu_gates:
 	.cfi_endproc
 	.size	cpu_gates, . - cpu_gates
 
-	.bss
+	.section lasting, "aw", @progbits
 	.globl	cpu_gate_hooks
 	.hidden	cpu_gate_hooks
 	.balign	64

@@ -7,8 +7,8 @@ extern INTERNAL const char cpu_wide_test_assuming[], cpu_wide_test_asking[], cpu
 
 /* For the trampoline: the bits of XSAVE that this processor has, and how it learns whether they are
  * in use. */
-INTERNAL uint32_t cpu_vector_states;
-INTERNAL const void *cpu_wide_test = cpu_wide_test_assuming;
+INTERNAL LASTING uint32_t cpu_vector_states;
+INTERNAL LASTING const void *cpu_wide_test = cpu_wide_test_assuming;
 
 struct leaf {
     unsigned a, b, c, d;

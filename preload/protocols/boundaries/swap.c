@@ -62,7 +62,7 @@ enum { STAND_INS = 16, DETAIL_BITS = 2 };
 /* clang-format on */
 
 /* The function's address, and below it the detail of its row. */
-static _Atomic uintptr_t stood_for[STAND_INS];
+static LASTING _Atomic uintptr_t stood_for[STAND_INS];
 
 static uintptr_t stand_in_for(uintptr_t function, const struct builtin_hook *row);
 

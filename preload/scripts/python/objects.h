@@ -7,6 +7,7 @@
 
 /* On the cold stack. */
 void python_objects_open(const struct link_map *module);
+void python_objects_close(void);
 
 /* For a thread that has no state in the interpreter. As Python starts, PYTHONMALLOC and `-X dev`
  * replace its allocators, and this wraps the new ones before their first use. */

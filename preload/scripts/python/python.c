@@ -5,7 +5,7 @@
 #include "preload/scripts/python/objects.h"
 #include "preload/state/profiler.h"
 
-static struct {
+static LASTING struct {
     const char *(*this_thread)(void);
     int (*is_finalizing)(void);
     const void *code_type;
@@ -113,7 +113,7 @@ static bool adopt(const struct link_map *module) {
     void (**destructor)(void *) =
         (void (**)(void *))(type + python_layout.object_size + TYPE_DEALLOC);
     python.code_type = type;
-    python.free_code = *destructor;
+    if (*destructor != free_code) python.free_code = *destructor;
     __atomic_store_n(destructor, free_code, __ATOMIC_RELEASE);
     /* Without the GIL no object comes from malloc, and each arena is a gigabyte. */
     if (profiler.settings.python == PYTHON_OBJECTS || python_layout.free_threaded)
@@ -124,6 +124,7 @@ static bool adopt(const struct link_map *module) {
 const struct interpreter python_interpreter = {
     .symbol = "_PyEval_EvalFrameDefault",
     .adopt = adopt,
+    .release = python_objects_close,
     .innermost = innermost,
     .anchor = anchor,
     .advance = advance,

@@ -184,11 +184,11 @@ ALWAYS_INLINE long call_with(libc_function *next, const long *at, unsigned count
     return next(at[0], at[1], at[2], at[3], at[4], at[5], at[6]);
 }
 
-ALWAYS_INLINE long call_next(struct wrapped *wrapped, const struct libc_call *row,
+ALWAYS_INLINE long call_next(libc_function *next, const struct libc_call *row,
                              const struct arguments *given, scope_token token) {
     const long *at = given->at;
     if (row->role == ROLE_REPLACE) descriptors_begin_replacing();
-    long result = call_with(LOAD_RELAXED(wrapped->next), at, given->count);
+    long result = call_with(next, at, given->count);
     if (row->role == ROLE_REPLACE) descriptors_end_replacing();
     if (token && (row->class == CLASS_WAIT || row->class == CLASS_SLEEP)) timed_thread_note_wait();
     if (token) end(token, moved_by(row->result, at, result));
@@ -206,14 +206,15 @@ __attribute__((noinline)) static long call_slowly(struct wrapped *wrapped,
                                                   const struct arguments *given, uintptr_t stack) {
     struct libc_call *call = &wrapped->call;
     /* glibc 2.33 keeps __xstat for old programs only. */
-    if (!LOAD_RELAXED(wrapped->next))
-        STORE_RELAXED(wrapped->next,
-                      (libc_function *)(dynamic_next(wrapped->next_name)
-                                            ?: dynamic_next_oldest(wrapped->next_name)));
+    libc_function *next = LOAD_RELAXED(wrapped->next);
+    if (!next) {
+        next = dynamic_next(wrapped->next_name) ?: dynamic_next_oldest(wrapped->next_name);
+        STORE_RELAXED(wrapped->next, next);
+    }
     if (is_watched(call->role) && call->role <= ROLE_SERVE)
         tell_before(call->role, given->at, stack);
     scope_token token = hostcall_begin(call, call->class ? -1 : given->at[0], stack);
-    long result = call_next(wrapped, call, given, token);
+    long result = call_next(next, call, given, token);
     if (is_watched(call->role)) tell_after(call->role, given->at, result, stack);
     return result;
 }
@@ -227,7 +228,7 @@ ALWAYS_INLINE long call_through(struct wrapped *wrapped, struct libc_call row,
     scope_token token = is_watched(row.role)
                             ? 0
                             : begin_quickly(&wrapped->call, row.class ? -1 : given.at[0], stack);
-    if (LIKELY(token)) return call_next(wrapped, &row, &given, token);
+    if (LIKELY(token)) return call_next(LOAD_RELAXED(wrapped->next), &row, &given, token);
     const long *at = given.at;
     return call_slowly(wrapped,
                        &(struct arguments){{at[0], at[1], at[2], at[3], at[4], at[5],

@@ -43,7 +43,8 @@ static void handle(int signal, siginfo_t *info, void *context) {
  */
 static void take_over(void) {
     struct sigaction action;
-    if (NEXT(sigaction)(borrowed, NULL, &action) != 0 || action.sa_sigaction == handle) return;
+    if (!borrowed || NEXT(sigaction)(borrowed, NULL, &action) != 0 || action.sa_sigaction == handle)
+        return;
     wanted = action;
     uintptr_t handler = (uintptr_t)action.sa_handler;
     bool once = is_function(handler) && (unsigned)action.sa_flags & SA_RESETHAND;
@@ -75,6 +76,16 @@ void signals_open(void) {
 
 static sighandler_t wanted_handler(void) {
     return (sighandler_t)(chained & ~CHAINED_ONCE);
+}
+
+void signals_close(void) {
+    lock_take(&fork_page.signal_lock);
+    struct sigaction now, back = wanted;
+    back.sa_handler = wanted_handler();
+    if (borrowed && NEXT(sigaction)(borrowed, NULL, &now) == 0 && now.sa_sigaction == handle)
+        NEXT(sigaction)(borrowed, &back, NULL);
+    borrowed = 0;
+    lock_release(&fork_page.signal_lock);
 }
 
 void signals_before_exec(void) {

@@ -4,6 +4,8 @@
 #pragma once
 
 void signals_open(void);
+/* For a detach: gives the signal back. */
+void signals_close(void);
 
 /* A new program inherits an ignored signal but not a handler. So if the program ignores it, the
  * kernel must too, from before an exec until that has failed or a child has been started. */

@@ -73,7 +73,7 @@ Test(export, python_comes_with_its_arenas_and_the_hint) {
     assert_succeeded(run_preloaded(needs_program("python3"), "-S", "-c",
                                    "import os; x = [str(i) for i in range(300000)]; os._exit(0)"));
     assert_contains(run_heaptag("export", "heaptag.out", "--format", "folded").err,
-                    "PYTHONMALLOC=malloc");
+                    "--python objects");
     assert_contains(exported("prometheus", "heaptag.out"),
                     "heaptag_mapped_bytes{program=\"python3\",tag=");
 }
