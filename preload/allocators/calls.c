@@ -64,12 +64,6 @@ static void *block_referred_to(const struct call *call) {
     return call->arguments[0] ? *(void **)call->arguments[0] : NULL;
 }
 
-static size_t wide_text_bytes(const uint16_t *text) {
-    size_t length = 0;
-    while (text[length]) length++;
-    return (length + 1) * sizeof *text;
-}
-
 /* What the call made, given its result. */
 static struct made {
     void *block;
@@ -84,9 +78,7 @@ static struct made {
         return (struct made){usable >= made.size ? (void *)call->arguments[0] : NULL,
                              usable - made.size < extra ? usable : made.size + extra};
     }
-    if (!made.block) return made;
-    if (function->action == ACTION_COPY_WIDE_TEXT) made.size = wide_text_bytes(made.block);
-    if (function->action != ACTION_COPY_TEXT) return made;
+    if (!made.block || function->action != ACTION_COPY_TEXT) return made;
     return argument(call, function->block, 0) ? (struct made){0}
                                               : (struct made){made.block, strlen(made.block) + 1};
 }
@@ -128,17 +120,31 @@ static void count_heap_freed(const struct call *call, struct worker *worker) {
         visit_blocks(call->arguments[0], true, count_visited_free, worker);
 }
 
+struct worker *call_count_free(const struct wrapper_frame *frame, void *block) {
+    struct worker *worker = block ? worker_enter(frame) : NULL;
+    if (!worker) return NULL;
+    struct block taken = count_take(block);
+    count_free(worker, block, taken);
+    if (taken.cell) return worker;
+    worker_leave(worker);
+    return NULL;
+}
+
 static void *count_call(const struct call *call) {
     enum action action = call->function->action;
     if (action == ACTION_INNER) calls_notice_inner();
     if (action == ACTION_INNER || call_is_nested(call->frame)) return call_original(call);
     if (action == ACTION_NEW)
         RETURN_COUNTED_NEW(call->frame, IN_NEW(call_original(call)), bytes_asked(call));
+    if (action == ACTION_FREE) {
+        struct worker *freer = call_count_free(call->frame, (void *)call->arguments[0]);
+        call_original(call);
+        if (freer) worker_leave(freer);
+        return NULL;
+    }
     struct worker *worker = worker_enter(call->frame);
     if (!worker) return call_original(call);
     if (action < ACTION_FREE) return allocate_or_resize(call, worker);
-    void *block = (void *)call->arguments[0];
-    if (action == ACTION_FREE) count_free(worker, block, count_take(block));
     if (action == ACTION_DESTROY_HEAP) count_heap_freed(call, worker);
     void *result = call_original(call);
     worker_leave(worker);

@@ -12,6 +12,11 @@ enum { DETAIL_FUNCTION, DETAIL_HEAP_VISITOR };
  * diversion_call does. It spoils the registers that any call of libc's may. */
 const void *handler_for(const struct allocator_function *function);
 
+/* Begins a call that frees, which must leave the gate afterwards if this gives a worker. For an
+ * unknown block the gate stays open: a program's own operator delete may be about to free the true
+ * start of a block that its operator new put a header on. */
+struct worker *call_count_free(const struct wrapper_frame *frame, void *block);
+
 /* For a function whose action is ACTION_INNER. */
 void calls_notice_inner(void);
 
@@ -22,16 +27,6 @@ void calls_after_fork(void);
 ALWAYS_INLINE bool call_is_nested(const struct wrapper_frame *frame) {
     return gate_is_shut() && (uintptr_t)frame < self.gate;
 }
-
-/* Makes a call that is not to be counted. */
-#define UNCOUNTED(call)                                                \
-    __extension__({                                                    \
-        uintptr_t gate_before = self.gate;                             \
-        if (!gate_is_shut()) gate_restore((uintptr_t)WRAPPER_FRAME()); \
-        void *uncounted = (call);                                      \
-        gate_restore(gate_before);                                     \
-        uncounted;                                                     \
-    })
 
 /* Makes the call of an operator new, whose mappings are the allocator's though the gate is open. */
 #define IN_NEW(call)         \

@@ -25,6 +25,8 @@
     AND_IN_HEAP(name, __VA_ARGS__), AND_IN_HEAP(name "_aligned", __VA_ARGS__), \
         AND_IN_HEAP(name "_aligned_at", __VA_ARGS__)
 
+/* mi_wcsdup is left to the mi_malloc that it calls, since its characters differ between releases.
+ */
 static const struct allocator_function functions[] = {
     STANDARD("malloc", ALLOCATE, .size = 1),
     STANDARD("calloc", ALLOCATE, .count = 1, .size = 2),
@@ -66,7 +68,21 @@ static const struct allocator_function functions[] = {
     AND_IN_HEAP("realpath", COPY_TEXT, 2, 0, 0),
     MIMALLOC("mbsdup", COPY_TEXT, .block = 0),
     MIMALLOC("dupenv_s", COPY_TEXT, .by_reference = true),
-    MIMALLOC("wcsdup", COPY_WIDE_TEXT, .block = 0),
+    MIMALLOC("theap_malloc", ALLOCATE, .size = 2),
+    MIMALLOC("theap_malloc_small", ALLOCATE, .size = 2),
+    MIMALLOC("theap_malloc_aligned", ALLOCATE, .size = 2),
+    MIMALLOC("theap_zalloc", ALLOCATE, .size = 2),
+    MIMALLOC("theap_zalloc_small", ALLOCATE, .size = 2),
+    MIMALLOC("theap_calloc", ALLOCATE, .count = 2, .size = 3),
+    MIMALLOC("theap_realloc", RESIZE, .block = 2, .size = 3),
+    MIMALLOC("umalloc", ALLOCATE, .size = 1),
+    MIMALLOC("umalloc_small", ALLOCATE, .size = 1),
+    MIMALLOC("umalloc_aligned", ALLOCATE, .size = 1),
+    MIMALLOC("uzalloc_small", ALLOCATE, .size = 1),
+    MIMALLOC("uzalloc_aligned", ALLOCATE, .size = 1),
+    MIMALLOC("ucalloc", ALLOCATE, .count = 1, .size = 2),
+    MIMALLOC("urealloc", RESIZE, .block = 1, .size = 2),
+    MIMALLOC("ufree", FREE, .block = 1),
     MIMALLOC("aligned_recalloc", RESIZE, .block = 1, .count = 2, .size = 3),
     MIMALLOC("aligned_offset_recalloc", RESIZE, .block = 1, .count = 2, .size = 3),
     MIMALLOC("expand", EXPAND, .block = 1, .size = 2),

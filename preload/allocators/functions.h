@@ -15,9 +15,8 @@ enum vocabulary {
 
 enum action {
     ACTION_ALLOCATE,
-    ACTION_NEW,            /* it may run a new_handler, or throw */
-    ACTION_COPY_TEXT,      /* into the buffer at `block`, if it takes one and is given one */
-    ACTION_COPY_WIDE_TEXT, /* of 16-bit characters */
+    ACTION_NEW,       /* it may run a new_handler, or throw */
+    ACTION_COPY_TEXT, /* into the buffer at `block`, if it takes one and is given one */
     ACTION_RESIZE,
     ACTION_RESIZE_OR_FREE,  /* the old block is gone even if it fails */
     ACTION_EXPAND,          /* in place; gives the block or NULL */

@@ -12,8 +12,13 @@ typedef void *original_function(size_t, size_t, size_t, size_t, size_t);
 #define ORIGINAL() original(first, second, third, fourth, fifth)
 #define WAY static __attribute__((noinline, hot))
 
+/* For a call that sampling passes over. No function that it reaches may sample it again. */
 WAY void *pass_over(PARAMETERS) {
-    return UNCOUNTED(ORIGINAL());
+    uintptr_t gate = self.gate;
+    gate_restore((uintptr_t)WRAPPER_FRAME());
+    void *block = ORIGINAL();
+    gate_restore(gate);
+    return block;
 }
 
 /* A product that overflows fails, so its value doesn't matter. */
@@ -41,10 +46,10 @@ static void *operator_new(PARAMETERS) {
 }
 
 WAY void release_generally(PARAMETERS) {
-    if (call_is_nested(WRAPPER_FRAME()))
-        ORIGINAL();
-    else
-        COUNT_FREE(UNCOUNTED(ORIGINAL()), (void *)first);
+    struct worker *worker =
+        call_is_nested(WRAPPER_FRAME()) ? NULL : call_count_free(WRAPPER_FRAME(), (void *)first);
+    ORIGINAL();
+    if (worker) worker_leave(worker);
 }
 
 WAY void release_quickly(PARAMETERS) {
@@ -56,7 +61,7 @@ static void release(PARAMETERS) {
     if (!profiler.heap.sample_bytes)
         release_quickly(ARGUMENTS);
     else if (LIKELY(sampled_passes_free((void *)first)))
-        pass_over(ARGUMENTS);
+        ORIGINAL();
     else
         release_generally(ARGUMENTS);
 }

@@ -12,6 +12,9 @@
 
 enum { PREFIXES_MAX = RULES_MAX + 16, NO_RULE = -1 };
 
+/* Allocators define these so that libc's own calls reach them. */
+static const char libc_prefix[] = "__libc_";
+
 struct prefix {
     const char *text;
     size_t length;
@@ -25,8 +28,8 @@ static struct search {
     const struct link_map *module;
     unsigned families;
     bool trusts_wrappers; /* nothing in the module calls a wrapped function but the allocator */
-    struct prefix prefixes[PREFIXES_MAX];
     size_t prefix_count;
+    struct prefix prefixes[PREFIXES_MAX];
     struct findings found;
 } search;
 
@@ -125,13 +128,17 @@ static void consider(void *unused __attribute__((unused)), struct function_symbo
     for (size_t i = 0; i < search.prefix_count; i++) {
         const struct prefix *prefix = &search.prefixes[i];
         const char *rest = after(prefix, symbol.name);
-        if (!rest || !(prefix->is_sure || (prefix->has_malloc && prefix->has_free))) continue;
+        if (!rest) continue;
         if (prefix->vocabularies & NAMES_MIMALLOC && strcmp(rest, "heap_visit_blocks") == 0)
             found->heap_visitor = symbol.start;
-        const struct allocator_function *function = function_named(rest, prefix->vocabularies);
+        /* Operators that come without a malloc are the program's own, and built on something. */
+        unsigned barred = prefix->has_malloc ? 0 : NAMES_OPERATORS;
+        const struct allocator_function *function =
+            function_named(rest, prefix->vocabularies & ~barred);
         if (!function) continue;
         if (prefix->rule != NO_RULE) notes_match_rule(prefix->rule);
-        found->has_own_names |= prefix->length || strcmp(rest, "mallocx") == 0;
+        found->has_own_names |=
+            (prefix->length && prefix->text != libc_prefix) || strcmp(rest, "mallocx") == 0;
         if (!is_whole(rest)) {
             if (strstr(rest, ".constprop") || strstr(rest, ".isra")) found->cloned = symbol.name;
         } else if (search.trusts_wrappers &&
@@ -149,13 +156,13 @@ struct findings *search_module(const struct link_map *module, const struct image
     search.families = families;
     search.trusts_wrappers = !families || signs_of_own_library(module);
     search.prefix_count = 0;
-    memset(&search.found, 0, sizeof search.found);
+    memset(&search.found, 0, offsetof(struct findings, plans));
     for (unsigned i = 0; i < profiler.rules.count; i++) {
         const struct rule *rule = &profiler.rules.rows[i];
         if (rule->kind == RULE_ALLOCATOR) add_prefix(rule->glob, strlen(rule->glob), true, (int)i);
     }
     if (families || module == next.module) add_usual_prefix("", true);
-    if (families) add_usual_prefix("__libc_", true);
+    if (families) add_usual_prefix(libc_prefix, true);
     add_usual_prefix("je_", has_family(FAMILY_JEMALLOC));
     add_usual_prefix("_rjem_", has_family(FAMILY_JEMALLOC));
     add_usual_prefix("tc_", has_family(FAMILY_TCMALLOC));
@@ -163,6 +170,14 @@ struct findings *search_module(const struct link_map *module, const struct image
         add_usual_prefix("mi_", has_family(FAMILY_MIMALLOC));
     image_each_function(image, learn_prefixes, NULL);
     image_each_function(debug, learn_prefixes, NULL);
+    size_t kept = 0;
+    for (size_t i = 0; i < search.prefix_count; i++) {
+        struct prefix prefix = search.prefixes[i];
+        if (prefix.is_sure || (prefix.has_malloc && prefix.has_free))
+            search.prefixes[kept++] = prefix;
+    }
+    search.prefix_count = kept;
+    if (!kept) return &search.found;
     image_each_function(image, consider, NULL);
     image_each_function(debug, consider, NULL);
     plans_sort(search.found.plans, search.found.count);

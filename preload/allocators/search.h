@@ -13,8 +13,6 @@ struct code_range {
 };
 
 struct findings {
-    struct plan plans[FUNCTIONS_MAX]; /* by address, one to each */
-    size_t count;
     uint64_t heap_visitor;                  /* mi_heap_visit_blocks, or 0 */
     struct code_range mappers[MAPPERS_MAX]; /* the functions in which it calls mmap */
     size_t mapper_count;
@@ -22,6 +20,8 @@ struct findings {
     bool is_cut;        /* there was no room for all */
     bool has_own_names; /* some function is called by a name that libc and C++ don't have */
     bool is_wrapped;    /* some function was left out, since a wrapper counts its calls */
+    size_t count;
+    struct plan plans[FUNCTIONS_MAX]; /* by address, one to each */
 };
 
 /* `families` has a bit for each that the module is known to hold. The result lasts until the next

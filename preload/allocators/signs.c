@@ -7,15 +7,16 @@
 
 const char *const family_names[FAMILY_COUNT] = {"an allocator", "jemalloc", "tcmalloc", "mimalloc"};
 
-/* Each keeps a cache for each thread, and gives pages back with madvise. jemalloc's and mimalloc's
- * thread-local variables start with values; tcmalloc's don't, but it calls sbrk. */
+/* Each keeps a cache for each thread, empties it in a key's destructor, and gives pages back with
+ * madvise. jemalloc's and mimalloc's thread-local variables start with values; tcmalloc's don't,
+ * but it calls sbrk. */
 bool signs_suggest_allocator(const struct link_map *module) {
     struct segments segments = dynamic_segments(module);
     const Elf64_Phdr *locals = NULL;
     for (size_t i = 0; i < segments.count; i++)
         if (segments.rows[i].p_type == PT_TLS) locals = &segments.rows[i];
     return locals && module != dynamic_libc() && module != dynamic_own_module() &&
-           dynamic_needs(module, "madvise") &&
+           dynamic_needs(module, "madvise") && dynamic_needs(module, "pthread_key_create") &&
            (locals->p_filesz >= sizeof(void *) || dynamic_needs(module, "sbrk") ||
             dynamic_needs(module, "__sbrk"));
 }

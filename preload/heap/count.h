@@ -64,20 +64,24 @@ ALWAYS_INLINE void count_resized(struct worker *worker, void *old, struct block 
         return counted;                                          \
     } while (0)
 
-/* The same for an allocator's own operator new. That may run a new_handler or throw, so the gate
- * stays open; and if it calls another wrapper, the block has been counted or sampled there. */
-#define RETURN_COUNTED_NEW(frame, call, size)                                          \
-    do {                                                                               \
-        struct worker *before = self.worker;                                           \
-        int64_t allocs = before ? before->account.allocated[BLOCKS] : 0;               \
-        size_t until_sample = self.until_sample;                                       \
-        void *counted = (call);                                                        \
-        struct worker *worker = worker_enter(frame);                                   \
-        bool seen = worker && worker->account.last_block == (uintptr_t)counted &&      \
-                    (worker != before || worker->account.allocated[BLOCKS] != allocs); \
-        seen |= worker == before && self.until_sample != until_sample;                 \
-        count_and_leave(worker, frame, seen ? NULL : counted, size);                   \
-        return counted;                                                                \
+/* The most that an operator new is taken to put before the block that it gives. */
+enum { NEW_HEADER_MAX = 256 };
+
+/* As RETURN_COUNTED, for an allocator's own operator new. That may run a new_handler or throw, so
+ * the gate stays open; and if it calls another wrapper, the block has been counted or sampled
+ * there. */
+#define RETURN_COUNTED_NEW(frame, call, size)                                                      \
+    do {                                                                                           \
+        struct worker *before = self.worker;                                                       \
+        int64_t allocs = before ? before->account.allocated[BLOCKS] : 0;                           \
+        size_t until_sample = self.until_sample;                                                   \
+        void *counted = (call);                                                                    \
+        struct worker *worker = worker_enter(frame);                                               \
+        bool seen = worker && (uintptr_t)counted - worker->account.last_block <= NEW_HEADER_MAX && \
+                    (worker != before || worker->account.allocated[BLOCKS] != allocs);             \
+        seen |= worker == before && self.until_sample != until_sample;                             \
+        count_and_leave(worker, frame, seen ? NULL : counted, size);                               \
+        return counted;                                                                            \
     } while (0)
 
 /* The body of a wrapper whose real `call` frees `block`. */

@@ -94,8 +94,9 @@ void *dynamic_table(const struct link_map *module, int64_t tag) {
     return (void *)(value && value < module->l_addr ? value + module->l_addr : value);
 }
 
-/* In place of a symbol's value, these ask for its default version, or for another. */
-enum { DEFAULT_VERSION, OLD_VERSION };
+/* In place of a symbol's value, these ask for its default version, for another, or for a use of it.
+ */
+enum { DEFAULT_VERSION, OLD_VERSION, UNDEFINED };
 
 static Elf64_Sym *defines(const struct link_map *module, uint32_t index, const char *name,
                           uint64_t value) {
@@ -103,9 +104,11 @@ static Elf64_Sym *defines(const struct link_map *module, uint32_t index, const c
     Elf64_Sym *symbol = (Elf64_Sym *)dynamic_table(module, DT_SYMTAB) + index;
     const uint16_t *versions = dynamic_table(module, DT_VERSYM);
     uint64_t version = versions && versions[index] & VERSION_HIDDEN ? OLD_VERSION : DEFAULT_VERSION;
-    if (symbol->st_shndx == SHN_UNDEF || !symbol->st_value ||
-        ELF64_ST_BIND(symbol->st_info) == STB_LOCAL ||
-        (value != symbol->st_value && value != version))
+    bool is_defined = symbol->st_shndx != SHN_UNDEF;
+    if (value == UNDEFINED
+            ? is_defined
+            : !is_defined || !symbol->st_value || ELF64_ST_BIND(symbol->st_info) == STB_LOCAL ||
+                  (value != symbol->st_value && value != version))
         return NULL;
     const char *names = dynamic_table(module, DT_STRTAB);
     return dynamic_same_name(names + symbol->st_name, name) ? symbol : NULL;
@@ -259,7 +262,8 @@ static void cross_off(void *wanted, struct import import) {
         *name = NULL;
 }
 
-/* GNU's hash table leaves the undefined symbols out, so they come first; unless it is empty. */
+/* GNU's hash table leaves out the undefined symbols whose address is not taken, so those come
+ * first; unless it is empty. */
 bool dynamic_needs(const struct link_map *module, const char *name) {
     const struct gnu_hash_table *gnu = dynamic_table(module, DT_GNU_HASH);
     if (!gnu || gnu->first_symbol <= 1) {
@@ -270,7 +274,7 @@ bool dynamic_needs(const struct link_map *module, const char *name) {
     const char *names = dynamic_table(module, DT_STRTAB);
     for (uint32_t i = 1; i < gnu->first_symbol; i++)
         if (dynamic_same_name(names + symbols[i].st_name, name)) return true;
-    return false;
+    return dynamic_alias(module, name, UNDEFINED);
 }
 
 struct dynamic_window dynamic_sealed_window(const struct link_map *module) {

@@ -52,8 +52,9 @@ static struct module *find(const void *loaded) {
 
 /* Whether the module allocates on behalf of its callers, and so is never a call site. */
 static bool is_runtime(const struct link_map *loaded, const char *name) {
-    static const char *const names[] = {"libc",     "libpthread", "libdl",     "libstdc++",
-                                        "libgcc_s", "libc++",     "libc++abi", LOADER_NAME};
+    static const char *const names[] = {"libc",      "libpthread", "libdl",
+                                        "libstdc++", "libgcc_s",   "libc++",
+                                        "libc++abi", LOADER_NAME,  "libmimalloc"};
     for (size_t i = 0; *loaded->l_name && i < sizeof names / sizeof *names; i++)
         if (strcmp(name, names[i]) == 0) return true;
     /* Allocators and interposers, in front of heaptag or behind it. */

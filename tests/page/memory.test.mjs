@@ -118,3 +118,8 @@ pageTest("a_trace_with_no_timeline_is_drawn_from_its_snapshots", async (reader, 
         await reader.sees("#timeline-legend", /heap6\.5 MB.*images4\.0 MBcarts2\.0 MBmail512\.0 KB/);
     }
 });
+
+pageTest("memory_outside_the_heap_is_the_first_finding", async (reader) => {
+    await reader.open(traceOf(fixture("arena")));
+    await reader.sees("#findings", /^Blind spot: 16\.\d MB is in anonymous mappings.*--mappings/);
+});

@@ -1,7 +1,7 @@
 /* Where the heap can't be seen, the headline says so, and no heap budget passes. */
 #include <string.h>
 
-#include "tests/support/harness.h"
+#include "tests/e2e/answers/shop.h"
 
 static void assert_blind(const char *code, const char *advice) {
     json_t *report = heaptag_json("report", "heaptag.out");
@@ -35,6 +35,8 @@ static void run_stripped(const char *name, const char *scenario) {
 Test(blindness, a_stripped_allocator_is_named) {
     run_stripped("allocators/private_jemalloc", "hold");
     assert_blind_and_unjudged("allocator_unseen", "jemalloc is linked in and has no symbols");
+    json_t *summary = mcp_answer("summary", "\"trace\":\"heaptag.out\"");
+    assert_string(member(summary, "blind_spot"), "code", "allocator_unseen");
 }
 
 Test(blindness, a_forked_child_says_so_too) {
@@ -49,6 +51,9 @@ Test(blindness, a_stripped_allocator_is_counted_as_far_as_it_is_exported) {
     run_stripped("heap/wrappers-jemalloc", "standard");
     assert_tag_holds(last_snapshot(load_only_trace()), "malloc", 1, 128);
     assert_blind_and_unjudged("allocator_partial", "only the functions that it exports");
+    assert_succeeded(run("rm", "-r", "heaptag.out"));
+    run_stripped("heap/wrappers-tcmalloc", "standard");
+    assert_blind_and_unjudged("allocator_partial", "tcmalloc is linked in");
 }
 
 Test(blindness, an_inlined_malloc_is_noticed) {

@@ -20,7 +20,7 @@ Test(allocators, each_of_mimallocs_functions_counts_its_block_once) {
         assert_tag_holds(last, name, 1, 120);
         functions++;
     }
-    cr_assert_eq(functions, 28);
+    cr_assert_eq(functions, 27);
     assert_tag_holds(last, "old", 0, 0);
     assert_all_seen(last);
 }
@@ -58,7 +58,13 @@ Test(allocators, tcmallocs_own_names_count_whether_shared_or_linked_in) {
     }
 }
 
-/* Before 2.11, tcmalloc's mmap went straight to the kernel. */
+Test(allocators, a_block_that_operator_new_gives_a_header_is_counted_once) {
+    json_t *last = final_snapshot("allocators/headers", "keep_one_of_three");
+    assert_tag_allocated(last, "objects", 3, 3 * 116);
+    assert_tag_holds(last, "objects", 1, 116);
+}
+
+/* Some releases of tcmalloc define one, which goes straight to the kernel. */
 Test(allocators, an_mmap_that_comes_with_the_allocator_is_reported) {
     struct outcome exports =
         run("nm", "-D", "--defined-only", fixture("allocators/tcmalloc-tcmalloc"));
