@@ -93,7 +93,7 @@ RUNNERS_page := tests/page/all.mjs
 fixtures: $(FIXTURES)
 $(foreach kind,$(TEST_KINDS),$(eval build-test-$(kind): $(RUNNERS_$(kind))))
 build-test-e2e: all fixtures build/tests/pprof
-build-test-page: all $(filter build/fixtures/page/%,$(FIXTURES))
+build-test-page: all $(filter build/fixtures/page/% build/fixtures/leaks/shop,$(FIXTURES))
 
 test: KINDS = $(TEST_KINDS)
 $(TEST_KINDS:%=test-%): KINDS = $(@:test-%=%)

@@ -1,5 +1,6 @@
 #include "preload/heap/count.h"
 
+#include "preload/state/anchor.h"
 #include "preload/unwind/check.h"
 #include "preload/unwind/modules.h"
 
@@ -42,7 +43,11 @@ struct block count_take_slowly(void *block) {
 
 void count_and_leave(struct worker *worker, const struct wrapper_frame *frame, void *block,
                      size_t size) {
-    if (!worker) return;
+    if (!worker) {
+        /* Such as libc's list of exit handlers, which the program goes on to use. */
+        if (block && gate_is_shut_for_own_work()) anchor_keep(block, size);
+        return;
+    }
     if (block) count_allocation(worker, frame, block, size);
     worker_leave(worker);
 }

@@ -68,6 +68,12 @@ static void stream(void *unused __attribute__((unused))) {
     files_end_writing();
 }
 
+void snapshots_add_lines(const char *lines, size_t length) {
+    begin_writing();
+    files_append(NULL, lines, length);
+    files_end_writing();
+}
+
 static void finish(void *occasion) {
     if (header()->finished == ENDED_WRITTEN) return;
     /* A confined process can't tell whether it is a child of vfork, so it leaves the ledger open.

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
 /* Starts the trace of a new ledger. */
 void snapshots_open(void);
@@ -22,3 +23,6 @@ void snapshots_resume(const char *reason);
 
 /* Appends the frames and requests that the trace lacks. */
 void snapshots_stream_records(void);
+
+/* Appends whole lines to the trace. The caller must be on the snapshot stack. */
+void snapshots_add_lines(const char *lines, size_t length);

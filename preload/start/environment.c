@@ -1,5 +1,6 @@
 #include "preload/start/environment.h"
 
+#include "preload/state/anchor.h"
 #include "preload/state/profiler.h"
 #include "tagger/base/os.h"
 #include "tagger/base/text.h"
@@ -74,7 +75,7 @@ static void record_caller_only(void) {
         const struct rule *rule = &profiler.rules.rows[i];
         char line[NAME_MAX_BYTES + 1];
         rule_describe(rule, line, sizeof line);
-        if (rule->kind == RULE_WRAPPER)
+        if (rule_is_for_answers(rule->kind))
             profiler_limit(LIMIT_RULE_NEEDS_STACKS, line, "it can't work without full stacks");
         else if (rule->kind == RULE_TAG_FUNCTION || rule->kind == RULE_TAG_LIBRARY)
             profiler_limit(LIMIT_RULE_NEEDS_STACKS, line,
@@ -199,6 +200,7 @@ void environment_hand_down(void) {
             copies = os_map(sizeof handed + list_size);
             if (!copies) return;
             list = memcpy(copies + HANDED_COUNT, old, count * sizeof *list);
+            anchor_keep(list, list_size);
         }
         text_copy(copies[i], VARIABLE_MAX, handed[i]);
         *find(list, handed[i], name_length) = copies[i];

@@ -6,6 +6,7 @@
 #include "preload/allocators/allocators.h"
 #include "preload/heap/deep.h"
 #include "preload/hooks/hooks.h"
+#include "preload/leaks/leaks.h"
 #include "preload/loader/dynamic.h"
 #include "preload/loader/next.h"
 #include "preload/loader/sanitizers.h"
@@ -63,6 +64,7 @@ static bool open_ledger(void) {
 
 static bool open_accounts(void) {
     mmap_open();
+    leaks_open();
     timeline_open();
     if (heap_open(&profiler.heap, &profiler.rules) && workers_open() && steps_open()) return true;
     profiler_limit(LIMIT_UNCOUNTED, NULL,

@@ -26,6 +26,11 @@ void cold_run_own(void (*work)(void *), void *argument) {
     gate_restore(gate);
 }
 
+struct extent_record cold_extent(const struct cold_stack *stack) {
+    return (struct extent_record){(uintptr_t)stack->bytes,
+                                  (uintptr_t)stack->bytes + sizeof stack->bytes};
+}
+
 void cold_after_fork(void) {
     cold_stack.lock = snapshot_stack.lock = (struct lock){0};
 }

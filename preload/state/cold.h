@@ -4,6 +4,7 @@
 #pragma once
 
 #include "tagger/cpu/cpu.h"
+#include "tagger/format/scan.h"
 
 struct cold_stack;
 
@@ -15,6 +16,8 @@ void cold_run(struct cold_stack *stack, void (*work)(void *), void *argument);
 
 /* The same on the cold stack, with the gate shut meanwhile. */
 void cold_run_own(void (*work)(void *), void *argument);
+
+struct extent_record cold_extent(const struct cold_stack *stack);
 
 /* In a forked child: frees both. */
 void cold_after_fork(void);

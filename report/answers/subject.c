@@ -8,6 +8,7 @@ static struct member member_of(struct profile *profile) {
     struct member member = {.header = trace->header,
                             .path = trace->path,
                             .seen_as = trace->seen_as,
+                            .scanned = trace->scans.count > 0,
                             .heap = moment.heap,
                             .inherited_bytes = moment.snapshot->inherited.bytes,
                             .fate = trace->fate,

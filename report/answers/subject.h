@@ -25,6 +25,7 @@ struct member {
     enum fate fate;
     int signal;
     size_t depth;             /* in the tree */
+    bool scanned;             /* for leaks, at some time */
     bool selected;            /* `--pid` leaves the others in the tree, but out of the answer */
     bool kept;                /* an answer points into its profile, which so stays loaded */
     ARRAY(struct stop) stops; /* by seq, and never empty */

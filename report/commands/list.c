@@ -8,6 +8,7 @@
     X(diff)         \
     X(attach)       \
     X(detach)       \
+    X(leaks)        \
     X(functions)    \
     X(snapshot)     \
     X(seal)         \

@@ -23,5 +23,6 @@ static inline bool is_several(const struct subject *subject) {
 void add_heap_limits(json_t *answer, const struct moment *moment);
 
 /* What each tool answers. They are the objects that `--json` prints, with fewer rows. */
-subject_answer answer_perf, answer_summary, answer_diff, answer_snapshot, answer_sites;
+subject_answer answer_perf, answer_summary, answer_diff, answer_snapshot, answer_sites,
+    answer_leaks;
 json_t *answer_processes(const struct tool_call *call, struct failure *failure);

@@ -98,6 +98,25 @@ const struct tool tools[] = {
      .outputs = OUTPUTS(PROCESS, {"total", "object", "The sum of every row that matches."},
                         {"sites", "array", "Rows of function, module, file, line, " COUNTS "."}),
      .of_subject = answer_sites},
+    {.name = "leaks",
+     .title = "What is lost, and who holds the rest",
+     .description =
+         "Scans each running process, pausing it briefly, or gives the last scan of one that has "
+         "ended. It tells memory that nothing points at from memory that a variable keeps, and "
+         "names the variable. Call it twice to see which holder grew.",
+     .writes = true,
+     .parameters =
+         PARAMETERS(BOOLEAN("stored", "Make no new scan, and give the last."),
+                    STRING("label", "A new name for the scan's snapshot."),
+                    INTEGER("from", "The scan to compare with, by its snapshot (the one before).",
+                            .or_label = true),
+                    INTEGER("to", "Give that scan, and make no new one.", .or_label = true), TOP),
+     .outputs = OUTPUTS({"lost", "object", "The bytes, blocks and sites that nothing points at."},
+                        {"held", "object", "The same, for what the program can reach."},
+                        {"runtime", "object", "The same, for what libc and the loader keep."},
+                        {"holders", "array", "Rows of root, bytes, blocks, path and change_bytes."},
+                        {"pinned", "array", "Sites whose blocks keep free memory resident."}),
+     .of_subject = answer_leaks},
     {.name = "processes",
      .title = "Profiled processes",
      .description = "Lists the processes in an output folder, of every run, the newest first: pid, "

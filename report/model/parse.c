@@ -127,7 +127,7 @@ static const struct {
     {"texts", KEPT(texts, "first")},      {"script_calls", KEPT(script_calls, "first")},
     {"timing", KEPT(timings, "seq")},     {"frame", KEPT(records, "seq")},
     {"request", KEPT(records, "seq")},    {"worst", KEPT(worst, "seq")},
-    {"symbols", KEPT(symbols, "module")},
+    {"symbols", KEPT(symbols, "module")}, {"scan", KEPT(scans, "seq")},
 };
 
 static bool read_known_kind(struct parser *parser, json_t *line) {

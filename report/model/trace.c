@@ -112,6 +112,7 @@ void trace_free(struct trace *trace) {
     free(trace->texts.rows);
     free(trace->script_calls.rows);
     free(trace->symbols.rows);
+    free(trace->scans.rows);
     free(trace->timings.rows);
     free(trace->records.rows);
     free(trace->worst.rows);

@@ -46,6 +46,7 @@ struct trace {
     ARRAY(const char *) rules;        /* that the process ran with */
     struct bulk_lines calls, nodes, texts, script_calls;
     struct bulk_lines symbols;                 /* for sealed.h */
+    struct bulk_lines scans;                   /* for scans.h */
     struct bulk_lines timings, records, worst; /* for timing.h and records.h */
     ARRAY(struct bulk_lines) waiting;          /* `cells` lines whose snapshot has not come */
     struct map waiting_by_seq;

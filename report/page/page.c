@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "report/json/json.h"
+#include "report/json/leaks.h"
 #include "report/page/assets.h"
 
 enum { RECORDS_CHARTED = 600 };
@@ -83,6 +84,10 @@ static json_t *extras_json(const struct summary *summary, const struct shares *s
     struct records latest = latest_records(summary);
     json_object_set_new(extras, "records", records_json(&latest));
     records_free(&latest);
+    struct leaks leaks = {0};
+    if (leaks_stored(&leaks, summary->subject))
+        json_object_set_new(extras, "leaks", leaks_json(&leaks, SIZE_MAX));
+    leaks_free(&leaks);
     if (many) json_object_set_new(extras, "run", run_json(summary, shares));
     return extras;
 }

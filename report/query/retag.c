@@ -111,7 +111,7 @@ static void match_threads(struct retagger *retagger) {
 static void note_idle_rules(const struct retagger *retagger, struct profile *profile) {
     for (unsigned i = 0; i < profile->rules->count; i++) {
         const struct rule *rule = &profile->rules->rows[i];
-        if (retagger->matched[i] || rule->kind == RULE_WRAPPER) continue;
+        if (retagger->matched[i] || rule_is_for_answers(rule->kind)) continue;
         char line[3 * RULE_WORD_MAX];
         rule_describe(rule, line, sizeof line);
         if (*rule->tag)

@@ -1,5 +1,6 @@
 #include "report/symbols/binary.h"
 
+#include "report/symbols/fields.h"
 #include "report/symbols/sources.h"
 #include "report/symbols/symbol_table.h"
 
@@ -20,6 +21,7 @@ struct binary {
     struct image unpacked;
     struct symbol_table symbols;
     struct sources *sources; /* left for the first user to open, since DWARF is slow to load */
+    struct fields *fields;   /* the same */
     ARRAY(struct known_address) known;
     struct map by_address;
 };
@@ -31,6 +33,7 @@ static void binary_close(struct binary *binary) {
     array_each (known, &binary->known) naming_free(&known->naming);
     free(binary->known.rows);
     map_free(&binary->by_address);
+    fields_close(binary->fields);
     sources_close(binary->sources);
     free(binary->symbols.rows);
     os_unmap_file(binary->unpacked.file);
@@ -111,11 +114,22 @@ void binary_release(struct binary *binary) {
     if (binary) binary->users--;
 }
 
+static bool has_sources(struct binary *binary) {
+    const struct elf_file *file = binary->debug_file.path ? &binary->debug_file : &binary->file;
+    if (!binary->sources && elf_file_has_dwarf(file))
+        binary->sources = sources_open(file, binary->seen_as);
+    return binary->sources != NULL;
+}
+
+const char *binary_field(struct binary *binary, uint64_t address) {
+    if (!has_sources(binary)) return NULL;
+    if (!binary->fields) binary->fields = fields_open(sources_dwarf(binary->sources));
+    return fields_find(binary->fields, address);
+}
+
 /* The function that was really called keeps its symbol, which is what rules see. */
 static void add_lines(struct binary *binary, uint64_t address, struct call_naming *naming) {
-    const struct elf_file *file = binary->debug_file.path ? &binary->debug_file : &binary->file;
-    if (!binary->sources && !elf_file_has_dwarf(file)) return;
-    if (!binary->sources) binary->sources = sources_open(file, binary->seen_as);
+    if (!has_sources(binary)) return;
     struct source_line called = naming->lines.rows[0];
     naming->lines.count = 0;
     const char *trouble = sources_find(binary->sources, address, &naming->lines);

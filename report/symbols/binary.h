@@ -16,3 +16,6 @@ void binary_release(struct binary *binary);
  * function. Without `with_lines` it loads no DWARF, and may know the symbols alone. */
 const struct call_naming *binary_naming(struct binary *binary, uint64_t address, uint64_t function,
                                         bool with_lines);
+
+/* The variable and field at an address, as "server.db"; NULL if no DWARF says. */
+const char *binary_field(struct binary *binary, uint64_t address);

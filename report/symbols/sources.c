@@ -73,6 +73,10 @@ struct sources *sources_open(const struct elf_file *file, pid_t seen_as) {
     return sources;
 }
 
+Dwarf *sources_dwarf(const struct sources *sources) {
+    return sources->info.dwarf;
+}
+
 void sources_close(struct sources *sources) {
     if (!sources) return;
     array_each (functions, &sources->functions) free(functions->extents.rows);

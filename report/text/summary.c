@@ -1,4 +1,5 @@
 #include "report/answers/blindness.h"
+#include "report/text/leaks.h"
 #include "report/text/list.h"
 #include "report/text/screen.h"
 #include "report/text/text.h"
@@ -188,8 +189,10 @@ static void print_lead(const struct output *output, struct summary *summary,
     print_blind_spot(output, blind_spot(&summary->limits));
     if (!many) print_counts(output, scene);
     if (scene->seq == SEQ_DEFAULT ||
-        (!many && summary->moment.snapshot == trace_last(&summary->moment.profile->trace)))
+        (!many && summary->moment.snapshot == trace_last(&summary->moment.profile->trace))) {
         print_growth(output, &summary->memory.growth);
+        print_leak_lead(output, summary);
+    }
     if (many && summary->mostly_freed) print_peak_sites(output, summary);
     if (many && !summary->mostly_freed) print_largest_sites(output, summary);
     if (!view->only && !view->processes && !view->mappings)

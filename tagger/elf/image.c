@@ -122,19 +122,32 @@ static void each_loader_symbol(const struct image *image, symbol_visitor *visit,
     }
 }
 
-void image_each_symbol(const struct image *image, symbol_visitor *visit, void *context) {
-    if (!image->section_count) each_loader_symbol(image, visit, context);
+static void each_in_tables(const struct image *image, bool (*wanted)(const Elf64_Sym *symbol),
+                           symbol_visitor *visit, void *context) {
     for (unsigned i = 0; i < image->section_count; i++) {
         const Elf64_Shdr *table = &image->sections[i];
         if (table->sh_type != SHT_SYMTAB && table->sh_type != SHT_DYNSYM) continue;
         const Elf64_Sym *symbols;
         size_t count = rows_of(image, i, sizeof *symbols, (const void **)&symbols);
         for (size_t j = 0; j < count; j++) {
-            if (!may_name_code(&symbols[j])) continue;
+            if (!wanted(&symbols[j])) continue;
             const char *name = string_at(image, table->sh_link, symbols[j].st_name);
             if (name && *name) visit(context, name, &symbols[j]);
         }
     }
+}
+
+void image_each_symbol(const struct image *image, symbol_visitor *visit, void *context) {
+    if (!image->section_count) each_loader_symbol(image, visit, context);
+    each_in_tables(image, may_name_code, visit, context);
+}
+
+static bool names_variable(const Elf64_Sym *symbol) {
+    return ELF64_ST_TYPE(symbol->st_info) == STT_OBJECT && symbol->st_shndx && symbol->st_size;
+}
+
+void image_each_variable(const struct image *image, symbol_visitor *visit, void *context) {
+    each_in_tables(image, names_variable, visit, context);
 }
 
 struct function_visit {

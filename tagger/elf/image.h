@@ -48,6 +48,9 @@ typedef void symbol_visitor(void *context, const char *name, const Elf64_Sym *sy
  * assembly leaves with no type. */
 void image_each_symbol(const struct image *image, symbol_visitor *visit, void *context);
 
+/* The same for its variables, but for the thread-local ones. */
+void image_each_variable(const struct image *image, symbol_visitor *visit, void *context);
+
 /* Whether a symbol names the code at an address, in the function that .eh_frame starts at
  * `function`. One with no size names the function that starts where it does. */
 static inline bool symbol_covers(uint64_t start, uint64_t size, uint64_t address,

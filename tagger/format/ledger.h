@@ -220,6 +220,7 @@ struct ledger_header {
     /* Rises at each new peak. Every allocation reads it, so it has a cache line to itself. */
     _Alignas(CACHE_LINE) _Atomic uint32_t peak_number;
     _Alignas(CACHE_LINE) struct section_entry sections[SECTIONS_MAX];
+    uint64_t scan_anchor; /* the address of the process's struct scan_anchor, or 0 */
 };
 
 _Static_assert(sizeof(struct cell_record) == CACHE_LINE, "threads must not share a cell's line");

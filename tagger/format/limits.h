@@ -8,6 +8,7 @@
 #define FIGURES(FIGURE)                    \
     FIGURE(HEAP, "live bytes")             \
     FIGURE(ALLOCS, "allocations")          \
+    FIGURE(LOST, "lost bytes")             \
     FIGURE(PEAK, "the peak")               \
     FIGURE(TAGS, "tags")                   \
     FIGURE(THREADS, "threads")             \
@@ -268,6 +269,18 @@ enum {
     LIMIT(TOO_MANY_LIMITS, "too_many_limits", \
           "A ledger holds 256 limits and an answer 4,096, and there was no room for more.", \
           .unknown = OF_EVERYTHING) \
+    /* Scans for leaks */ \
+    LIMIT(SCAN_CONSERVATIVE, "scan_conservative", \
+          "Any word that points into a block holds it, and [nothing else does](leaks.md#what-a-scan-misses).") \
+    LIMIT(SCAN_PARTIAL, "scan_partial", \
+          "Some live blocks are unknown to heaptag, so free memory was taken to hold too.", \
+          .lower_bound = OF_LOST) \
+    LIMIT(SCAN_BLIND, "scan_blind", \
+          "Some memory could not be read, or was read while the program ran.", \
+          .upper_bound = OF_LOST) \
+    LIMIT(SCAN_FAILED, "scan_failed", "The scan at exit could not be made. The text says why.") \
+    LIMIT(NOT_SCANNED, "not_scanned", "Some processes have no scan, and are left out.", \
+          .lower_bound = OF_LOST) \
     /* The answer */ \
     LIMIT(PROCESS_CHOSEN, "process_chosen", \
           "Of several processes, the keys at the top of an MCP answer describe only one.") \

@@ -19,8 +19,10 @@ static struct area parse_area(const char *at) {
     area.end = proc_take_number(&at, 16);
     area.closed = strncmp(at, "---", 3) == 0;
     area.writable = strncmp(at, "rw", 2) == 0;
+    area.shared = strnlen(at, strlen("rwxp")) == strlen("rwxp") && at[3] == 's';
     at += strnlen(at, strlen("rwxp "));
-    for (int skipped = 0; skipped < 3; skipped++) proc_take_number(&at, 16);
+    area.offset = proc_take_number(&at, 16);
+    for (int skipped = 0; skipped < 2; skipped++) proc_take_number(&at, 16);
     area.inode = proc_take_number(&at, 10);
     area.name = at + strspn(at, " ");
     return area;

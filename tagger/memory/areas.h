@@ -5,8 +5,8 @@
 #include "tagger/base/os.h"
 
 struct area {
-    uint64_t start, end;
-    bool writable, closed;
+    uint64_t start, end, offset;
+    bool writable, closed, shared;
     uint64_t inode;   /* 0 if it is anonymous */
     const char *name; /* good only during the visit */
 };

@@ -20,6 +20,7 @@ static const struct {
     [RULE_FRAME] = {"frame", NULL},
     [RULE_REQUEST] = {"request", NULL},
     [RULE_ALLOCATOR] = {"allocator", NULL},
+    [RULE_SUPPRESS] = {"suppress", NULL},
 };
 
 enum { KINDS = sizeof syntax / sizeof *syntax };
@@ -94,8 +95,8 @@ static const char *understand(struct line *line, struct rule *rule) {
         return "is not built in here; there are request @fastcgi, frame @swap and frame @poll";
     }
     return tag ? "is not function, library or thread"
-               : "is not tag, wrapper, hostcall, endpoint, timer, span, phase, frame, request or "
-                 "allocator";
+               : "is not tag, wrapper, hostcall, endpoint, timer, span, phase, frame, request, "
+                 "allocator or suppress";
 }
 
 static void fail(struct rules_error *error, unsigned line, const char *culprit, const char *why) {

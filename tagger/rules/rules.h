@@ -21,6 +21,7 @@ enum rule_kind {
     RULE_FRAME,
     RULE_REQUEST,
     RULE_ALLOCATOR, /* its word is a prefix, which may be empty */
+    RULE_SUPPRESS,
 };
 
 struct rule {
@@ -28,6 +29,11 @@ struct rule {
     char tag[RULE_WORD_MAX + 1]; /* empty but for the tag kinds */
     char glob[RULE_WORD_MAX + 1];
 };
+
+/* Whether only the command applies it, so that the process can't tell if it matched. */
+static inline bool rule_is_for_answers(uint32_t kind) {
+    return kind == RULE_WRAPPER || kind == RULE_SUPPRESS;
+}
 
 /* Half a megabyte: not for the stack. Starts zeroed. */
 struct rules {

@@ -129,6 +129,10 @@ static bool parse_check_stacks(struct settings *settings, const char *value) {
     return parse_switch(value, &settings->check_stacks);
 }
 
+static bool parse_leaks(struct settings *settings, const char *value) {
+    return parse_switch(value, &settings->leaks);
+}
+
 static bool parse_python(struct settings *settings, const char *value) {
     int choice = parse_choice(value, (const char *const[]){"frames", "objects", "off", NULL});
     if (choice >= 0) settings->python = (enum python_setting)choice;
@@ -185,6 +189,8 @@ const struct setting setting_table[] = {
      "a whole number", parse_sample_seed},
     {"HEAPTAG_PYTHON", "python", "MODE", "frames (the default), objects to count each one, or off",
      "frames, objects or off", parse_python},
+    {"HEAPTAG_LEAKS", "leaks", "0|1", "scan for lost memory and its holders at exit", "0 or 1",
+     parse_leaks},
     {"HEAPTAG_ONLY", "only", "GLOB", "profile only the programs whose name matches", "a glob",
      parse_only},
     {"HEAPTAG_COST", "cost", "UNIT", "what scopes cost in: wall (default), cpu or instructions",

@@ -31,6 +31,7 @@ struct settings {
     uint32_t sample_bytes;
     uint64_t sample_seed; /* 0 for a new one each run */
     bool check_stacks;
+    bool leaks; /* scan at exit */
     enum python_setting python;
     enum cost_setting cost;
     uint32_t records; /* that the ring holds */

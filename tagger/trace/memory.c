@@ -39,8 +39,7 @@ void memory_write_resident(struct lines *lines, const struct ledger_view *view,
     put_end_object(lines);
 }
 
-/* The columns that a row opens with. */
-static void write_cell(struct lines *lines, const struct ledger_view *view,
+void memory_write_cell(struct lines *lines, const struct ledger_view *view,
                        const struct cell_record *cell) {
     put_number(lines, NULL, cell->node);
     put_number(lines, NULL, LOAD_RELAXED(cell->thread));
@@ -63,7 +62,7 @@ void memory_write_mapped(struct lines *lines, const struct ledger_view *view, ui
         int64_t live_bytes = LOAD_RELAXED(record->live_bytes);
         bool saved = LOAD_ACQUIRE(record->peak_number) == LOAD_RELAXED(totals->peak_number);
         put_begin_array(lines, NULL);
-        write_cell(lines, view, cell ? &view->cells[cell] : &inherited);
+        memory_write_cell(lines, view, cell ? &view->cells[cell] : &inherited);
         put_number(lines, NULL, record->kind);
         put_number(lines, NULL, LOAD_RELAXED(record->calls));
         put_number(lines, NULL, LOAD_RELAXED(record->bytes));
@@ -152,7 +151,7 @@ static void write_history_rows(struct lines *lines, const struct ledger_view *vi
             changed = history_at(history, &order->rows[i]) != history_at(history, order->rows);
         if (!changed) continue;
         put_begin_array(lines, NULL);
-        write_cell(lines, view, &view->cells[cell]);
+        memory_write_cell(lines, view, &view->cells[cell]);
         for (unsigned i = 0; i < order->count; i++)
             put_number(lines, NULL, history_at(history, &order->rows[i]));
         put_end_array(lines);

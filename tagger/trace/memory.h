@@ -10,6 +10,10 @@
 void memory_write_resident(struct lines *lines, const struct ledger_view *view,
                            const struct resident *resident, bool or_last);
 
+/* The columns that name a cell, which a row opens with. */
+void memory_write_cell(struct lines *lines, const struct ledger_view *view,
+                       const struct cell_record *cell);
+
 /* Its `mapped` key. Rows are given only for the first `cell_count` cells, whose stacks the trace
  * has. */
 void memory_write_mapped(struct lines *lines, const struct ledger_view *view, uint32_t cell_count);

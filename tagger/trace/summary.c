@@ -134,7 +134,7 @@ static void write_limit(struct lines *lines, const struct limit_record *limit) {
 }
 
 static void write_unmatched_rule(struct lines *lines, const struct rule_record *rule) {
-    if (rule->kind == RULE_WRAPPER || LOAD_RELAXED(rule->matched)) return;
+    if (rule_is_for_answers(rule->kind) || LOAD_RELAXED(rule->matched)) return;
     struct limit_record limit = limit_record_of(LIMIT_RULE_UNMATCHED);
     struct text text = TEXT_IN(limit.text);
     text_add(&text, "this rule matched nothing: ");

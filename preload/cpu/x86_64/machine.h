@@ -162,3 +162,6 @@ static inline uintptr_t cpu_jump_target(const struct __jmp_buf_tag *target) {
     __asm__("mov %%fs:0x30, %0" : "=r"(guard));
     return (hidden >> 17 | hidden << 47) ^ guard;
 }
+
+/* copier.S. Never called: `heaptag leaks` sends a stopped thread there. */
+INTERNAL void cpu_copy_process(void);

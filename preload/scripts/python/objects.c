@@ -3,6 +3,7 @@
 #include "preload/heap/quick.h"
 #include "preload/loader/dynamic.h"
 #include "preload/scripts/scripts.h"
+#include "preload/state/anchor.h"
 #include "preload/state/cold.h"
 
 /* PyMemAllocatorEx */
@@ -145,6 +146,7 @@ void python_objects_open(const struct link_map *module) {
                        "it doesn't export its API, so its objects are not counted");
         return;
     }
+    anchor.counts_python_objects = true;
     /* Two of its smallest blocks fit in 32 bytes. */
     profiler.heap.blocks.coarse_from = COARSE_FROM_PACKED;
     if (python.is_initialized())

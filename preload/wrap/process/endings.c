@@ -1,5 +1,6 @@
 #include "preload/wrap/process/endings.h"
 
+#include "preload/leaks/leaks.h"
 #include "preload/loader/dynamic.h"
 #include "preload/output/snapshots.h"
 #include "preload/state/profiler.h"
@@ -21,6 +22,7 @@ bool endings_apply(void) {
 
 static void finish(bool ask_allocator) {
     timed_process_end_process();
+    if (profiler.settings.leaks) leaks_scan_at_exit();
     snapshots_finish("exit", ask_allocator);
 }
 
@@ -70,6 +72,7 @@ EXPORT void _Exit(int status) {
 EXPORT int daemon(int keep_folder, int keep_descriptors) {
     bool ending = endings_apply();
     uint32_t forks = profiler.forks;
+    if (ending && profiler.settings.leaks) leaks_scan_at_exit();
     if (ending) snapshots_finish("exit", true);
     int result = NEXT(daemon)(keep_folder, keep_descriptors);
     if (ending && LOAD_ACQUIRE(fork_page.generation) && forks == profiler.forks)

@@ -4,6 +4,7 @@
 #include "preload/loader/dynamic.h"
 #include "preload/output/files.h"
 #include "preload/output/resident.h"
+#include "preload/state/anchor.h"
 #include "preload/state/cold.h"
 #include "preload/time/timed_thread.h"
 #include "preload/workers/worker.h"
@@ -99,6 +100,7 @@ static long pass_prctl(long (*call)(const long *), const long *words) {
                               call, words);
     if (cpu_forbids_ticks(option, (int)words[2])) timed_process_confine(true);
     long result = call(words);
+    if (option == PR_SET_CHILD_SUBREAPER && result == 0) anchor.adopts_orphans = words[2] != 0;
     if (option == PR_SET_NAME && result == 0)
         workers_rename(pthread_self(), (const char *)words[2]);
     return result;

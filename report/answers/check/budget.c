@@ -15,6 +15,8 @@ const struct budget_kind budget_kinds[GAUGE_COUNT] = {
                     OF_HEAP},
     [GAUGE_GROWTH] = {"growth", "[TAG=]SIZE", "the rise between snapshots", UNIT_BYTES,
                       NAME_OPTIONAL, OF_HEAP | OF_HISTORY},
+    [GAUGE_LOST] = {"lost", "[TAG=]SIZE", "what a scan for leaks found lost", UNIT_BYTES,
+                    NAME_OPTIONAL, OF_HEAP | OF_LOST},
     [GAUGE_ALLOCS] = {"allocs", "[TAG=]N", "allocations in all", UNIT_COUNT, NAME_OPTIONAL,
                       OF_ALLOCS},
     [GAUGE_FRAME_ALLOCS] = {"frame-allocs", "N", "mean allocations per frame", UNIT_COUNT,

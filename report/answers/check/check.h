@@ -42,3 +42,4 @@ void check_free(struct check *check);
 /* The process to name beside the figure; NULL if there is only one, or the figure is over all. */
 const struct member *finding_process(const struct check *check, const struct finding *finding);
 void find_culprits(struct check *check, struct finding *finding);
+void add_lost_sites(struct finding *finding, struct profile *profile);

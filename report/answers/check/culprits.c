@@ -107,6 +107,8 @@ static void look_in_process(struct check *check, struct finding *finding) {
                         check->trace->processes > 1
                             ? name_printf(" of pid %lld", (long long)profile->trace.header.pid)
                             : "");
+    else if (profile && finding->budget->gauge == GAUGE_LOST)
+        add_lost_sites(finding, profile);
     else if (profile)
         add_sites(finding, profile, before);
     limits_add_late(&check->limits, profile);

@@ -58,6 +58,8 @@ struct witness {
 
 /* Sizes, and counts of allocations, are judged in each process. */
 struct figure size_figure(struct witness *witness, const struct budget *budget);
+/* Its part for lost bytes, from the latest scan up to `figure->seq`. */
+void find_lost(struct figure *figure, const struct witness *witness, const char *tag);
 /* Its reasons for a process that has allocated nothing, and nothing under the tag. */
 extern const char trace_is_empty[], tag_is_absent[];
 /* The other figures are of one timing, which may be a sum over processes. The value is COST_UNKNOWN

@@ -213,6 +213,8 @@ struct figure size_figure(struct witness *witness, const struct budget *budget) 
         figure.absent = "growth needs two snapshots, --from before --to";
     else if (gauge == GAUGE_GROWTH)
         grown_bytes = find_growth(&figure, witness, tag);
+    else if (gauge == GAUGE_LOST)
+        find_lost(&figure, witness, tag);
     else if (gauge == GAUGE_PEAK)
         find_peak(&figure, witness, tag, counts);
     else
@@ -220,6 +222,7 @@ struct figure size_figure(struct witness *witness, const struct budget *budget) 
 
     if (moment->profile->trace.header.sample_bytes > 0)
         widen_for_sampling(&figure, moment, gauge, grown_bytes);
-    if (!figure.absent && !tag && gauge != GAUGE_ALLOCS) widen_for_python(&figure, witness, gauge);
+    if (!figure.absent && !tag && gauge != GAUGE_ALLOCS && gauge != GAUGE_LOST)
+        widen_for_python(&figure, witness, gauge);
     return figure;
 }

@@ -4,6 +4,7 @@ import { add, button, byId, element, figureRow, fill, named, placeLabel } from "
 import { formatBytes, formatChange, formatCount, formatCounted, formatPercent, formatUs, printable, snapshotName } from "./base/format.js";
 import { ANY, MEASURES } from "./heap/view.js";
 import { growthFinding, leapFinding } from "./memory/growth.js";
+import { leaksFinding } from "./memory/leaks.js";
 
 /** @param {Process} process */
 export function describeState({ state, signal }) {
@@ -107,7 +108,7 @@ function rssFigure({ rss, rss_bytes: bytes, timeline, running }, when) {
 /** Call before any filter is set, because the findings are of the whole heap.
  * @param {PageData} data @param {HeapView} view */
 export function showHeadline(data, view) {
-    const { report, extras: { start_unix_us: startUs } } = data;
+    const { report, extras: { start_unix_us: startUs, leaks } } = data;
     const { process, heap } = report;
     const snapshot = view.snapshots[view.described];
     const [title, about] = titleOf(data);
@@ -122,7 +123,7 @@ export function showHeadline(data, view) {
         report.blind_spot && element("span", { class: "warning" }, `Blind spot: ${printable(report.blind_spot.text)}.`),
         !!process.sample_bytes && element("span", { class: "warning" },
             `Every heap figure on this page is an estimate, from a sample every ${formatBytes(process.sample_bytes)}.`),
-        leapFinding(report.growth, view), growthFinding(report.growth, view),
+        leapFinding(report.growth, view), growthFinding(report.growth, view), leaksFinding(leaks),
         changeFinding(view), peakFinding(view, peakMost),
         slowestFinding(report.frames), slowestFinding(report.requests), ...otherFindings(report, view)];
     if (process.sample_bytes) {

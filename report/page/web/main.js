@@ -12,6 +12,7 @@ import { keepChoiceInAddress } from "./heap/settings.js";
 import { HeapView } from "./heap/view.js";
 import { showMemory } from "./memory/account.js";
 import { courseOf, tagColours } from "./memory/course.js";
+import { showLeaks } from "./memory/leaks.js";
 import { showTimeline } from "./memory/timeline.js";
 import { showEntries } from "./time/entries.js";
 import { showRecords } from "./time/records.js";
@@ -37,6 +38,7 @@ function showPage(data) {
     showHeadline(data, view);
     showControls(view);
     showBreakdowns(view, tagColour);
+    showLeaks(extras.leaks);
     showMemory(data);
     showEntries(report);
     showProcesses(data);

@@ -9,6 +9,7 @@ interface PageData {
         start_unix_us: number;
         rss_labels: Record<string, string>;
         records: TimedRecord[];
+        leaks?: Leaks;
         /** On a page of several processes, whose `report` is the `merged` of `report --json`. */
         run?: { snapshots: Snapshot[]; pids: number; seq: number; sample_bytes: number; has_ended: boolean };
     };
@@ -210,3 +211,18 @@ declare const d3: {
         datum(root: FlameBox): { call(chart: FlameChart): void };
     };
 };
+
+interface Portion { bytes: number; blocks: number; change_bytes?: number }
+interface ScanSite extends Place, Portion { direct_bytes?: number; hanging_bytes?: number; suppressed_bytes?: number; pinning_bytes?: number }
+interface Step extends Place, Portion { keeps?: Step[] }
+interface Holder extends Portion { root: string; field?: string; path: Step[]; keeps: Step[] }
+
+/** What `heaptag leaks --json` prints. */
+interface Leaks extends Record<"lost" | "held" | "runtime", Portion & { sites: ScanSite[] }> {
+    holders: Holder[];
+    pinned: ScanSite[];
+    free_bytes: number | null;
+    trimmable_bytes: number | null;
+    processes: { snapshot: number }[];
+    limits: { code: string; text: string }[];
+}

@@ -46,7 +46,7 @@ Test(mcp, the_sdk_asks_every_tool_about_a_running_process) {
                                CALL("sites", "\"rank\":\"allocs\",\"top\":1"),
                                CALL("perf", "\"since\":3,\"max\":5"),
                                CALL("perf", "\"worst\":true,\"max\":2")));
-    cr_assert_eq(json_array_size(member(all, "tools")), 6);
+    cr_assert_eq(json_array_size(member(all, "tools")), 7);
     assert_string(json_array_get(member(answer(all, 0), "processes"), 0), "state", "running");
     assert_number(answer(all, 1), "seq", 1);
     assert_number(row(answer(all, 2), "tags", "image"), "live_bytes", 5 << 20);
@@ -154,4 +154,16 @@ Test(mcp, every_tool_answers_for_a_whole_pool) {
     cr_assert_eq(json_array_size(member(merged[4], "records")), 8);
     cr_assert_eq(json_array_size(member(merged[5], "records")), 3);
     stop_pool(master);
+}
+
+Test(mcp, leaks_scans_a_running_process_and_compares_with_the_scan_before) {
+    struct process shop = start_with(.argv = LIST(fixture("leaks/shop"), "wait"), .preload = true);
+    wait_for_output(shop, "round 1");
+    json_t *all = session(LIST(CALL("leaks", "\"stored\":true"), CALL("leaks", "\"top\":1"),
+                               CALL("leaks", "\"pid\":%d", shop.pid)));
+    assert_tool_failed(all, 0, "has not been scanned");
+    assert_number(row(member(answer(all, 1), "lost"), "sites", "parse_header()"), "bytes",
+                  50 * 400);
+    assert_string(json_array_get(member(answer(all, 1), "holders"), 0), "root", "pins");
+    assert_number(member(answer(all, 2), "held"), "change_bytes", 0);
 }

@@ -1,0 +1,78 @@
+/* What scans say: which sites' blocks are lost, held or the runtime's, who holds them, and which
+ * pin free memory. It sums any number of processes, and outlasts them. One that is zeroed is empty.
+ */
+#pragma once
+
+#include "report/answers/question.h"
+#include "report/answers/subject.h"
+#include "report/model/scans.h"
+
+/* Of a site, or of all. */
+struct findings {
+    struct portion of[FOUND_COUNT];
+    struct portion suppressed;          /* of the lost, by `suppress` rules */
+    struct portion before[FOUND_COUNT]; /* at the earlier scan */
+};
+
+/* A holder, or the blocks from one site that the holder or site above it keeps. */
+struct keeper {
+    uint32_t parent;          /* its index plus one; 0 for a holder */
+    const char *name;         /* a holder's */
+    const char *field;        /* the same by debug information, or NULL */
+    bool shared, is_variable; /* a holder's */
+    const struct place *site; /* NULL for a holder */
+    struct portion kept, before;
+    ARRAY(uint32_t) children; /* indices, the largest first */
+};
+
+struct scanned {
+    const struct member *member;
+    int64_t seq, earlier_seq; /* of the scans' snapshots; the second is -1 for none */
+    int64_t pause_us;
+    struct portion of[FOUND_RUNTIME + 1];
+};
+
+struct leaks {
+    const char *tag; /* if set, only its blocks count, and there are no holders */
+    struct findings whole;
+    struct table sites;              /* unsorted */
+    ARRAY(struct findings) findings; /* beside `sites` */
+    ARRAY(struct keeper) keepers;
+    struct map keeper_index;
+    ARRAY(uint32_t) holders; /* indices of keepers, the largest first */
+    ARRAY(struct scanned) scanned;
+    bool compared;     /* some process has an earlier scan */
+    bool free_unknown; /* some process has blocks that heaptag doesn't know */
+    int64_t free_bytes, trimmable_bytes;
+    struct limits limits;
+};
+
+/* Each process's latest scan up to `question->to`, set against the one at `from`, or else the one
+ * before it. It fails if there is none. Free the answer whether or not this succeeds. */
+bool leaks_make(struct leaks *leaks, struct subject *subject, const struct question *question,
+                struct failure *failure);
+/* The same for the last scans. If no process has one, it is false at once. */
+bool leaks_stored(struct leaks *leaks, struct subject *subject);
+void leaks_free(struct leaks *leaks);
+
+/* Adds the sites of one scan, as the later or the earlier. What bears on it goes to the profile's
+ * limits. */
+void leaks_add_sites(struct leaks *leaks, struct profile *profile, const struct scan *scan,
+                     bool earlier);
+
+/* Why a process has no scan, and what to do about it. */
+const char *why_unscanned(const struct trace *trace);
+
+typedef ARRAY(uint32_t) index_array;
+
+/* The indices of the sites that have some of a finding, the largest first. The caller frees them.
+ */
+index_array leaks_sites_with(const struct leaks *leaks, enum found finding);
+
+/* holders.c */
+void leaks_add_holders(struct leaks *leaks, struct profile *profile, const struct scan *scan,
+                       bool earlier);
+void leaks_order_holders(struct leaks *leaks);
+/* The next step on a holder's path, which follows what is largest; or NULL. */
+const struct keeper *keeper_next(const struct leaks *leaks, const struct keeper *holder,
+                                 const struct keeper *step);
