@@ -9,11 +9,10 @@
 #define TOOL "/opt/moved/bin/heaptag"
 /* Each command is a container of its own, so the tool finds a process's files as it would from
  * outside. No path that the loader or the tool searches leads into /host. */
-#define IN_ROOT                                                                 \
-    "unshare", "--mount", "sh", "-ec",                                          \
-        "mount --bind . \"$PWD\"; cd \"$PWD\"; mount --rbind /proc proc; "      \
-        "mount --rbind /dev dev; pivot_root . host; export PWD=/; exec \"$@\"", \
-        "sh"
+static const char enter_root[] =
+    "mount --bind . \"$PWD\"; cd \"$PWD\"; mount --rbind /proc proc; mount --rbind /dev dev\n"
+    "pivot_root . host; export PWD=/; exec \"$@\"";
+#define IN_ROOT "unshare", "--mount", "sh", "-ec", enter_root, "sh"
 #define profile(...) succeeded(run(IN_ROOT, TOOL, "run", "--quiet", __VA_ARGS__))
 #define report(...) json_printed_by(run(IN_ROOT, TOOL, "report", __VA_ARGS__, "--json"))
 
