@@ -24,10 +24,11 @@ static void add_binding(void *unused __attribute__((unused)), const char *name, 
     const struct link_map *module = dynamic_next_module(name);
     const struct link_map *library = dynamic_own_module();
     /* A name that heaptag has in two versions comes twice. */
-    Elf64_Sym *own_old = dynamic_old_symbol(library, name);
-    Elf64_Sym *symbols[] = {
-        module && own != own_old ? dynamic_symbol(module, name) : NULL,
-        module && (!own_old || own == own_old) ? dynamic_old_symbol(module, name) : NULL};
+    if (!module) return;
+    const Elf64_Sym *own_old = dynamic_old_symbol(library, name);
+    bool is_old = own_old && own_old->st_value == own->st_value;
+    Elf64_Sym *symbols[] = {is_old ? NULL : dynamic_symbol(module, name),
+                            is_old || !own_old ? dynamic_old_symbol(module, name) : NULL};
     for (size_t i = 0; i < 2 && count < BINDINGS_MAX; i++)
         if (symbols[i] && ELF64_ST_TYPE(symbols[i]->st_info) == STT_FUNC)
             bindings[count++] =

@@ -12,17 +12,17 @@
 #include "report/attach/target.h"
 
 /* Those of the library, of dlopen and of the courier. A test holds the library to this list. */
-#define CALLS(CALL)                                                                               \
-    CALL(brk)                                                                                     \
-    CALL(clock_gettime)                                                                           \
-    CALL(close) CALL(faccessat) CALL(fcntl) CALL(flock) CALL(fstat) CALL(ftruncate) CALL(futex)   \
-        CALL(getcpu) CALL(getcwd) CALL(geteuid) CALL(getpid) CALL(getppid) CALL(getrlimit)        \
-            CALL(getrusage) CALL(getsockopt) CALL(gettid) CALL(ioctl) CALL(madvise) CALL(mincore) \
-                CALL(mkdirat) CALL(mmap) CALL(mprotect) CALL(mremap) CALL(munlock) CALL(munmap)   \
-                    CALL(newfstatat) CALL(openat) CALL(ppoll) CALL(prctl) CALL(pread64)           \
-                        CALL(pwrite64) CALL(read) CALL(readlinkat) CALL(rt_sigaction)             \
-                            CALL(rt_sigprocmask) CALL(setrlimit) CALL(sigaltstack) CALL(tgkill)   \
-                                CALL(unlinkat) CALL(write)
+// clang-format off
+#define CALLS(CALL) \
+    CALL(brk) CALL(clock_gettime) CALL(close) CALL(faccessat) CALL(fcntl) CALL(flock) CALL(fstat) \
+    CALL(ftruncate) CALL(futex) CALL(getcpu) CALL(getcwd) CALL(geteuid) CALL(getpid) \
+    CALL(getppid) CALL(getrlimit) CALL(getrusage) CALL(getsockopt) CALL(gettid) CALL(ioctl) \
+    CALL(madvise) CALL(mincore) CALL(mkdirat) CALL(mmap) CALL(mprotect) CALL(mremap) \
+    CALL(munlock) CALL(munmap) CALL(newfstatat) CALL(openat) CALL(ppoll) CALL(prctl) \
+    CALL(pread64) CALL(pwrite64) CALL(read) CALL(readlinkat) CALL(rt_sigaction) \
+    CALL(rt_sigprocmask) CALL(setrlimit) CALL(sigaltstack) CALL(tgkill) CALL(unlinkat) \
+    CALL(write)
+// clang-format on
 
 struct trial {
     const struct sock_filter *program;

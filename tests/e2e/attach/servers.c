@@ -84,11 +84,10 @@ Test(attach_servers, postgresql) {
     /* It refuses to be root, and another user may be unable to reach the project. */
     struct paths versions = find_paths(project_path("build/packages/usr/lib/postgresql/*"));
     needs(versions.count > 0, "PostgreSQL");
-    assert_succeeded(
-        run("sh", "-c",
-            "mkdir lib share && cp -r \"$0\"/lib/postgresql lib && "
-            "cp -r \"$0\"/share/postgresql share && ln -s lib/postgresql/*/bin . && chmod 777 .",
-            project_path("build/packages/usr")));
+    const char *copy =
+        "mkdir lib share && cp -r \"$0\"/lib/postgresql lib && cp -r \"$0\"/share/postgresql share "
+        "&& ln -s lib/postgresql/*/bin . && chmod 777 .";
+    assert_succeeded(run("sh", "-c", copy, project_path("build/packages/usr")));
     assert_succeeded(run_with(.argv = AS_NOBODY("bin/initdb", "--no-sync", "--auth=trust",
                                                 "--locale=C", "data")));
     struct process master = start_with(.argv = AS_NOBODY("bin/postgres", "-D", "data", "-h", "",
