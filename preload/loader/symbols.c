@@ -77,14 +77,23 @@ void symbols_identify(const struct link_map *module, struct module_record *facts
     }
 }
 
-static bool is_loaded_file(const struct link_map *module, const struct image *image) {
+/* The kernel marks the name of a mapped file once another has taken its place. */
+static bool was_replaced(const struct link_map *module) {
+    static const char mark[] = " (deleted)";
+    struct module_record mapped = {0};
+    size_t length = find_mapped_path(module, &mapped) ? strlen(mapped.path) : 0;
+    return length >= sizeof mark && strcmp(mapped.path + length - (sizeof mark - 1), mark) == 0;
+}
+
+static bool is_loaded_file(const struct link_map *module, const char *path,
+                           const struct image *image) {
     struct segments segments = dynamic_segments(module);
     if (segments.count != image->segment_count ||
         memcmp(image->segments, segments.rows, segments.count * sizeof *segments.rows) != 0)
         return false;
     size_t offset;
     const Elf64_Nhdr *note = find_build_id(module, &offset);
-    if (!note) return true;
+    if (!note) return strncmp(path, "/proc/", strlen("/proc/")) == 0 || !was_replaced(module);
     const void *on_disk = image_bytes(image, offset, BUILD_ID_OFFSET + note->n_descsz);
     return on_disk && memcmp(on_disk, note, BUILD_ID_OFFSET + note->n_descsz) == 0;
 }
@@ -93,7 +102,7 @@ static const char *open_path(const struct link_map *module, const char *path, st
     struct mapped_file file;
     long result = os_map_file(path, &file);
     if (result < 0) return os_error_text(result);
-    if (image_open(image, file) && is_loaded_file(module, image)) return NULL;
+    if (image_open(image, file) && is_loaded_file(module, path, image)) return NULL;
     os_unmap_file(file);
     return "The file has changed since it was loaded";
 }

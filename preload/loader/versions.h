@@ -10,6 +10,7 @@ GLIBC_VERSION(pthread_attr_getguardsize, pthread_attr_getguardsize, GLIBC_FIRST)
 GLIBC_VERSION(pthread_attr_getstack, pthread_attr_getstack, GLIBC_FIRST);
 GLIBC_VERSION(pthread_attr_getstacksize, pthread_attr_getstacksize, GLIBC_FIRST);
 GLIBC_VERSION(pthread_key_create, pthread_key_create, GLIBC_FIRST);
+GLIBC_VERSION(pthread_key_delete, pthread_key_delete, GLIBC_FIRST);
 GLIBC_VERSION(pthread_mutexattr_init, pthread_mutexattr_init, GLIBC_FIRST);
 GLIBC_VERSION(pthread_mutexattr_setrobust, pthread_mutexattr_setrobust, GLIBC_2_12);
 GLIBC_VERSION(pthread_setspecific, pthread_setspecific, GLIBC_FIRST);

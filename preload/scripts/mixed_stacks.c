@@ -3,9 +3,10 @@
 #include "preload/scripts/places.h"
 #include "preload/unwind/modules.h"
 
-/* A real context has 32 bits, so these set the two kinds of memo here apart from all others. */
+/* A real context has 32 bits, so these set the kinds of memo here apart from all others. */
 #define CONTEXT_OF_DIGEST (UINT64_C(1) << 32)
 #define CONTEXT_OF_CELL (UINT64_C(2) << 32)
+#define CONTEXT_OF_BRIEF_CELL (UINT64_C(3) << 32)
 
 /* The low bits of a digest of native calls. A memo's result is never zero. */
 enum { DIGEST_MADE = 1, DIGEST_MAY_INTERPRET = 2 };
@@ -90,4 +91,33 @@ uint32_t mixed_stacks_cell(struct worker *worker, const struct wrapper_frame *fr
     uint32_t cell = cell_of_walk(worker, frame, followed, cursor);
     memos_put(&worker->memos, &key, NULL, 0, cell);
     return cell;
+}
+
+static __attribute__((noinline)) uint32_t learn_brief_cell(struct worker *worker,
+                                                           const struct wrapper_frame *frame,
+                                                           const struct followed *followed,
+                                                           struct script_cursor cursor,
+                                                           const struct memo_key *key) {
+    struct walker *walker = &worker->walker;
+    uint32_t call = LOAD_RELAXED(steps_find(frame->return_address - 1)->call);
+    if (call >= CALL_UNRECORDED) return mixed_stacks_cell(worker, frame, followed, true);
+    walker->calls[0] = call;
+    walker->ends[0] = 0;
+    walker->depth = 1;
+    uint32_t cell = cell_of_walk(worker, frame, followed, cursor);
+    memos_put(&worker->memos, key, NULL, 0, cell);
+    profiler_limit(LIMIT_OBJECTS_BRIEF, NULL,
+                   "the stacks of Python's small objects have its calls, and one native call");
+    return cell;
+}
+
+uint32_t mixed_stacks_brief_cell(struct worker *worker, const struct wrapper_frame *frame,
+                                 const struct followed *followed) {
+    struct script_cursor cursor = followed->interpreter->innermost(true);
+    if (UNLIKELY(!cursor.frame)) return mixed_stacks_cell(worker, frame, followed, true);
+    struct memo_key key = {frame->return_address, followed->interpreter->digest_stack(cursor.frame),
+                           CONTEXT_OF_BRIEF_CELL | self.context.word};
+    const struct memo *known = memos_lookup(&worker->memos, &key);
+    return LIKELY(known) ? (uint32_t)known->readings[0].value
+                         : learn_brief_cell(worker, frame, followed, cursor, &key);
 }

@@ -17,3 +17,8 @@ struct followed {
 /* With no `followed`, the stack has its native calls alone. */
 uint32_t mixed_stacks_cell(struct worker *worker, const struct wrapper_frame *frame,
                            const struct followed *followed, bool attached);
+
+/* The same with only the innermost native call, for a thread that is attached. It walks no native
+ * stack, which would cost several times what a small object does. */
+uint32_t mixed_stacks_brief_cell(struct worker *worker, const struct wrapper_frame *frame,
+                                 const struct followed *followed);

@@ -4,6 +4,7 @@
 #include "preload/heap/count.h"
 #include "preload/hooks/hooks.h"
 #include "preload/loader/dynamic.h"
+#include "preload/loader/extents.h"
 #include "preload/scripts/mixed_stacks.h"
 #include "preload/scripts/places.h"
 #include "preload/state/cold.h"
@@ -14,6 +15,9 @@ static const struct interpreter *const interpreters[] = {&python_interpreter};
 
 /* Written on the cold stack, while `readable` is false. */
 static struct followed followed;
+/* The code whose small objects get brief stacks: the interpreter's, unless a rule needs whole ones.
+ */
+static struct extent brief;
 static bool may_be_unloaded = true;
 
 /* These two are sequentially consistent: either a reader sees that it may not read, or whoever
@@ -34,7 +38,12 @@ static uint32_t find_cell(struct worker *worker, const struct wrapper_frame *fra
     return cell;
 }
 
-uint32_t scripts_cell_attached(struct worker *worker, const struct wrapper_frame *frame) {
+uint32_t scripts_object_cell(struct worker *worker, const struct wrapper_frame *frame,
+                             size_t size) {
+    enum { SMALL_OBJECT_BYTES = 512 };
+    if (LIKELY(size <= SMALL_OBJECT_BYTES &&
+               frame->return_address - brief.start < brief.end - brief.start))
+        return mixed_stacks_brief_cell(worker, frame, &followed);
     return mixed_stacks_cell(worker, frame, &followed, true);
 }
 
@@ -47,6 +56,9 @@ static void adopt(const struct link_map *module) {
                            "the process has a second interpreter, whose calls are not shown");
         } else if (interpreters[i]->adopt(module)) {
             followed = (struct followed){interpreters[i], module};
+            if (!rules_have(&profiler.rules, RULE_TAG_FUNCTION) &&
+                !rules_have(&profiler.rules, RULE_TAG_LIBRARY))
+                extents_find(module->l_ld, &brief);
             places_forget();
             readable = true;
             STORE_RELEASE(count_mixed_cell, find_cell);

@@ -20,5 +20,5 @@ void scripts_after_fork(void);
  * another thread is reading, and then this waits for that thread. */
 void scripts_before_unmap(void);
 
-/* The cell of an allocation by a thread that holds the interpreter's lock. */
-uint32_t scripts_cell_attached(struct worker *worker, const struct wrapper_frame *frame);
+/* The cell of one of the interpreter's objects, for a thread that holds its lock. */
+uint32_t scripts_object_cell(struct worker *worker, const struct wrapper_frame *frame, size_t size);

@@ -1,5 +1,7 @@
 #include "report/model/scripts.h"
 
+#include <string.h>
+
 #include "report/model/keys.h"
 #include "report/model/rows.h"
 
@@ -38,6 +40,36 @@ static bool name_call(struct stacks *stacks, const struct text_table *texts, con
     *call = (struct call){.module = call->module, .name = name, .file = file, .line = (int)row[3]};
     stacks->modules.rows[call->module].interprets = true;
     return true;
+}
+
+/* The part of an installed file's path that is the same in any environment; or NULL. */
+static const char *installed_part(const char *file) {
+    const char *packages = strstr(file, "-packages/"), *library = strstr(file, "/lib/python3");
+    const char *slash = packages  ? strchr(packages, '/')
+                        : library ? strchr(library + sizeof "/lib", '/')
+                                  : NULL;
+    return slash ? slash + 1 : NULL;
+}
+
+/* The program's own files go by their paths below the folder that holds them all, which changes
+ * from one checkout to the next. */
+static void shorten_files(struct stacks *stacks) {
+    const char *root = NULL;
+    size_t length = 0;
+    array_each (call, &stacks->calls) {
+        if (!call->name || *call->file != '/' || !ends_with(call->file, ".py") ||
+            installed_part(call->file))
+            continue;
+        if (!root) length = (size_t)(lbasename(root = call->file) - call->file);
+        while (strncmp(root, call->file, length) != 0 || root[length - 1] != '/') length--;
+    }
+    array_each (call, &stacks->calls) {
+        if (!call->name) continue;
+        bool is_own = root && strncmp(root, call->file, length) == 0;
+        call->short_file = name_of(installed_part(call->file)
+                                       ?: is_own ? call->file + length
+                                                 : lbasename(call->file));
+    }
 }
 
 static const struct call *call_of(const struct stacks *stacks, uint32_t node) {
@@ -80,6 +112,7 @@ bool scripts_load(struct stacks *stacks, const struct trace *trace) {
         for (size_t at = 0; at < numbers.count; at += COLUMNS)
             whole &= name_call(stacks, &texts, &numbers.rows[at]);
     }
+    shorten_files(stacks);
     skip_interpreter_calls(stacks);
     free(numbers.rows);
     free(texts.names.rows);

@@ -10,7 +10,7 @@ struct call {
     uint32_t module;
     /* An interpreted call has these instead of addresses, and its module is the interpreter. */
     int line;
-    const char *name, *file;
+    const char *name, *file, *short_file;
 };
 
 struct node {

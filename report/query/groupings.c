@@ -24,13 +24,19 @@ static uint64_t by_thread(struct grouper *grouper, const struct item *item, stru
     return row->thread.key;
 }
 
+/* The same in two builds. Many of a script's functions have one name, and only their files tell
+ * them apart. */
+static uint64_t function_key(const struct place *place) {
+    return place->interpreted ? place_key(place, false) : (uintptr_t)place->function;
+}
+
 static uint64_t by_site(struct grouper *grouper, const struct item *item, struct row *row) {
     if (item->stackless) return named(row, item->stackless);
     row->site = site_of(grouper->profile->sites, item->cell.node);
     row->profile = grouper->profile;
     row->node = item->cell.node;
-    uint64_t key = named(row, row->site->function);
-    return grouper->query.by_function ? key : place_key(row->site, true);
+    named(row, row->site->function);
+    return grouper->query.by_function ? function_key(row->site) : place_key(row->site, true);
 }
 
 /* A key for each node, the same for any two whose calls are the same. */
@@ -40,9 +46,10 @@ static uint64_t *stack_keys(const struct profile *profile, bool by_function) {
     for (size_t i = 1; i < stacks->nodes.count; i++) {
         const struct node *node = &stacks->nodes.rows[i];
         const struct call *call = &stacks->calls.rows[node->call];
-        const char *name = by_function ? symbols_function(profile->symbols, node->call)->function
-                                       : stacks->modules.rows[call->module].path;
-        keys[i] = key_join(keys[node->parent], (uintptr_t)name);
+        keys[i] =
+            key_join(keys[node->parent],
+                     by_function ? function_key(symbols_function(profile->symbols, node->call))
+                                 : (uintptr_t)stacks->modules.rows[call->module].path);
         if (by_function) continue;
         /* A JIT compiles one function several times, at addresses that mean nothing to a reader. */
         bool by_place = call->name || !call->module;

@@ -4,7 +4,7 @@
 #include <string.h>
 
 static bool matches(const char *glob, const char *text) {
-    return fnmatch(glob, text, 0) == 0;
+    return fnmatch(glob, text, FNM_EXTMATCH) == 0;
 }
 
 static bool is_numpy(const char *path) {
@@ -21,8 +21,9 @@ static bool is_generated(const struct place *place) {
 bool python_line_is_standard(const struct place *place) {
     const char *file = place->file;
     if (strstr(file, "-packages/")) return is_numpy(file);
-    return starts_with(file, "<frozen ") || matches("*/lib*/python3.[0-9]*/*", file) ||
-           matches("*/lib*/python3[0-9]*.zip/*", file) || is_generated(place);
+    return starts_with(file, "<frozen ") ||
+           matches("*/lib?(64)/python3@(.+([0-9])?(t)|+([0-9])?(t).zip)/*", file) ||
+           is_generated(place);
 }
 
 bool python_extension_is_standard(const char *path) {

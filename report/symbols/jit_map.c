@@ -9,7 +9,7 @@
 #include "report/symbols/locate.h"
 
 /* A file's time may lag the clock by a tick, and a ledger's by a round of write-back. */
-enum { TICK_US = 20000, WRITE_BACK_US = 60000000, NAMES_SHOWN = 3 };
+enum { TICK_US = 20000, FLUSH_US = 2000000, WRITE_BACK_US = 60000000, NAMES_SHOWN = 3 };
 
 struct jit_call {
     uint64_t address;
@@ -120,9 +120,14 @@ static bool is_of_process(const struct stat *map, const struct trace *trace) {
     int64_t end_us = modified_us(&own);
     if (stat(ledger_path_beside(trace->path) ?: "", &ledger) == 0 && modified_us(&ledger) > end_us)
         end_us = modified_us(&ledger);
+    end_us += WRITE_BACK_US;
+    /* A trace's own time changes when it is sealed or copied. The map is flushed after its last
+     * line. */
+    if (trace->fate == FATE_EXITED && trace_last(trace)->has_time)
+        end_us = trace->header.start_unix_us + trace_last(trace)->time_us + FLUSH_US;
     return (!map->st_uid || !own.st_uid || map->st_uid == own.st_uid) &&
            modified_us(map) + TICK_US >= trace->header.start_unix_us &&
-           (trace->fate == FATE_RUNNING || modified_us(map) <= end_us + WRITE_BACK_US);
+           (trace->fate == FATE_RUNNING || modified_us(map) <= end_us);
 }
 
 static bool take_map(void *context, const char *path) {

@@ -141,7 +141,7 @@ const struct place *symbols_function(struct symbols *symbols, uint32_t id) {
     if (call->name) {
         *place = (struct place){.function = call->name,
                                 .symbol = call->name,
-                                .module = name_of(lbasename(call->file)),
+                                .module = call->short_file,
                                 .file = call->file,
                                 .line = call->line,
                                 .interpreted = true};

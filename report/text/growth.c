@@ -15,7 +15,8 @@ static const char *format_rate(double bytes_per_second) {
 }
 
 static const char *describe_processes(const struct growth *growth, const struct trend *trend) {
-    if (growth->processes <= 1) return "";
+    /* A level is the sum over all processes. */
+    if (growth->processes <= 1 || trend->course == COURSE_LEVELLED) return "";
     if (trend->processes == 1) return name_printf(" in pid %lld", (long long)trend->pid);
     return name_printf(" in %zu processes", trend->processes);
 }

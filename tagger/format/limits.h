@@ -100,7 +100,7 @@ enum {
           .lower_bound = OF_ALL_HEAP | OF_MAPPINGS | OF_HOSTCALLS) \
     LIMIT(PYTHON_ARENAS, "python_arenas", \
           "Python's small objects are [not in the heap](python.md), but in mappings.", \
-          .estimate = OF_HEAP | OF_PEAK) \
+          .lower_bound = OF_ALLOCS, .estimate = OF_HEAP | OF_PEAK | OF_TAGS) \
     LIMIT(MISSED_FREE, "missed_free", \
           "Some blocks were freed unseen, and stayed live until their address was reused.", \
           .upper_bound = OF_HEAP | OF_PEAK) \
@@ -138,6 +138,9 @@ enum {
           .lower_bound = OF_TAGS | OF_STACKS) \
     LIMIT(NO_UNWINDER, "no_unwinder", "libunwind could not be set up, so each stack is one call.", \
           .lower_bound = OF_TAGS, .unknown = OF_STACKS) \
+    LIMIT(OBJECTS_BRIEF, "objects_brief", \
+          "The stacks of [Python's small objects](python.md#sites-stacks-and-rules) have one native call.", \
+          .lower_bound = OF_STACKS) \
     LIMIT(INTERPRETER_UNKNOWN, "interpreter_unknown", \
           "heaptag doesn't know this build of [Python](python.md), so stacks lack its calls.", \
           .lower_bound = OF_STACKS) \

@@ -40,8 +40,8 @@ ALWAYS_INLINE void count_object(struct worker *worker, const struct wrapper_fram
         count_and_leave(worker, frame, block, size);
         return;
     }
-    heap_count_allocation(&profiler.heap, &worker->account, scripts_cell_attached(worker, frame),
-                          (uintptr_t)block, size);
+    heap_count_allocation(&profiler.heap, &worker->account,
+                          scripts_object_cell(worker, frame, size), (uintptr_t)block, size);
     worker_leave(worker);
 }
 

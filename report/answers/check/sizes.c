@@ -222,7 +222,9 @@ struct figure size_figure(struct witness *witness, const struct budget *budget) 
 
     if (moment->profile->trace.header.sample_bytes > 0)
         widen_for_sampling(&figure, moment, gauge, grown_bytes);
-    if (!figure.absent && !tag && gauge != GAUGE_ALLOCS && gauge != GAUGE_LOST)
+    /* An arena has the tag of whoever opened it, and the objects of any. */
+    if ((!figure.absent || figure.absent == tag_is_absent) && gauge != GAUGE_ALLOCS &&
+        gauge != GAUGE_LOST)
         widen_for_python(&figure, witness, gauge);
     return figure;
 }

@@ -42,19 +42,14 @@ static struct trend *judge_row(struct judge *judge, const char *name, struct tre
     return row;
 }
 
-static void deny_level(struct trend *trend) {
-    if (trend->course != COURSE_LEVELLED) return;
-    trend->course = COURSE_NONE;
-    trend->reason = REASON_PART_GROWS;
-}
-
 static void judge_tags(struct judge *judge, struct trends *trends) {
     const struct timeline *timeline = judge->timeline;
     array_each (series, &timeline->tags) {
         for (size_t i = 0; i < timeline->points.count; i++)
             judge_add_point(judge, &timeline->points.rows[i], series->live_bytes[i]);
         struct trend *trend = judge_row(judge, series->name, trends);
-        if (trend && map_get(&judge->growing_tags, (uintptr_t)series->name)) deny_level(trend);
+        if (trend && map_get(&judge->growing_tags, (uintptr_t)series->name))
+            trend_deny_level(trend);
     }
 }
 
@@ -156,8 +151,8 @@ static void judge_parts(struct judge *judge, struct moment *moment, struct growt
     moment_free(&last);
     trends_sort(&growth->tags);
     if (trends_steadiest(&growth->sites) || trends_steadiest(&growth->tags))
-        deny_level(&growth->heap);
-    if (trends_steadiest(&growth->mapped_sites)) deny_level(&growth->mapped);
+        trend_deny_level(&growth->heap);
+    if (trends_steadiest(&growth->mapped_sites)) trend_deny_level(&growth->mapped);
 }
 
 struct growth growth_of(struct moment *moment, const struct timeline *timeline, int64_t last_us) {

@@ -102,8 +102,10 @@ static void add_trend(struct merger *merger, struct trend trend,
     }
     if ((trend.course == COURSE_STEADY || trend_is_open(&trend)) &&
         is_warming_up(merger, &trend, process))
-        trend =
-            (struct trend){.reason = REASON_WARMING_UP, .name = trend.name, .place = trend.place};
+        trend = (struct trend){.reason = REASON_WARMING_UP,
+                               .gained_bytes = trend.gained_bytes,
+                               .name = trend.name,
+                               .place = trend.place};
     if (trend.course == COURSE_STEADY) return add_steady(merger, &trend, process, run);
     /* A leap may be what ended the process. */
     bool leapt =
@@ -184,6 +186,8 @@ static struct growth merge(const struct growth_sum *sum) {
     growth.tags = merged_rows(&tags);
     growth.sites = merged_rows(&sites);
     growth.mapped_sites = merged_rows(&mapped_sites);
+    if (trends_steadiest(&growth.tags) || trends_steadiest(&growth.sites))
+        trend_deny_level(&growth.heap);
     return growth;
 }
 

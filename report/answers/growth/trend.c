@@ -23,3 +23,9 @@ static int by_interest(const void *a, const void *b) {
 void trends_sort(struct trends *trends) {
     array_sort(trends, by_interest);
 }
+
+void trend_deny_level(struct trend *trend) {
+    if (trend->course != COURSE_LEVELLED) return;
+    trend->course = COURSE_NONE;
+    trend->reason = REASON_PART_GROWS;
+}

@@ -27,8 +27,8 @@ enum course { COURSE_NONE, COURSE_STEADY, COURSE_LEVELLED };
     ROW(FEW_STEPS, true, "it rose in too few steps to tell whether more will come")              \
     ROW(SLOWING, true, "it is still rising, but more and more slowly")                           \
     ROW(PART_GROWS, true, "a part of it rises steadily")                                         \
-    ROW(WARMING_UP, false,                                                                       \
-        "it is still below the size at which it levelled off in an older worker")                \
+    ROW(WARMING_UP, true,                                                                        \
+        "it still rises, but is below the size at which an older worker levelled off")           \
     ROW(ENDED, true, "it rose steadily only in a process that has ended")
 
 #define REASON_ID(id, ...) REASON_##id,
@@ -64,6 +64,9 @@ static inline bool trend_is_open(const struct trend *trend) {
     return trend->course == COURSE_NONE && growth_reasons[trend->reason].open &&
            trend->gained_bytes >= GAIN_BYTES_MIN;
 }
+
+/* For a figure of which a part is steady. */
+void trend_deny_level(struct trend *trend);
 
 struct trends {
     struct trend *rows;

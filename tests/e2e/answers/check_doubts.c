@@ -118,4 +118,7 @@ Test(check_doubts, objects_in_pythons_arenas_do_not_pass_unseen) {
                                 "kept = None\nfor i in range(500000): kept = (kept, i)");
     assert_contains(check(2, run, "--peak", "20MB"), "Python's arenas");
     check(0, run, "--peak", "200MB");
+    check(2, run, "--peak", "python3=20MB");
+    check(0, run, "--peak", "python3=200MB");
+    check(2, run, "--allocs", "100000");
 }

@@ -26,6 +26,24 @@ Test(python_hosts, a_script_has_the_same_sites_by_its_shebang) {
     assert_limit(report, "python_arenas");
 }
 
+Test(python_hosts, a_diff_of_two_checkouts_tells_functions_of_one_name_apart) {
+    for (int version = 1; version <= 2; version++) {
+        /* Not the standard library, for all that its path says. */
+        const char *root = text("lib/ci/python3.12/v%d", version);
+        assert_succeeded(run("mkdir", "-p", text("%s/shop", root), text("%s/blog", root)));
+        write_file(text("%s/shop/views.py", root),
+                   text("def get(): return bytes(%d000000)\n", version));
+        write_file(text("%s/blog/views.py", root), "def get(): return bytes(5000000)\n");
+        write_file(text("%s/main.py", root), "import os, shop.views, blog.views\nkept = "
+                                             "shop.views.get(), blog.views.get()\nos._exit(0)\n");
+        assert_succeeded(run_heaptag("run", "--out", text("out%d", version), "--",
+                                     needs_program("python3"), text("%s/main.py", root)));
+    }
+    json_t *site = json_array_get(member(heaptag_json("diff", "out1", "out2"), "sites"), 0);
+    assert_string(site, "module", "shop/views.py");
+    assert_number(site, "live_bytes", 1000000);
+}
+
 Test(python_hosts, libpython_is_followed_each_time_that_it_is_loaded) {
     const char *library = needs_library(ask_python("sysconfig.get_config_var('INSTSONAME')"));
     struct outcome host = run_with(.argv = LIST(fixture("python/host"), library,

@@ -165,6 +165,17 @@ Test(python, sampled_objects_are_near_tracemalloc) {
     assert_objects_agree_with_tracemalloc("PYTHONMALLOC=default", "HEAPTAG_STACKS=sampled", 12);
 }
 
+Test(python, small_objects_have_brief_stacks_unless_a_rule_needs_whole_ones) {
+    play("objects", LIST("HEAPTAG_PYTHON=objects", "HEAPTAG_OUT=brief"));
+    assert_limit(heaptag_json("report", "brief"), "objects_brief");
+    play("objects",
+         LIST("HEAPTAG_PYTHON=objects", "HEAPTAG_RULE_LINES=tag all function Py_BytesMain"));
+    json_t *report = heaptag_json("report", "heaptag.out");
+    assert_no_limit(report, "objects_brief");
+    assert_number(row(report, "tags", "all"), "live_bytes",
+                  number_at(member(report, "heap"), "live_bytes"));
+}
+
 Test(python, threads_may_allocate_while_it_shuts_down) {
     for (int i = 0; i < 3; i++) play("ending", NULL);
 }

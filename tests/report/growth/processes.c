@@ -105,7 +105,8 @@ Test(memory_sum, growth_that_ended_long_ago_with_its_process_is_no_leak_of_the_r
 Test(memory_sum, a_new_worker_filling_its_cache_is_no_leak_until_it_passes_the_older_ones) {
     struct worker older = {1, 0, 60, .leak = 1, .full = 12};
     const struct trend *tag = memory_of(0, older, {2, 50, 60, .leak = 1})->growth.tags.rows;
-    cr_assert(tag->course == COURSE_LEVELLED && tag->live_bytes == MB(22));
+    cr_assert(tag->course == COURSE_NONE && tag->reason == REASON_WARMING_UP);
+    cr_assert_eq(tag->live_bytes, MB(22));
     assert_leak(memory_of(0, older, {2, 40, 60, .leak = 1}), 1, 1);
 }
 
