@@ -29,6 +29,7 @@ static void count_allocation(struct worker *worker, const struct wrapper_frame *
     }
     uint32_t cell = count_cell(worker, frame);
     if (worker->detours & DETOUR_CHECK) check_stack(frame, cell);
+    if (worker->detours & DETOUR_TALLY) tally_add(worker->tally, cell, size, 1);
     heap_count_allocation(&profiler.heap, &worker->account, cell, (uintptr_t)block, size);
 }
 

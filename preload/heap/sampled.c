@@ -9,8 +9,11 @@ void sampled_count_allocation(struct worker *worker, const struct wrapper_frame 
     worker->account.last_block = 0;
     if (!weight) return;
     sampled_change_mark(block, 1);
-    heap_count_weighted_allocation(&profiler.heap, &worker->account, count_cell(worker, frame),
-                                   (uintptr_t)block, size, weight);
+    uint32_t cell = count_cell(worker, frame);
+    if (worker->detours & DETOUR_TALLY)
+        tally_add(worker->tally, cell, size * (uint64_t)weight, (uint32_t)weight);
+    heap_count_weighted_allocation(&profiler.heap, &worker->account, cell, (uintptr_t)block, size,
+                                   weight);
     worker->until_sample_then = self.until_sample;
 }
 

@@ -1,5 +1,6 @@
 #include "preload/time/meters.h"
 
+#include "preload/heap/count.h"
 #include "tagger/base/os.h"
 
 #include <fcntl.h>
@@ -117,6 +118,14 @@ static bool read_runtime(struct runtime_reading *reading) {
     return true;
 }
 
+static uint32_t cell_of_stack(void) {
+    struct worker *worker = gate_is_shut() ? NULL : worker_enter(WRAPPER_FRAME());
+    if (!worker) return 0;
+    uint32_t cell = count_cell(worker, WRAPPER_FRAME());
+    worker_leave(worker);
+    return cell;
+}
+
 struct time_options meters_open(struct timed_thread *own, bool first) {
     const struct settings *settings = &profiler.settings;
     own->cpu_ns = own->cpu_read_ns = own->counter_reading = 0;
@@ -135,12 +144,16 @@ struct time_options meters_open(struct timed_thread *own, bool first) {
                        "cores are not counted");
     enum cost_unit unit = settings->cost == SETTING_COST_WALL ? COST_WALL : COST_CPU;
     if (counting && settings->cost == SETTING_COST_INSTRUCTIONS) unit = COST_INSTRUCTIONS;
+    uint64_t started_ns = (uint64_t)profiler.identity.start_monotonic_us * 1000;
     return (struct time_options){
         .cost = unit,
         .hostcall_cpu = settings->hostcall_cpu,
+        .hostcalls_off = !settings->hostcalls,
+        .warmup_count = settings->warmup_count,
+        .warmup_until_ns = settings->warmup_ns ? started_ns + settings->warmup_ns : 0,
         .ring_size = settings->records,
         .meters = {meters_cpu_ns, counting ? cost_by_counter : cost_in_cpu,
-                   settings->thread_runtime ? read_runtime : NULL},
+                   settings->thread_runtime ? read_runtime : NULL, cell_of_stack},
     };
 }
 

@@ -79,11 +79,19 @@ static void stream(uint64_t now) {
     snapshots_stream_records();
 }
 
+/* From a thread's first record on, its allocations are also added up by site. */
+static void tally_sites(struct timed_thread *own) {
+    self.worker->tally = &own->stopwatch.tally;
+    atomic_signal_fence(memory_order_seq_cst);
+    self.worker->detours |= DETOUR_TALLY;
+}
+
 void frames_end(void) {
     struct timed_thread *own = TIMED_THREAD_TAKE(true);
     if (!own) return;
     uint64_t now = timed_thread_now(own);
     stopwatch_end_frame(&own->stopwatch, now);
+    tally_sites(own);
     timed_thread_give_back(own);
     stream(now);
 }
@@ -98,6 +106,25 @@ void frames_add_phase(entry_id phase, uint64_t since_ns) {
     timed_thread_give_back(own);
 }
 
+void frames_begin_idling(void) {
+    struct timed_thread *own = TIMED_THREAD_TAKE(false);
+    if (!own) return;
+    own->stopwatch.idle = true;
+    timed_thread_give_back(own);
+}
+
+uint64_t frames_end_idling(void) {
+    struct timed_thread *own = TIMED_THREAD_TAKE(false);
+    if (!own) return 0;
+    struct recording *frame = &own->stopwatch.frame;
+    uint64_t now = timed_thread_now(own);
+    own->stopwatch.idle = false;
+    frame->detail.is_turn = true;
+    frame->detail.idle_ns = elapsed(frame->record.start_ns, now);
+    timed_thread_give_back(own);
+    return now;
+}
+
 request_id requests_begin(entry_id name, uintptr_t stack, uint64_t start_ns) {
     struct timed_thread *own = TIMED_THREAD_TAKE(true);
     if (!own) return 0;
@@ -109,6 +136,7 @@ request_id requests_begin(entry_id name, uintptr_t stack, uint64_t start_ns) {
         id = stopwatch_begin_request(stopwatch, name, start_ns && start_ns < now ? start_ns : now,
                                      now);
     if (id) stopwatch->request->address = stack;
+    tally_sites(own);
     timed_thread_give_back(own);
     return id;
 }
@@ -124,6 +152,7 @@ void requests_resume(request_id request) {
     struct timed_thread *own = request ? TIMED_THREAD_TAKE(false) : NULL;
     if (!own) return;
     stopwatch_resume_request(&own->stopwatch, request, timed_thread_now(own));
+    tally_sites(own);
     timed_thread_give_back(own);
 }
 

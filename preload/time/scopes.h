@@ -56,6 +56,10 @@ void frames_end(void);
 /* Counts the time since an earlier scopes_now() as a phase of the thread's frame. */
 void frames_add_phase(entry_id phase, uint64_t since_ns);
 
+/* Around an event loop's wait for work, with which its frame opens. The second gives the time. */
+void frames_begin_idling(void);
+uint64_t frames_end_idling(void);
+
 /* Begins a request, running on this thread. `name` is an ENTRY_LABEL, or 0.
  *
  * With a `stack`, as for scopes_enter, it is one call of a function: inside a running request it

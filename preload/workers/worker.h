@@ -6,17 +6,19 @@
 #include "preload/state/profiler.h"
 #include "preload/unwind/memos.h"
 #include "preload/unwind/walk.h"
+#include "tagger/heap/tally.h"
 
 #include <pthread.h>
 
 /* Reasons to leave the usual way of counting. */
-enum { DETOUR_CHECK = 1, DETOUR_PADDED = 2, DETOUR_SAMPLE = 4 };
+enum { DETOUR_CHECK = 1, DETOUR_PADDED = 2, DETOUR_SAMPLE = 4, DETOUR_TALLY = 8 };
 
 struct worker {
     _Alignas(CACHE_LINE) struct account account;
     uintptr_t generation; /* that its memos are from; 0 in the spare worker */
     unsigned detours;
     struct timed_thread *timed_thread; /* NULL until the thread times something */
+    struct tally *tally;               /* with DETOUR_TALLY: the thread has frames or requests */
     struct memos memos;
 
     /* With DETOUR_PADDED: operator new was asked for `asked` and is about to ask for `padded`. */

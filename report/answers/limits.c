@@ -87,6 +87,10 @@ static void add_time(struct limits *limits, const struct timing *timing,
                    entry->name);
         break;
     }
+    if (timing->hostcalls_off && timing->next_record)
+        limits_add(limits, LIMIT_HOSTCALLS_OFF,
+                   "hostcalls were not timed (--hostcalls 0), so what a record waited in them is "
+                   "unexplained");
     if (figures & OF_FRAMES) add_dropped(limits, &timing->frames);
     if (figures & OF_REQUESTS) add_dropped(limits, &timing->requests);
     if (timing->frames.whole.count || timing->requests.whole.count)

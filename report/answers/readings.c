@@ -25,7 +25,7 @@ static int latest_first(const void *a, const void *b) {
 
 static int slowest_first(const void *left, const void *right) {
     const struct record *a = left, *b = right;
-    return ORDER(b->wall_us, a->wall_us) ?: earliest_first(a, b);
+    return ORDER(b->length_us, a->length_us) ?: earliest_first(a, b);
 }
 
 void records_keep_slowest(struct records *records, size_t most) {
@@ -49,7 +49,7 @@ static void read_process(struct readings *readings, struct pool_limits *pool,
     const struct trace *trace = &profile->trace;
     struct cursor *cursor =
         array_keyed(&readings->cursors, &readings->by_process, trace_key(&trace->header));
-    struct records own = records_since(trace, cursor->next, most);
+    struct records own = records_named(profile, records_since(trace, cursor->next, most));
     struct limits limits = {0};
     records_limits(&limits, profile, &own, cursor->next);
     struct moment moment = moment_at(profile, trace_last(trace));
@@ -102,7 +102,9 @@ void readings_free(struct readings *readings) {
 struct records slowest_of(struct subject *subject, size_t most) {
     struct records slowest = {0};
     for (struct member *member = NULL; (member = subject_next(subject, member));) {
-        records_gather(&slowest, records_worst(&member->profile->trace, NULL), &member->header);
+        struct records own = records_worst(&member->profile->trace, NULL);
+        records_keep(&own, most);
+        records_gather(&slowest, records_named(member->profile, own), &member->header);
         records_keep_slowest(&slowest, most);
     }
     return slowest;

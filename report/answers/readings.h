@@ -3,7 +3,7 @@
 #pragma once
 
 #include "report/answers/pool_limits.h"
-#include "report/model/records.h"
+#include "report/query/record_names.h"
 
 /* Moves the records of one process to the list. */
 void records_gather(struct records *all, struct records own, const struct trace_header *header);

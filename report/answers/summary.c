@@ -108,8 +108,9 @@ static void add_process(struct summary *summary, struct pass *pass, struct momen
     free(own.rows);
 }
 
-static void add_worst(struct records *all, const struct trace *trace, const char *kind) {
-    records_gather(all, records_worst(trace, kind), &trace->header);
+static void add_worst(struct records *all, struct profile *profile, const char *kind) {
+    const struct trace *trace = &profile->trace;
+    records_gather(all, records_named(profile, records_worst(trace, kind)), &trace->header);
     records_keep_slowest(all, WORST_KEPT);
 }
 
@@ -127,8 +128,8 @@ static void add_standing(struct summary *summary, const struct member *member,
     standing.heap.at_peak_bytes = role->stop->peak_bytes;
     *array_add(&summary->standings) = standing;
     if (standing.records && summary->scene.seq == SEQ_DEFAULT) {
-        add_worst(&summary->worst_frames, &member->profile->trace, "frame");
-        add_worst(&summary->worst_requests, &member->profile->trace, "request");
+        add_worst(&summary->worst_frames, member->profile, "frame");
+        add_worst(&summary->worst_requests, member->profile, "request");
     }
     timing_free(&timing);
 }

@@ -21,7 +21,8 @@ bool entry_tags_blocks(const struct entry *entry) {
 bool timing_has_scopes(const struct timing *timing) {
     array_each (entry, &timing->entries)
         if (entry_is_chosen(entry)) return true;
-    return timing->frames.whole.count || timing->requests.whole.count;
+    return timing->frames.whole.count || timing->requests.whole.count ||
+           timing->frames.warmup.count || timing->requests.warmup.count;
 }
 
 /* Instructions and times can't be compared, so entries in instructions come first. */
@@ -81,6 +82,16 @@ struct load_sum loads_sum(const struct timing *timing, const char *when, const c
     return sum;
 }
 
+struct period steady_totals(const struct record_summary *records) {
+    struct period all = {records->whole.count, records->whole.total_us, records->allocs,
+                         records->alloc_bytes};
+    const struct period *startup = &records->startup;
+    if (startup->count >= all.count || startup->allocs > all.allocs) return all;
+    return (struct period){all.count - startup->count, all.total_us - startup->total_us,
+                           all.allocs - startup->allocs, all.alloc_bytes - startup->alloc_bytes};
+}
+
 int64_t mean_allocs(const struct record_summary *records) {
-    return rounded_quotient(records->allocs, records->whole.count);
+    struct period steady = steady_totals(records);
+    return rounded_quotient(steady.allocs, steady.count);
 }

@@ -23,5 +23,7 @@ void timing_sort_by_cost(struct timing *timing);
 const char *costliest_scope(const struct timing *timing, const struct entry *call);
 /* A NULL `when` or `outcome` takes any. */
 struct load_sum loads_sum(const struct timing *timing, const char *when, const char *outcome);
-/* Allocations for each frame or request, rounded. Some must have run. */
+/* Without start-up. */
+struct period steady_totals(const struct record_summary *records);
+/* Allocations for each steady frame or request, rounded. Some must have run. */
 int64_t mean_allocs(const struct record_summary *records);

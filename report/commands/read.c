@@ -5,13 +5,14 @@
 #include "report/base/progress.h"
 #include "report/commands/inquiry.h"
 #include "report/json/json.h"
+#include "tagger/format/time.h"
 
 /* Following takes at most one part in TIME_PARTS of the time, however many traces there are. */
-enum { FOLLOW_PAUSE_US = 100000, TIME_PARTS = 5, SINCE_NOT_GIVEN = -1 };
+enum { FOLLOW_PAUSE_US = 100000, TIME_PARTS = 5, NOT_GIVEN = -1 };
 
 struct options {
     struct inquiry inquiry; /* first, for the options that it shares */
-    int64_t since, most;
+    int64_t since, most, worst;
     bool follow;
 };
 
@@ -29,6 +30,7 @@ static const struct flag *flag_at(size_t index) {
     static const struct flag flags[] = {
         {"since", "N", "the first record's number, in one process", take_number, INTO(since)},
         {"max", "N", "at most this many records", take_number, INTO(most)},
+        {"worst", "N", "the N slowest instead, with their causes", take_number, INTO(worst)},
         {"follow", NULL, "go on until the processes end", take_switch, INTO(follow)},
         {"pid", "PID", "the process of a folder to read", .take = take_pid},
         PROGRAM_FLAG,
@@ -62,7 +64,8 @@ static void print_all(const struct readings *all, bool last) {
 /* Prints what is new, and tells whether to come back for more. */
 static bool read_more(struct reader *reader, struct profile *lead, struct subject *subject) {
     const struct options *options = reader->options;
-    struct records records = records_since(&lead->trace, reader->since, reader->most);
+    struct records records =
+        records_named(lead, records_since(&lead->trace, reader->since, reader->most));
     struct limits limits = {0};
     records_limits(&limits, lead, &records, reader->since);
     reader->most -= (int64_t)records.count;
@@ -114,7 +117,7 @@ static bool follow(struct reader *reader, struct selection selection, struct fai
 static bool read_subject(const struct options *options, struct subject *subject,
                          struct failure *failure) {
     const struct trace *lead = &subject->profile->trace;
-    bool numbered = options->since != SINCE_NOT_GIVEN;
+    bool numbered = options->since != NOT_GIVEN;
     struct reader reader = {.options = options,
                             .path = lead->path,
                             .since = numbered ? options->since : 0,
@@ -130,12 +133,43 @@ static bool read_subject(const struct options *options, struct subject *subject,
     return good;
 }
 
+static void read_worst(const struct options *options, struct subject *subject) {
+    struct records worst = slowest_of(subject, (size_t)options->worst);
+    struct readings none = {0};
+    readings_take(&none, subject, 0);
+    if (options->worst > WORST_KEPT && worst.count < (size_t)options->worst &&
+        worst.count >= WORST_KEPT)
+        complain("each process keeps its %d slowest frames and %d slowest requests", WORST_KEPT,
+                 WORST_KEPT);
+    progress_clear();
+    if (options->inquiry.json) {
+        write_value(stdout, worst_json(&worst, &none.limits));
+        putchar('\n');
+    } else {
+        struct output output = output_to(stdout);
+        array_each (record, &worst) {
+            if (subject->selected > 1) printf("pid %lld: ", (long long)record->pid);
+            print_record(&output, record);
+            print_record_detail(&output, record);
+        }
+        print_limits(&output, &none.limits, SIZE_MAX);
+    }
+    readings_free(&none);
+    records_free(&worst);
+}
+
 static bool run(void *context, char **operands, struct failure *failure) {
     struct options *options = context;
     options->inquiry.selection.target = operands[0];
+    bool ranked = options->worst != NOT_GIVEN;
+    if (ranked && (options->follow || options->since != NOT_GIVEN))
+        return fail(failure,
+                    "--worst ranks the whole run, so it takes neither --since nor --follow");
+    if (ranked && options->most < options->worst) options->worst = options->most;
     struct subject subject;
-    bool good = subject_open(&subject, &options->inquiry.selection, failure) &&
-                read_subject(options, &subject, failure);
+    bool good = subject_open(&subject, &options->inquiry.selection, failure);
+    if (good && ranked) read_worst(options, &subject);
+    if (good && !ranked) good = read_subject(options, &subject, failure);
     subject_free(&subject);
     return good;
 }
@@ -143,17 +177,19 @@ static bool run(void *context, char **operands, struct failure *failure) {
 const struct command read_command = {
     .name = "read",
     .operands = "TRACE",
-    .summary = "Prints frame and request records, from a number on.",
+    .summary = "Prints frame and request records, from a number on or the slowest.",
     .details =
         "\nEach process numbers its own records. For one process, it ends with the number to\n"
         "ask for next, and how many records had already left the ring.\n\n" TRACE_HELP,
     .examples = "  heaptag read heaptag.out\n"
+                "  heaptag read heaptag.out --worst 5\n"
                 "  heaptag read $(pidof game) --since 600 --max 100 --json\n"
                 "  heaptag read $(pidof server) --follow\n",
     .flag = flag_at,
     .operands_min = 1,
     .operands_max = 1,
     .options =
-        &(struct options){.inquiry = INQUIRY_DEFAULT, .since = SINCE_NOT_GIVEN, .most = INT64_MAX},
+        &(struct options){
+            .inquiry = INQUIRY_DEFAULT, .since = NOT_GIVEN, .most = INT64_MAX, .worst = NOT_GIVEN},
     .run = run,
 };

@@ -24,6 +24,8 @@ json_t *check_json(const struct check *check);
 json_t *reading_json(const struct records *records, const struct limits *limits,
                      const struct readings *merged);
 json_t *records_json(const struct records *records);
+/* The answer of `read --worst`. */
+json_t *worst_json(const struct records *records, const struct limits *limits);
 
 /* Parts of a summary. Each is an object whose members go into it. */
 json_t *memory_json(const struct memory *memory, bool with_stacks);

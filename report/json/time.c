@@ -9,6 +9,10 @@ json_t *records_json(const struct records *records) {
     return rows;
 }
 
+json_t *worst_json(const struct records *records, const struct limits *limits) {
+    return json_pack("{so so}", "records", records_json(records), "limits", limits_json(limits));
+}
+
 static json_t *readings_json(const struct readings *readings) {
     json_t *processes = json_array();
     array_each (cursor, &readings->cursors)
@@ -62,10 +66,22 @@ static json_t *largest_tags_json(const struct table *all, enum counter measure) 
     return rows;
 }
 
+static void set_period(json_t *object, const char *key, const struct period *period) {
+    if (!period->count) return;
+    json_t *totals = json_object();
+    set_integer(totals, "count", period->count);
+    set_integer(totals, "total_us", period->total_us);
+    set_integer(totals, "allocs", period->allocs);
+    set_integer(totals, "alloc_bytes", period->alloc_bytes);
+    json_object_set_new(object, key, totals);
+}
+
 static json_t *record_summary_json(const struct timing *timing,
                                    const struct record_summary *records) {
     json_t *object = spread_json(&records->whole);
     set_integer(object, "dropped", records->dropped);
+    set_period(object, "startup", &records->startup);
+    set_period(object, "warmup", &records->warmup);
     if (!records->whole.count) return object;
     set_integer(object, "allocs", records->allocs);
     set_integer(object, "alloc_bytes", records->alloc_bytes);
@@ -93,6 +109,7 @@ static void add_process_keys(json_t *object, const struct summary *summary,
         summary->moment.snapshot == trace_last(trace)
             ? records_worst(trace, records->kind)
             : records_worst_before(trace, records->kind, summary->timing.next_record);
+    worst = records_named(summary->moment.profile, worst);
     if (worst.dropped) set_integer(object, "worst_unseen", worst.dropped);
     json_object_set_new(object, "worst", records_json(&worst));
     records_free(&worst);

@@ -10,7 +10,7 @@ enum { RECORDS_USUAL = 20, ROOM_FOR_PROCESS = 4096 };
 
 /* With `all`, the records of its processes are there too. */
 static json_t *reading(struct profile *profile, int64_t since, int64_t most, struct subject *all) {
-    struct records records = records_since(&profile->trace, since, most);
+    struct records records = records_named(profile, records_since(&profile->trace, since, most));
     struct limits limits = {0};
     records_limits(&limits, profile, &records, since);
     struct readings merged = {0};
@@ -42,7 +42,9 @@ json_t *answer_perf(const struct tool_call *call, struct subject *subject,
         is_several(subject) && (!numbered || is_set(call, "worst")) ? subject : NULL;
     if (is_set(call, "worst")) {
         json_t *answer = reading(subject->profile, since, 0, all);
-        set_records(answer, records_worst(&subject->profile->trace, NULL), (size_t)most);
+        set_records(answer,
+                    records_named(subject->profile, records_worst(&subject->profile->trace, NULL)),
+                    (size_t)most);
         if (all)
             set_records(json_object_get(answer, "merged"), slowest_of(all, (size_t)most),
                         (size_t)most);

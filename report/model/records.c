@@ -1,7 +1,41 @@
 #include "report/model/records.h"
 
+#include <string.h>
+
+#include "report/base/printable.h"
 #include "report/model/keys.h"
 #include "tagger/format/time.h"
+
+static int largest_first(const void *left, const void *right) {
+    const struct share *a = left, *b = right;
+    return ORDER(b->wall_us, a->wall_us) ?: strcmp(a->kind, b->kind);
+}
+
+static void read_detail(struct record *record, const json_t *line) {
+    record->is_turn = has_amount(line, "work_us");
+    record->length_us = record->is_turn ? figure_at(line, "work_us") : record->elapsed_us;
+    record->calls_unlisted =
+        figure_at(line, "operations_dropped") + figure_at(line, "client_operations_dropped");
+    record->hostcalls_unknown = json_is_null(json_object_get(line, "hostcall_us"));
+    record->period = json_is_true(json_object_get(line, "startup"))  ? "start-up"
+                     : json_is_true(json_object_get(line, "warmup")) ? "warm-up"
+                                                                     : "";
+    const json_t *cause = json_object_get(line, "cause");
+    record->cause = (struct cause){.kind = name_at(cause, "kind"),
+                                   .name = name_at(cause, "name"),
+                                   .peer = name_at(cause, "peer"),
+                                   .wall_us = figure_at(cause, "wall_us"),
+                                   .node = amount_at(cause, "node")};
+    json_each (row, json_object_get(line, "split"))
+        *array_add(&record->split) =
+            (struct share){name_at(row, "kind"), figure_at(row, "wall_us")};
+    array_sort(&record->split, largest_first);
+    json_each (row, json_object_get(line, "sites"))
+        *array_add(&record->allocations) =
+            (struct allocation){.node = amount_at(row, "node"),
+                                .allocs = figure_at(row, "allocs"),
+                                .bytes = figure_at(row, "alloc_bytes")};
+}
 
 /* Takes the line over. */
 static struct record record_of(json_t *line) {
@@ -31,6 +65,7 @@ static struct record record_of(json_t *line) {
                                                       .start_us = figure_at(row, "start_us"),
                                                       .wall_us = figure_at(row, "wall_us"),
                                                       .verbatim = row};
+    read_detail(&record, line);
     return record;
 }
 
@@ -77,7 +112,7 @@ struct records records_since(const struct trace *trace, int64_t since, int64_t m
 
 static int slowest_first(const void *left, const void *right) {
     const struct record *a = left, *b = right;
-    return ORDER(b->wall_us, a->wall_us) ?: ORDER(a->seq, b->seq);
+    return ORDER(b->length_us, a->length_us) ?: ORDER(a->seq, b->seq);
 }
 
 static void add_worst(struct records *all, const struct bulk_lines *lines, const char *kind) {
@@ -122,7 +157,8 @@ struct records records_worst_before(const struct trace *trace, const char *kind,
         size_t seen = known.count;
         map_number(&known, (uint64_t)line->number);
         json_t *record = known.count > seen ? json_loadb(line->text, line->length, 0, NULL) : NULL;
-        if (name_at(record, "kind") == name_of(kind))
+        bool steady = !json_object_get(record, "startup") && !json_object_get(record, "warmup");
+        if (name_at(record, "kind") == name_of(kind) && steady)
             *array_add(&worst) = record_of(record);
         else
             json_decref(record);
@@ -142,10 +178,35 @@ void record_set_process(struct record *record, const struct trace_header *header
     json_object_set_new(record->verbatim, "pid", json_integer(header->pid));
 }
 
+static json_t *name_json(const char *name) {
+    return name ? json_string(name) ?: json_string(printable(name)) : NULL;
+}
+
+void record_store_names(struct record *record) {
+    json_t *cause = json_object_get(record->verbatim, "cause");
+    json_object_del(cause, "node");
+    json_t *stack = record->cause.stack.count ? json_array() : NULL;
+    array_each (function, &record->cause.stack) json_array_append_new(stack, name_json(*function));
+    if (stack) json_object_set_new(cause, "stack", stack);
+    if (record->cause.site) json_object_set_new(cause, "site", name_json(record->cause.site));
+    if (!record->allocations.count) return;
+    json_t *sites = json_array();
+    array_each (at, &record->allocations)
+        json_array_append_new(sites, json_pack("{so* so* so* sI sI}", "function",
+                                               name_json(at->function), "file", name_json(at->file),
+                                               "line", at->file ? json_integer(at->line) : NULL,
+                                               "allocs", (json_int_t)at->allocs, "alloc_bytes",
+                                               (json_int_t)at->bytes));
+    json_object_set_new(record->verbatim, "sites", sites);
+}
+
 void records_keep(struct records *records, size_t count) {
     while (records->count > count) {
         struct record *record = &records->rows[--records->count];
         free(record->parts.rows);
+        free(record->split.rows);
+        free(record->allocations.rows);
+        free(record->cause.stack.rows);
         json_decref(record->verbatim);
     }
 }

@@ -15,12 +15,40 @@ struct part {
     json_t *verbatim;
 };
 
+/* One part of a record's split. */
+struct share {
+    const char *kind; /* "cpu", "unexplained", "idle" or a hostcall's class */
+    int64_t wall_us;
+};
+
+/* The largest part. Its kind is "" in the record of an older heaptag. */
+struct cause {
+    const char *kind, *name, *peer; /* "" where unknown */
+    int64_t wall_us, node;
+    ARRAY(const char *) stack; /* innermost first; empty until records_named */
+    const char *site;          /* the program's function in that stack; NULL until then */
+};
+
+/* What a record allocated in one stack; after records_named, at one site. */
+struct allocation {
+    int64_t node, allocs, bytes;
+    const char *function, *file; /* NULL until then, or if unknown */
+    int line;
+};
+
 struct record {
     const char *kind, *name; /* "frame" or "request"; and a request's name, or "" */
     int64_t seq;             /* among all records */
     int64_t number;          /* among those of its kind */
     int64_t tid, start_us, wall_us, hostcall_us, allocs, net_bytes;
-    int64_t elapsed_us;         /* wall_us, and the time that it was suspended */
+    int64_t elapsed_us; /* wall_us, and the time that it was suspended */
+    int64_t length_us;  /* what it ranks by: elapsed_us, or of an event loop's turn its work */
+    int64_t calls_unlisted;
+    const char *period; /* "start-up", "warm-up" or "" */
+    bool is_turn, hostcalls_unknown;
+    struct cause cause;
+    ARRAY(struct share) split; /* the largest first */
+    ARRAY(struct allocation) allocations;
     int64_t cpu_us;             /* -1 if it was not measured */
     int64_t pid, start_unix_us; /* these three are 0 until record_set_process */
     uint64_t process;           /* its trace_key */
@@ -47,6 +75,8 @@ struct records records_worst(const struct trace *trace, const char *kind);
 struct records records_worst_before(const struct trace *trace, const char *kind, int64_t end);
 /* For a list that has the records of several processes. It adds `pid` to the verbatim row too. */
 void record_set_process(struct record *record, const struct trace_header *header);
+/* Puts the names that have been filled in into the verbatim row, in place of the nodes. */
+void record_store_names(struct record *record);
 /* Frees those after the first `count`. */
 void records_keep(struct records *records, size_t count);
 void records_free(struct records *records);

@@ -95,9 +95,17 @@ static struct spread spread_of(const json_t *row) {
                            .worst_us = cost_at(row, "worst_us")};
 }
 
+static struct period period_at(const json_t *object, const char *key) {
+    const json_t *row = json_object_get(object, key);
+    return (struct period){amount_at(row, "count"), amount_at(row, "total_us"),
+                           amount_at(row, "allocs"), amount_at(row, "alloc_bytes")};
+}
+
 static struct record_summary summary_of(const json_t *object, const char *kind) {
     struct record_summary summary = {.kind = name_of(kind),
                                      .whole = spread_of(object),
+                                     .startup = period_at(object, "startup"),
+                                     .warmup = period_at(object, "warmup"),
                                      .dropped = amount_at(object, "dropped"),
                                      .allocs = amount_at(object, "allocs"),
                                      .alloc_bytes = amount_at(object, "alloc_bytes")};
@@ -112,6 +120,7 @@ struct timing timing_of(json_t *line) {
     struct timing timing = {
         .cost = position_in(cost_unit_names, COST_UNITS, name_at(line, "cost")) % COST_UNITS,
         .hook_ns = amount_at(line, "hook_ns"),
+        .hostcalls_off = json_is_true(json_object_get(line, "hostcalls_off")),
         .next_record = amount_at(line, "next_record"),
         .finished_records = amount_at(line, unfinished ? "unfinished_record" : "next_record"),
         .connections = connections_at(line),

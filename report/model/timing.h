@@ -56,11 +56,18 @@ struct spread {
     int64_t count, total_us, p50_us, p99_us, worst_us;
 };
 
+/* The totals of the first frames or requests. */
+struct period {
+    int64_t count, total_us, allocs, alloc_bytes;
+};
+
 /* Of every frame, or every request, that ran. */
 struct record_summary {
     const char *kind; /* "frame" or "request" */
     struct spread whole;
     int64_t dropped, allocs, alloc_bytes;
+    struct period startup; /* in the count and totals above, but not in the percentiles */
+    struct period warmup;  /* in none of them */
     ARRAY(struct spread) phases;
     ARRAY(int64_t) threads; /* the ids of those that ran any */
 };
@@ -68,6 +75,7 @@ struct record_summary {
 struct timing {
     enum cost_unit cost; /* of scopes */
     int64_t hook_ns;     /* 0 if it was not measured */
+    bool hostcalls_off;
     int64_t next_record;
     int64_t finished_records; /* every record below this number had been written */
     struct entries entries;   /* by kind, then name */

@@ -100,6 +100,17 @@ static void add_list(const struct addend *addend, json_t *into, const json_t *ob
     map_free(&positions);
 }
 
+static void add_period(json_t *into, const json_t *object, const json_t *earlier,
+                       const char *name) {
+    json_t *period = json_object_get(object, name);
+    const char *key;
+    json_t *value;
+    json_object_foreach(period, key, value) {
+        raise_figure(member(into, name, json_object), key,
+                     rise(period, json_object_get(earlier, name), key));
+    }
+}
+
 static void add_object(const struct addend *addend, const json_t *line, const json_t *earlier_line,
                        const char *key) {
     json_t *object = json_object_get(line, key);
@@ -108,12 +119,16 @@ static void add_object(const struct addend *addend, const json_t *line, const js
     json_t *into = member(addend->sum->line, key, json_object);
     add_row(addend, summed(addend->sum, into, 0), object, earlier);
     add_list(addend, into, object, earlier, "phases");
+    add_period(into, object, earlier, "startup");
+    add_period(into, object, earlier, "warmup");
 }
 
 static void note_cost(const struct addend *addend, const json_t *line) {
     struct timing_sum *sum = addend->sum;
     if (amount_at(line, "hook_ns") > amount_at(sum->line, "hook_ns"))
         json_object_set(sum->line, "hook_ns", json_object_get(line, "hook_ns"));
+    if (json_object_get(line, "hostcalls_off"))
+        json_object_set(sum->line, "hostcalls_off", json_object_get(line, "hostcalls_off"));
     bool has_scopes = false;
     json_each (row, json_object_get(line, "entries"))
         has_scopes |= entry_of(row).kind != ENTRY_HOSTCALL;

@@ -27,7 +27,8 @@ static ssize_t write_escaped(void *stream, const char *text, size_t length) {
 }
 
 /* The last that had ended by the snapshot. */
-static struct records latest_of(const struct trace *trace, const struct snapshot *snapshot) {
+static struct records latest_of(struct profile *profile, const struct snapshot *snapshot) {
+    const struct trace *trace = &profile->trace;
     struct timing timing = timing_at(trace, snapshot);
     int64_t next = timing.next_record;
     timing_free(&timing);
@@ -35,19 +36,19 @@ static struct records latest_of(const struct trace *trace, const struct snapshot
     struct records records = records_since(trace, since, RECORDS_CHARTED);
     while (records.count && records.rows[records.count - 1].seq >= next)
         records_keep(&records, records.count - 1);
-    return records;
+    return records_named(profile, records);
 }
 
 static struct records latest_records(const struct summary *summary) {
     if (summary->scene.processes == 1)
-        return latest_of(&summary->moment.profile->trace, summary->moment.snapshot);
+        return latest_of(summary->moment.profile, summary->moment.snapshot);
     struct records latest = {0};
     if (!summary->timing.frames.whole.count && !summary->timing.requests.whole.count) return latest;
     for (struct member *member = NULL; (member = subject_next(summary->subject, member));) {
         const struct trace *trace = &member->profile->trace;
         const struct stop *stop = scene_role(&summary->scene, summary->subject, member)->stop;
         const struct snapshot *snapshot = stop ? trace_snapshot(trace, stop->seq) : NULL;
-        if (snapshot) records_gather(&latest, latest_of(trace, snapshot), &trace->header);
+        if (snapshot) records_gather(&latest, latest_of(member->profile, snapshot), &trace->header);
         records_keep_latest(&latest, RECORDS_CHARTED);
     }
     return latest;

@@ -195,8 +195,11 @@ static void print_lead(const struct output *output, struct summary *summary,
     }
     if (many && summary->mostly_freed) print_peak_sites(output, summary);
     if (many && !summary->mostly_freed) print_largest_sites(output, summary);
-    if (!view->only && !view->processes && !view->mappings)
+    if (!view->only && !view->processes && !view->mappings) {
         print_perf(output, &summary->timing, many ? NULL : describe_peak(scene));
+        print_slowest(output, &summary->worst_frames, many);
+        print_slowest(output, &summary->worst_requests, many);
+    }
     if (many && view->ration->detail >= DETAIL_MEMORY) print_counts(output, scene);
     if (view->ration->detail >= DETAIL_MEMORY) print_memory(output, &summary->memory);
     print_inherited(output, summary);

@@ -12,6 +12,13 @@ void print_difference(const struct output *output, struct difference *difference
 void print_check(const struct output *output, const struct check *check);
 /* A frame or request on one line. */
 void print_record(const struct output *output, const struct record *record);
+/* The lines under that: its split, its cause's stack and its allocation sites. It must be named. */
+void print_record_detail(const struct output *output, const struct record *record);
+/* A line on the first of these, if its cause is known. */
+void print_slowest(const struct output *output, const struct records *worst, bool with_pid);
+/* "85 us", "1.2 ms" */
+const char *format_short(int64_t us);
+const char *format_connections(const struct connections *connections);
 
 /* The parts of those. */
 

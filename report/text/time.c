@@ -11,7 +11,7 @@ static const char *format_long(int64_t us) {
 }
 
 /* A request may take far less than a tenth of a millisecond. */
-static const char *format_short(int64_t us) {
+const char *format_short(int64_t us) {
     return us >= 0 && us < 1000 ? name_printf("%lld us", (long long)us) : format_long(us);
 }
 
@@ -131,8 +131,19 @@ void print_entries(const struct output *output, const struct timing *timing,
         print_calls(output, timing, calls, view->entry_sort);
 }
 
+static void print_period(const struct output *output, const char *title,
+                         const struct period *period, const char *noun) {
+    if (period->count)
+        fprintf(output->stream, "; %s apart: %s, %s, %s", title,
+                format_counted(period->count, noun), format_short(period->total_us),
+                format_counted(period->allocs, "allocation"));
+}
+
 static void print_records_line(const struct output *output, const struct timing *timing,
                                const struct record_summary *summary, const char *peak) {
+    if (!summary->whole.count && summary->warmup.count)
+        print_styled(output, STYLE_BOLD, "perf: %s, all of them warm-up\n",
+                     format_counted(summary->warmup.count, summary->kind));
     if (!summary->whole.count) return;
     bool frames = summary == &timing->frames;
     const char *noun = summary->kind;
@@ -158,6 +169,8 @@ static void print_records_line(const struct output *output, const struct timing 
         fprintf(output->stream, "; %s p50 %s p99 %s", shown(phase->name), format(phase->p50_us),
                 format(phase->p99_us));
     }
+    print_period(output, "start-up", &summary->startup, noun);
+    print_period(output, "warm-up", &summary->warmup, noun);
     fputc('\n', output->stream);
 }
 
@@ -179,7 +192,7 @@ static void print_classes(const struct output *output, const struct timing *timi
     if (timing->hostcalls[SPLIT_BY_CLASS].count) fputc('\n', output->stream);
 }
 
-static const char *format_connections(const struct connections *connections) {
+const char *format_connections(const struct connections *connections) {
     return name_printf("%s new, %s worker, %s request",
                        format_count(connections->from[SOURCE_NEW], false),
                        format_count(connections->from[SOURCE_WORKER], false),
@@ -224,23 +237,4 @@ void print_waits(const struct output *output, const struct timing *timing, bool 
 void print_perf(const struct output *output, const struct timing *timing, const char *peak) {
     print_records_line(output, timing, &timing->frames, peak);
     print_records_line(output, timing, &timing->requests, peak);
-}
-
-void print_record(const struct output *output, const struct record *record) {
-    fprintf(output->stream, "%lld %s%s%s: %s", (long long)record->seq, shown(record->kind),
-            *record->name ? " " : "", shown(record->name), format_short(record->wall_us));
-    if (record->cpu_us >= 0) fprintf(output->stream, ", CPU %s", format_short(record->cpu_us));
-    fprintf(output->stream, ", hostcalls %s; %s, net %s", format_short(record->hostcall_us),
-            format_counted(record->allocs, "allocation"), format_bytes(record->net_bytes, true));
-    const struct part *longest[PART_LIST_COUNT] = {0};
-    array_each (part, &record->parts)
-        if (!longest[part->list] || part->wall_us > longest[part->list]->wall_us)
-            longest[part->list] = part;
-    for (size_t i = 0; i < PART_LIST_COUNT; i++)
-        if (longest[i])
-            fprintf(output->stream, "; %s %s", shown(longest[i]->name),
-                    format_short(longest[i]->wall_us));
-    if (record->connections.any)
-        fprintf(output->stream, "; connections %s", format_connections(&record->connections));
-    fputc('\n', output->stream);
 }

@@ -26,7 +26,9 @@ enum class_trait {
     CLASS(MEMCACHED, "memcached", TRAIT_CLIENT | TRAIT_OWN_LIST) \
     CLASS(SQLITE, "sqlite", TRAIT_CLIENT | TRAIT_OWN_LIST)       \
     CLASS(POSTGRES, "postgres", TRAIT_CLIENT | TRAIT_OWN_LIST)   \
-    CLASS(REDIS, "redis", TRAIT_CLIENT | TRAIT_OWN_LIST)
+    CLASS(REDIS, "redis", TRAIT_CLIENT | TRAIT_OWN_LIST)         \
+    CLASS(PEER, "peer", 0)                                       \
+    CLASS(LOCK, "lock", 0)
 
 #define CLASS_ID(id, name, traits) CLASS_##id,
 enum hostcall_class { HOSTCALL_CLASSES(CLASS_ID) CLASS_COUNT };

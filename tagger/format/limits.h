@@ -171,6 +171,11 @@ enum {
     /* Time */ \
     LIMIT(MACHINE_TIMES, "machine_times", \
           "Times are this machine's, and include the cost of a hook, which the text gives.") \
+    LIMIT(HOSTCALLS_OFF, "hostcalls_off", \
+          "`HEAPTAG_HOSTCALLS` is 0, so a record's time in libc's and clients' calls is unknown.") \
+    LIMIT(QUEUE_UNKNOWN, "queue_unknown", \
+          "The kernel doesn't say how long a request waited on a Unix socket for a free worker, " \
+          "so that is in none of its times.") \
     LIMIT(NOTHING_MEASURED, "nothing_measured", "No scope, frame or request ran.") \
     LIMIT(SCOPES_ABANDONED, "scopes_abandoned", "Some scopes were never left, and are not timed.", \
           .lower_bound = OF_SCOPES) \

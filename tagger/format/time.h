@@ -13,6 +13,8 @@ enum {
     WORST_KEPT = 20,
     RECORD_CLASSES = 16,
     RECORD_PHASES = 16,
+    RECORD_PLACES = 12,
+    RECORD_SITES = 8,
     RECORD_ITEMS = 64 + 64 + 64 + 32,
 };
 
@@ -58,8 +60,11 @@ enum item_list { LIST_SPANS, LIST_OPERATIONS, LIST_CLIENT, LIST_MODULES, LIST_CO
 struct record_item {
     uint64_t start_ns; /* since the record's */
     uint64_t wall_ns;
-    uint32_t cpu_us;
-    uint32_t bytes;
+    union {
+        uint32_t cpu_us; /* an operation's */
+        uint32_t allocs; /* a span's, in a record that has a detail */
+    };
+    uint32_t bytes; /* moved, or allocated; these saturate */
     union {
         struct {
             uint16_t entry;
@@ -116,6 +121,41 @@ struct record_slot {
     struct timed_record record;
 };
 
+/* Which summary a record is in. The key of a cell that sums records has it as `in_hostcall`. */
+enum record_period { PERIOD_STEADY, PERIOD_STARTUP, PERIOD_WARMUP, PERIODS };
+
+/* A record's time is split among the classes of hostcall, and these. */
+enum { PART_CPU = RECORD_CLASSES, PART_UNEXPLAINED, PART_IDLE, PARTS };
+
+/* Where a record was seen to spend one part of its time. */
+struct record_place {
+    uint64_t weight_ns;
+    uint32_t cell;        /* whose stack it is, or 0 */
+    uint16_t entry, peer; /* a hostcall and a label, or 0 */
+    uint32_t part;
+    uint32_t spare;
+};
+
+struct record_site {
+    uint64_t bytes;
+    uint32_t allocs, cell;
+};
+
+/* What explains the record in the ring's slot of the same index, whose stamp guards both. Only the
+ * counted places and sites mean anything. */
+struct record_detail {
+    _Alignas(CACHE_LINE) uint64_t stamp; /* the slot's, when this was written */
+    uint64_t queued_ns;                  /* of wall_ns, before any thread had the request */
+    uint64_t idle_ns;                    /* of wall_ns, in an event loop's wait for work */
+    uint64_t peer_socket_ns;             /* of the class `socket`, on connected sockets */
+    uint64_t peer_suspended_ns;          /* suspended, with a peer's answer due */
+    uint64_t calls_cpu_ns;               /* of cpu_ns, known to be inside hostcalls */
+    uint8_t period, is_turn, place_count, site_count;
+    uint8_t spare[12];
+    struct record_site sites[RECORD_SITES];
+    struct record_place places[RECORD_PLACES];
+};
+
 /* The section has one. */
 struct timing_record {
     _Atomic uint64_t next_seq;
@@ -123,8 +163,8 @@ struct timing_record {
     _Atomic uint64_t dropped[RECORD_KINDS];
     _Atomic uint32_t hook_ns;
     uint32_t ring_size;
-    uint8_t cost, hostcall_cpu;
-    uint8_t spare[54];
+    uint8_t cost, hostcall_cpu, hostcalls_off;
+    uint8_t spare[53];
     _Atomic uint64_t connections[4]; /* of all requests, by source */
 };
 

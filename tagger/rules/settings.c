@@ -153,6 +153,15 @@ static bool parse_records(struct settings *settings, const char *value) {
     return true;
 }
 
+static bool parse_warmup(struct settings *settings, const char *value) {
+    uint64_t count = 0;
+    int64_t ns = parse_number(value, UINT64_MAX, &count) ? 0 : quantity_whole(value, UNIT_NS);
+    if (ns < 0) return false;
+    settings->warmup_count = count;
+    settings->warmup_ns = (uint64_t)ns;
+    return true;
+}
+
 static bool parse_stream(struct settings *settings, const char *value) {
     return parse_switch(value, &settings->stream);
 }
@@ -197,6 +206,8 @@ const struct setting setting_table[] = {
      "wall, cpu, instructions or task-clock", parse_cost},
     {"HEAPTAG_RECORDS", "records", "N", "how many frames and requests to keep (600)",
      "a number from 1 to 20000", parse_records},
+    {"HEAPTAG_WARMUP", "warmup", "N|TIME", "leave the first frames and requests out of summaries",
+     "a number of frames and requests, or a time with its unit, such as 30s", parse_warmup},
     {"HEAPTAG_STREAM", "stream", "0|1", "write every frame and request to the trace", "0 or 1",
      parse_stream},
     {"HEAPTAG_HOSTCALLS", "hostcalls", "0|1", "time libc's and clients' calls (1)", "0 or 1",

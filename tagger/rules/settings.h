@@ -35,6 +35,7 @@ struct settings {
     enum python_setting python;
     enum cost_setting cost;
     uint32_t records; /* that the ring holds */
+    uint64_t warmup_count, warmup_ns;
     bool hostcalls, hostcall_cpu, thread_runtime, stream;
 };
 

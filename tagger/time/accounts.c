@@ -26,6 +26,7 @@ bool time_accounts_open(struct time_accounts *accounts, struct heap *heap, struc
     timing->ring_size = options->ring_size;
     timing->cost = (uint8_t)options->cost;
     timing->hostcall_cpu = options->hostcall_cpu;
+    timing->hostcalls_off = options->hostcalls_off;
     ledger_commit(&heap->ledger, SECTION_TIMING, 1);
     return true;
 }
@@ -96,6 +97,18 @@ uint32_t time_accounts_add_octave(struct time_accounts *accounts, struct time_ce
     uint32_t id = ledger_claim(ledger_of(accounts), SECTION_OCTAVES);
     STORE_RELEASE(cell->octaves[octave], id);
     return id;
+}
+
+void time_accounts_recount(struct time_accounts *accounts, struct time_cell *cell, uint64_t was,
+                           uint64_t cost) {
+    unsigned bucket = bucket_of(was);
+    uint32_t octave = LOAD_RELAXED(cell->octaves[bucket / OCTAVE_BUCKETS]);
+    _Atomic uint64_t *counted =
+        octave ? &accounts->heap->ledger.view.octaves[octave].buckets[bucket % OCTAVE_BUCKETS]
+               : NULL;
+    if (!counted || !LOAD_RELAXED(*counted)) return;
+    BUMP(*counted, UINT64_MAX);
+    time_accounts_time(accounts, cell, cost);
 }
 
 void time_accounts_count_whole(struct time_accounts *accounts, union time_key key, uint64_t cost,

@@ -20,11 +20,14 @@ struct meters {
     uint64_t (*cpu_ns)(struct stopwatch *stopwatch, bool exact);
     uint64_t (*cost)(struct stopwatch *stopwatch);    /* not called where the cost is wall time */
     bool (*runtime)(struct runtime_reading *reading); /* NULL to do without */
+    uint32_t (*cell)(void); /* a cell that has the thread's stack, or 0; NULL to do without */
 };
 
 struct time_options {
     enum cost_unit cost;
-    bool hostcall_cpu;
+    bool hostcall_cpu, hostcalls_off;
+    /* Records are warm-up while their number, or their start, is below these. */
+    uint64_t warmup_count, warmup_until_ns;
     uint32_t ring_size;
     struct meters meters;
 };
@@ -59,10 +62,9 @@ uint16_t time_accounts_node(struct time_accounts *accounts, uint16_t parent, uin
 uint32_t time_accounts_add_octave(struct time_accounts *accounts, struct time_cell *cell,
                                   unsigned octave);
 
-/* Counts one call or record, of this cost, in all but the cell's totals. */
-ALWAYS_INLINE void time_accounts_count(struct time_accounts *accounts, struct time_cell *cell,
-                                       uint64_t cost) {
-    BUMP(cell->count, 1);
+/* Enters a cost in the cell's worst and its histogram. */
+ALWAYS_INLINE void time_accounts_time(struct time_accounts *accounts, struct time_cell *cell,
+                                      uint64_t cost) {
     if (UNLIKELY(cost > LOAD_RELAXED(cell->worst))) STORE_RELAXED(cell->worst, cost);
     unsigned bucket = bucket_of(cost);
     uint32_t octave = LOAD_RELAXED(cell->octaves[bucket / OCTAVE_BUCKETS]);
@@ -71,6 +73,17 @@ ALWAYS_INLINE void time_accounts_count(struct time_accounts *accounts, struct ti
     if (LIKELY(octave))
         BUMP(accounts->heap->ledger.view.octaves[octave].buckets[bucket % OCTAVE_BUCKETS], 1);
 }
+
+/* Counts one call or record, of this cost, in all but the cell's totals. */
+ALWAYS_INLINE void time_accounts_count(struct time_accounts *accounts, struct time_cell *cell,
+                                       uint64_t cost) {
+    BUMP(cell->count, 1);
+    time_accounts_time(accounts, cell, cost);
+}
+
+/* For a call that was counted at one cost, and has turned out to have another. */
+void time_accounts_recount(struct time_accounts *accounts, struct time_cell *cell, uint64_t was,
+                           uint64_t cost);
 
 /* Counts something with nothing nested in it: a checkpoint, a record, or a record's phase. */
 void time_accounts_count_whole(struct time_accounts *accounts, union time_key key, uint64_t cost,

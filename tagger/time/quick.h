@@ -3,6 +3,7 @@
  * callers need save no registers. `is_call` is true where they know the scope to be a hostcall. */
 #pragma once
 
+#include "tagger/time/places.h"
 #include "tagger/time/scope.h"
 
 ALWAYS_INLINE bool quick_is_route(const struct stopwatch *stopwatch, const struct route *route,
@@ -91,6 +92,19 @@ ALWAYS_INLINE void quick_record_calls(struct stopwatch *stopwatch, const struct 
         quick_record_call(&stopwatch->request->recording.record, scope, cost, bytes, failed);
 }
 
+/* Whether a call may belong among a record's longest, or needs its stack taken. */
+ALWAYS_INLINE bool quick_is_notable(const struct stopwatch *stopwatch, uint64_t start_ns,
+                                    uint64_t now) {
+    return UNLIKELY(now - start_ns >= NOTABLE_NS) || places_want_call(stopwatch, start_ns, now);
+}
+
+ALWAYS_INLINE void quick_finish_span(const struct stopwatch *stopwatch,
+                                     const struct open_scope *scope, struct record_item *item,
+                                     uint64_t cost) {
+    item->wall_ns = cost;
+    scope_item_add(item, &scope->allocated, &stopwatch->account->allocated);
+}
+
 /* Leaves such a scope. `moved` is a call's bytes, or negative if it failed. False where the cell
  * needs more than adding to. */
 ALWAYS_INLINE bool quick_leave(struct stopwatch *stopwatch, bool is_call, uint64_t now,
@@ -102,6 +116,9 @@ ALWAYS_INLINE bool quick_leave(struct stopwatch *stopwatch, bool is_call, uint64
     /* A clock that has stepped back makes the cost the worst yet. */
     if (UNLIKELY(cost > LOAD_RELAXED(cell->worst) ||
                  __builtin_sub_overflow(cost, scope->children_ns, &own)))
+        return false;
+    if ((is_call || UNLIKELY(scope->route.class)) &&
+        quick_is_notable(stopwatch, scope->start_ns, now))
         return false;
     uint64_t index = octave_of(cost);
     if (UNLIKELY(index >= CELL_OCTAVES)) return false;
@@ -119,8 +136,9 @@ ALWAYS_INLINE bool quick_leave(struct stopwatch *stopwatch, bool is_call, uint64
     counter_add(&stopwatch->octaves[octave].buckets[bucket_in_octave(cost)], 1);
     if (!is_call && LIKELY(!scope->route.class)) {
         *stopwatch->heap_node = scope[-1].route.heap_node;
-        if (scope->frame_item) scope->frame_item->wall_ns = cost;
-        if (scope->request && scope->request_item) scope->request_item->wall_ns = cost;
+        if (scope->frame_item) quick_finish_span(stopwatch, scope, scope->frame_item, cost);
+        if (scope->request && scope->request_item)
+            quick_finish_span(stopwatch, scope, scope->request_item, cost);
         return true;
     }
     if (UNLIKELY(moved < 0)) {

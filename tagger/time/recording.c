@@ -25,6 +25,9 @@ void recording_begin(struct recording *recording, enum record_kind kind, uint64_
     record->hostcall_cpu = hostcall_cpu;
     recording->since_ns = start_ns;
     recording->first_depth = 0;
+    recording->awaited = 0;
+    recording->read_ns = 0;
+    memset(&recording->detail, 0, offsetof(struct record_detail, sites));
 }
 
 void recording_add_phase(struct recording *recording, uint16_t phase, uint64_t wall_ns,
@@ -53,20 +56,64 @@ static enum item_list list_for(const struct route *route, const struct outcome *
     return route->in_hostcall ? LIST_COUNT : LIST_OPERATIONS;
 }
 
+static void list_among_longest(struct timed_record *record, struct record_item item) {
+    if (item.wall_ns < NOTABLE_NS) return;
+    struct record_item *shortest = NULL, *end = record->items + record->item_count;
+    unsigned seen = 0;
+    for (struct record_item *at = record->items; at < end; at++)
+        if (at->list == item.list && seen++ >= FIRST_LISTED &&
+            (!shortest || at->wall_ns < shortest->wall_ns))
+            shortest = at;
+    if (!shortest || shortest->wall_ns >= item.wall_ns) return;
+    /* The list stays in order, and the spans between its items stay where they are. */
+    for (struct record_item *at = shortest + 1; at < end; at++) {
+        if (at->list != item.list) continue;
+        *shortest = *at;
+        shortest = at;
+    }
+    *shortest = item;
+}
+
+/* `item` is a later call of an operation that the record has counted. */
+static void lengthen(struct timed_record *record, struct record_item item,
+                     const struct operation_so_far *so_far) {
+    item.start_ns = elapsed(record->start_ns, so_far->start_ns);
+    for (struct record_item *at = record->items + record->item_count; at-- > record->items;) {
+        if (at->list != item.list || at->entry != item.entry || at->start_ns != item.start_ns)
+            continue;
+        at->wall_ns += item.wall_ns;
+        at->cpu_us = (uint32_t)smaller((uint64_t)at->cpu_us + item.cpu_us, UINT32_MAX);
+        at->bytes = (uint32_t)smaller((uint64_t)at->bytes + item.bytes, UINT32_MAX);
+        at->failed |= item.failed;
+        return;
+    }
+    item.wall_ns += so_far->wall_ns;
+    if (record->offered[item.list] > OPERATIONS_LISTED) list_among_longest(record, item);
+}
+
 void recording_add_call(struct recording *recording, const struct finished_call *call) {
     struct timed_record *record = &recording->record;
     const struct outcome *outcome = call->outcome;
     const struct route *route = call->route;
+    const struct operation_so_far *so_far = outcome->so_far;
+    struct class_total *total = &record->classes[route->class];
+    bool continues = so_far && so_far->cell && so_far->start_ns >= record->start_ns &&
+                     (total->count || route->in_hostcall);
     uint64_t start_ns = larger(call->start_ns, recording->since_ns);
     uint64_t wall_ns = elapsed(start_ns, call->end_ns);
     if (!route->in_hostcall) {
         recording_total_call(record, route->class, wall_ns, outcome->bytes, outcome->failed);
-        record->classes[route->class].cpu_ns += call->cpu_ns;
+        total->count -= continues;
+        total->cpu_ns += call->cpu_ns;
+        recording->detail.calls_cpu_ns += call->cpu_ns;
+        if (outcome->peer && route->class == CLASS_SOCKET)
+            recording->detail.peer_socket_ns += wall_ns;
     }
+    if (outcome->turn) recording->awaited = outcome->turn == TURN_PEERS ? outcome->peer : 0;
     if (outcome->source) record->connections[outcome->source]++;
     enum item_list list = list_for(route, outcome);
-    if (list == LIST_COUNT || !recording_offer(record, list)) return;
-    record->items[record->item_count++] = (struct record_item){
+    if (list == LIST_COUNT) return;
+    struct record_item item = {
         .start_ns = elapsed(record->start_ns, start_ns),
         .wall_ns = wall_ns,
         .cpu_us = (uint32_t)smaller(call->cpu_ns / 1000, UINT32_MAX),
@@ -78,4 +125,38 @@ void recording_add_call(struct recording *recording, const struct finished_call 
         .source = (uint8_t)outcome->source,
         .already_loaded = outcome->already_loaded,
     };
+    if (continues)
+        lengthen(record, item, so_far);
+    else if (recording_offer(record, list))
+        record->items[record->item_count++] = item;
+    else if (list != LIST_MODULES)
+        list_among_longest(record, item);
+}
+
+void recording_add_place(struct recording *recording, struct record_place place) {
+    struct record_detail *detail = &recording->detail;
+    struct record_place *lightest = detail->places;
+    for (struct record_place *at = lightest; at < detail->places + detail->place_count; at++) {
+        if (at->cell == place.cell && at->entry == place.entry && at->peer == place.peer &&
+            at->part == place.part) {
+            at->weight_ns += place.weight_ns;
+            return;
+        }
+        if (at->weight_ns < lightest->weight_ns) lightest = at;
+    }
+    if (detail->place_count < RECORD_PLACES)
+        detail->places[detail->place_count++] = place;
+    else if (place.weight_ns >= lightest->weight_ns)
+        *lightest = place;
+    else /* so that a place which comes late, in many small calls, gets in at last */
+        lightest->weight_ns -= place.weight_ns;
+}
+
+void recording_end_suspension(struct recording *recording, uint64_t now) {
+    if (!recording->awaited) return;
+    uint64_t gap_ns = elapsed(recording->since_ns, now);
+    recording->detail.peer_suspended_ns += gap_ns;
+    recording_add_place(
+        recording,
+        (struct record_place){.weight_ns = gap_ns, .peer = recording->awaited, .part = CLASS_PEER});
 }

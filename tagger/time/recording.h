@@ -8,14 +8,26 @@
 
 enum { SPANS_LISTED = 64, OPERATIONS_LISTED = 64, MODULES_LISTED = 32 };
 
+/* Of a full list of calls, so many are the first, and the rest are the longest of the others. A
+ * call under NOTABLE_NS displaces none. */
+enum { FIRST_LISTED = 48, NOTABLE_NS = 10000 };
+
 struct recording {
     /* The thread's figures when the record was last brought up to date. */
     uint64_t since_ns, since_cpu_ns;
     amount since_allocated;
     int64_t since_net;
     unsigned first_depth; /* of scopes that were open before it, which its spans don't count */
+    uint16_t awaited;     /* the peer whose answer is due, or 0 */
+    uint64_t read_ns, read_cpu_ns; /* the thread's clocks after its last long call */
     struct timed_record record;
+    struct record_detail detail;
 };
+
+/* What records are ranked by: a request's elapsed time, and of an event loop's turn its work. */
+ALWAYS_INLINE uint64_t recording_length_ns(const struct recording *recording) {
+    return elapsed(recording->detail.idle_ns, recording->record.elapsed_ns);
+}
 
 /* If not, its totals by class are all zero: most of a short record, which need not be touched. */
 ALWAYS_INLINE bool record_has_calls(const struct timed_record *record) {
@@ -59,3 +71,9 @@ ALWAYS_INLINE void recording_total_call(struct timed_record *record, uint8_t cla
 
 /* Totals a call, and lists it wherever it belongs. Only its part within the record counts. */
 void recording_add_call(struct recording *recording, const struct finished_call *call);
+
+/* Adds to the weight of a place, which may displace the lightest. */
+void recording_add_place(struct recording *recording, struct record_place place);
+
+/* For a request that has been suspended until `now`. */
+void recording_end_suspension(struct recording *recording, uint64_t now);

@@ -1,5 +1,7 @@
 #include "tagger/time/requests.h"
 
+#include "tagger/time/places.h"
+
 /* An id is a serial number above an index, and the head of the free list a count of its changes
  * above one more than an index. */
 enum { INDEX_BITS = 18 };
@@ -72,6 +74,8 @@ static void read_runtime(const struct time_accounts *accounts, struct request *r
 
 static void run(struct stopwatch *stopwatch, struct request *request, uint64_t since_ns) {
     struct recording *recording = &request->recording;
+    places_add_sites(stopwatch);
+    recording_end_suspension(recording, since_ns);
     read_runtime(stopwatch->accounts, request, false);
     recording->since_ns = since_ns;
     recording->since_cpu_ns = stopwatch->accounts->options.meters.cpu_ns(stopwatch, false);
@@ -123,6 +127,7 @@ uint64_t stopwatch_begin_request(struct stopwatch *stopwatch, uint16_t name, uin
     request->recording.record.number = serial - accounts->parents_requests;
     if (entries_publish(accounts->entries, &accounts->heap->ledger, name))
         request->recording.record.name = name;
+    request->recording.detail.queued_ns = elapsed(start_ns, now);
     run(stopwatch, request, start_ns);
     return id;
 }
@@ -145,7 +150,8 @@ void stopwatch_end_request(struct stopwatch *stopwatch, uint64_t id, uint64_t no
     struct timed_record *record = &request->recording.record;
     record->elapsed_ns = larger(elapsed(record->start_ns, now), record->wall_ns);
     record->tid = stopwatch->tid;
-    if (kept) stopwatch_publish(stopwatch, record);
+    if (!running) recording_end_suspension(&request->recording, now);
+    if (kept) stopwatch_publish(stopwatch, &request->recording);
     put_free(stopwatch, request);
 }
 

@@ -1,7 +1,5 @@
 #include "tagger/time/ring.h"
 
-#include "tagger/time/recording.h"
-
 #include <string.h>
 
 enum { WRITING = 1, TRIES = 1000, WARMED_AT_ONCE = 8 };
@@ -41,18 +39,33 @@ ALWAYS_INLINE void warm(const struct record_slot *slots, uint32_t count,
         __builtin_prefetch(slots[i].record.items, 1);
 }
 
-static struct record_slot *back_slot(struct ledger *ledger, uint32_t index) {
-    _Atomic uint32_t *count = &ledger->view.header->sections[SECTION_RING].count;
+static bool back(struct ledger *ledger, enum section section, uint32_t index) {
+    _Atomic uint32_t *count = &ledger->view.header->sections[section].count;
     uint32_t seen = LOAD_ACQUIRE(*count);
-    if (seen <= index && !ledger_reach(ledger, SECTION_RING, index + 1)) return NULL;
+    if (seen <= index && !ledger_reach(ledger, section, index + 1)) return false;
     while (seen <= index && !atomic_compare_exchange_weak(count, &seen, index + 1)) {
     }
-    return &ledger->view.ring[index];
+    return true;
+}
+
+static struct record_slot *back_slot(struct ledger *ledger, uint32_t index) {
+    return back(ledger, SECTION_DETAILS, index) && back(ledger, SECTION_RING, index)
+               ? &ledger->view.ring[index]
+               : NULL;
+}
+
+static void fill_detail(const struct ledger *ledger, const struct record_slot *slot,
+                        const struct record_detail *detail) {
+    struct record_detail *to = &ledger->view.details[slot - ledger->view.ring];
+    memcpy(to, detail, offsetof(struct record_detail, sites));
+    for (unsigned i = 0; i < detail->site_count; i++) to->sites[i] = detail->sites[i];
+    for (unsigned i = 0; i < detail->place_count; i++) to->places[i] = detail->places[i];
 }
 
 /* A slot that a later record has, or that a writer a whole lap behind is still filling, is left. */
-static void put_in_ring(struct ledger *ledger, const struct timed_record *record,
+static void put_in_ring(struct ledger *ledger, const struct recording *recording,
                         struct ring_hold *hold) {
+    const struct timed_record *record = &recording->record;
     struct timing_record *timing = ledger->view.timing;
     uint32_t size = ring_size(timing);
     uint32_t place = (uint32_t)(record->seq % size);
@@ -66,8 +79,10 @@ static void put_in_ring(struct ledger *ledger, const struct timed_record *record
     if (old >= stamp_of(LOAD_RELAXED(timing->streamed)))
         atomic_fetch_add(&timing->dropped[slot->record.kind % RECORD_KINDS], 1);
     fill(slot, old, record);
+    fill_detail(ledger, slot, &recording->detail);
     STORE_RELEASE(slot->stamp, stamp);
     uint32_t next = place + 1 < size ? place + 1 : 0;
+    __builtin_prefetch(&ledger->view.details[RING_FIRST + next], 1);
     if (next % WARMED_AT_ONCE == 0)
         warm(&ledger->view.ring[RING_FIRST + next], (uint32_t)smaller(size - next, WARMED_AT_ONCE),
              record);
@@ -80,10 +95,11 @@ static unsigned least_of(_Atomic uint64_t *lengths) {
     return least;
 }
 
-static void put_among_worst(struct time_accounts *accounts, const struct timed_record *record,
+static void put_among_worst(struct time_accounts *accounts, const struct recording *recording,
                             struct ring_hold *hold) {
+    const struct timed_record *record = &recording->record;
     _Atomic uint64_t *lengths = accounts->worst_ns[record->kind];
-    uint64_t length = saturating_sum(record->wall_ns, 1);
+    uint64_t length = saturating_sum(recording_length_ns(recording), 1);
     for (unsigned tries = 0; tries < TRIES; tries++) {
         unsigned least = least_of(lengths);
         uint64_t floor = LOAD_RELAXED(lengths[least]);
@@ -97,20 +113,24 @@ static void put_among_worst(struct time_accounts *accounts, const struct timed_r
         if (unchanged) {
             STORE_RELAXED(lengths[least], length);
             fill(slot, old, record);
+            fill_detail(&accounts->heap->ledger, slot, &recording->detail);
         }
         STORE_RELEASE(slot->stamp, unchanged ? stamp_of(record->seq) : old);
         if (unchanged) return;
     }
 }
 
-void ring_put(struct time_accounts *accounts, struct timed_record *record, struct ring_hold *hold) {
+void ring_put(struct time_accounts *accounts, struct recording *recording, struct ring_hold *hold) {
+    struct timed_record *record = &recording->record;
     struct ledger *ledger = &accounts->heap->ledger;
     if (UNLIKELY(hold->slot))
         atomic_compare_exchange_strong(&hold->slot->stamp, &(uint64_t){hold->stamp}, 0);
     record->seq = atomic_fetch_add(&ledger->view.timing->next_seq, 1);
-    put_in_ring(ledger, record, hold);
-    if (record->wall_ns >= LOAD_RELAXED(accounts->worst_floor_ns[record->kind]))
-        put_among_worst(accounts, record, hold);
+    recording->detail.stamp = stamp_of(record->seq);
+    put_in_ring(ledger, recording, hold);
+    if (recording->detail.period == PERIOD_STEADY &&
+        recording_length_ns(recording) >= LOAD_RELAXED(accounts->worst_floor_ns[record->kind]))
+        put_among_worst(accounts, recording, hold);
     hold->slot = NULL;
 }
 
@@ -129,9 +149,20 @@ bool ring_get_slot(const struct ledger_view *view, uint32_t index, struct timed_
 }
 
 enum ring_state ring_get(const struct ledger_view *view, uint64_t seq, struct timed_record *copy) {
-    uint32_t index = RING_FIRST + (uint32_t)(seq % ring_size(view->timing));
+    uint32_t index = ring_index(view->timing, seq);
     if (ring_get_slot(view, index, copy) && copy->seq == seq) return RING_WHOLE;
     bool later = index < view_count(view, SECTION_RING) &&
                  LOAD_RELAXED(view->ring[index].stamp) > (stamp_of(seq) | WRITING);
     return later ? RING_GONE : RING_COMING;
+}
+
+enum ring_state ring_get_detail(const struct ledger_view *view, uint32_t index, uint64_t seq,
+                                struct record_detail *copy) {
+    if (index >= view_count(view, SECTION_DETAILS)) return RING_COMING;
+    memcpy(copy, &view->details[index], sizeof *copy);
+    cpu_order_loads();
+    if (LOAD_ACQUIRE(view->ring[index].stamp) != stamp_of(seq)) return RING_GONE;
+    bool sound = copy->stamp == stamp_of(seq) && copy->place_count <= RECORD_PLACES &&
+                 copy->site_count <= RECORD_SITES;
+    return sound ? RING_WHOLE : RING_COMING;
 }

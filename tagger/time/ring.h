@@ -3,6 +3,7 @@
 #pragma once
 
 #include "tagger/time/accounts.h"
+#include "tagger/time/recording.h"
 
 /* The slot that a thread is filling. If a signal handler jumps out of that, its next put frees it.
  */
@@ -12,7 +13,7 @@ struct ring_hold {
 };
 
 /* Gives the record its number, and keeps a copy. `hold` is the thread's, and starts zeroed. */
-void ring_put(struct time_accounts *accounts, struct timed_record *record, struct ring_hold *hold);
+void ring_put(struct time_accounts *accounts, struct recording *recording, struct ring_hold *hold);
 
 /* The rest are safe on a damaged ledger. */
 
@@ -33,3 +34,12 @@ enum ring_state ring_get(const struct ledger_view *view, uint64_t seq, struct ti
 
 /* Copies whatever whole record a slot holds; those before RING_FIRST are the worst. */
 bool ring_get_slot(const struct ledger_view *view, uint32_t index, struct timed_record *copy);
+
+/* Copies the detail of a record that was just copied from this slot. RING_COMING if the ledger has
+ * none for it, as an older one doesn't. */
+enum ring_state ring_get_detail(const struct ledger_view *view, uint32_t index, uint64_t seq,
+                                struct record_detail *copy);
+
+static inline uint32_t ring_index(const struct timing_record *timing, uint64_t seq) {
+    return RING_FIRST + (uint32_t)(seq % ring_size(timing));
+}

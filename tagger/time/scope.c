@@ -1,5 +1,7 @@
 #include "tagger/time/scope.h"
 
+#include "tagger/time/places.h"
+
 static void note_nesting(const struct stopwatch *stopwatch, struct route *route) {
     for (const struct open_scope *outer = stopwatch->top; outer > stopwatch->scopes; outer--) {
         route->recursive |= outer->route.entry == route->entry;
@@ -126,10 +128,16 @@ static uint64_t leave_metered(struct stopwatch *stopwatch, struct open_scope *sc
     return cost;
 }
 
-void scope_credit(struct recording *recording, const struct open_scope *scope,
-                  struct record_item *item, uint64_t now, uint64_t cpu_ns) {
+void scope_credit(const struct stopwatch *stopwatch, struct recording *recording,
+                  const struct open_scope *scope, struct record_item *item, uint64_t now,
+                  uint64_t cpu_ns) {
     uint64_t wall_ns = elapsed(larger(scope->start_ns, recording->since_ns), now);
-    if (item) item->wall_ns += wall_ns;
+    if (item) {
+        bool later = scope->allocated[BLOCKS] > recording->since_allocated[BLOCKS];
+        item->wall_ns += wall_ns;
+        scope_item_add(item, later ? &scope->allocated : &recording->since_allocated,
+                       &stopwatch->account->allocated);
+    }
     if (scope->route.kind != ENTRY_PHASE) return;
     bool outermost = true;
     for (unsigned up = 1; scope->route.in_phase && up <= scope->route.depth; up++) {
@@ -149,17 +157,29 @@ static void record_call(struct stopwatch *stopwatch, const struct finished_call 
     if (outcome->module)
         entries_publish(stopwatch->accounts->entries, &stopwatch->accounts->heap->ledger,
                         outcome->module);
+    if (outcome->peer)
+        entries_publish(stopwatch->accounts->entries, &stopwatch->accounts->heap->ledger,
+                        outcome->peer);
     if (outcome->failed) BUMP(call->route->cell->errors, 1);
     counter_saturate(&call->route->cell->bytes, outcome->bytes);
     recording_add_call(&stopwatch->frame, call);
     if (stopwatch->request) recording_add_call(&stopwatch->request->recording, call);
+    if (!call->route->in_hostcall && places_want_call(stopwatch, call->start_ns, call->end_ns))
+        places_add_call(stopwatch, call);
+    struct operation_so_far *so_far = outcome->so_far;
+    if (!so_far) return;
+    if (!so_far->cell)
+        *so_far = (struct operation_so_far){call->route->cell, call->start_ns, 0, false};
+    so_far->wall_ns += elapsed(call->start_ns, call->end_ns);
+    so_far->failed |= outcome->failed;
 }
 
 static void record_span(struct stopwatch *stopwatch, const struct open_scope *scope, uint64_t now,
                         uint64_t cpu_ns) {
-    scope_credit(&stopwatch->frame, scope, scope->frame_item, now, 0);
+    scope_credit(stopwatch, &stopwatch->frame, scope, scope->frame_item, now, 0);
     if (stopwatch->request && scope->request == stopwatch_running_request(stopwatch))
-        scope_credit(&stopwatch->request->recording, scope, scope->request_item, now, cpu_ns);
+        scope_credit(stopwatch, &stopwatch->request->recording, scope, scope->request_item, now,
+                     cpu_ns);
     *stopwatch->heap_node = scope[-1].route.heap_node;
 }
 
@@ -180,7 +200,12 @@ void stopwatch_close_scope(struct stopwatch *stopwatch, uint64_t now, const stru
             children = scope->children_cost;
         }
     }
-    if (timed)
+    const struct operation_so_far *so_far = outcome->so_far;
+    if (so_far && so_far->cell) {
+        if (so_far->cell == cell)
+            time_accounts_recount(stopwatch->accounts, cell, so_far->wall_ns,
+                                  so_far->wall_ns + cost);
+    } else if (timed)
         time_accounts_count(stopwatch->accounts, cell, cost);
     else
         BUMP(cell->count, 1);

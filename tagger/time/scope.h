@@ -55,6 +55,16 @@ void stopwatch_close_scope(struct stopwatch *stopwatch, uint64_t now, const stru
 void stopwatch_leave_scope(struct stopwatch *stopwatch, uint64_t token, uint64_t now,
                            const struct outcome *outcome);
 
+/* Adds to what a listed span has allocated. */
+ALWAYS_INLINE void scope_item_add(struct record_item *item, const amount *from, const amount *to) {
+    uint64_t allocs = (uint64_t)((*to)[BLOCKS] - (*from)[BLOCKS]);
+    if (!allocs) return;
+    uint64_t bytes = (uint64_t)((*to)[BYTES] - (*from)[BYTES]);
+    item->allocs = (uint32_t)smaller(item->allocs + allocs, UINT32_MAX);
+    item->bytes = (uint32_t)smaller(item->bytes + bytes, UINT32_MAX);
+}
+
 /* Gives a record the part of a span that it has not yet had. `item` may be NULL. */
-void scope_credit(struct recording *recording, const struct open_scope *scope,
-                  struct record_item *item, uint64_t now, uint64_t cpu_ns);
+void scope_credit(const struct stopwatch *stopwatch, struct recording *recording,
+                  const struct open_scope *scope, struct record_item *item, uint64_t now,
+                  uint64_t cpu_ns);

@@ -1,5 +1,6 @@
 #include "tagger/time/stopwatch.h"
 
+#include "tagger/time/places.h"
 #include "tagger/time/ring.h"
 #include "tagger/time/scope.h"
 
@@ -22,6 +23,9 @@ void stopwatch_begin(struct stopwatch *stopwatch, struct time_accounts *accounts
     recording_begin(&stopwatch->frame, RECORD_FRAME, start_ns, accounts->options.hostcall_cpu);
     stopwatch->frame.since_allocated = (amount){0};
     stopwatch->frame.since_net = 0;
+    stopwatch->frame.since_cpu_ns = 0;
+    stopwatch->idle = false;
+    places_add_sites(stopwatch); /* drops an earlier thread's */
 }
 
 void stopwatch_forget_routes(struct stopwatch *stopwatch) {
@@ -76,12 +80,13 @@ struct record_item *stopwatch_list_span(struct recording *recording,
 void stopwatch_settle(struct stopwatch *stopwatch, struct recording *recording, uint64_t now,
                       uint64_t cpu_ns) {
     struct timed_record *record = &recording->record;
+    places_add_sites(stopwatch);
     for (const struct open_scope *scope = stopwatch->scopes + 1; scope <= stopwatch->top; scope++) {
         if (scope->route.kind == ENTRY_HOSTCALL) continue;
         if (record->kind == RECORD_FRAME)
-            scope_credit(recording, scope, scope->frame_item, now, 0);
+            scope_credit(stopwatch, recording, scope, scope->frame_item, now, 0);
         else if (scope->request == LOAD_RELAXED(stopwatch->request->id))
-            scope_credit(recording, scope, scope->request_item, now, cpu_ns);
+            scope_credit(stopwatch, recording, scope, scope->request_item, now, cpu_ns);
     }
     uint64_t wall_ns = elapsed(recording->since_ns, now);
     amount allocated = stopwatch->account->allocated - recording->since_allocated;
@@ -120,21 +125,33 @@ static void measure_heap(struct stopwatch *stopwatch, struct timed_record *recor
 void stopwatch_end_frame(struct stopwatch *stopwatch, uint64_t now) {
     struct recording *frame = &stopwatch->frame;
     uint64_t number = frame->record.number;
-    stopwatch_settle(stopwatch, frame, now, 0);
+    stopwatch_settle(stopwatch, frame, now,
+                     stopwatch->accounts->options.meters.cpu_ns(stopwatch, false));
     measure_heap(stopwatch, &frame->record);
-    stopwatch_publish(stopwatch, &frame->record);
+    stopwatch_publish(stopwatch, frame);
     recording_begin(frame, RECORD_FRAME, now, stopwatch->accounts->options.hostcall_cpu);
     frame->record.number = number + 1;
+    stopwatch->idle = false;
     for (struct open_scope *scope = stopwatch->scopes + 1; scope <= stopwatch->top; scope++)
         if (scope->route.kind != ENTRY_HOSTCALL)
             scope->frame_item = stopwatch_list_span(frame, scope);
 }
 
-void stopwatch_publish(struct stopwatch *stopwatch, struct timed_record *record) {
+static enum record_period period_of(const struct time_options *options,
+                                    const struct timed_record *record) {
+    if (record->number < options->warmup_count || record->start_ns < options->warmup_until_ns)
+        return PERIOD_WARMUP;
+    return record->kind == RECORD_FRAME && !record->number ? PERIOD_STARTUP : PERIOD_STEADY;
+}
+
+static void count_record(struct stopwatch *stopwatch, const struct timed_record *record,
+                         enum record_period period) {
     union time_key key = {.thread = stopwatch->account->thread,
-                          .enclosing = (uint16_t)(ENCLOSING_FRAME + record->kind)};
+                          .enclosing = (uint16_t)(ENCLOSING_FRAME + record->kind),
+                          .in_hostcall = (uint8_t)period};
     time_accounts_count_whole(stopwatch->accounts, key, record->wall_ns,
                               (amount){(int64_t)record->allocs, (int64_t)record->alloc_bytes});
+    if (period == PERIOD_WARMUP) return;
     for (unsigned i = 0; i < record->phase_count; i++) {
         key.entry = record->phases[i].entry;
         time_accounts_count_whole(stopwatch->accounts, key, record->phases[i].wall_ns, (amount){0});
@@ -143,5 +160,11 @@ void stopwatch_publish(struct stopwatch *stopwatch, struct timed_record *record)
         if (record->connections[source])
             atomic_fetch_add(&stopwatch->accounts->heap->ledger.view.timing->connections[source],
                              record->connections[source]);
-    ring_put(stopwatch->accounts, record, &stopwatch->hold);
+}
+
+void stopwatch_publish(struct stopwatch *stopwatch, struct recording *recording) {
+    enum record_period period = period_of(&stopwatch->accounts->options, &recording->record);
+    recording->detail.period = (uint8_t)period;
+    count_record(stopwatch, &recording->record, period);
+    ring_put(stopwatch->accounts, recording, &stopwatch->hold);
 }

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "tagger/heap/tally.h"
 #include "tagger/time/recording.h"
 #include "tagger/time/ring.h"
 
@@ -32,6 +33,7 @@ struct stopwatch {
     uint64_t last_token;
     uint64_t settled_ns; /* no record of the thread's was begun or brought up to date later */
     uint32_t tid;
+    bool idle; /* in an event loop's wait for work */
     struct request *spare_request;
     struct ring_hold hold;
     uint64_t checkpoint_cost;
@@ -42,6 +44,7 @@ struct stopwatch {
      * reads the element after the top without checking the depth. */
     struct open_scope scopes[SCOPE_DEPTH_MAX + 2];
     struct recording frame;
+    struct tally tally;
 };
 
 /* Starts a thread's timing. The stopwatch is zeroed, or was used with the same ledger. */
@@ -76,4 +79,4 @@ struct record_item *stopwatch_list_span(struct recording *recording,
 void stopwatch_end_frame(struct stopwatch *stopwatch, uint64_t now);
 
 /* Adds a record that is over to the summaries and the ring. */
-void stopwatch_publish(struct stopwatch *stopwatch, struct timed_record *record);
+void stopwatch_publish(struct stopwatch *stopwatch, struct recording *recording);

@@ -1,6 +1,7 @@
 #include "tagger/trace/records.h"
 
 #include "tagger/time/ring.h"
+#include "tagger/trace/details.h"
 
 static const char *const record_kind_names[RECORD_KINDS] = {"frame", "request"};
 
@@ -13,7 +14,7 @@ void json_class(struct lines *lines, unsigned class) {
 }
 
 static void write_item(struct lines *lines, const struct ledger_view *view,
-                       const struct record_item *item, bool with_cpu) {
+                       const struct record_item *item, bool with_cpu, bool detailed) {
     const struct entry_record *entry = view_entry(view, item->entry);
     put_begin_object(lines, NULL);
     PUT_FIELD(lines, "name", entry->name);
@@ -22,6 +23,8 @@ static void write_item(struct lines *lines, const struct ledger_view *view,
     if (item->list == LIST_SPANS) {
         PUT_STRING(lines, "kind", entry_kind_names[LOAD_RELAXED(entry->kind) % ENTRY_KINDS]);
         put_number(lines, "depth", item->depth);
+        if (detailed && item->allocs < UINT32_MAX) put_number(lines, "allocs", item->allocs);
+        if (detailed && item->bytes < UINT32_MAX) put_number(lines, "alloc_bytes", item->bytes);
     } else {
         json_class(lines, item->class);
         if (with_cpu) put_number(lines, "cpu_us", item->cpu_us);
@@ -35,7 +38,7 @@ static void write_item(struct lines *lines, const struct ledger_view *view,
 }
 
 static void write_lists(struct lines *lines, const struct ledger_view *view,
-                        const struct timed_record *record) {
+                        const struct timed_record *record, bool detailed) {
     static const char *const keys[LIST_COUNT][2] = {
         {"spans", "spans_dropped"},
         {"operations", "operations_dropped"},
@@ -48,7 +51,7 @@ static void write_lists(struct lines *lines, const struct ledger_view *view,
         put_begin_array(lines, keys[list][0]);
         for (unsigned i = 0; i < record->item_count; i++) {
             if (record->items[i].list != list) continue;
-            write_item(lines, view, &record->items[i], record->hostcall_cpu);
+            write_item(lines, view, &record->items[i], record->hostcall_cpu, detailed);
             listed++;
         }
         put_end_array(lines);
@@ -71,7 +74,7 @@ static void write_phases(struct lines *lines, const struct ledger_view *view,
     put_number(lines, "phases_dropped", clamped(record->phases_dropped));
 }
 
-static void write_hostcalls(struct lines *lines, const struct timed_record *record) {
+static void write_hostcalls(struct lines *lines, const struct timed_record *record, bool off) {
     uint64_t working_ns = 0;
     put_begin_array(lines, "hostcalls");
     for (unsigned class = 0; class < CLASS_COUNT; class ++) {
@@ -88,8 +91,12 @@ static void write_hostcalls(struct lines *lines, const struct timed_record *reco
         put_end_object(lines);
     }
     put_end_array(lines);
-    json_microseconds(lines, "hostcall_us", working_ns);
-    json_microseconds(lines, "wait_us", record->classes[CLASS_WAIT].wall_ns);
+    if (off) {
+        text_add(&lines->text, ",\"hostcall_us\":null,\"wait_us\":null");
+    } else {
+        json_microseconds(lines, "hostcall_us", working_ns);
+        json_microseconds(lines, "wait_us", record->classes[CLASS_WAIT].wall_ns);
+    }
     put_boolean(lines, "hostcall_cpu", record->hostcall_cpu);
 
     const uint64_t *totals = record->connections;
@@ -123,7 +130,7 @@ static void write_request(struct lines *lines, const struct ledger_view *view,
 }
 
 void records_write_keys(struct lines *lines, const struct ledger_view *view,
-                        const struct timed_record *record) {
+                        const struct timed_record *record, const struct record_detail *detail) {
     uint64_t start_us =
         elapsed((uint64_t)view->header->identity.start_monotonic_us, record->start_ns / 1000);
     put_number(lines, "number", clamped(record->number));
@@ -141,27 +148,27 @@ void records_write_keys(struct lines *lines, const struct ledger_view *view,
         put_number(lines, "peak_bytes", record->peak_bytes);
     }
     write_phases(lines, view, record);
-    write_hostcalls(lines, record);
-    write_lists(lines, view, record);
+    write_hostcalls(lines, record, view->timing->hostcalls_off);
+    write_lists(lines, view, record, detail != NULL);
+    if (detail) details_write_keys(lines, view, record, detail);
 }
 
+/* A record that was copied from the slot of this index, as a line of its kind or a `worst` line. */
 static void write_record(struct lines *lines, const struct ledger_view *view,
-                         const struct timed_record *record) {
-    line_begin(lines, record_kind_names[record->kind]);
+                         const struct timed_record *record, uint32_t index) {
+    struct record_detail detail;
+    enum ring_state state = ring_get_detail(view, index, record->seq, &detail);
+    if (state == RING_GONE) return;
+    bool worst = index < RING_FIRST;
+    line_begin(lines, worst ? "worst" : record_kind_names[record->kind]);
     put_number(lines, "seq", clamped(record->seq));
-    records_write_keys(lines, view, record);
-    line_end(lines);
-}
-
-static void write_worst(struct lines *lines, const struct ledger_view *view,
-                        const struct timed_record *record) {
-    line_begin(lines, "worst");
-    put_number(lines, "seq", clamped(record->seq));
-    put_begin_object(lines, "record");
-    PUT_STRING(lines, "kind", record_kind_names[record->kind]);
-    put_number(lines, "seq", clamped(record->seq));
-    records_write_keys(lines, view, record);
-    put_end_object(lines);
+    if (worst) {
+        put_begin_object(lines, "record");
+        PUT_STRING(lines, "kind", record_kind_names[record->kind]);
+        put_number(lines, "seq", clamped(record->seq));
+    }
+    records_write_keys(lines, view, record, state == RING_WHOLE ? &detail : NULL);
+    if (worst) put_end_object(lines);
     line_end(lines);
 }
 
@@ -174,11 +181,11 @@ uint64_t records_write_rest(struct lines *lines, const struct ledger_view *view,
     uint64_t coming = end;
     for (uint64_t seq = first_unwritten(view->timing, end); seq < end; seq++) {
         enum ring_state state = ring_get(view, seq, &record);
-        if (state == RING_WHOLE) write_record(lines, view, &record);
+        if (state == RING_WHOLE) write_record(lines, view, &record, ring_index(view->timing, seq));
         if (state == RING_COMING) coming = smaller(coming, seq);
     }
     for (uint32_t index = 0; index < RING_FIRST; index++)
-        if (ring_get_slot(view, index, &record)) write_worst(lines, view, &record);
+        if (ring_get_slot(view, index, &record)) write_record(lines, view, &record, index);
     return coming;
 }
 
@@ -191,7 +198,7 @@ void records_stream(struct lines *lines, const struct ledger_view *view) {
     for (; seq < end; seq++) {
         enum ring_state state = ring_get(view, seq, &record);
         if (state == RING_COMING) break;
-        if (state == RING_WHOLE) write_record(lines, view, &record);
+        if (state == RING_WHOLE) write_record(lines, view, &record, ring_index(view->timing, seq));
     }
     if (lines_flush(lines)) STORE_RELAXED(timing->streamed, seq);
 }

@@ -5,9 +5,10 @@
 #include "tagger/ledger/view.h"
 #include "tagger/trace/lines.h"
 
-/* The keys of a whole record but `kind` and `seq`, into an object that has been begun. */
+/* The keys of a whole record but `kind` and `seq`, into an object that has been begun. `detail` may
+ * be NULL. */
 void records_write_keys(struct lines *lines, const struct ledger_view *view,
-                        const struct timed_record *record);
+                        const struct timed_record *record, const struct record_detail *detail);
 
 /* Writes the ring's records before number `end` that have not been streamed, and then the worst.
  * Gives the first number whose record is still being made, or `end`. */

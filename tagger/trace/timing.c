@@ -2,6 +2,7 @@
 
 #include "tagger/time/ring.h"
 #include "tagger/time/stopwatch.h"
+#include "tagger/trace/details.h"
 #include "tagger/trace/loads.h"
 #include "tagger/trace/records.h"
 
@@ -88,8 +89,9 @@ static bool by_class(const struct ledger_view *view, union time_key *key) {
 }
 
 static bool by_phase(const struct ledger_view *view __attribute__((unused)), union time_key *key) {
-    *key = (union time_key){.enclosing = key->enclosing, .entry = key->entry};
-    return key->enclosing >= ENCLOSING_FRAME;
+    *key = (union time_key){
+        .enclosing = key->enclosing, .entry = key->entry, .in_hostcall = key->in_hostcall};
+    return key->enclosing >= ENCLOSING_FRAME && key->in_hostcall < PERIODS;
 }
 
 static bool by_recording_thread(const struct ledger_view *view __attribute__((unused)),
@@ -200,28 +202,55 @@ static void write_spread(const struct job *job, const struct group *group) {
     json_microseconds(job->lines, "worst_us", group->worst);
 }
 
+static void write_allocations(struct lines *lines, const struct group *group) {
+    put_number(lines, "allocs", clamped(group->allocs));
+    put_number(lines, "alloc_bytes", clamped(group->alloc_bytes));
+}
+
+static void write_period(struct lines *lines, enum record_period period,
+                         const struct group *group) {
+    if (!group->count) return;
+    put_begin_object(lines, period_names[period]);
+    put_number(lines, "count", clamped(group->count));
+    json_microseconds(lines, "total_us", group->total);
+    write_allocations(lines, group);
+    put_end_object(lines);
+}
+
+/* Start-up is in the count and the totals, but in no percentile unless it is all that there is. */
 static void write_summary(const struct job *job, const char *key, enum record_kind kind) {
     struct lines *lines = job->lines;
     const struct groups *groups = collect(job, by_phase);
-    struct group whole = {0};
+    const struct group *end = groups->rows + groups->count;
+    struct group periods[PERIODS] = {0};
+    for (const struct group *group = groups->rows; group < end; group++)
+        if (group->key.enclosing == ENCLOSING_FRAME + kind && !group->key.entry)
+            periods[group->key.in_hostcall] = *group;
+    enum record_period shown = periods[PERIOD_STEADY].count ? PERIOD_STEADY : PERIOD_STARTUP;
     put_begin_object(lines, key);
     put_begin_array(lines, "phases");
-    for (uint32_t i = 0; i < groups->count; i++) {
-        const struct group *group = &groups->rows[i];
-        if (group->key.enclosing != ENCLOSING_FRAME + kind) continue;
-        if (!group->key.entry) {
-            whole = *group;
+    for (const struct group *group = groups->rows; group < end; group++) {
+        if (group->key.enclosing != ENCLOSING_FRAME + kind || !group->key.entry ||
+            group->key.in_hostcall != shown)
             continue;
-        }
         put_begin_object(lines, NULL);
         PUT_FIELD(lines, "name", view_entry(job->view, group->key.entry)->name);
         write_spread(job, group);
         put_end_object(lines);
     }
     put_end_array(lines);
+    struct group whole = periods[shown];
+    if (shown == PERIOD_STEADY) {
+        const struct group *startup = &periods[PERIOD_STARTUP];
+        write_period(lines, PERIOD_STARTUP, startup);
+        whole.count = saturating_sum(whole.count, startup->count);
+        whole.total = saturating_sum(whole.total, startup->total);
+        whole.allocs = saturating_sum(whole.allocs, startup->allocs);
+        whole.alloc_bytes = saturating_sum(whole.alloc_bytes, startup->alloc_bytes);
+    }
+    write_period(lines, PERIOD_WARMUP, &periods[PERIOD_WARMUP]);
     write_spread(job, &whole);
-    put_number(lines, "allocs", clamped(whole.allocs));
-    put_number(lines, "alloc_bytes", clamped(whole.alloc_bytes));
+    write_allocations(lines, &whole);
     put_number(lines, "dropped", clamped(LOAD_RELAXED(job->view->timing->dropped[kind])));
 
     groups = collect(job, by_recording_thread);
@@ -258,6 +287,7 @@ void timing_writer_write(struct timing_writer *writer, struct lines *lines,
     put_number(lines, "seq", seq);
     PUT_STRING(lines, "cost", cost_unit_names[timing->cost % COST_UNITS]);
     if (LOAD_RELAXED(timing->hook_ns)) put_number(lines, "hook_ns", LOAD_RELAXED(timing->hook_ns));
+    if (timing->hostcalls_off) put_boolean(lines, "hostcalls_off", true);
     put_number(lines, "next_record", clamped(next));
     if (coming != next) put_number(lines, "unfinished_record", clamped(coming));
     write_rows(&job, "entries", by_entry, write_entry);

@@ -25,6 +25,7 @@ static void begin_poll(uintptr_t stack) {
     if (loop.woke_ns)
         frames_add_phase(scopes_entry_once(&work, ENTRY_PHASE, "work", CLASS_NONE), loop.woke_ns);
     frames_end();
+    frames_begin_idling();
     boundary_met(BOUNDARY_POLL);
     loop.stack = stack;
     loop.deeper_ns = loop.woke_ns = 0;
@@ -39,6 +40,6 @@ void poll_watch(const struct watched_call *call) {
     } else if (call->what == WATCHED_POLL_END && call->stack == loop.stack) {
         scopes_leave(loop.waiting, NULL);
         loop.waiting = 0;
-        loop.woke_ns = scopes_now();
+        loop.woke_ns = frames_end_idling();
     }
 }

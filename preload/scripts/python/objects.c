@@ -36,12 +36,13 @@ static bool wanted;
 /* It must be no tail call of anything, which would give up the frame. */
 ALWAYS_INLINE void count_object(struct worker *worker, const struct wrapper_frame *frame,
                                 void *block, size_t size) {
-    if (UNLIKELY(!worker || !block || worker->detours)) {
+    if (UNLIKELY(!worker || !block || worker->detours & ~(unsigned)DETOUR_TALLY)) {
         count_and_leave(worker, frame, block, size);
         return;
     }
-    heap_count_allocation(&profiler.heap, &worker->account,
-                          scripts_object_cell(worker, frame, size), (uintptr_t)block, size);
+    uint32_t cell = scripts_object_cell(worker, frame, size);
+    if (worker->detours) tally_add(worker->tally, cell, size, 1);
+    heap_count_allocation(&profiler.heap, &worker->account, cell, (uintptr_t)block, size);
     worker_leave(worker);
 }
 

@@ -172,7 +172,7 @@ size_t heaptag_request_perf_json(char *buffer, size_t size) {
         stopwatch_request_so_far(&own->stopwatch, timed_thread_now(own));
     if (record) {
         put_begin_object(&lines, NULL);
-        records_write_keys(&lines, &profiler.heap.ledger.view, record);
+        records_write_keys(&lines, &profiler.heap.ledger.view, record, NULL);
         put_end_object(&lines);
     }
     timed_thread_give_back(own);

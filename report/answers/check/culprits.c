@@ -3,7 +3,7 @@
 
 #include "report/answers/check/check.h"
 #include "report/answers/pool_limits.h"
-#include "report/model/records.h"
+#include "report/query/record_names.h"
 
 enum { CULPRITS_NAMED = 3 };
 
@@ -50,19 +50,27 @@ static void add_sites(struct finding *finding, struct profile *profile, struct p
     moment_free(&later);
 }
 
-/* The record at the p99, or the nearest to it that the slowest process kept. The very slowest is
- * often the first, which holds the program's start. */
+/* The record at the p99, or the nearest to it that the slowest process kept. */
 static void add_slow_record(struct finding *finding, struct profile *profile, const char *where) {
     const struct record_summary *summary = finding->figure.records;
     struct records worst = records_worst(&profile->trace, summary->kind);
     size_t slow = 1;
     while (slow < worst.count && slow <= (size_t)summary->whole.count / 100 &&
-           1000.0L * worst.rows[slow].wall_us > finding->allowed)
+           1000.0L * worst.rows[slow].length_us > finding->allowed)
         slow++;
     records_keep(&worst, slow);
+    worst = records_named(profile, worst);
     const struct record *record = worst.count ? &worst.rows[worst.count - 1] : &(struct record){0};
+    const struct cause *cause = &record->cause;
+    if (cause->wall_us)
+        add(finding, (struct culprit){*cause->name ? cause->name : cause->kind,
+                                      name_printf("the cause of %s %lld%s: %s%s%s", summary->kind,
+                                                  (long long)record->number, where, cause->kind,
+                                                  cause->site ? " in " : "", cause->site ?: ""),
+                                      1000 * cause->wall_us, UNIT_NS, false});
     array_each (part, &record->parts) {
-        if (part->list == PART_MODULE_LOAD) continue;
+        if (part->list == PART_MODULE_LOAD || (part->name == cause->name && *part->class_name))
+            continue;
         const char *note =
             name_printf("%s in %s %lld%s", part->list == PART_SPAN ? part->kind : "hostcall",
                         summary->kind, (long long)record->number, where);

@@ -1,5 +1,6 @@
 /* What frames, requests and entry points say of a budget. */
 #include "report/answers/check/figure.h"
+#include "report/answers/time.h"
 
 enum { NAMES_OFFERED = 12 };
 
@@ -19,6 +20,8 @@ static struct figure record_figure(const struct timing *timing, const struct bud
                   (gauge == GAUGE_P99 && timing->frames.whole.count);
     const struct record_summary *records = frames ? &timing->frames : &timing->requests;
     const char *kind = records->kind;
+    if (records->whole.count <= 0 && records->warmup.count)
+        return figure_absent("every %s of the trace is warm-up", kind);
     if (records->whole.count <= 0) return figure_absent("the trace has no %ss", kind);
 
     const struct spread *spread = budget->name ? NULL : &records->whole;
@@ -31,9 +34,11 @@ static struct figure record_figure(const struct timing *timing, const struct bud
         return figure_absent("no %s of the trace has a phase `%s`%s", kind, budget->name, list);
     bool counting = budget->amount.unit == UNIT_COUNT;
     long double p99 = spread->p99_us == COST_UNKNOWN ? COST_UNKNOWN : 1000.0L * spread->p99_us;
-    return (struct figure){.value = counting ? (long double)records->allocs / spread->count : p99,
+    struct period steady = steady_totals(records);
+    int64_t count = budget->name ? spread->count : steady.count;
+    return (struct figure){.value = counting ? (long double)steady.allocs / count : p99,
                            .unit = counting ? UNIT_COUNT : UNIT_NS,
-                           .context = name_printf(" over %s", format_counted(spread->count, kind)),
+                           .context = name_printf(" over %s", format_counted(count, kind)),
                            .records = records};
 }
 
