@@ -22,6 +22,7 @@ void leaks_open(void) {
         anchor.heap = (uintptr_t)&profiler.heap;
         anchor.copier = (uintptr_t)cpu_copy_process;
         anchor.allocator_code = (uintptr_t)next.malloc;
+        anchor.program_data = (uintptr_t)dynamic_executable()->l_ld;
         anchor.is_glibc = next.is_glibc;
         anchor.gate_offset = (int64_t)((uintptr_t)&self.gate - cpu_thread_pointer());
         anchor.stacks[0] = cold_extent(&cold_stack);

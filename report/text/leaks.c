@@ -1,5 +1,7 @@
 #include "report/text/leaks.h"
 
+#include <string.h>
+
 #include "report/text/text.h"
 
 enum {
@@ -21,8 +23,10 @@ static const char *site_text(const struct output *output, const struct place *si
 }
 
 static const char *holder_text(const struct output *output, const struct keeper *holder) {
-    const char *name = name_within(output, holder->field ?: holder->name, 2 * (size_t)NAME_COLUMNS);
-    return holder->is_variable ? name_printf("`%s`", name) : name;
+    const char *name = holder->field ?: holder->name, *mark = holder->shared ? SHARED_MARK : "";
+    name = name_within(output, name_printf("%.*s", (int)(strlen(name) - strlen(mark)), name),
+                       3 * (size_t)NAME_COLUMNS / 2);
+    return name_printf(holder->is_variable ? "`%s`%s" : "%s%s", name, mark);
 }
 
 /* A long path keeps its two ends. Steps in one function are one, unless they are a script's lines.
@@ -250,13 +254,16 @@ void print_leak_lead(const struct output *output, const struct summary *summary)
     array_each (member, &subject->members)
         running |= member->selected && member->fate == FATE_RUNNING;
     struct leaks leaks = {0};
-    if (!running && leaks_stored(&leaks, subject)) {
+    bool at_exit = !running && leaks_stored(&leaks, subject);
+    array_each (scanned, &leaks.scanned) at_exit &= !scanned->pause_us;
+    if (at_exit) {
         print_lost_line(output, &leaks);
         print_held_line(output, &leaks);
     } else if (grows_steadily(&summary->memory.growth)) {
         print_styled(output, STYLE_DIM, "to tell whether it is lost, and who holds it: %s",
-                     running ? "`heaptag leaks`"
-                             : "run with --leaks 1, or `heaptag leaks` while it runs");
+                     running || leaks.scanned.count
+                         ? "`heaptag leaks`"
+                         : "run with --leaks 1, or `heaptag leaks` while it runs");
         fputc('\n', output->stream);
     }
     leaks_free(&leaks);

@@ -13,9 +13,10 @@
 
 #define LIST_BYTES_MAX (UINT64_C(1) << 34)
 
+bool list_grow(struct region *memory, size_t bytes);
+
 ALWAYS_INLINE bool list_has_room(struct region *memory, size_t bytes) {
-    if (UNLIKELY(!memory->capacity)) memory->capacity = LIST_BYTES_MAX;
-    return region_reach(memory, bytes ?: 1);
+    return LIKELY(bytes < LOAD_RELAXED(memory->ready)) || list_grow(memory, bytes + 1);
 }
 
 /* Sets its length. Rows that it never had are zero. False, with no change, when memory is short. */

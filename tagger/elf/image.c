@@ -143,7 +143,8 @@ void image_each_symbol(const struct image *image, symbol_visitor *visit, void *c
 }
 
 static bool names_variable(const Elf64_Sym *symbol) {
-    return ELF64_ST_TYPE(symbol->st_info) == STT_OBJECT && symbol->st_shndx && symbol->st_size;
+    unsigned type = ELF64_ST_TYPE(symbol->st_info);
+    return (type == STT_OBJECT || type == STT_TLS) && symbol->st_shndx && symbol->st_size;
 }
 
 void image_each_variable(const struct image *image, symbol_visitor *visit, void *context) {

@@ -48,7 +48,7 @@ typedef void symbol_visitor(void *context, const char *name, const Elf64_Sym *sy
  * assembly leaves with no type. */
 void image_each_symbol(const struct image *image, symbol_visitor *visit, void *context);
 
-/* The same for its variables, but for the thread-local ones. */
+/* The same for its variables. */
 void image_each_variable(const struct image *image, symbol_visitor *visit, void *context);
 
 /* Whether a symbol names the code at an address, in the function that .eh_frame starts at

@@ -16,6 +16,7 @@ struct scan_anchor {
     uint64_t heap;             /* the address of the struct heap */
     uint64_t copier;           /* of the routine that makes a frozen copy of the process */
     uint64_t allocator_code;   /* of the allocator's malloc */
+    uint64_t program_data;     /* of something in the executable */
     int64_t gate_offset;       /* of a thread's gate, from its thread pointer */
     uint64_t static_tls_bytes; /* with the thread's descriptor; 0 if unknown */
     uint32_t is_glibc, counts_python_objects;

@@ -1,6 +1,8 @@
 /* Dominators by the Semi-NCA algorithm of Georgiadis and Tarjan. */
 #include "tagger/graph/graph.h"
 
+enum { LOOKAHEAD = 4 };
+
 void graph_close(struct graph *graph) {
     list_close(&graph->first);
     list_close(&graph->targets);
@@ -24,6 +26,12 @@ static bool search(struct dominance *dominance, const struct graph *graph, uint3
             cursors->count--;
             at = dominance->dominator.rows[at];
             continue;
+        }
+        /* In a large array of pointers, this hides the wait for each. */
+        if (*cursor + LOOKAHEAD < graph->targets.count) {
+            uint32_t ahead = graph->targets.rows[*cursor + LOOKAHEAD];
+            __builtin_prefetch(&dominance->rank.rows[ahead]);
+            __builtin_prefetch(&first[ahead]);
         }
         uint32_t target = graph->targets.rows[(*cursor)++];
         if (dominance->rank.rows[target]) continue;

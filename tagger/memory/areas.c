@@ -19,7 +19,8 @@ static struct area parse_area(const char *at) {
     area.end = proc_take_number(&at, 16);
     area.closed = strncmp(at, "---", 3) == 0;
     area.writable = strncmp(at, "rw", 2) == 0;
-    area.shared = strnlen(at, strlen("rwxp")) == strlen("rwxp") && at[3] == 's';
+    area.executable = memchr(at, 'x', strnlen(at, strlen("rwxp"))) != NULL;
+    area.shared = memchr(at, 's', strnlen(at, strlen("rwxp"))) != NULL;
     at += strnlen(at, strlen("rwxp "));
     area.offset = proc_take_number(&at, 16);
     for (int skipped = 0; skipped < 2; skipped++) proc_take_number(&at, 16);

@@ -6,7 +6,7 @@
 
 struct area {
     uint64_t start, end, offset;
-    bool writable, closed, shared;
+    bool writable, executable, closed, shared;
     uint64_t inode;   /* 0 if it is anonymous */
     const char *name; /* good only during the visit */
 };

@@ -48,6 +48,12 @@ static void add_module(struct scanning *scanning, const struct picture_area *are
                                (uint32_t)scanning->modules.count});
     }
     scan_push(scanning, &scanning->modules, module);
+    if (scanning->picture->anchor.program_data - module.start >= highest - lowest) return;
+    for (const Elf64_Phdr *segment = segments; segment < segments + count; segment++)
+        if (segment->p_type == PT_TLS && segment->p_align)
+            module.tls_bytes = segment->p_memsz + -segment->p_memsz % segment->p_align;
+    if (module.tls_bytes && list_push(&scanning->modules, module))
+        scanning->thread_data = &scanning->modules.rows[scanning->modules.count - 1];
 }
 
 /* The loader maps a module's first page privately, and more of the same file straight after it. */
@@ -62,7 +68,7 @@ void modules_find(struct scanning *scanning) {
         _Alignas(Elf64_Ehdr) char bytes[2 * HEADER_BYTES];
         const Elf64_Ehdr *header = (const Elf64_Ehdr *)bytes;
         if (may_start_module(picture, area) &&
-            picture_read_live(picture, area->start, bytes, sizeof bytes) &&
+            picture_read_plainly(picture, area->start, bytes, sizeof bytes) &&
             memcmp(bytes, ELFMAG, SELFMAG) == 0 && header->e_phoff < sizeof bytes &&
             header->e_phoff % _Alignof(Elf64_Phdr) == 0 &&
             header->e_phnum * sizeof(Elf64_Phdr) <= sizeof bytes - header->e_phoff)
@@ -82,7 +88,7 @@ static bool open_image(const struct picture *picture, struct scan_module *module
     struct mapped_file file;
     if (os_map_file(whole, &file) < 0) return false;
     if (file.size >= sizeof loaded &&
-        picture_read_live(picture, module->start, loaded, sizeof loaded) &&
+        picture_read_plainly(picture, module->start, loaded, sizeof loaded) &&
         memcmp(loaded, file.bytes, sizeof loaded) == 0 && image_open(&module->image, file))
         return true;
     os_unmap_file(file);
@@ -90,29 +96,36 @@ static bool open_image(const struct picture *picture, struct scan_module *module
     return false;
 }
 
+struct symbol_reading {
+    struct scanning *scanning;
+    bool of_threads;
+};
+
 static void add_variable(void *context, const char *name, const Elf64_Sym *symbol) {
-    struct scanning *scanning = context;
-    scan_push(scanning, &scanning->variables,
-              (struct variable){symbol->st_value, symbol->st_size, name});
+    const struct symbol_reading *reading = context;
+    if ((ELF64_ST_TYPE(symbol->st_info) == STT_TLS) == reading->of_threads)
+        scan_push(reading->scanning, &reading->scanning->variables,
+                  (struct variable){symbol->st_value, symbol->st_size, name, 0});
 }
 
 /* Of aliases, the last is taken: that with the fewest underscores before it. */
 #define VARIABLE_ORDER(variable) ((variable).start << 2 | (3 - (strspn((variable).name, "_") & 3)))
 
-const struct variable *module_variable_at(struct scanning *scanning, struct scan_module *module,
-                                          uint64_t address) {
+struct variable *module_variable_at(struct scanning *scanning, struct scan_module *module,
+                                    uint64_t address) {
     if (!module->opened) {
         module->opened = true;
         module->first_variable = scanning->variables.count;
         if (open_image(scanning->picture, module, "/root", module->path) ||
             open_image(scanning->picture, module, "/exe", ""))
-            image_each_variable(&module->image, add_variable, scanning);
+            image_each_variable(&module->image, add_variable,
+                                &(struct symbol_reading){scanning, module->tls_bytes != 0});
         module->variable_count = scanning->variables.count - module->first_variable;
         SORT_BY((scanning->variables.rows + module->first_variable), module->variable_count,
                 VARIABLE_ORDER)
     }
     if (!module->variable_count) return NULL;
-    const struct variable *variables = scanning->variables.rows + module->first_variable;
+    struct variable *variables = scanning->variables.rows + module->first_variable;
     size_t count = rows_starting_by(variables, module->variable_count, address);
     return count && address - variables[count - 1].start < variables[count - 1].size
                ? &variables[count - 1]

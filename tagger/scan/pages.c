@@ -23,8 +23,9 @@ static bool read_memory(int memory, uint64_t address, void *into, size_t size) {
     return true;
 }
 
-bool picture_read_live(const struct picture *picture, uint64_t address, void *into, size_t size) {
-    return read_memory(picture->live.memory, address, into, size);
+bool picture_read_plainly(const struct picture *picture, uint64_t address, void *into,
+                          size_t size) {
+    return read_memory(picture->frozen.memory, address, into, size);
 }
 
 /* Without the page map, a private page that is not in memory may be in swap. */

@@ -65,8 +65,8 @@ const char *picture_open(struct picture *picture, int tid, const struct ledger_v
         return "its memory may not be read; run heaptag as its user, or as root";
     picture->anchor_address = view->header->scan_anchor;
     if (!picture->anchor_address ||
-        !picture_read_live(picture, picture->anchor_address, &picture->anchor,
-                           sizeof picture->anchor) ||
+        !picture_read_plainly(picture, picture->anchor_address, &picture->anchor,
+                              sizeof picture->anchor) ||
         picture->anchor.layout != SCAN_LAYOUT)
         return "it runs another version of heaptag's library than this command's";
     struct descriptor_search search = {picture, picture_open_file(picture->folder, "/fd", -1, "")};
@@ -94,7 +94,7 @@ static void add_area(void *context, struct area area) {
         list_resize(&picture->texts, at + size) &&
         list_push(&picture->areas,
                   (struct picture_area){area.start, area.end, area.offset, area.inode, (uint32_t)at,
-                                        area.shared, area.closed, area.writable,
+                                        area.shared, area.closed, area.writable, area.executable,
                                         may_hold_pointers(&area) ? AREA_FROZEN : AREA_UNREAD});
     if (added) memcpy(picture->texts.rows + at, area.name, size);
     picture->short_of_memory |= !added;
@@ -125,8 +125,8 @@ const char *picture_take(struct picture *picture, const struct ledger_view *view
     enum listing listing = areas_each(maps, UINT_MAX, add_area, picture);
     OS_CALL(SYS_close, maps);
     /* The memory's file is of no use once the process has called exec. */
-    if (listing != LISTING_WHOLE || !picture_read_live(picture, picture->anchor_address,
-                                                       &picture->anchor, sizeof picture->anchor))
+    if (listing != LISTING_WHOLE || !picture_read_plainly(picture, picture->anchor_address,
+                                                          &picture->anchor, sizeof picture->anchor))
         return "its mappings can't be read from /proc";
     for (uint32_t i = view_count(view, SECTION_RANGES); i-- > 0;)
         picture->short_of_memory |= !list_push(&picture->ranges, view->ranges[i]);

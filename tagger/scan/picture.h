@@ -24,7 +24,7 @@ enum area_source {
 struct picture_area {
     uint64_t start, end, offset, inode;
     uint32_t name; /* among the picture's texts */
-    bool shared, closed, writable;
+    bool shared, closed, writable, executable;
     enum area_source source;
 };
 
@@ -114,5 +114,5 @@ struct page picture_page(struct picture *picture, uint64_t address);
 void picture_read(struct picture *picture, uint64_t address, void *into, size_t size);
 uint64_t picture_word(struct picture *picture, uint64_t address);
 
-/* For what doesn't change, such as a module's headers. */
-bool picture_read_live(const struct picture *picture, uint64_t address, void *into, size_t size);
+/* For what doesn't change, such as a module's headers, whether or not its page is in use. */
+bool picture_read_plainly(const struct picture *picture, uint64_t address, void *into, size_t size);

@@ -22,23 +22,35 @@ void roots_offer_range(struct scanning *scanning, uint32_t root, uint64_t start,
     each_word (word, address, scanning->picture, start, end) roots_offer(scanning, root, word);
 }
 
-/* Words come in order of address, so a variable's are together. What no symbol covers counts as one
- * variable of its module. */
-struct data_reading {
-    const struct variable *variable;
-    uint32_t root, nameless_root;
-};
-
-static uint32_t root_of_variable(struct scanning *scanning, struct data_reading *reading,
-                                 uint32_t module, const struct variable *variable) {
-    uint32_t *root = variable ? &reading->root : &reading->nameless_root;
-    if (!*root || (variable && variable != reading->variable))
+/* What no symbol covers counts as one variable of its module, whose root is `nameless`. */
+static uint32_t root_of_variable(struct scanning *scanning, const struct scan_module *module,
+                                 struct variable *variable, uint32_t *nameless) {
+    uint32_t *root = variable ? &variable->root : nameless;
+    if (!*root)
         *root = roots_add(
             scanning,
-            (struct root){ROOT_VARIABLE, module,
+            (struct root){ROOT_VARIABLE, (uint32_t)(module - scanning->modules.rows),
                           variable ? (uint64_t)(variable - scanning->variables.rows) + 1 : 0});
-    if (variable) reading->variable = variable;
     return *root;
+}
+
+/* The executable's thread-local variables lie just below the thread pointer. All threads' copies of
+ * one are one root. */
+static void read_thread_data(struct scanning *scanning, uint32_t root, uint64_t start,
+                             uint64_t end) {
+    struct scan_module *module = scanning->thread_data;
+    const struct picture_thread *thread =
+        &scanning->picture->threads.rows[scanning->roots.rows[root].owner];
+    each_word (word, address, scanning->picture, start, end) {
+        uint32_t block = blocks_pointed_at(&scanning->blocks, word);
+        if (block == NO_BLOCK || scanning->failed) continue;
+        uint64_t below = thread->state.thread_pointer - address;
+        struct variable *variable =
+            module && below - 1 < module->tls_bytes
+                ? module_variable_at(scanning, module, module->tls_bytes - below)
+                : NULL;
+        add_edge(scanning, root_of_variable(scanning, module, variable, &root), block);
+    }
 }
 
 /* libc lists the streams that are open, but it is for the program to close them. */
@@ -49,23 +61,33 @@ static bool lists_streams(const struct variable *variable) {
 static void read_data(struct scanning *scanning, const struct zone *zone, uint64_t start,
                       uint64_t end) {
     struct scan_module *module = &scanning->modules.rows[zone->owner];
-    struct data_reading reading = {0};
+    uint32_t nameless = 0;
     each_word (word, address, scanning->picture, start, end) {
         uint32_t block = blocks_pointed_at(&scanning->blocks, word);
         if (block == NO_BLOCK || scanning->failed) continue;
         uint64_t in_file = address - module->bias;
-        const struct variable *variable = module_variable_at(scanning, module, in_file);
+        struct variable *variable = module_variable_at(scanning, module, in_file);
         if (zone->use == ZONE_LIBC && lists_streams(variable)) {
             add_edge(scanning, ROOT_STREAMS, block);
         } else if (zone->use == ZONE_LIBC) {
             if (!points_at_next_chunk(scanning, word, block))
                 add_edge(scanning, ROOT_RUNTIME, block);
         } else {
-            uint32_t whole = root_of_variable(scanning, &reading, zone->owner, variable);
+            uint32_t whole = root_of_variable(scanning, module, variable, &nameless);
             uint32_t part = roots_add(scanning, (struct root){ROOT_WORD, whole, in_file});
             add_edge(scanning, whole, scanning->block_count + part);
             add_edge(scanning, part, block);
         }
+    }
+}
+
+/* A JIT puts pointers in its instructions, at any alignment. */
+static void read_code(struct scanning *scanning, uint32_t root, uint64_t start, uint64_t end) {
+    uint64_t before = 0;
+    each_word (word, address, scanning->picture, start, end) {
+        for (unsigned bits = 8; bits < 64 && (before || word); bits += 8)
+            roots_offer(scanning, root, before >> bits | word << (64 - bits));
+        roots_offer(scanning, root, before = word);
     }
 }
 
@@ -77,6 +99,8 @@ static bool is_in_flight(const struct scanning *scanning, uint64_t start, uint64
 static void read_gap(struct scanning *scanning, const struct zone *zone, uint64_t start,
                      uint64_t end, size_t next) {
     if (zone->use == ZONE_ROOT) return roots_offer_range(scanning, zone->owner, start, end);
+    if (zone->use == ZONE_CODE) return read_code(scanning, zone->owner, start, end);
+    if (zone->use == ZONE_THREAD) return read_thread_data(scanning, zone->owner, start, end);
     if (zone->use == ZONE_DATA || zone->use == ZONE_LIBC)
         return read_data(scanning, zone, start, end);
     if (scanning->unmapped) return roots_offer_range(scanning, ROOT_UNCOUNTED, start, end);
@@ -156,6 +180,9 @@ void roots_find(struct scanning *scanning) {
             zone = zone_from(scanning, zone.end, area->end);
             bool own = zone.use == ZONE_ROOT && zone.owner == ROOT_ANONYMOUS &&
                        area_is_own(&(struct area){.start = area->start});
+            if (zone.use == ZONE_ROOT && area->executable &&
+                scanning->roots.rows[zone.owner].kind != ROOT_STACK)
+                zone.use = ZONE_CODE;
             if (zone.use != ZONE_DEAD && !own) read_zone(scanning, &zone);
         }
     }

@@ -10,6 +10,7 @@
 struct scan_module {
     const char *path;
     uint64_t start, bias;
+    uint64_t tls_bytes; /* if not 0, this stands for the thread-local variables of the executable */
     bool opened;
     struct image image; /* empty if its file is gone or changed */
     size_t first_variable, variable_count;
@@ -18,6 +19,7 @@ struct scan_module {
 struct variable {
     uint64_t start, size; /* as in the module's file */
     const char *name;
+    uint32_t root; /* once it is seen to hold a block */
 };
 
 /* Root r is the graph's vertex r + the number of blocks. */
@@ -34,6 +36,8 @@ struct root_edge {
 
 enum zone_use {
     ZONE_ROOT,      /* of the root `owner` */
+    ZONE_CODE,      /* the same, for code that the process wrote */
+    ZONE_THREAD,    /* the same, for a thread's static storage and descriptor */
     ZONE_DATA,      /* of the module `owner` */
     ZONE_LIBC,      /* the same, for the runtime's */
     ZONE_DEAD,      /* heaptag's own, or stack that is no longer in use */
@@ -79,6 +83,7 @@ struct scanning {
     bool unmapped; /* the block map lacks some live blocks, so no memory is known to be free */
 
     LIST(struct scan_module) modules;
+    struct scan_module *thread_data; /* the one with `tls_bytes`, or NULL */
     LIST(struct variable) variables;
     LIST(struct zone) zones[LAYER_COUNT];
     LIST(struct { uint64_t start; }) in_flight; /* what threads inside the allocator point at */
@@ -121,8 +126,8 @@ void stacks_find(struct scanning *scanning);
 /* modules.c: the zones of their data. */
 void modules_find(struct scanning *scanning);
 /* The variable at an address of a module's file, or NULL. */
-const struct variable *module_variable_at(struct scanning *scanning, struct scan_module *module,
-                                          uint64_t address);
+struct variable *module_variable_at(struct scanning *scanning, struct scan_module *module,
+                                    uint64_t address);
 
 /* allocator.c: the zones of glibc's arenas. */
 void arenas_find(struct scanning *scanning);

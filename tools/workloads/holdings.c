@@ -28,7 +28,7 @@ int main(int argc, char **argv) {
     size_t entries = argc > 1 ? strtoul(argv[1], NULL, 10) / 2 : 1, buckets = entries / 2 + 1;
     table = calloc(buckets, sizeof(struct entry *));
     unsigned seed = 1;
-    for (size_t i = 0; i < entries; i++) {
+    for (size_t i = 0; i < entries; i++) { /* NOLINT(clang-analyzer-unix.Malloc): on purpose */
         struct entry *entry = calloc(1, sizeof *entry),
                      **bucket = &table[(size_t)rand_r(&seed) % buckets];
         *entry = (struct entry){*bucket, calloc(1, 120), ""};

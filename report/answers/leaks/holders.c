@@ -56,7 +56,7 @@ static const char *joined(const char *const names[2], const struct scan_branch *
     if (branch->root_count < 2) return names[0];
     bool swapped =
         (ORDER(!branch->roots[0].name, !branch->roots[1].name) ?: strcmp(names[0], names[1])) > 0;
-    return name_printf("%s, %s%s (shared)", names[swapped], names[!swapped],
+    return name_printf("%s, %s%s" SHARED_MARK, names[swapped], names[!swapped],
                        branch->more_roots ? " and others" : "");
 }
 

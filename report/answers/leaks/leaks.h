@@ -7,6 +7,9 @@
 #include "report/answers/subject.h"
 #include "report/model/scans.h"
 
+/* How a shared holder's name ends. */
+#define SHARED_MARK " (shared)"
+
 /* Of a site, or of all. */
 struct findings {
     struct portion of[FOUND_COUNT];

@@ -214,8 +214,8 @@ declare const d3: {
 
 interface Portion { bytes: number; blocks: number; change_bytes?: number }
 interface ScanSite extends Place, Portion { direct_bytes?: number; hanging_bytes?: number; suppressed_bytes?: number; pinning_bytes?: number }
-interface Step extends Place, Portion { keeps?: Step[] }
-interface Holder extends Portion { root: string; field?: string; path: Step[]; keeps: Step[] }
+interface KeptSite extends Place, Portion { keeps?: KeptSite[] }
+interface Holder extends Portion { root: string; field?: string; path: KeptSite[]; keeps: KeptSite[] }
 
 /** What `heaptag leaks --json` prints. */
 interface Leaks extends Record<"lost" | "held" | "runtime", Portion & { sites: ScanSite[] }> {

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tests/e2e/leaks/scans.h"
 #include "tests/e2e/service/pool.h"
 
 TestSuite(mcp, .timeout = 120);
@@ -157,8 +158,7 @@ Test(mcp, every_tool_answers_for_a_whole_pool) {
 }
 
 Test(mcp, leaks_scans_a_running_process_and_compares_with_the_scan_before) {
-    struct process shop = start_with(.argv = LIST(fixture("leaks/shop"), "wait"), .preload = true);
-    wait_for_output(shop, "round 1");
+    struct process shop = start_until(LIST(fixture("leaks/shop"), "wait"), NULL, "round 1");
     json_t *all = session(LIST(CALL("leaks", "\"stored\":true"), CALL("leaks", "\"top\":1"),
                                CALL("leaks", "\"pid\":%d", shop.pid)));
     assert_tool_failed(all, 0, "has not been scanned");

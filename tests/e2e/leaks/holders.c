@@ -135,3 +135,17 @@ Test(holders, a_trace_with_no_scan_or_a_damaged_one_is_refused_with_the_remedy) 
     cr_assert_eq(bytes_of(heaptag_json("leaks", "odd.jsonl"), "held"), 7);
     assert_succeeded(run_heaptag("leaks", "odd.jsonl"));
 }
+
+Test(holders, after_an_attach_what_only_older_blocks_hold_is_not_lost) {
+    struct process shop = start_with(.argv = LIST(fixture("leaks/shop"), "wait"));
+    wait_for_output(shop, "round 1");
+    needs_to_trace();
+    assert_succeeded(run_heaptag("attach", text("%d", shop.pid), "--out", "heaptag.out"));
+    kill(shop.pid, SIGUSR2);
+    wait_for_output(shop, "round 2");
+    json_t *scan = scan_now(shop);
+    stop(shop, SIGKILL);
+    assert_limit(scan, "scan_partial");
+    cr_assert_null(find_row(member(scan, "lost"), "sites", "add_cart(long)"));
+    assert_between(row(member(scan, "lost"), "sites", "parse_header()"), "blocks", 1, 50);
+}

@@ -46,7 +46,8 @@ Test(lost, each_kind_of_root_holds_as_under_valgrind) {
     assert_only_the_lost_are_lost(scan, 18);
     assert_limit(scan, "scan_conservative");
     assert_number(holder(scan, "thread parked's stack"), "bytes", 1011 + 1013);
-    assert_number(holder(scan, "thread parked's thread-local storage"), "bytes", 1012);
+    assert_number(holder(scan, "local"), "bytes", 1005 + 1012);
+    assert_number(holder(scan, "thread roots's thread-local storage"), "bytes", 1006);
     assert_number(holder(scan, "memory mapped by map_one"), "bytes", 1007 + 1008);
     cr_assert_str_eq(path_of(holder(scan, "global")), "held_by_global > held_by_block");
     assert_string(holder(scan, "registry+16"), "field", "registry.table");
@@ -58,7 +59,7 @@ Test(lost, a_running_process_gives_the_same_with_either_allocator) {
         struct process process =
             start_until(LIST(fixture("leaks/roots"), "unseen"), allocators[i], "ready");
         json_t *scan = scan_now(process);
-        assert_only_the_lost_are_lost(scan, 21);
+        assert_only_the_lost_are_lost(scan, 22);
         assert_parts_sum_to_the_heap(scan);
         assert_number(holder(scan, "epoll's event data"), "bytes", 1017);
         stop(process, SIGKILL);

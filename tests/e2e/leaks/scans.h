@@ -3,6 +3,7 @@
 
 #include <criterion/criterion.h>
 #include <signal.h>
+#include <unistd.h>
 
 #include "tests/support/needs.h"
 #include "tests/support/scenario.h"
@@ -16,8 +17,14 @@ static inline json_t *scan_at_exit(const char *const *argv, const char *setting)
     return heaptag_json("leaks", "heaptag.out");
 }
 
+static inline void needs_to_trace(void) {
+    const char *scope = run("cat", "/proc/sys/kernel/yama/ptrace_scope").out;
+    needs(!geteuid() || *scope < '1', "root, or kernel.yama.ptrace_scope 0");
+}
+
 static inline struct process start_until(const char *const *argv, const char *setting,
                                          const char *output) {
+    needs_to_trace();
     struct process process = start_with(.argv = argv, .preload = true, .settings = LIST(setting));
     wait_for_output(process, output);
     return process;

@@ -97,3 +97,14 @@ Test(unharmed, at_exit_a_program_that_cannot_be_scanned_ends_as_usual_and_says_w
     assert_contains(run_heaptag("leaks", "heaptag.out").err, "seccomp filter");
     assert_status(run_heaptag("check", "heaptag.out", "--lost", "0"), 2);
 }
+
+Test(unharmed, a_process_that_was_stopped_stays_so_until_it_is_continued) {
+    struct process process = start_watchful(LARGE, "stoppable");
+    const char *status = text("/proc/%d/status", process.pid);
+    kill(process.pid, SIGSTOP);
+    wait_until(contains(run("cat", status).out, "T (stopped)"));
+    assert_nothing_is_lost(process);
+    wait_until(contains(run("cat", status).out, "T (stopped)"));
+    kill(process.pid, SIGCONT);
+    assert_noticed_nothing(process);
+}

@@ -12,20 +12,20 @@ function keeperLine({ bytes, blocks, change_bytes: change }, whole, label) {
 }
 
 /** A branch's children are made when it is first opened. The largest holder is open along its path.
- * @param {Holder | Step} keeper @param {number} whole @param {number} openDepth @returns {HTMLElement} */
+ * @param {Holder | KeptSite} keeper @param {number} whole @param {number} openDepth @returns {HTMLElement} */
 function branch(keeper, whole, openDepth) {
     const label = "root" in keeper ? [named(keeper.root), keeper.field && [" ", named(keeper.field)]] : placeLabel(keeper);
     const line = keeperLine(keeper, whole, label);
     if (!keeper.keeps?.length) return element("div", { class: "leaf" }, line);
     const made = element("details", {}, element("summary", {}, line));
-    const grow = () => made.children.length > 1 || add(made, branches(keeper.keeps, whole, openDepth - 1));
+    const grow = () => made.children.length > 1 || add(made, branches(keeper.keeps ?? [], whole, openDepth - 1));
     made.addEventListener("toggle", grow);
     made.open = openDepth > 0;
     if (made.open) grow();
     return made;
 }
 
-/** @param {(Holder | Step)[]} keepers @param {number} whole @param {number} openDepth */
+/** @param {(Holder | KeptSite)[]} keepers @param {number} whole @param {number} openDepth */
 function branches(keepers, whole, openDepth) {
     const first = keepers.slice(0, FIRST_ROWS).map((keeper, index) => branch(keeper, whole, index ? 0 : openDepth));
     const rest = keepers.slice(FIRST_ROWS);
@@ -67,7 +67,7 @@ export function showLeaks(leaks) {
             ["Lost", formatBytes(lost.bytes), formatCounted(lost.blocks, "block")],
             ["Held", formatBytes(held.bytes), formatCounted(held.blocks, "block")],
             ["The runtime's own", formatBytes(runtime.bytes), formatCounted(runtime.blocks, "block")],
-            free !== null && ["Free but resident", formatBytes(free), `a trim would give back ${formatBytes(leaks.trimmable_bytes)}`]]),
+            free !== null && ["Free but resident", formatBytes(free), `a trim would give back ${formatBytes(leaks.trimmable_bytes ?? 0)}`]]),
         siteListing("Lost", lost.sites, "Lost", [
             { title: "In heads", value: (site) => site.direct_bytes, format: formatBytes, help: "Lost blocks that hang on no other" },
             { title: "Hanging on them", value: (site) => site.hanging_bytes, format: formatBytes },
