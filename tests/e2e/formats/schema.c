@@ -43,6 +43,8 @@ static json_t *real_lines(void) {
         "run", "--out", "out", "--stream", "1", "--cost", "cpu", "--interval", "1ms", "--",
         needs_program("sqlite3"),
         ":memory:", "SELECT length(group_concat(value)) FROM generate_series(1, 200000)"));
+    assert_succeeded(
+        run_heaptag("run", "--out", "out", "--leaks", "1", "--", fixture("leaks/shop")));
     /* A request that loads a module and calls a database. */
     assert_succeeded(
         run_heaptag("run", "--out", "out", "--stacks", "caller", "--rule", "request Py_RunMain",
