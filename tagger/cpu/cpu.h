@@ -18,19 +18,6 @@
  * springs no trap of the program's and sets no flag. */
 void cpu_call_on_stack(void *argument, void (*function)(void *), void *stack_end);
 
-/* What a scan for leaks needs of a thread. */
-struct thread_state {
-    uint64_t stack, thread_pointer;
-    size_t red_zone; /* bytes below `stack` that may be in use */
-    size_t word_count;
-    uint64_t words[THREAD_WORDS_MAX]; /* its registers */
-};
-
-/* These two are for a thread that the caller traces and has stopped. The second makes a system call
- * that the stop broke off start again, unless a signal handler runs first. */
-bool cpu_read_thread(int tid, struct thread_state *state);
-void cpu_resume_wait(int tid);
-
 /* Elsewhere the kernel chooses the size of a page, so this is no constant expression. An array or
  * an alignment uses PAGE_BYTES_MAX. */
 #define PAGE_BYTES cpu_page_bytes()

@@ -147,14 +147,19 @@ amount block_amount(const struct blocks *blocks, size_t block) {
     return amount_of((struct block){.size = facts.size}, facts.cell ? weight : 0);
 }
 
-uint32_t blocks_find(const struct blocks *blocks, uint64_t address) {
+const uint32_t *blocks_stretch_of(const struct blocks *blocks, uint64_t word) {
+    uint64_t address = address_in(word);
     size_t count = rows_starting_by(blocks->clusters.rows, blocks->clusters.count, address);
     const struct cluster *cluster = count ? &blocks->clusters.rows[count - 1] : NULL;
-    if (!cluster || address >= cluster->end) return NO_BLOCK;
-    const uint32_t *table =
-        blocks->tables.rows + cluster->table + ((address - cluster->start) >> cluster->shift);
-    size_t block = table[0] + rows_starting_by(blocks->places.rows + table[0] + 1,
-                                               table[1] - table[0], address);
+    if (!cluster || address >= cluster->end) return NULL;
+    return blocks->tables.rows + cluster->table + ((address - cluster->start) >> cluster->shift);
+}
+
+uint32_t blocks_find(const struct blocks *blocks, const uint32_t *stretch, uint64_t word) {
+    if (!stretch) return NO_BLOCK;
+    uint64_t address = address_in(word);
+    size_t block = stretch[0] + rows_starting_by(blocks->places.rows + stretch[0] + 1,
+                                                 stretch[1] - stretch[0], address);
     bool inside = address < block_end(blocks, block) || address == block_start(blocks, block);
     return inside ? (uint32_t)block : NO_BLOCK;
 }

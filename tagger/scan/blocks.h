@@ -45,13 +45,25 @@ static inline uint64_t block_end(const struct blocks *blocks, size_t block) {
 /* What it adds to the live heap. */
 amount block_amount(const struct blocks *blocks, size_t block);
 
-/* The block that has this address, or that is empty and starts there; or NO_BLOCK. */
-uint32_t blocks_find(const struct blocks *blocks, uint64_t address);
+/* A pointer may have a tag in its high bits. */
+ALWAYS_INLINE uint64_t address_in(uint64_t word) {
+    return word & ((UINT64_C(1) << ADDRESS_BITS) - 1);
+}
 
-/* The same for a word that may be a pointer, with or without a tag in its high bits. A tag is not
- * believed over the lowest 4 GB, where small numbers would match. */
+/* The three steps of blocks_pointed_at, for a caller that overlaps their waits for memory. A tag is
+ * not believed over the lowest 4 GB, where small numbers would match. A stretch is a place in a
+ * cluster's table, or NULL. */
+ALWAYS_INLINE bool blocks_may_have(const struct blocks *blocks, uint64_t word) {
+    uint64_t address = address_in(word);
+    return address >= blocks->lowest && address <= blocks->highest &&
+           (address == word || address >> 32);
+}
+const uint32_t *blocks_stretch_of(const struct blocks *blocks, uint64_t word);
+uint32_t blocks_find(const struct blocks *blocks, const uint32_t *stretch, uint64_t word);
+
+/* The block that a word points into, or that is empty and starts there; or NO_BLOCK. */
 ALWAYS_INLINE uint32_t blocks_pointed_at(const struct blocks *blocks, uint64_t word) {
-    uint64_t address = word & ((UINT64_C(1) << ADDRESS_BITS) - 1);
-    if (address < blocks->lowest || address > blocks->highest) return NO_BLOCK;
-    return address == word || address >> 32 ? blocks_find(blocks, address) : NO_BLOCK;
+    return blocks_may_have(blocks, word)
+               ? blocks_find(blocks, blocks_stretch_of(blocks, word), word)
+               : NO_BLOCK;
 }

@@ -2,7 +2,7 @@
 #include "tagger/scan/room.h"
 #include "tagger/scan/scanning.h"
 
-enum { PYTHON_HEAD_WORDS = 6, EDGES_BETWEEN_CHECKS = 1 << 22 };
+enum { PYTHON_HEAD_WORDS = 6, BATCH_WORDS = 64, EDGES_BETWEEN_CHECKS = 1 << 22 };
 
 /* CPython chains all its containers in a list, by two words before each object, which would make
  * every one of them hold all the rest. Those words come first in the block, or after two others,
@@ -35,20 +35,57 @@ static void add_edge(struct scanning *scanning, uint32_t target) {
             memory_room("/proc/self") < (targets->count + EDGES_BETWEEN_CHECKS) * sizeof target;
 }
 
-static void read_block(struct scanning *scanning, uint32_t block) {
+/* Words that may be pointers. They lead all over the heap, so they are looked up many at a time. */
+struct batch {
+    struct {
+        uint64_t word;
+        const uint32_t *stretch;
+        uint32_t block;
+    } rows[BATCH_WORDS];
+    size_t count;
+    uint32_t blocks_begun, last_target;
+};
+
+static void begin_blocks(struct scanning *scanning, struct batch *batch, uint32_t end) {
+    while (batch->blocks_begun < end) {
+        batch->last_target = batch->blocks_begun;
+        scanning->graph.first.rows[batch->blocks_begun++] = (uint32_t)scanning->graph.targets.count;
+    }
+}
+
+static void look_up(struct scanning *scanning, struct batch *batch) {
+    const struct blocks *blocks = &scanning->blocks;
+    for (size_t i = 0; i < batch->count; i++)
+        __builtin_prefetch(batch->rows[i].stretch = blocks_stretch_of(blocks, batch->rows[i].word));
+    for (size_t i = 0; i < batch->count; i++) {
+        if (!batch->rows[i].stretch) continue;
+        __builtin_prefetch(&blocks->places.rows[batch->rows[i].stretch[0] + 1]);
+        __builtin_prefetch(&blocks->facts.rows[batch->rows[i].stretch[0] + 1]);
+    }
+    for (size_t i = 0; i < batch->count; i++) {
+        uint32_t target = blocks_find(blocks, batch->rows[i].stretch, batch->rows[i].word);
+        begin_blocks(scanning, batch, batch->rows[i].block + 1);
+        if (target != NO_BLOCK && target != batch->rows[i].block && target != batch->last_target)
+            add_edge(scanning, batch->last_target = target);
+    }
+    batch->count = 0;
+}
+
+static void read_block(struct scanning *scanning, struct batch *batch, uint32_t block) {
     const struct blocks *blocks = &scanning->blocks;
     uint64_t start = block_start(blocks, block), end = block_end(blocks, block);
     uint64_t links = scanning->picture->anchor.counts_python_objects
                          ? collector_links(scanning, block)
                          : UINT64_MAX / 2;
-    uint32_t last = block;
     each_word (word, address, scanning->picture, start, end) {
-        uint32_t target = blocks_pointed_at(blocks, word);
-        if (target == NO_BLOCK || target == block || target == last) continue;
-        if (address - start - links < 2 * sizeof word)
+        if (!blocks_may_have(blocks, word)) continue;
+        if (address - start - links < 2 * sizeof word) {
             roots_offer(scanning, ROOT_COLLECTOR, word);
-        else
-            add_edge(scanning, last = target);
+            continue;
+        }
+        batch->rows[batch->count].word = word;
+        batch->rows[batch->count].block = block;
+        if (++batch->count == BATCH_WORDS) look_up(scanning, batch);
     }
 }
 
@@ -73,10 +110,12 @@ static void add_roots(struct scanning *scanning) {
 void edges_find(struct scanning *scanning) {
     struct graph *graph = &scanning->graph;
     scanning->failed |= !list_resize(&graph->first, scanning->block_count);
-    for (uint32_t block = 0; block < scanning->block_count && !scanning->failed; block++) {
-        graph->first.rows[block] = (uint32_t)graph->targets.count;
-        read_block(scanning, block);
-    }
+    if (scanning->failed) return;
+    struct batch batch = {0};
+    for (uint32_t block = 0; block < scanning->block_count && !scanning->failed; block++)
+        read_block(scanning, &batch, block);
+    look_up(scanning, &batch);
+    begin_blocks(scanning, &batch, scanning->block_count);
     blocks_forget_places(&scanning->blocks);
     add_roots(scanning);
     list_close(&scanning->root_edges);

@@ -54,11 +54,21 @@ static uint32_t node_of(const struct scanning *scanning, uint32_t block) {
     return cell && cell < scanning->findings.count ? scanning->view->cells[cell].node : 0;
 }
 
+/* In the order of ranks, blocks lie all over. */
+static void fetch_ahead(const struct holding *holding, uint32_t rank) {
+    enum { AHEAD = 16 };
+    if (rank + AHEAD >= holding->dominance->vertex.count || root_at(holding, rank + AHEAD)) return;
+    uint32_t block = holding->dominance->vertex.rows[rank + AHEAD];
+    __builtin_prefetch(&holding->scanning->blocks.facts.rows[block]);
+    __builtin_prefetch(&holding->scanning->of_runtime.rows[block]);
+}
+
 static void find_tops(struct holding *holding) {
     const struct dominance *dominance = holding->dominance;
     uint32_t *tops = holding->tops.rows;
     for (uint32_t rank = 1; rank < dominance->vertex.count; rank++) {
         uint32_t above = dominance->dominator.rows[rank], block = dominance->vertex.rows[rank];
+        fetch_ahead(holding, rank);
         tops[rank] = !above || root_at(holding, rank) ? rank : tops[above];
         uint32_t root = root_at(holding, tops[rank]);
         if (!root || tops[rank] == rank) continue;
@@ -200,6 +210,7 @@ static void grow_branches(struct holding *holding) {
     const struct dominance *dominance = holding->dominance;
     uint32_t *branches = holding->tops.rows;
     for (uint32_t rank = 1; rank < dominance->vertex.count && !scanning->failed; rank++) {
+        fetch_ahead(holding, rank);
         if (root_at(holding, rank)) continue;
         uint32_t above = dominance->dominator.rows[rank], block = dominance->vertex.rows[rank];
         uint32_t root = above ? root_at(holding, above) : 0;

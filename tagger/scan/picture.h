@@ -7,6 +7,7 @@
 #include "tagger/base/list.h"
 #include "tagger/format/scan.h"
 #include "tagger/ledger/view.h"
+#include "tagger/scan/cpu.h"
 
 /* Open files of /proc/PID. A process that may not open its own has -1, and reads itself directly.
  */

@@ -115,15 +115,8 @@ WHOLE_ACCESS void amount_add_shared(amount *to, amount change) {
     } while (!swapped);
 }
 
-/* glibc's descriptor of a thread lies at its thread pointer, with its static TLS below. It is at
- * least this large, and has the thread's id at this offset. */
-enum { THREAD_DESCRIPTOR_BYTES = 2304, THREAD_TID_OFFSET = 0x2d0 };
-
 ALWAYS_INLINE uintptr_t cpu_thread_pointer(void) {
     uintptr_t pointer;
     __asm__("mov %%fs:0, %0" : "=r"(pointer));
     return pointer;
 }
-
-/* The general registers, and the vector ones as far as AVX-512's. */
-enum { THREAD_WORDS_MAX = 15 + 2688 / 8 };

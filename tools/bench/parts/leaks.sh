@@ -24,4 +24,4 @@ done
 at_most ms 'The pause, for 10 million blocks' 100 't[1]' pause_10000000
 at_most s 'The answer' 10 't[1]' scan_10000000
 at_most B "The command's memory for each block" 64 'm[1] * 1048576 / 1e7' scan_10000000
-at_most times 'The time, over that for a tenth of the blocks' 15 't[2] / t[1]' scan_1000000 scan_10000000
+at_most times 'The time, over that for a tenth of the blocks' 12.5 't[2] / t[1]' scan_1000000 scan_10000000

@@ -1,15 +1,16 @@
-#include "tagger/cpu/cpu.h"
+#include "tagger/scan/x86_64/stopped.h"
+
+#include "tagger/base/os.h"
 
 #include <elf.h>
 #include <errno.h>
 #include <string.h>
 #include <sys/ptrace.h>
-#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/user.h>
 
 static long trace(long request, int tid, long address, void *data) {
-    return cpu_system_call(SYS_ptrace, request, tid, address, (long)data, 0, 0);
+    return OS_CALL(SYS_ptrace, request, tid, address, data);
 }
 
 /* No vector register outlasts a call, so those of a thread in a system call are only stale. */
