@@ -1,6 +1,6 @@
 /* A conservative scan for leaks: any aligned word that points into a block holds it. It reads a
  * picture, and writes one `scan` line of a trace. No malloc, and no lock that the process may
- * hold; its own memory comes to about 45 bytes a block and 8 a pointer. Needs 96 KiB of stack. */
+ * hold; its own memory comes to about 30 bytes a block and 8 a pointer. Needs 96 KiB of stack. */
 #pragma once
 
 #include "tagger/scan/picture.h"
