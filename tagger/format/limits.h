@@ -55,6 +55,9 @@ enum {
     LIMIT(BAD_SETTING, "bad_setting", "A setting was wrong, and was left out.") \
     LIMIT(BAD_RULE, "bad_rule", "A rule was wrong, and was left out.", \
           .lower_bound = OF_TAGS | OF_HOOKED) \
+    LIMIT(SIGNAL_SHARED, "signal_shared", \
+          "The program [uses the snapshot signal](leaving-it-on.md#a-program-that-uses-sigusr1), " \
+          "so not every one took a snapshot.") \
     LIMIT(RULE_UNMATCHED, "rule_unmatched", "A rule has matched nothing.") \
     LIMIT(RULE_NEEDS_STACKS, "rule_needs_stacks", \
           "This rule needs more than `HEAPTAG_STACKS=caller` records.", .unknown = OF_STACKS) \

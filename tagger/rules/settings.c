@@ -98,6 +98,7 @@ static bool parse_signal(struct settings *settings, const char *value) {
     int signal = none ? 0 : signal_named(value);
     if (!none && !can_borrow(signal)) return false;
     settings->signal = signal;
+    settings->signal_chosen = true;
     return true;
 }
 

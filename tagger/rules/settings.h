@@ -26,6 +26,7 @@ struct settings {
     const char *module_root; /* a folder, or NULL */
     const char *only;        /* a glob, or NULL */
     int signal;              /* 0 for none */
+    bool signal_chosen;      /* by the user, and not by default */
     int64_t interval_us;     /* between timeline points; 0 for none */
     enum stacks_mode stacks;
     uint32_t sample_bytes;

@@ -4,6 +4,7 @@
 #include "preload/loader/dynamic.h"
 #include "preload/state/profiler.h"
 #include "preload/time/timed_thread.h"
+#include "preload/wrap/process/ration.h"
 #include "tagger/base/os.h"
 
 #include <signal.h>
@@ -21,16 +22,25 @@ static bool is_function(uintptr_t handler) {
     return handler != (uintptr_t)SIG_DFL && handler != (uintptr_t)SIG_IGN;
 }
 
-static void snapshot_for_signal(bool idle) {
-    if (profiler_may_act() && profiler_ready()) timed_thread_take_snapshot("signal", NULL, idle);
+static void snapshot_for_signal(const siginfo_t *info, bool shared, bool idle) {
+    static _Atomic pid_t noted_in;
+    if (!profiler_may_act() || !profiler_ready()) return;
+    if (!shared || ration_allows(info))
+        timed_thread_take_snapshot("signal", NULL, idle);
+    else if (!lock_any_held() &&
+             atomic_exchange(&noted_in, (pid_t)fork_page.pid) != (pid_t)fork_page.pid)
+        profiler_limit(LIMIT_SIGNAL_SHARED, NULL,
+                       "the program has its own use for SIGUSR1, so not every signal took a "
+                       "snapshot; `heaptag snapshot` always does");
 }
 
 static void handle(int signal, siginfo_t *info, void *context) {
     /* An alternate stack may be too small for the allocator's code. A thread that waits for a lock
      * may hold some of the allocator's, as fork does while it gathers them all. */
     const ucontext_t *interrupted = context;
-    snapshot_for_signal(cpu_was_waiting(interrupted) && !cpu_was_locking(interrupted) &&
-                        !interrupted->uc_stack.ss_size);
+    snapshot_for_signal(info, chained != (uintptr_t)SIG_DFL,
+                        cpu_was_waiting(interrupted) && !cpu_was_locking(interrupted) &&
+                            !interrupted->uc_stack.ss_size);
 
     uintptr_t handler = chained;
     if (handler & CHAINED_ONCE) handler = atomic_exchange(&chained, (uintptr_t)SIG_DFL);
@@ -157,21 +167,21 @@ EXPORT int sigignore(int signal) {
 
 /* A program that waits for the signal gets it, after the snapshot. */
 
-static int received(int signal) {
-    if (signal > 0 && signal == borrowed) snapshot_for_signal(true);
+static int received(int signal, const siginfo_t *info) {
+    if (signal > 0 && signal == borrowed) snapshot_for_signal(info, true, true);
     return signal;
 }
 
 EXPORT int sigwait(const sigset_t *set, int *signal) {
     int error = NEXT(sigwait)(set, signal);
-    if (!error) received(*signal);
+    if (!error) received(*signal, NULL);
     return error;
 }
 
 EXPORT int sigwaitinfo(const sigset_t *set, siginfo_t *info) {
-    return received(NEXT(sigwaitinfo)(set, info));
+    return received(NEXT(sigwaitinfo)(set, info), info);
 }
 
 EXPORT int sigtimedwait(const sigset_t *set, siginfo_t *info, const struct timespec *timeout) {
-    return received(NEXT(sigtimedwait)(set, info, timeout));
+    return received(NEXT(sigtimedwait)(set, info, timeout), info);
 }

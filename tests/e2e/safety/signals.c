@@ -1,4 +1,6 @@
 /* Sharing the snapshot signal with the program. */
+#include <signal.h>
+
 #include "tests/support/harness.h"
 
 Test(signals, a_program_with_a_handler_gets_the_snapshot_and_then_its_signal) {
@@ -35,8 +37,9 @@ Test(signals, a_snapshot_alone_does_not_interrupt_a_read) {
 }
 
 Test(signals, a_storm_during_two_allocating_threads_gives_whole_consistent_lines) {
-    struct outcome outcome = run_with(.argv = LIST(fixture("hazards/signals"), "storm"),
-                                      .preload = true, .seconds = 180);
+    struct outcome outcome =
+        run_with(.argv = LIST(fixture("hazards/signals"), "storm"),
+                 .settings = LIST("HEAPTAG_SIGNAL=USR1"), .preload = true, .seconds = 180);
     assert_succeeded(outcome);
     json_t *trace = load_only_trace(), *snapshots = lines_of_kind(trace, "snapshot");
     cr_assert_eq(json_array_size(snapshots), 1 + 10000 + 1, "%zu snapshots",
@@ -47,6 +50,16 @@ Test(signals, a_storm_during_two_allocating_threads_gives_whole_consistent_lines
         assert_rows_sum_to_totals(snapshot);
     }
     assert_tag_holds(last_snapshot(trace), "churn", 0, 0);
+}
+
+Test(signals, a_program_that_signals_itself_gets_four_snapshots_and_an_outsider_gets_one_more) {
+    struct process program =
+        start_with(.argv = LIST(fixture("hazards/signals"), "woken_by_its_child"), .preload = true);
+    wait_for_output(program, "woken\n");
+    assert_succeeded(stop(program, SIGUSR1));
+    json_t *last = finished_snapshot(program.pid);
+    assert_number(last, "seq", 4 + 1 + 1);
+    assert_limit(last, "signal_shared");
 }
 
 Test(signals, a_signal_during_exit_adds_nothing_after_the_end) {
