@@ -7,6 +7,7 @@
 
 #include "report/model/appender.h"
 #include "report/model/ledger_file.h"
+#include "report/model/resume.h"
 #include "tagger/trace/recover.h"
 
 static struct recover_facts facts_of(const struct ledger_file *ledger) {
@@ -40,8 +41,11 @@ bool ledger_file_snapshot(const struct ledger_file *ledger, const char *label, i
                     appender.whole_size ? "its owner is not the ledger's" : "it has no header");
     }
     appender_end_line(&appender);
-    *seq = recover_snapshot(ledger->view, facts_of(ledger), label,
-                            (struct line_sink){appender_write, &appender});
+    struct writer writer;
+    writer_open(&writer, ledger->view, (struct line_sink){appender_write, &appender});
+    resume_writer(&writer, &appender);
+    *seq = recover_snapshot_with(&writer, facts_of(ledger), label);
+    writer_close(&writer);
     if (*seq < 0 && !appender.error) appender.error = ENOMEM;
     return appender_close(&appender, failure);
 }

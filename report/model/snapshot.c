@@ -114,6 +114,8 @@ bool snapshot_read(struct snapshot *snapshot, const json_t *line) {
     json_each (row, json_object_get(line, "sizes"))
         *array_add(&snapshot->sizes) =
             (struct size_class){figure_at(row, "up_to_bytes"), figure_at(row, "allocs")};
+    json_each (count, json_object_get(line, "defined"))
+        *array_add(&snapshot->defined) = json_integer_value(count);
     read_mapped(snapshot, json_object_get(line, "mapped"));
     read_limits(&snapshot->limits, json_object_get(line, "limits"));
     for (size_t i = 0; i < COUNT_OF(passed_on); i++)
@@ -131,6 +133,7 @@ bool snapshot_is_closing(const struct snapshot *snapshot) {
 }
 
 void snapshot_free(struct snapshot *snapshot) {
+    free(snapshot->defined.rows);
     free(snapshot->tags.rows);
     free(snapshot->threads.rows);
     free(snapshot->cells.rows);

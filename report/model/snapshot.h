@@ -70,7 +70,8 @@ struct size_class {
 
 struct snapshot {
     int64_t seq;
-    int64_t base; /* the snapshot whose cells it amends, or -1 */
+    int64_t base;           /* the snapshot whose cells it amends, or -1 */
+    ARRAY(int64_t) defined; /* for resume.h; empty in older traces */
     const char *reason;
     const char *label; /* or NULL */
     bool has_time, peak_is_now;

@@ -10,6 +10,11 @@ struct definitions {
     uint32_t written[SECTION_COUNT];
 };
 
+/* The sections that a snapshot's `defined` counts, in its order. */
+enum { DEFINED_COUNT = 6 };
+static const unsigned defined_sections[DEFINED_COUNT] = {
+    SECTION_TAGS, SECTION_MODULES, SECTION_TEXTS, SECTION_CALLS, SECTION_EXPORTS, SECTION_NODES};
+
 void definitions_write_header(struct lines *lines, const struct ledger_view *view);
 
 /* Writes what has been added to the ledger since the last call. */

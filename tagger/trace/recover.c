@@ -42,13 +42,18 @@ bool recover_rest(const struct ledger_view *view, bool with_header, struct recov
     return good;
 }
 
+int64_t recover_snapshot_with(struct writer *writer, struct recover_facts facts,
+                              const char *label) {
+    struct occasion occasion = occasion_for(writer->view, facts, "command");
+    occasion.label = label;
+    return writer_snapshot(writer, &occasion);
+}
+
 int64_t recover_snapshot(const struct ledger_view *view, struct recover_facts facts,
                          const char *label, struct line_sink sink) {
     struct writer writer;
     writer_open(&writer, view, sink);
-    struct occasion occasion = occasion_for(view, facts, "command");
-    occasion.label = label;
-    int64_t seq = writer_snapshot(&writer, &occasion);
+    int64_t seq = recover_snapshot_with(&writer, facts, label);
     writer_close(&writer);
     return seq;
 }

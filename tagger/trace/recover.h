@@ -25,3 +25,6 @@ bool recover_rest(const struct ledger_view *view, bool with_header, struct recov
  * number, or -1. */
 int64_t recover_snapshot(const struct ledger_view *view, struct recover_facts facts,
                          const char *label, struct line_sink sink);
+/* The same, by a writer that may know what the trace already holds. */
+struct writer;
+int64_t recover_snapshot_with(struct writer *writer, struct recover_facts facts, const char *label);

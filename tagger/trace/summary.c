@@ -191,6 +191,12 @@ void summary_write_snapshot(struct lines *lines, const struct ledger_view *view,
     put_number(lines, "peak_error_bytes", threads > 1 ? 2 * threads * BALANCE_BATCH : 0);
     put_boolean(lines, "peak_is_now", census->peak_is_now);
     write_known(lines, "base", (uint64_t)base);
+    if (occasion->defined) {
+        put_begin_array(lines, "defined");
+        for (size_t i = 0; i < DEFINED_COUNT; i++)
+            put_number(lines, NULL, occasion->defined->written[defined_sections[i]]);
+        put_end_array(lines);
+    }
     write_occasion(lines, occasion);
     memory_write_resident(lines, view, &occasion->resident,
                           occasion->by_reader && !occasion->rss_bytes);

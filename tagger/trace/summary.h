@@ -3,10 +3,12 @@
 #pragma once
 
 #include "tagger/trace/census.h"
+#include "tagger/trace/definitions.h"
 #include "tagger/trace/lines.h"
 
 /* What a snapshot says that the ledger doesn't hold. A zero is left out. */
 struct occasion {
+    const struct definitions *defined; /* what the trace holds by now; the writer sets it */
     const char *reason;
     const char *label;
     bool closing;     /* its diff is from snapshot 0 */

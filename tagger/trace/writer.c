@@ -30,13 +30,19 @@ bool writer_start(struct writer *writer, const struct occasion *occasion) {
     return lines_flush(&writer->lines);
 }
 
-static uint64_t fingerprint(uint16_t tag, const struct figures *figures) {
+static uint64_t fingerprint(uint16_t tag, uint16_t thread, const struct figures *figures) {
     const int64_t parts[] = {figures->allocated[BLOCKS], figures->live[BLOCKS],
                              figures->live[BYTES], figures->at_peak_bytes, figures->temporary};
-    uint64_t print = hash_word(tag);
+    uint64_t print = hash_word((uint64_t)thread << 16 | tag);
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
         print = hash_word(print ^ print >> 32 ^ (uint64_t)parts[i]);
     return print;
+}
+
+void writer_recall(struct writer *writer, uint32_t id, uint16_t tag, uint16_t thread,
+                   const struct figures *figures) {
+    if (id < CELLS_MAX && region_reach(&writer->fingerprints, ((size_t)id + 1) * sizeof(uint64_t)))
+        ((uint64_t *)writer->fingerprints.start)[id] = fingerprint(tag, thread, figures);
 }
 
 struct cell_rows {
@@ -50,14 +56,15 @@ static void write_cell(void *context, uint32_t id, uint16_t tag, const struct fi
     const struct ledger_view *view = rows->writer->view;
     timing_writer_hold(&rows->writer->timing, view->cells[id].scope, figures->live[BYTES]);
     uint64_t *written = (uint64_t *)rows->writer->fingerprints.start + id;
-    uint64_t print = fingerprint(tag, figures);
+    uint16_t thread = LOAD_RELAXED(view->cells[id].thread);
+    uint64_t print = fingerprint(tag, thread, figures);
     if (rows->writer->base && *written == print) return;
     *written = print;
     const struct cell_record *cell = &view->cells[id];
 #define IN_COLUMN(name, key, column, member, ...) [column] = figures->member,
     const int64_t columns[CELL_COLUMNS] = {id,
                                            cell->node,
-                                           LOAD_RELAXED(cell->thread),
+                                           thread,
                                            tag,
                                            cell->pushed_tag,
                                            view_scope_tag(view, cell),
@@ -81,7 +88,9 @@ bool writer_peek(struct writer *writer, const struct occasion *occasion, int64_t
                             occasion->closing || occasion->from_ledger);
         if (occasion->closing || occasion->by_reader)
             memory_write_timeline(lines, view, census->cell_count);
-        summary_write_snapshot(lines, view, census, occasion, seq, writer->base);
+        struct occasion stated = *occasion;
+        if (!occasion->closing && !occasion->from_ledger) stated.defined = &writer->definitions;
+        summary_write_snapshot(lines, view, census, &stated, seq, writer->base);
         summary_write_diff(lines, view, census, occasion, seq);
     }
     if (!lines_flush(lines) || !counted) {

@@ -23,6 +23,11 @@ void writer_close(struct writer *writer);
 /* Begins a trace: the header and snapshot 0. */
 bool writer_start(struct writer *writer, const struct occasion *occasion);
 
+/* For a writer that goes on from a snapshot of another's: set `definitions` and `base` to that
+ * snapshot's, and give each of its cells here. */
+void writer_recall(struct writer *writer, uint32_t id, uint16_t tag, uint16_t thread,
+                   const struct figures *figures);
+
 /* A snapshot and its diff, numbered `seq`. Changes nothing in the ledger. */
 bool writer_peek(struct writer *writer, const struct occasion *occasion, int64_t seq);
 

@@ -94,6 +94,28 @@ Test(snapshots, the_command_reads_a_stopped_process) {
     assert_number(finished_snapshot(stepper.pid), "seq", 2);
 }
 
+Test(snapshots, the_command_writes_only_what_changed_since_any_earlier_snapshot) {
+    struct process stepper = start_stepper(NULL);
+    const char *pid = text("%d", stepper.pid), *path = trace_path_of(stepper.pid);
+    signal_snapshot(stepper, SIGUSR1, 1);
+    size_t nodes = json_array_size(lines_of_kind(load_trace(path), "nodes"));
+    size_t cells = json_array_size(lines_of_kind(load_trace(path), "cells"));
+    for (int i = 0; i < 2; i++) assert_succeeded(run_heaptag("snapshot", pid));
+    cr_assert_eq(json_array_size(lines_of_kind(load_trace(path), "nodes")), nodes);
+    cr_assert_eq(json_array_size(lines_of_kind(load_trace(path), "cells")), cells);
+
+    write_file("step-1", "");
+    wait_for_output(stepper, "changed\n");
+    assert_succeeded(run_heaptag("snapshot", pid));
+    assert_succeeded(finish_stepper(stepper));
+    for (int seq = 3; seq <= 4; seq++) {
+        json_t *report = heaptag_json("report", path, "--at", text("%d", seq));
+        cr_assert_eq(column_sum(report, "sites", "live_bytes"), seq == 3 ? 3000 : 8000);
+        assert_no_limit(report, "stacks_damaged");
+        cr_assert_null(find_row(report, "sites", "(unattributed)"));
+    }
+}
+
 static void assert_memory_figures(const char *const *settings) {
     json_t *last = final_snapshot("heap/counting", "refusals", .settings = settings);
     assert_string(snapshot_labelled(load_only_trace(), "refused"), "reason", "api");
