@@ -24,7 +24,8 @@ static struct member member_of(struct profile *profile) {
             .unix_us = snapshot->time_us || !snapshot->seq
                            ? sane_figure(trace->header.start_unix_us) + snapshot->time_us
                            : INT64_MAX,
-            .peak_bytes = sane_figure(peak_bytes),
+            .peak_bytes = trace->header.pruned && snapshot->seq ? trace->header.peaks_bytes
+                                                                : sane_figure(peak_bytes),
             .taken = snapshot->seq && !snapshot_is_closing(snapshot) &&
                      !snapshot_is(snapshot, "ledger")};
     }
@@ -124,6 +125,8 @@ bool subject_open(struct subject *subject, const struct selection *selection,
     if (roster_add(&roster, &run, failure)) read_members(subject, &roster, selection, failure);
     subject->folder = roster.folder;
     subject->top = roster.top;
+    subject->locks = roster.locks;
+    roster.locks = (struct folder_locks){0};
     subject->other_traces = roster.other_traces;
     arrange_tree(subject);
     array_each (member, &subject->members) {
@@ -157,6 +160,7 @@ void subject_free(struct subject *subject) {
     }
     free(subject->members.rows);
     free(subject->limits.rows);
+    folder_locks_release(&subject->locks);
     table_free(&subject->tags);
     *subject = (struct subject){0};
 }

@@ -43,6 +43,7 @@ struct subject {
     size_t other_traces;          /* in the folder, of other runs */
     bool by_peak;                 /* the lead was chosen as the largest of several */
     bool keeps_cited;             /* profiles that rows of stacks point into stay loaded */
+    struct folder_locks locks;    /* since members are loaded again, by their paths */
     const struct rules *rules;
     struct limits limits; /* on what was left out */
 };

@@ -46,6 +46,10 @@ static const char *in_tenths(int64_t amount, int64_t unit, const char *symbol) {
     return name_printf("%lld.%lld %s", (long long)(tenths / 10), (long long)(tenths % 10), symbol);
 }
 
+const char *format_processes(size_t count) {
+    return name_printf("%s process%s", format_count((int64_t)count, false), count == 1 ? "" : "es");
+}
+
 const char *format_milliseconds(int64_t us) {
     return in_tenths(us, 1000, "ms");
 }

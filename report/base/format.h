@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
 #include "report/base/numbers.h"
 
@@ -11,6 +12,8 @@ const char *format_bytes(int64_t bytes, bool sign);
 const char *format_count(int64_t count, bool sign);
 /* "1 block", "2 blocks" */
 const char *format_counted(int64_t count, const char *noun);
+/* "1 process", "1,024 processes" */
+const char *format_processes(size_t count);
 /* "1.3 ms" for 1,250. */
 const char *format_milliseconds(int64_t us);
 /* In the unit that suits: "40 ns", "12.5 us", "1.3 ms", "12.0 s". */

@@ -6,6 +6,7 @@
 #include "report/base/array.h"
 #include "report/symbols/locate.h"
 #include "report/text/output.h"
+#include "tagger/rules/quantity.h"
 
 enum { FLAGS_MAX = 64, FIRST_FLAG_CODE = 256, FLAG_WIDTH = 22 };
 
@@ -64,6 +65,11 @@ bool take_switch(void *field, const struct flag *flag __attribute__((unused)),
                  const char *value __attribute__((unused)),
                  struct failure *failure __attribute__((unused))) {
     return *(bool *)field = true;
+}
+
+bool take_size(void *field, const struct flag *flag, const char *value, struct failure *failure) {
+    return (*(int64_t *)field = quantity_whole(value, UNIT_BYTES)) >= 0 ||
+           refuse(flag, "a size, such as 100MB", value, failure);
 }
 
 bool take_number(void *field, const struct flag *flag, const char *value, struct failure *failure) {

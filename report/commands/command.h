@@ -30,6 +30,8 @@ struct flag {
 
 /* For a bool, a string, and an int64_t from 0 up. */
 flag_taker take_switch, take_text, take_number;
+/* For an int64_t of bytes, such as 100MB. */
+flag_taker take_size;
 
 /* Says what the flag takes, and is false. */
 bool refuse(const struct flag *flag, const char *takes, const char *value, struct failure *failure);

@@ -12,6 +12,7 @@
     X(functions)    \
     X(snapshot)     \
     X(seal)         \
+    X(prune)        \
     X(read)         \
     X(top)          \
     X(check)        \

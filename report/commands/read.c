@@ -168,6 +168,7 @@ static bool run(void *context, char **operands, struct failure *failure) {
     if (ranked && options->most < options->worst) options->worst = options->most;
     struct subject subject;
     bool good = subject_open(&subject, &options->inquiry.selection, failure);
+    if (options->follow) folder_locks_release(&subject.locks);
     if (good && ranked) read_worst(options, &subject);
     if (good && !ranked) good = read_subject(options, &subject, failure);
     subject_free(&subject);

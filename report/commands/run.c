@@ -11,11 +11,15 @@ static int status;
 struct options {
     struct setup setup;
     bool quiet;
+    int64_t keep_bytes;
 };
 
 static const struct flag *flag_at(size_t index) {
     static const struct flag quiet = {"quiet", NULL, "print no summary", take_switch, INTO(quiet)};
-    return setup_flag(index, &quiet);
+    static const struct flag keep = {"keep", "SIZE",
+                                     "hold the folder to this size, as `prune` does", take_size,
+                                     INTO(keep_bytes)};
+    return setup_flag(index, &keep) ?: setup_flag(index - 1, &quiet);
 }
 
 static void explain_no_trace(const char *folder, const struct settings *settings) {
@@ -48,7 +52,8 @@ static bool run(void *context, char **program, struct failure *failure) {
     setenv("HEAPTAG_RUN", run_id, true);
 
     struct ending ending;
-    if (!child_run(program, &folder, &ending, failure)) {
+    struct keeper keeper = {.keep_bytes = options->keep_bytes, .run = run_id};
+    if (!child_run(program, &folder, &keeper, &ending, failure)) {
         complain("%s", failure->text);
         out_folder_abandon(&folder);
         status = ending.status;
@@ -65,6 +70,7 @@ static bool run(void *context, char **program, struct failure *failure) {
         if (!seal_in_passing(&(struct selection){.target = folder.path, .run = run_id}, failure))
             complain("%s", failure->text);
         if (!options->quiet) print_run_summary(folder.path, run_id);
+        keeper_finish(&keeper, &folder);
     }
     status = child_pass_on(&ending);
     return true;
@@ -84,7 +90,7 @@ const struct command run_command = {
     .operands_min = 1,
     .operands_max = INT_MAX,
     .flags_first = true,
-    .options = &(struct options){.quiet = false},
+    .options = &(struct options){.keep_bytes = -1},
     .finds_names = true,
     .run = run,
     .status = &status,

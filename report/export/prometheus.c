@@ -192,7 +192,8 @@ static void add(struct exporter *exporter, struct moment *moment) {
     const struct trace *trace = &moment->profile->trace;
     const char *labels = with_label(given_labels(exporter), "program", trace->header.program);
     put(all, METRIC_processes, with_label(labels, "state", "running"), trace->fate == FATE_RUNNING);
-    put(all, METRIC_processes, with_label(labels, "state", "ended"), trace->fate != FATE_RUNNING);
+    put(all, METRIC_processes, with_label(labels, "state", "ended"),
+        trace->header.pruned ?: trace->fate != FATE_RUNNING);
     put(all, METRIC_snapshot_timestamp_seconds, labels, moment_unix_us(moment));
     put_heap(all, labels, moment);
     if (!moment->emptied) put_holdings(all, labels, moment);

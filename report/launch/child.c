@@ -52,10 +52,13 @@ static bool is_for_program(const siginfo_t *signal, pid_t child) {
 }
 
 /* Libraries are mostly loaded early, so the looks at what is loaded grow rarer. */
-static int wait_for(pid_t child, const sigset_t *passed, const struct out_folder *folder) {
-    enum { FIRST_PAUSE_MS = 20, LONGEST_PAUSE_MS = 10000 };
+static int wait_for(pid_t child, const sigset_t *passed, const struct out_folder *folder,
+                    struct keeper *keeper) {
+    enum { FIRST_PAUSE_MS = 20, KEEPER_PAUSE_MS = 500, LONGEST_PAUSE_MS = 10000 };
     int status = 0;
     for (long pause_ms = FIRST_PAUSE_MS; waitpid(child, &status, WNOHANG) == 0;) {
+        if (pause_ms > FIRST_PAUSE_MS) keeper_tick(keeper, folder, child);
+        if (keeper->keep_bytes >= 0 && pause_ms > KEEPER_PAUSE_MS) pause_ms = KEEPER_PAUSE_MS;
         siginfo_t signal;
         struct timespec pause = {pause_ms / 1000, pause_ms % 1000 * 1000000};
         if (sigtimedwait(passed, &signal, &pause) > 0) {
@@ -65,11 +68,12 @@ static int wait_for(pid_t child, const sigset_t *passed, const struct out_folder
             if (pause_ms < LONGEST_PAUSE_MS) pause_ms += pause_ms / 2;
         }
     }
+    keeper_wait(keeper);
     return status;
 }
 
-bool child_run(char **arguments, const struct out_folder *folder, struct ending *ending,
-               struct failure *failure) {
+bool child_run(char **arguments, const struct out_folder *folder, struct keeper *keeper,
+               struct ending *ending, struct failure *failure) {
     *ending = (struct ending){0};
     const char *program = program_find(arguments[0]);
     if (program) held_add_program(program);
@@ -82,7 +86,7 @@ bool child_run(char **arguments, const struct out_folder *folder, struct ending 
         return fail(failure, "can't run %s: %s", arguments[0], strerror(error));
     }
 
-    int status = wait_for(ending->pid, &passed, folder);
+    int status = wait_for(ending->pid, &passed, folder, keeper);
     ending->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     ending->status = ending->signal ? STATUS_SIGNALLED + ending->signal : WEXITSTATUS(status);
     return true;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 #include "report/base/failure.h"
@@ -40,11 +41,26 @@ size_t out_folder_finish(const struct out_folder *folder, const char *run,
 /* Removes it, if it was made for this run and is empty. */
 void out_folder_abandon(const struct out_folder *folder);
 
+/* keeper.c. For --keep. Set the first two. */
+struct keeper {
+    int64_t keep_bytes; /* negative to do nothing */
+    const char *run;
+    pid_t pid; /* of the prune that is at work */
+    time_t last;
+    bool has_complained;
+};
+
+/* Starts a prune that spares the program's own traces, at most once a second. */
+void keeper_tick(struct keeper *keeper, const struct out_folder *folder, pid_t program);
+void keeper_wait(struct keeper *keeper);
+/* Prunes once more, after the summary. */
+void keeper_finish(const struct keeper *keeper, const struct out_folder *folder);
+
 /* child.c. Runs the program to its end, passing on the signals that we are sent. False, with a
  * status, if it could not be started. Signals stay blocked, so that the trace can be finished.
  * Meanwhile it holds on to the files that the folder's processes load, for their names. */
-bool child_run(char **arguments, const struct out_folder *folder, struct ending *ending,
-               struct failure *failure);
+bool child_run(char **arguments, const struct out_folder *folder, struct keeper *keeper,
+               struct ending *ending, struct failure *failure);
 /* Lets the user interrupt us again. */
 void child_release_signals(void);
 /* Our exit status. After SIGINT it does not return, as a calling shell needs to stop its script. */

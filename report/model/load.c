@@ -88,7 +88,8 @@ bool trace_load_ledger(struct trace *trace, const struct ledger_file *ledger,
     return true;
 }
 
-bool trace_load_header(struct trace_header *header, const char *path, struct failure *failure) {
+bool trace_load_header(struct trace_header *header, struct map *absorbed, const char *path,
+                       struct failure *failure) {
     struct trace trace = {.path = path};
     bool good = trace_text_open(&trace.file, path, TEXT_FIRST_LINE, &trace.limits, failure) &&
                 trace_parse(&trace, trace.file.bytes, first_line_length(&trace.file), failure);
@@ -97,6 +98,7 @@ bool trace_load_header(struct trace_header *header, const char *path, struct fai
         good = trace_load(&trace, path, (struct residence){0}, failure);
     }
     *header = trace.header;
+    array_each (key, &trace.absorbed) *map_slot(absorbed, *key) = 1;
     trace_free(&trace);
     return good;
 }

@@ -150,6 +150,8 @@ static struct trace_header header_of(const json_t *line) {
                                  .pid = integer_at(line, "pid"),
                                  .ppid = integer_at(line, "ppid"),
                                  .start_unix_us = integer_at(line, "start_unix_us"),
+                                 .pruned = figure_at(line, "pruned"),
+                                 .peaks_bytes = figure_at(line, "peaks_bytes"),
                                  .forked = flag_at(line, "forked")};
 }
 
@@ -161,6 +163,14 @@ static bool read_header(struct trace *trace, const json_t *line, struct failure 
         return fail(failure, "%s: its format, %lld, is newer than this heaptag reads (%d); upgrade",
                     trace->path, (long long)integer_at(line, "format"), TRACE_FORMAT_READ);
     trace->header = header_of(line);
+    json_each (row, json_object_get(line, "absorbed")) {
+        struct trace_header image = {.program = trace->header.program,
+                                     .run =
+                                         name_of(json_string_value(json_array_get(row, 0)) ?: ""),
+                                     .pid = json_integer_value(json_array_get(row, 1)),
+                                     .start_unix_us = json_integer_value(json_array_get(row, 2))};
+        *array_add(&trace->absorbed) = trace_key(&image);
+    }
     return true;
 }
 

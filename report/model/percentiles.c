@@ -83,6 +83,18 @@ bool percentiles_write(struct percentiles *sum, json_t *row) {
                         sum->lacks_worst ? json_null() : json_integer(sum->worst));
     json_object_set_new(row, sum->keys->p50, percentile_json(sum, 50, sum->p50));
     json_object_set_new(row, sum->keys->p99, percentile_json(sum, 99, sum->p99));
-    free(sum->histogram);
     return sum->parts <= 1 || !sum->lacks_buckets;
+}
+
+void percentiles_write_buckets(const struct percentiles *sum, json_t *row) {
+    json_object_del(row, "histogram");
+    if (!sum->histogram || sum->lacks_buckets) return;
+    json_t *numbers = json_array();
+    for (unsigned bucket = 0, last = 0; bucket < BUCKETS; bucket++) {
+        if (!sum->histogram->buckets[bucket]) continue;
+        json_array_append_new(numbers, json_integer(bucket - last));
+        json_array_append_new(numbers, json_integer(clamped(sum->histogram->buckets[bucket])));
+        last = bucket;
+    }
+    json_object_set_new(row, "histogram", numbers);
 }

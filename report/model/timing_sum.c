@@ -70,6 +70,7 @@ static uint64_t row_key(const struct addend *addend, json_t *row) {
     if (json_object_get(row, "kind")) {
         struct entry entry = entry_of(row);
         const char *cost = entry.kind == ENTRY_HOSTCALL ? NULL : addend->cost;
+        if (addend->sum->for_a_trace) cost = entry.class_name;
         return key_join(entry_key(&entry), (uintptr_t)cost);
     }
     uint64_t key = 0;
@@ -163,6 +164,7 @@ struct timing timing_sum_end(struct timing_sum *sum, struct limits *limits) {
     bool known = true;
     array_each (summed_row, &sum->rows) {
         known &= percentiles_write(&(*summed_row)->percentiles, (*summed_row)->row);
+        free((*summed_row)->percentiles.histogram);
         free(*summed_row);
     }
     if (!known)
@@ -180,4 +182,20 @@ struct timing timing_sum_end(struct timing_sum *sum, struct limits *limits) {
     map_free(&sum->rows_by_key);
     *sum = (struct timing_sum){0};
     return timing;
+}
+
+bool timing_sum_write(struct timing_sum *sum, int64_t seq, FILE *stream) {
+    if (!sum->line) return true;
+    array_each (summed_row, &sum->rows) {
+        percentiles_write(&(*summed_row)->percentiles, (*summed_row)->row);
+        percentiles_write_buckets(&(*summed_row)->percentiles, (*summed_row)->row);
+    }
+    json_t *line =
+        json_pack("{ss sI si}", "kind", "timing", "seq", (json_int_t)seq, "next_record", 0);
+    char *text = json_object_update(line, sum->line) == 0 ? json_dumps(line, JSON_COMPACT) : NULL;
+    json_decref(line);
+    if (!text) return false;
+    fprintf(stream, "%s\n", text);
+    free(text);
+    return true;
 }

@@ -5,6 +5,8 @@
  * Entries merge by entry_key, phases by name, and the hostcalls of threads by the thread's name. */
 #pragma once
 
+#include <stdio.h>
+
 #include "report/model/timing.h"
 
 struct summed_row;
@@ -15,6 +17,7 @@ struct timing_sum {
     ARRAY(struct summed_row *) rows;
     struct map rows_by_key;
     const char *cost, *other_cost; /* of the scopes so far; NULL if there were none */
+    bool for_a_trace; /* a call keeps a row for each class, so that no class's total falls */
 };
 
 /* Adds what the process did after `from`, or with NULL since its start, up to `to`. An entry's
@@ -26,3 +29,6 @@ void timing_sum_add(struct timing_sum *sum, const struct trace *trace, const str
 /* Empties the sum. What an older trace can't tell is COST_UNKNOWN, and null in the verbatim rows,
  * and `limits` then says why. The result has no record numbers and no thread ids. */
 struct timing timing_sum_end(struct timing_sum *sum, struct limits *limits);
+
+/* Writes the sum so far as a `timing` line, with its histograms. False if memory ran out. */
+bool timing_sum_write(struct timing_sum *sum, int64_t seq, FILE *stream);

@@ -107,6 +107,7 @@ void trace_free(struct trace *trace) {
     free(trace->modules.rows);
     free(trace->tag_names.rows);
     free(trace->rules.rows);
+    free(trace->absorbed.rows);
     free(trace->calls.rows);
     free(trace->nodes.rows);
     free(trace->texts.rows);

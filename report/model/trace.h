@@ -16,6 +16,8 @@ struct trace_header {
     int64_t pid, ppid, start_unix_us;
     int64_t sample_bytes; /* 0 unless the heap's figures are estimates */
     int64_t page_bytes;   /* of the machine that it ran on */
+    /* In totals (totals.h): how many processes they sum, and the sum of their peaks. Or else 0. */
+    int64_t pruned, peaks_bytes;
     bool forked;
 };
 
@@ -44,6 +46,7 @@ struct trace {
     ARRAY(struct module) modules;     /* by id */
     ARRAY(const char *) tag_names;    /* by id */
     ARRAY(const char *) rules;        /* that the process ran with */
+    ARRAY(uint64_t) absorbed;         /* in totals: the trace_key of each image in the last batch */
     struct bulk_lines calls, nodes, texts, script_calls;
     struct bulk_lines symbols;                 /* for sealed.h */
     struct bulk_lines scans;                   /* for scans.h */
@@ -64,8 +67,9 @@ bool trace_load(struct trace *trace, const char *path, struct residence residenc
 /* Reads the ledger of a running process alone, and not its earlier snapshots. */
 bool trace_load_ledger(struct trace *trace, const struct ledger_file *ledger,
                        struct failure *failure);
-/* Reads no more than it must to learn the header. */
-bool trace_load_header(struct trace_header *header, const char *path, struct failure *failure);
+/* Reads no more than it must to learn the header. What totals have absorbed goes into the map. */
+bool trace_load_header(struct trace_header *header, struct map *absorbed, const char *path,
+                       struct failure *failure);
 
 /* The steps of loading, for text from anywhere: parse each piece, which must outlive the trace, and
  * then settle once. */

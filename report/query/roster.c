@@ -11,6 +11,19 @@ static void note_left_out(struct roster *roster, const char *cause) {
     limits_add(&roster->limits, LIMIT_TRACE_UNREADABLE, "left out: %s", cause);
 }
 
+static bool list_locked(struct roster *roster, struct folder *folder, const char *path,
+                        struct failure *failure) {
+    int lock = folder_lock_to_read(path);
+    if (lock >= 0) *array_add(&roster->locks) = lock;
+    return folder_list(folder, path, failure);
+}
+
+void folder_locks_release(struct folder_locks *locks) {
+    array_each (lock, locks) close(*lock);
+    free(locks->rows);
+    *locks = (struct folder_locks){0};
+}
+
 const char *folder_of(const char *path) {
     int length = (int)(lbasename(path) - path);
     return length ? name_printf("%.*s", length, path) : "./";
@@ -101,7 +114,7 @@ static bool add_tree(struct roster *roster, pid_t pid, const struct selection *s
     struct folder folder;
     roster->has_root = true;
     roster->top = ledger.path;
-    if (folder_list(&folder, path, failure))
+    if (list_locked(roster, &folder, path, failure))
         add_descendants(roster, &folder, ledger.path, selection, pid);
     else
         note_left_out(roster, name_printf("any descendants, since %s", failure->text));
@@ -131,7 +144,7 @@ bool roster_add(struct roster *roster, const struct selection *selection, struct
                add_tree(roster, pid, selection, failure);
     }
     struct folder folder;
-    bool good = folder_list(&folder, selection->target, failure) &&
+    bool good = list_locked(roster, &folder, selection->target, failure) &&
                 (selection->top ? add_branch(roster, &folder, selection, failure)
                                 : keep_programs(&folder, selection, failure) &&
                                       add_folder(roster, &folder, selection, failure));
@@ -186,6 +199,7 @@ void roster_leave_out(struct roster *roster, const struct failure *failure) {
 }
 
 void roster_free(struct roster *roster) {
+    folder_locks_release(&roster->locks);
     free(roster->images.rows);
     free(roster->limits.rows);
     map_free(&roster->seen);

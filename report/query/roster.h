@@ -24,7 +24,16 @@ struct listed {
     pid_t seen_as; /* a running relative, through which its files can be reached; or 0 */
 };
 
+/* Descriptors that keep a prune out of the folders that are being read. */
+struct folder_locks {
+    int *rows;
+    size_t count, capacity;
+};
+
+void folder_locks_release(struct folder_locks *locks);
+
 struct roster {
+    struct folder_locks locks;
     ARRAY(struct listed) images; /* of a folder, the earliest start first */
     size_t next;                 /* the one to load next */
     size_t other_traces;         /* in the folders, of runs that were not selected */

@@ -5,10 +5,6 @@
 
 enum { INDENT_MAX = 16, PROGRAM_WIDTH = 40, PROGRAMS_NAMED = 2 };
 
-const char *format_processes(size_t count) {
-    return name_printf("%s process%s", format_count((int64_t)count, false), count == 1 ? "" : "es");
-}
-
 const char *describe_programs(const struct summary *summary) {
     struct table programs = {0};
     array_each (standing, &summary->standings) {

@@ -29,8 +29,6 @@ void print_shifts(const struct output *output, const struct difference *differen
                   const struct view *view);
 /* Nothing, unless the subject is a folder that has more than its run. It may be NULL. */
 void print_other_runs(const struct output *output, const struct subject *subject);
-/* "1 process", "1,024 processes" */
-const char *format_processes(size_t count);
 /* "gunicorn", "cc1, as and 2 more" */
 const char *describe_programs(const struct summary *summary);
 /* "`before`", "snapshot 2", "now" */

@@ -301,6 +301,10 @@ enum {
     LIMIT(PEAK_OF_MANY, "peak_of_many", \
           "Each process knows only its own peak, so that of several together is a " \
           "[range](services.md#the-peak).", .estimate = OF_PEAK) \
+    LIMIT(PRUNED, "pruned", \
+          "Ended processes were [folded into totals](leaving-it-on.md#pruning-ended-processes), " \
+          "which count as one process with pid 0.", .upper_bound = OF_HEAP | OF_ALLOCS, \
+          .lower_bound = OF_PEAK | OF_LOST | OF_MAPPINGS | OF_RSS | OF_RECORDS | OF_HISTORY) \
     LIMIT(OTHER_RUNS, "other_runs", "An export left out a folder's earlier runs.") \
     LIMIT(ENDED_NOT_LIVE, "ended_not_live", \
           "Processes that have ended add their allocations to an export, but no live bytes.") \
