@@ -198,6 +198,7 @@ static void closed(struct connection *connection) {
 }
 
 void fastcgi_watch(const struct watched_call *call) {
+    if (call->what == WATCHED_CLOSE_BEGIN || call->what == WATCHED_SHUTDOWN) return;
     if (stages_request() && LOAD_RELAXED(here.serving->request) != stages_request()) stages_end();
     struct connection *connection = connection_at(call->descriptor);
     if (call->what == WATCHED_POLL_BEGIN) {

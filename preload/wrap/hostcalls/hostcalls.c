@@ -73,38 +73,48 @@ static void tell(const struct watched_call *seen) {
     errno = saved_errno;
 }
 
-static bool only_peeks(enum role role, const long *arguments) {
+static bool receives_with(int flag, enum role role, const long *arguments) {
     unsigned flags_at = role == ROLE_RECV ? 3 : role == ROLE_RECV_CHK ? 4 : 2;
-    return role >= ROLE_RECV && role <= ROLE_RECVMSG && arguments[flags_at] & MSG_PEEK;
+    return role >= ROLE_RECV && role <= ROLE_RECVMSG && arguments[flags_at] & flag;
 }
 
 __attribute__((noinline)) static void tell_before(enum role role, const long *arguments,
                                                   uintptr_t stack) {
-    if (only_peeks(role, arguments)) return;
-    bool polls = role > ROLE_SENDMSG;
+    if (receives_with(MSG_PEEK, role, arguments)) return;
+    bool polls = role >= ROLE_POLL && role <= ROLE_SERVE;
     tell(&(struct watched_call){.what = polls                ? WATCHED_POLL_BEGIN
+                                        : role == ROLE_CLOSE ? WATCHED_CLOSE_BEGIN
                                         : role >= ROLE_WRITE ? WATCHED_WRITE_BEGIN
                                                              : WATCHED_READ_BEGIN,
                                 .descriptor = polls ? -1 : (int)arguments[0],
+                                .polls_one = role == ROLE_POLL && (nfds_t)arguments[1] <= 1,
                                 .stack = stack});
 }
 
 __attribute__((noinline)) static void tell_after(enum role role, const long *arguments, long result,
                                                  uintptr_t stack) {
-    if (only_peeks(role, arguments)) return;
+    if (receives_with(MSG_PEEK, role, arguments)) return;
+    if (role == ROLE_SHUTDOWN && (int)arguments[1] == SHUT_RD) return;
     struct iovec whole = {(void *)arguments[1], (size_t)arguments[2]};
     struct watched_call seen = {
         .descriptor = (int)arguments[0], .error = errno, .result = result, .stack = stack};
     if (role > ROLE_SENDMSG) {
-        seen.what = role == ROLE_CLOSE    ? WATCHED_CLOSE
-                    : role == ROLE_ACCEPT ? WATCHED_ACCEPT
-                                          : WATCHED_POLL_END;
+        seen.what = role == ROLE_CLOSE      ? WATCHED_CLOSE
+                    : role == ROLE_ACCEPT   ? WATCHED_ACCEPT
+                    : role == ROLE_SHUTDOWN ? WATCHED_SHUTDOWN
+                                            : WATCHED_POLL_END;
         seen.result = (int)result;
         tell(&seen);
         return;
     }
     seen.what = role >= ROLE_WRITE ? WATCHED_WRITE : WATCHED_READ;
-    if (role == ROLE_READV || role == ROLE_WRITEV) {
+    if (role == ROLE_SPLICE) {
+        tell(&seen);
+        seen.what = WATCHED_WRITE;
+        seen.descriptor = (int)arguments[2];
+    } else if (role == ROLE_SENDFILE || receives_with(MSG_TRUNC, role, arguments)) {
+        seen.piece_count = 0;
+    } else if (role == ROLE_READV || role == ROLE_WRITEV) {
         seen.pieces = (const struct iovec *)arguments[1];
         seen.piece_count = (unsigned)arguments[2];
     } else if (role != ROLE_RECVMSG && role != ROLE_SENDMSG) {
@@ -211,7 +221,7 @@ __attribute__((noinline)) static long call_slowly(struct wrapped *wrapped,
         next = dynamic_next(wrapped->next_name) ?: dynamic_next_oldest(wrapped->next_name);
         STORE_RELAXED(wrapped->next, next);
     }
-    if (is_watched(call->role) && call->role <= ROLE_SERVE)
+    if (is_watched(call->role) && (call->role <= ROLE_SERVE || call->role == ROLE_CLOSE))
         tell_before(call->role, given->at, stack);
     scope_token token = hostcall_begin(call, call->class ? -1 : given->at[0], stack);
     long result = call_next(next, call, given, token);

@@ -23,11 +23,15 @@ enum role {
     ROLE_RECV,
     ROLE_RECV_CHK,
     ROLE_RECVMSG,
+    ROLE_SPLICE, /* a read of its first argument, and a write of its third */
     ROLE_WRITE,
+    ROLE_SENDFILE,
     ROLE_WRITEV,
     ROLE_SENDMSG,
     ROLE_POLL,
+    ROLE_SELECT,
     ROLE_SERVE, /* a poll that no child makes on its way to exec */
+    ROLE_SHUTDOWN,
     ROLE_ACCEPT,
     ROLE_CLOSE,
     ROLE_OPEN,

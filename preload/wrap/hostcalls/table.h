@@ -27,10 +27,11 @@ FORTIFIED(__read_chk, read, ssize_t, (int, void *, size_t, size_t), BY_DESCRIPTO
 HOSTCALL(readv, readv, ssize_t, (int, const struct iovec *, int), BY_DESCRIPTOR, BYTES, READV)
 HOSTCALL(write, write, ssize_t, (int, const void *, size_t), BY_DESCRIPTOR, BYTES, WRITE)
 HOSTCALL(writev, writev, ssize_t, (int, const struct iovec *, int), BY_DESCRIPTOR, BYTES, WRITEV)
-HOSTCALL(sendfile, sendfile, ssize_t, (int, int, off_t *, size_t), BY_DESCRIPTOR, BYTES, NONE)
-HOSTCALL(sendfile64, sendfile, ssize_t, (int, int, off64_t *, size_t), BY_DESCRIPTOR, BYTES, NONE)
+HOSTCALL(sendfile, sendfile, ssize_t, (int, int, off_t *, size_t), BY_DESCRIPTOR, BYTES, SENDFILE)
+HOSTCALL(sendfile64, sendfile, ssize_t, (int, int, off64_t *, size_t), BY_DESCRIPTOR, BYTES,
+         SENDFILE)
 HOSTCALL(splice, splice, ssize_t, (int, off64_t *, int, off64_t *, size_t, unsigned), BY_DESCRIPTOR,
-         BYTES, NONE)
+         BYTES, SPLICE)
 HOSTCALL(pread, pread, ssize_t, (int, void *, size_t, off_t), FILE, BYTES, NONE)
 HOSTCALL(pread64, pread, ssize_t, (int, void *, size_t, off64_t), FILE, BYTES, NONE)
 FORTIFIED(__pread_chk, pread, ssize_t, (int, void *, size_t, off_t, size_t), FILE, BYTES, NONE)
@@ -117,7 +118,7 @@ HOSTCALL(socketpair, socketpair, int, (int, int, int, int *), SOCKET, INT, SOCKE
 HOSTCALL(bind, bind, int, (int, const struct sockaddr *, socklen_t), SOCKET, INT, NONE)
 HOSTCALL(listen, listen, int, (int, int), SOCKET, INT, NONE)
 HOSTCALL(connect, connect, int, (int, const struct sockaddr *, socklen_t), SOCKET, INT, NONE)
-HOSTCALL(shutdown, shutdown, int, (int, int), SOCKET, INT, NONE)
+HOSTCALL(shutdown, shutdown, int, (int, int), SOCKET, INT, SHUTDOWN)
 HOSTCALL(getsockopt, getsockopt, int, (int, int, int, void *, socklen_t *), SOCKET, INT, NONE)
 HOSTCALL(setsockopt, setsockopt, int, (int, int, int, const void *, socklen_t), SOCKET, INT, NONE)
 HOSTCALL(epoll_ctl, epoll_ctl, int, (int, int, int, struct epoll_event *), SOCKET, INT, NONE)
@@ -147,10 +148,10 @@ FORTIFIED(__ppoll_chk, ppoll, int,
           (struct pollfd *, nfds_t, const struct timespec *, const sigset_t *, size_t), WAIT, INT,
           POLL)
 HOSTCALL(select, select, int, (int, fd_set *, fd_set *, fd_set *, struct timeval *), WAIT, INT,
-         POLL)
+         SELECT)
 HOSTCALL(pselect, pselect, int,
          (int, fd_set *, fd_set *, fd_set *, const struct timespec *, const sigset_t *), WAIT, INT,
-         POLL)
+         SELECT)
 HOSTCALL(epoll_wait, epoll_wait, int, (int, struct epoll_event *, int, int), WAIT, INT, SERVE)
 HOSTCALL(epoll_pwait, epoll_pwait, int, (int, struct epoll_event *, int, int, const sigset_t *),
          WAIT, INT, SERVE)

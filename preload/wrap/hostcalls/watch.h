@@ -19,6 +19,8 @@ enum watched {
     WATCHED_POLL_END,   /* after it */
     WATCHED_READ_BEGIN, /* before what WATCHED_READ follows */
     WATCHED_WRITE_BEGIN,
+    WATCHED_CLOSE_BEGIN, /* before close, while no other thread can be given the number */
+    WATCHED_SHUTDOWN,    /* after a shutdown that ended writing */
 };
 
 struct watched_call {
@@ -26,8 +28,11 @@ struct watched_call {
     int descriptor;
     int error;   /* errno, where the result is negative */
     long result; /* the call's own: for a read or write, how many bytes of `pieces` moved */
-    const struct iovec *pieces; /* not to be read unless `result` is positive */
+    /* Not to be read unless `result` is positive. There are none where the bytes never passed
+     * through the program's memory: sendfile, splice and MSG_TRUNC. */
+    const struct iovec *pieces;
     size_t piece_count;
+    bool polls_one;  /* before a poll: it waits for one descriptor at most */
     uintptr_t stack; /* the wrapper's frame */
 };
 
