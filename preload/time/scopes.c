@@ -141,6 +141,38 @@ request_id requests_begin(entry_id name, uintptr_t stack, uint64_t start_ns) {
     return id;
 }
 
+request_id requests_arrive(entry_id name, bool row, uint64_t arrived_ns) {
+    struct timed_thread *own = TIMED_THREAD_TAKE(true);
+    if (!own) return 0;
+    struct stopwatch *stopwatch = &own->stopwatch;
+    uint64_t now = timed_thread_now(own);
+    request_id id = stopwatch_begin_request(stopwatch, row ? name : 0, now, now);
+    if (id) {
+        struct timed_record *record = &stopwatch->request->recording.record;
+        record->start_ns = smaller(arrived_ns ?: now, now);
+        record->counts_elapsed = true;
+        if (!row) stopwatch_name_request(stopwatch, name, false);
+    }
+    timed_thread_give_back(own);
+    return id;
+}
+
+void requests_name(request_id request, entry_id name, bool row) {
+    struct timed_thread *own = request ? TIMED_THREAD_TAKE(false) : NULL;
+    if (!own) return;
+    if (request == stopwatch_running_request(&own->stopwatch))
+        stopwatch_name_request(&own->stopwatch, name, row);
+    timed_thread_give_back(own);
+}
+
+bool requests_cancel(request_id request) {
+    struct timed_thread *own = request ? TIMED_THREAD_TAKE(false) : NULL;
+    if (!own) return false;
+    bool open = time_accounts_cancel_request(&timed_process.accounts, request);
+    timed_thread_give_back(own);
+    return open;
+}
+
 void requests_suspend(request_id request) {
     struct timed_thread *own = request ? TIMED_THREAD_TAKE(false) : NULL;
     if (!own) return;
@@ -148,12 +180,14 @@ void requests_suspend(request_id request) {
     timed_thread_give_back(own);
 }
 
-void requests_resume(request_id request) {
+bool requests_resume(request_id request) {
     struct timed_thread *own = request ? TIMED_THREAD_TAKE(false) : NULL;
-    if (!own) return;
+    if (!own) return false;
     stopwatch_resume_request(&own->stopwatch, request, timed_thread_now(own));
     tally_sites(own);
+    bool running = request == stopwatch_running_request(&own->stopwatch);
     timed_thread_give_back(own);
+    return running;
 }
 
 void requests_end(request_id request) {

@@ -67,9 +67,18 @@ uint64_t frames_end_idling(void);
  * ended, and a running request is suspended. `start_ns` is 0 for now, or an earlier scopes_now(),
  * since when it counts as having run. */
 request_id requests_begin(entry_id name, uintptr_t stack, uint64_t start_ns);
+/* Begins a request that is seen on a socket, and whose elapsed time, which the summary counts, runs
+ * from an earlier scopes_now(). `row` is as for requests_name. */
+request_id requests_arrive(entry_id name, bool row, uint64_t arrived_ns);
+/* Renames it, if it is running on this thread. Without a `row`, only its record has the name. */
+void requests_name(request_id request, entry_id name, bool row);
+/* Sees that it gets no record, though another thread may be running it; it must still be ended.
+ * False if it is not open in this process. */
+bool requests_cancel(request_id request);
 void requests_suspend(request_id request);
-/* On any thread. The request that was running there is suspended. */
-void requests_resume(request_id request);
+/* On any thread. The request that was running there is suspended. Gives whether this one is
+ * now running here. */
+bool requests_resume(request_id request);
 /* Writes its record. It must be running on this thread, or suspended. */
 void requests_end(request_id request);
 

@@ -8,6 +8,7 @@
 #include "preload/time/signal_stack.h"
 #include "tagger/base/os.h"
 #include "tagger/base/text.h"
+#include "tagger/time/names.h"
 
 #include <time.h>
 
@@ -235,7 +236,7 @@ static void note_open_scopes(void) {
 
 /* `heaptag check` reads the number from the start of the text. */
 static void note_open_requests(void) {
-    uint32_t open = time_accounts_open_requests(&timed_process.accounts);
+    uint32_t open = view_open_requests(&profiler.heap.ledger.view);
     if (!open) return;
     char buffer[80];
     struct text text = TEXT_IN(buffer);

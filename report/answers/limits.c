@@ -61,6 +61,17 @@ static void add_dropped(struct limits *limits, const struct record_summary *summ
                    format_counted(summary->dropped, summary->kind));
 }
 
+/* A process that exits says so itself. `heaptag check` reads the number from the start. */
+static void add_cut_off(struct limits *limits, int64_t open, const struct moment *moment) {
+    const struct trace *trace = &moment->profile->trace;
+    if (!open || trace->fate == FATE_RUNNING || moment->snapshot != trace_last(trace)) return;
+    array_each (limit, &moment->snapshot->limits)
+        if (limit->id == LIMIT_REQUESTS_OPEN) return;
+    limits_add(limits, LIMIT_REQUESTS_OPEN, "%lld %s no record", (long long)open,
+               open == 1 ? "request was still open when the process ended, and has"
+                         : "requests were still open when the process ended, and have");
+}
+
 static void add_untimed_loads(struct limits *limits, const struct timing *timing) {
     int64_t untimed = loads_sum(timing, NULL, "untimed").count;
     if (untimed)
@@ -118,6 +129,7 @@ void answer_limits(struct limits *limits, const struct moment *moment, unsigned 
     if (!(figures & OF_ALL_TIME)) return;
     struct timing timing = timing_at(&profile->trace, moment->snapshot);
     if (timing_has_scopes(&timing)) add_time(limits, &timing, moment, figures);
+    add_cut_off(limits, timing.requests.open, moment);
     if (figures & OF_HOSTCALLS) add_untimed_loads(limits, &timing);
     timing_free(&timing);
 }

@@ -22,7 +22,7 @@ bool timing_has_scopes(const struct timing *timing) {
     array_each (entry, &timing->entries)
         if (entry_is_chosen(entry)) return true;
     return timing->frames.whole.count || timing->requests.whole.count ||
-           timing->frames.warmup.count || timing->requests.warmup.count;
+           timing->frames.warmup.count || timing->requests.warmup.count || timing->requests.open;
 }
 
 /* Instructions and times can't be compared, so entries in instructions come first. */
@@ -80,6 +80,13 @@ struct load_sum loads_sum(const struct timing *timing, const char *when, const c
         sum.link_ns = saturating_add(sum.link_ns, row->link_ns);
     }
     return sum;
+}
+
+const struct named_requests *name_holding_most(const struct record_summary *requests) {
+    const struct named_requests *most = NULL;
+    array_each (name, &requests->names)
+        if (held_by(name) > (most ? held_by(most) : 0)) most = name;
+    return most;
 }
 
 struct period steady_totals(const struct record_summary *records) {

@@ -23,6 +23,12 @@ void timing_sort_by_cost(struct timing *timing);
 const char *costliest_scope(const struct timing *timing, const struct entry *call);
 /* A NULL `when` or `outcome` takes any. */
 struct load_sum loads_sum(const struct timing *timing, const char *when, const char *outcome);
+/* What a name's requests hold, or held as their processes ended. */
+static inline int64_t held_by(const struct named_requests *name) {
+    return saturating_add(name->live_bytes, name->left_bytes);
+}
+/* NULL if none holds anything. */
+const struct named_requests *name_holding_most(const struct record_summary *requests);
 /* Without start-up. */
 struct period steady_totals(const struct record_summary *records);
 /* Allocations for each steady frame or request, rounded. Some must have run. */

@@ -54,6 +54,32 @@ static json_t *spread_json(const struct spread *spread) {
     return object;
 }
 
+static json_t *names_json(const struct record_summary *requests) {
+    json_t *rows = json_array();
+    array_each (name, &requests->names) {
+        json_t *row = spread_json(&name->times);
+        set_integer(row, "running_us", name->running_us);
+        set_integer(row, "allocs", name->allocs);
+        set_integer(row, "alloc_bytes", name->alloc_bytes);
+        set_integer(row, "live_bytes", name->live_bytes);
+        if (name->left_bytes) set_integer(row, "left_bytes", name->left_bytes);
+        json_array_append_new(rows, row);
+    }
+    return rows;
+}
+
+static void add_request_keys(json_t *object, const struct record_summary *requests) {
+    if (requests->open) set_integer(object, "open", requests->open);
+    if (!requests->whole.count) return;
+    json_object_set_new(object, "elapsed", spread_json(&requests->elapsed));
+    json_object_set_new(object, "names", names_json(requests));
+    const struct named_requests *holder = name_holding_most(requests);
+    if (holder)
+        json_object_set_new(object, "holds_most",
+                            json_pack("{so sI}", "name", text_json(holder->times.name), "bytes",
+                                      (json_int_t)held_by(holder)));
+}
+
 static json_t *largest_tags_json(const struct table *all, enum counter measure) {
     struct table tags = {0};
     array_each (tag, all)
@@ -82,6 +108,7 @@ static json_t *record_summary_json(const struct timing *timing,
     set_integer(object, "dropped", records->dropped);
     set_period(object, "startup", &records->startup);
     set_period(object, "warmup", &records->warmup);
+    if (records == &timing->requests) add_request_keys(object, records);
     if (!records->whole.count) return object;
     set_integer(object, "allocs", records->allocs);
     set_integer(object, "alloc_bytes", records->alloc_bytes);

@@ -101,6 +101,31 @@ static struct period period_at(const json_t *object, const char *key) {
                            amount_at(row, "allocs"), amount_at(row, "alloc_bytes")};
 }
 
+static struct named_requests named_requests_of(const json_t *row) {
+    return (struct named_requests){.times = spread_of(row),
+                                   .running_us = amount_at(row, "running_us"),
+                                   .allocs = amount_at(row, "allocs"),
+                                   .alloc_bytes = amount_at(row, "alloc_bytes"),
+                                   .live_bytes = amount_at(row, "live_bytes"),
+                                   .left_bytes = amount_at(row, "left_bytes")};
+}
+
+static int slowest_name_first(const void *left, const void *right) {
+    const struct spread *a = &((const struct named_requests *)left)->times;
+    const struct spread *b = &((const struct named_requests *)right)->times;
+    return ORDER(b->p99_us, a->p99_us) ?: strcmp(a->name, b->name);
+}
+
+/* Older traces have no elapsed times, and nor have frames. */
+static void read_requests(struct record_summary *summary, const json_t *object) {
+    summary->open = amount_at(object, "open");
+    summary->elapsed = spread_of(json_object_get(object, "elapsed"));
+    if (!summary->elapsed.count) summary->elapsed = summary->whole;
+    json_each (row, json_object_get(object, "names"))
+        *array_add(&summary->names) = named_requests_of(row);
+    array_sort(&summary->names, slowest_name_first);
+}
+
 static struct record_summary summary_of(const json_t *object, const char *kind) {
     struct record_summary summary = {.kind = name_of(kind),
                                      .whole = spread_of(object),
@@ -110,6 +135,7 @@ static struct record_summary summary_of(const json_t *object, const char *kind) 
                                      .allocs = amount_at(object, "allocs"),
                                      .alloc_bytes = amount_at(object, "alloc_bytes")};
     json_each (row, json_object_get(object, "phases")) *array_add(&summary.phases) = spread_of(row);
+    read_requests(&summary, object);
     json_each (id, json_object_get(object, "threads"))
         *array_add(&summary.threads) = json_integer_value(id);
     return summary;
@@ -151,6 +177,8 @@ void timing_free(struct timing *timing) {
     free(timing->loads.rows);
     free(timing->frames.phases.rows);
     free(timing->frames.threads.rows);
+    free(timing->frames.names.rows);
+    free(timing->requests.names.rows);
     free(timing->requests.phases.rows);
     free(timing->requests.threads.rows);
     json_decref(timing->line);

@@ -61,13 +61,23 @@ struct period {
     int64_t count, total_us, allocs, alloc_bytes;
 };
 
+/* The requests of one name. Their times are elapsed ones. */
+struct named_requests {
+    struct spread times;
+    int64_t running_us, allocs, alloc_bytes;
+    int64_t live_bytes, left_bytes; /* as in an entry */
+};
+
 /* Of every frame, or every request, that ran. */
 struct record_summary {
     const char *kind; /* "frame" or "request" */
     struct spread whole;
+    struct spread elapsed; /* with the time that the program kept them suspended */
     int64_t dropped, allocs, alloc_bytes;
     struct period startup; /* in the count and totals above, but not in the percentiles */
     struct period warmup;  /* in none of them */
+    int64_t open; /* requests that had begun and not ended */
+    ARRAY(struct named_requests) names; /* the slowest first, by p99 */
     ARRAY(struct spread) phases;
     ARRAY(int64_t) threads; /* the ids of those that ran any */
 };

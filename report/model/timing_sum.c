@@ -112,16 +112,18 @@ static void add_period(json_t *into, const json_t *object, const json_t *earlier
     }
 }
 
-static void add_object(const struct addend *addend, const json_t *line, const json_t *earlier_line,
-                       const char *key) {
+static void add_object(const struct addend *addend, json_t *sum_line, const json_t *line,
+                       const json_t *earlier_line, const char *key) {
     json_t *object = json_object_get(line, key);
     const json_t *earlier = json_object_get(earlier_line, key);
     if (!json_is_object(object)) return;
-    json_t *into = member(addend->sum->line, key, json_object);
+    json_t *into = member(sum_line, key, json_object);
     add_row(addend, summed(addend->sum, into, 0), object, earlier);
     add_list(addend, into, object, earlier, "phases");
     add_period(into, object, earlier, "startup");
     add_period(into, object, earlier, "warmup");
+    add_list(addend, into, object, earlier, "names");
+    add_object(addend, into, object, earlier, "elapsed");
 }
 
 static void note_cost(const struct addend *addend, const json_t *line) {
@@ -153,9 +155,9 @@ void timing_sum_add(struct timing_sum *sum, const struct trace *trace, const str
         add_list(&addend, member(sum->line, "hostcalls", json_object),
                  json_object_get(line, "hostcalls"), json_object_get(earlier, "hostcalls"),
                  hostcall_split_names[split]);
-    add_object(&addend, line, earlier, "frames");
-    add_object(&addend, line, earlier, "requests");
-    add_object(&addend, line, earlier, "connections");
+    add_object(&addend, sum->line, line, earlier, "frames");
+    add_object(&addend, sum->line, line, earlier, "requests");
+    add_object(&addend, sum->line, line, earlier, "connections");
     json_decref(earlier);
     json_decref(line);
 }

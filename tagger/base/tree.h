@@ -10,7 +10,7 @@ typedef _Atomic uint32_t tree_link;
 struct tree_records {
     uint64_t (*key_of)(void *context, uint32_t id);
     tree_link *(*branches_of)(void *context, uint32_t id); /* two links */
-    uint32_t (*make)(void *context, uint64_t key);         /* 0 when there is no room */
+    uint32_t (*make)(void *context, uint64_t key);         /* 0 without room; NULL to only look */
 };
 
 /* Each spreads a key into the high bits. */
@@ -42,7 +42,7 @@ ALWAYS_INLINE uint32_t tree_intern(tree_link *link, uint64_t key, struct tree_re
     for (uint64_t way = hash_word(key);; way <<= 1) {
         uint32_t id = LOAD_ACQUIRE(*link);
         if (!id) {
-            if (!made) made = records.make(context, key);
+            if (!made && records.make) made = records.make(context, key);
             if (!made || atomic_compare_exchange_strong(link, &id, made)) return made;
         }
         if (records.key_of(context, id) == key) return id;

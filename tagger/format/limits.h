@@ -25,6 +25,7 @@
     FIGURE(CPU, "CPU time")                \
     FIGURE(FRAMES, "frames")               \
     FIGURE(REQUESTS, "requests")           \
+    FIGURE(BY_NAME, "requests by name")    \
     FIGURE(RECORDS, "the list of records") \
     FIGURE(PROCESSES, "totals over processes")
 
@@ -216,11 +217,19 @@ enum {
     LIMIT(REQUEST_ABANDONED, "request_abandoned", "Some requests never ended, and have no record.", \
           .lower_bound = OF_REQUESTS | OF_RECORDS) \
     LIMIT(REQUESTS_OPEN, "requests_open", \
-          "Some requests were still open at exit. The figures are of those that ended.", \
+          "Some requests were still open when the process ended. The figures are of those that ended.", \
           .lower_bound = OF_REQUESTS) \
     LIMIT(REQUESTS_FULL, "requests_full", \
           "Over 131,072 requests were open at once, and the rest have no record.", \
           .lower_bound = OF_REQUESTS | OF_RECORDS) \
+    LIMIT(REQUEST_NAMES_FULL, "request_names_full", \
+          "Names of requests past a process's first 500 count as `(other)`.", \
+          .lower_bound = OF_BY_NAME) \
+    LIMIT(HTTP_UNFOLLOWED, "http_unfollowed", \
+          "`request @http` could not follow a connection that carried requests, as with HTTP/2.", \
+          .lower_bound = OF_REQUESTS | OF_RECORDS) \
+    LIMIT(NOT_HTTP, "not_http", \
+          "`request @http` left alone a connection that spoke another protocol, or came to.") \
     LIMIT(FASTCGI_CROWDED, "fastcgi_crowded", \
           "A connection had over 8 requests open, and the rest have no record.", \
           .lower_bound = OF_REQUESTS | OF_RECORDS) \

@@ -9,6 +9,7 @@ enum {
     OCTAVES_MAX = 1 << 19,
     OCTAVE_BUCKETS = 32,
     CELL_OCTAVES = 40,
+    REQUESTS_OPEN_MAX = 1 << 17,
     RING_MAX = 20000,
     WORST_KEPT = 20,
     RECORD_CLASSES = 16,
@@ -27,6 +28,10 @@ struct entry_record {
 
 /* In place of an enclosing entry: the cell sums whole records or, with an entry, their phases. */
 enum { ENCLOSING_FRAME = 0xfffe, ENCLOSING_REQUEST = 0xffff };
+
+/* Likewise: the cell sums the requests whose name is its entry, or that have none. Its costs are
+ * their elapsed time, but for `self`, which is how long they ran. */
+enum { ENCLOSING_NAME = 0xfffd };
 
 union time_key {
     struct {
@@ -107,6 +112,8 @@ struct timed_record {
     uint32_t tid, first_cpu, last_cpu;
     uint16_t name, item_count;
     uint8_t kind, phase_count, hostcall_cpu, has_runtime, migrated;
+    uint8_t counts_elapsed; /* only heaptag suspends it, so the summary has its elapsed time */
+    uint16_t name_row;      /* the name that it is summed under, or 0 */
     struct class_total classes[RECORD_CLASSES];
     struct phase_total phases[RECORD_PHASES];
     struct record_item items[RECORD_ITEMS];
@@ -155,6 +162,9 @@ struct record_detail {
     struct record_site sites[RECORD_SITES];
     struct record_place places[RECORD_PLACES];
 };
+
+/* For each place that a request can have: 1 from its beginning to its end. */
+typedef _Atomic uint8_t open_request_record;
 
 /* The section has one. */
 struct timing_record {

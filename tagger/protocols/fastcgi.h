@@ -1,10 +1,8 @@
 /* Following the record headers of one direction of a FastCGI connection, however its bytes are
- * split. Content is skipped unread. Nothing here allocates or locks. */
+ * split. Content is skipped unread, unless the script's name is asked for. Nothing here allocates or locks. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "tagger/protocols/request_name.h"
 
 enum fastcgi_type {
     FASTCGI_BEGIN_REQUEST = 1,
@@ -19,7 +17,7 @@ struct fastcgi_stream {
     uint64_t began;   /* when the first byte of the present header came */
     uint32_t to_skip; /* of content and padding */
     uint16_t id, length;
-    uint8_t header_bytes, type;
+    uint8_t header_bytes, type, padding;
     bool foreign; /* it is not FastCGI, and gives no more headers */
 };
 
@@ -40,3 +38,17 @@ struct fastcgi_bytes {
 /* Takes bytes up to the end of the next header, and gives that. False once all are taken. */
 bool fastcgi_next(struct fastcgi_stream *stream, struct fastcgi_bytes *bytes,
                   struct fastcgi_header *header);
+
+/* The content of the present record that opens these bytes, and that fastcgi_next will skip. */
+struct fastcgi_bytes fastcgi_content(const struct fastcgi_stream *stream,
+                                     const struct fastcgi_bytes *bytes);
+
+/* Finds the script among one request's parameters. Starts zeroed. */
+struct fastcgi_script {
+    uint32_t lengths[2], at; /* of the present name and value; and how far into one of them */
+    uint8_t part, ruled_out;
+    uint8_t found; /* 1 for SCRIPT_FILENAME, and 2 for SCRIPT_NAME, which is better; or 0 */
+    struct name_draft draft;
+};
+
+void fastcgi_take_params(struct fastcgi_script *script, struct fastcgi_bytes content);

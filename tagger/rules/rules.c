@@ -71,6 +71,7 @@ enum boundary rule_boundary(const struct rule *rule) {
     if (*rule->glob != '@') return BOUNDARY_NONE;
     const char *name = rule->glob + 1;
     if (rule->kind == RULE_REQUEST && is_keyword(name, "fastcgi")) return BOUNDARY_FASTCGI;
+    if (rule->kind == RULE_REQUEST && is_keyword(name, "http")) return BOUNDARY_HTTP;
     if (rule->kind == RULE_FRAME && is_keyword(name, "swap")) return BOUNDARY_SWAP;
     if (rule->kind == RULE_FRAME && is_keyword(name, "poll")) return BOUNDARY_POLL;
     return BOUNDARY_NONE;
@@ -92,7 +93,8 @@ static const char *understand(struct line *line, struct rule *rule) {
         text_copy(rule->glob, sizeof rule->glob, line->words[line->count - 1]);
         if (kind < RULE_HOSTCALL || *rule->glob != '@' || rule_boundary(rule)) return NULL;
         line->culprit = line->words[1];
-        return "is not built in here; there are request @fastcgi, frame @swap and frame @poll";
+        return "is not built in here; there are request @http, request @fastcgi, frame @swap "
+               "and frame @poll";
     }
     return tag ? "is not function, library or thread"
                : "is not tag, wrapper, hostcall, endpoint, timer, span, phase, frame, request, "

@@ -54,7 +54,14 @@ bool rules_parse(struct rules *rules, const char *text, size_t length, struct ru
 void rule_describe(const struct rule *rule, char *buffer, size_t size);
 
 /* The frames and requests that are built in, which a rule names with an @. */
-enum boundary { BOUNDARY_NONE, BOUNDARY_FASTCGI, BOUNDARY_SWAP, BOUNDARY_POLL, BOUNDARY_COUNT };
+enum boundary {
+    BOUNDARY_NONE,
+    BOUNDARY_HTTP,
+    BOUNDARY_FASTCGI,
+    BOUNDARY_SWAP,
+    BOUNDARY_POLL,
+    BOUNDARY_COUNT
+};
 enum boundary rule_boundary(const struct rule *rule);
 
 bool rules_have(const struct rules *rules, enum rule_kind kind);

@@ -163,6 +163,12 @@ static bool parse_warmup(struct settings *settings, const char *value) {
     return true;
 }
 
+static bool parse_request_names(struct settings *settings, const char *value) {
+    int choice = parse_choice(value, (const char *const[]){"none", "path", NULL});
+    if (choice >= 0) settings->request_paths = choice;
+    return choice >= 0;
+}
+
 static bool parse_stream(struct settings *settings, const char *value) {
     return parse_switch(value, &settings->stream);
 }
@@ -209,6 +215,9 @@ const struct setting setting_table[] = {
      "a number from 1 to 20000", parse_records},
     {"HEAPTAG_WARMUP", "warmup", "N|TIME", "leave the first frames and requests out of summaries",
      "a number of frames and requests, or a time with its unit, such as 30s", parse_warmup},
+    {"HEAPTAG_REQUEST_NAMES", "request-names", "MODE",
+     "none (the default), or path: name @http and @fastcgi requests", "none or path",
+     parse_request_names},
     {"HEAPTAG_STREAM", "stream", "0|1", "write every frame and request to the trace", "0 or 1",
      parse_stream},
     {"HEAPTAG_HOSTCALLS", "hostcalls", "0|1", "time libc's and clients' calls (1)", "0 or 1",

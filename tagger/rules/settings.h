@@ -38,6 +38,7 @@ struct settings {
     uint32_t records; /* that the ring holds */
     uint64_t warmup_count, warmup_ns;
     bool hostcalls, hostcall_cpu, thread_runtime, stream;
+    bool request_paths; /* requests that are seen on a socket are named by their path */
 };
 
 struct setting {

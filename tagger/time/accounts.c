@@ -92,6 +92,11 @@ uint16_t time_accounts_node(struct time_accounts *accounts, uint16_t parent, uin
                                  accounts);
 }
 
+uint16_t time_accounts_known_node(struct time_accounts *accounts, uint16_t parent, uint16_t entry) {
+    return (uint16_t)tree_intern(&accounts->first_node, (uint64_t)parent << 16 | entry,
+                                 (struct tree_records){node_key, node_branches, NULL}, accounts);
+}
+
 uint32_t time_accounts_add_octave(struct time_accounts *accounts, struct time_cell *cell,
                                   unsigned octave) {
     uint32_t id = ledger_claim(ledger_of(accounts), SECTION_OCTAVES);

@@ -43,6 +43,8 @@ struct time_accounts {
     _Atomic uint64_t free_requests; /* see requests.c */
     _Atomic uint64_t requests_begun;
     uint64_t parents_requests;
+    _Atomic uint32_t name_count; /* these two are names.c's */
+    _Atomic uint16_t other_name;
     _Atomic uint64_t stopwatches_begun;
     /* One more than the length of each worst record, and the least of those for each kind. */
     _Atomic uint64_t worst_ns[RECORD_KINDS][WORST_KEPT];
@@ -58,6 +60,9 @@ struct time_cell *time_accounts_cell(struct time_accounts *accounts, union time_
 
 /* The id in SECTION_SCOPES of an entry inside `parent`; 0 without room. */
 uint16_t time_accounts_node(struct time_accounts *accounts, uint16_t parent, uint16_t entry);
+
+/* The same, but 0 unless it has been made. */
+uint16_t time_accounts_known_node(struct time_accounts *accounts, uint16_t parent, uint16_t entry);
 
 uint32_t time_accounts_add_octave(struct time_accounts *accounts, struct time_cell *cell,
                                   unsigned octave);

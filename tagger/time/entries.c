@@ -64,6 +64,10 @@ uint16_t entries_intern(struct entries *entries, enum entry_kind kind, const cha
     return intern(&(struct wanted){entries, kind, class, 0, "(overflow)", ENTRIES_MAX - 1});
 }
 
+uint16_t entries_known_label(struct entries *entries, const char *name) {
+    return intern(&(struct wanted){entries, ENTRY_LABEL, CLASS_NONE, 0, name, .last_allowed = 0});
+}
+
 static bool copy_to_ledger(const struct entries *entries, struct ledger *ledger, uint16_t id) {
     if (!id || LOAD_ACQUIRE(view_entry(&ledger->view, id)->kind)) return true;
     if (!ledger_reach(ledger, SECTION_ENTRIES, (size_t)id + 1)) return false;

@@ -25,6 +25,9 @@ struct entries {
 uint16_t entries_intern(struct entries *entries, enum entry_kind kind, const char *name,
                         enum hostcall_class class, uint16_t scope);
 
+/* The label of this name if there is one, else 0. */
+uint16_t entries_known_label(struct entries *entries, const char *name);
+
 ALWAYS_INLINE const struct entry_record *entries_at(const struct entries *entries, uint16_t id) {
     return &((const struct known_entry *)entries->memory.start)[id].record;
 }

@@ -1,5 +1,6 @@
 #include "tagger/time/requests.h"
 
+#include "tagger/time/names.h"
 #include "tagger/time/places.h"
 
 /* An id is a serial number above an index, and the head of the free list a count of its changes
@@ -15,6 +16,10 @@ static uint64_t index_of(const struct time_accounts *accounts, const struct requ
     return (uint64_t)(request - request_at(accounts, 0));
 }
 
+static open_request_record *open_mark(const struct time_accounts *accounts, uint64_t id) {
+    return &accounts->heap->ledger.view.open_requests[id & INDEX_MASK];
+}
+
 static struct request *take_free(struct time_accounts *accounts) {
     uint64_t head = LOAD_ACQUIRE(accounts->free_requests);
     while (head & INDEX_MASK) {
@@ -24,14 +29,21 @@ static struct request *take_free(struct time_accounts *accounts) {
     }
     uint32_t count = LOAD_RELAXED(accounts->request_count);
     do {
-        if (!region_reach(&accounts->requests, (count + 1) * sizeof(struct request))) return NULL;
+        if (!region_reach(&accounts->requests, (count + 1) * sizeof(struct request)) ||
+            !ledger_reach(&accounts->heap->ledger, SECTION_OPEN_REQUESTS, count + 1))
+            return NULL;
     } while (!atomic_compare_exchange_weak(&accounts->request_count, &count, count + 1));
+    _Atomic uint32_t *marks =
+        &accounts->heap->ledger.view.header->sections[SECTION_OPEN_REQUESTS].count;
+    for (uint32_t seen = LOAD_RELAXED(*marks); seen <= count;)
+        if (atomic_compare_exchange_weak(marks, &seen, count + 1)) break;
     return request_at(accounts, count);
 }
 
 /* A request on the free list stays claimed, so that a stale id can't take it. */
 static void put_free(struct stopwatch *stopwatch, struct request *request) {
     struct time_accounts *accounts = stopwatch->accounts;
+    STORE_RELAXED(*open_mark(accounts, index_of(accounts, request)), 0);
     STORE_RELAXED(request->id, 0);
     if (!stopwatch->spare_request) {
         stopwatch->spare_request = request;
@@ -86,6 +98,7 @@ static void run(struct stopwatch *stopwatch, struct request *request, uint64_t s
         recording->first_depth +=
             scope->route.kind == ENTRY_HOSTCALL || scope->request != LOAD_RELAXED(request->id);
     stopwatch->request = request;
+    stopwatch_set_root(stopwatch, request->name_node);
     stopwatch_note_record(stopwatch, recording);
 }
 
@@ -102,7 +115,27 @@ static struct request *stop(struct stopwatch *stopwatch, uint64_t now) {
     struct request *request = stopwatch->request;
     stopwatch_request_so_far(stopwatch, now);
     stopwatch->request = NULL;
+    stopwatch_set_root(stopwatch, 0);
     return request;
+}
+
+static void give_name(struct time_accounts *accounts, struct request *request, uint16_t name,
+                      bool row) {
+    struct timed_record *record = &request->recording.record;
+    record->name = entries_publish(accounts->entries, &accounts->heap->ledger, name) ? name : 0;
+    record->name_row = 0;
+    request->name_node = row ? request_names_admit(accounts, record) : 0;
+}
+
+void stopwatch_name_request(struct stopwatch *stopwatch, uint16_t name, bool row) {
+    give_name(stopwatch->accounts, stopwatch->request, name, row);
+    stopwatch_set_root(stopwatch, stopwatch->request->name_node);
+}
+
+bool time_accounts_cancel_request(struct time_accounts *accounts, uint64_t id) {
+    return id && (id & INDEX_MASK) < LOAD_ACQUIRE(accounts->request_count) &&
+           LOAD_ACQUIRE(request_at(accounts, id & INDEX_MASK)->id) == id &&
+           atomic_exchange(open_mark(accounts, id), 0);
 }
 
 uint64_t stopwatch_begin_request(struct stopwatch *stopwatch, uint16_t name, uint64_t start_ns,
@@ -125,8 +158,8 @@ uint64_t stopwatch_begin_request(struct stopwatch *stopwatch, uint16_t name, uin
     request->connection_count = 0;
     recording_begin(&request->recording, RECORD_REQUEST, start_ns, accounts->options.hostcall_cpu);
     request->recording.record.number = serial - accounts->parents_requests;
-    if (entries_publish(accounts->entries, &accounts->heap->ledger, name))
-        request->recording.record.name = name;
+    STORE_RELAXED(*open_mark(accounts, id), 1);
+    give_name(accounts, request, name, true);
     request->recording.detail.queued_ns = elapsed(start_ns, now);
     run(stopwatch, request, start_ns);
     return id;
@@ -151,7 +184,7 @@ void stopwatch_end_request(struct stopwatch *stopwatch, uint64_t id, uint64_t no
     record->elapsed_ns = larger(elapsed(record->start_ns, now), record->wall_ns);
     record->tid = stopwatch->tid;
     if (!running) recording_end_suspension(&request->recording, now);
-    if (kept) stopwatch_publish(stopwatch, &request->recording);
+    if (kept && LOAD_RELAXED(*open_mark(stopwatch->accounts, id))) stopwatch_publish(stopwatch, &request->recording);
     put_free(stopwatch, request);
 }
 
@@ -175,13 +208,6 @@ enum connection_source stopwatch_use_connection(struct stopwatch *stopwatch, uin
     bool room = request->connection_count < REQUEST_CONNECTIONS_MAX;
     if (room) request->connections[request->connection_count++] = connection;
     return opened ? SOURCE_NEW : room ? SOURCE_WORKER : SOURCE_NONE;
-}
-
-uint32_t time_accounts_open_requests(const struct time_accounts *accounts) {
-    uint32_t open = 0;
-    for (uint32_t index = 0; index < LOAD_ACQUIRE(accounts->request_count); index++)
-        open += LOAD_RELAXED(request_at(accounts, index)->id) != 0;
-    return open;
 }
 
 void stopwatch_orphan_request(struct stopwatch *stopwatch) {

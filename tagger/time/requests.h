@@ -6,7 +6,7 @@
 
 #include "tagger/time/stopwatch.h"
 
-enum { REQUESTS_OPEN_MAX = 1 << 17, REQUEST_CONNECTIONS_MAX = 64 };
+enum { REQUEST_CONNECTIONS_MAX = 64 };
 
 struct request {
     _Alignas(CACHE_LINE) _Atomic uint64_t id; /* 0 while it is free */
@@ -14,6 +14,7 @@ struct request {
     _Atomic uint32_t next_free;
     uintptr_t address; /* of the call that it is, or 0 */
     struct runtime_reading since_runtime;
+    uint16_t name_node; /* that its allocations count under, or 0 */
     unsigned connection_count;
     struct recording recording;
     uintptr_t connections[REQUEST_CONNECTIONS_MAX]; /* that it has used */
@@ -23,6 +24,13 @@ struct request {
  * run since `start_ns`. */
 uint64_t stopwatch_begin_request(struct stopwatch *stopwatch, uint16_t name, uint64_t start_ns,
                                  uint64_t now);
+
+/* Renames the running request. Without a `row`, the name is only for its record. */
+void stopwatch_name_request(struct stopwatch *stopwatch, uint16_t name, bool row);
+
+/* Sees that a request gets no record, even while another thread runs it. It must still be ended,
+ * to free its place. False for a stale id. */
+bool time_accounts_cancel_request(struct time_accounts *accounts, uint64_t id);
 
 void stopwatch_suspend_request(struct stopwatch *stopwatch, uint64_t id, uint64_t now);
 void stopwatch_resume_request(struct stopwatch *stopwatch, uint64_t id, uint64_t now);
@@ -39,9 +47,6 @@ enum connection_source stopwatch_use_connection(struct stopwatch *stopwatch, uin
 
 /* The running request's record so far, or NULL. */
 const struct timed_record *stopwatch_request_so_far(struct stopwatch *stopwatch, uint64_t now);
-
-/* How many have begun and not ended, running or suspended. */
-uint32_t time_accounts_open_requests(const struct time_accounts *accounts);
 
 /* For a thread that is gone, whose clocks can't be read: lets go of its running request. */
 void stopwatch_orphan_request(struct stopwatch *stopwatch);

@@ -11,8 +11,8 @@ static void note_nesting(const struct stopwatch *stopwatch, struct route *route)
     }
 }
 
-static void find_nodes(struct time_accounts *accounts, const struct route *parent,
-                       struct route *route) {
+void scope_find_nodes(struct time_accounts *accounts, const struct route *parent,
+                      struct route *route) {
     uint16_t node = parent->node == NO_SCOPE_NODE
                         ? 0
                         : time_accounts_node(accounts, parent->node, route->entry);
@@ -45,7 +45,7 @@ static bool find_route(struct stopwatch *stopwatch, struct route *route, uint32_
                                                                .class = found.class,
                                                                .in_hostcall = found.in_hostcall});
     if (!found.cell) return false;
-    find_nodes(accounts, parent, &found);
+    scope_find_nodes(accounts, parent, &found);
     found.metered = accounts->options.cost != COST_WALL || found.kind == ENTRY_PHASE ||
                     (found.kind == ENTRY_HOSTCALL && accounts->options.hostcall_cpu);
     found.plain = !found.metered &&

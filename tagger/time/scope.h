@@ -37,6 +37,10 @@ ALWAYS_INLINE void scope_push(struct stopwatch *stopwatch, struct open_scope *sc
     stopwatch->top = scope;
 }
 
+/* Sets the nodes of a route that has its entry and kind. */
+void scope_find_nodes(struct time_accounts *accounts, const struct route *parent,
+                      struct route *route);
+
 /* Opens a scope, whose clock scope_start must then start; NULL without room. */
 struct open_scope *stopwatch_open_scope(struct stopwatch *stopwatch, scope_name name,
                                         struct scope_place place);

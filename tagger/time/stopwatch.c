@@ -1,5 +1,6 @@
 #include "tagger/time/stopwatch.h"
 
+#include "tagger/time/names.h"
 #include "tagger/time/places.h"
 #include "tagger/time/ring.h"
 #include "tagger/time/scope.h"
@@ -137,7 +138,7 @@ void stopwatch_end_frame(struct stopwatch *stopwatch, uint64_t now) {
             scope->frame_item = stopwatch_list_span(frame, scope);
 }
 
-static enum record_period period_of(const struct time_options *options,
+enum record_period record_period_of(const struct time_options *options,
                                     const struct timed_record *record) {
     if (record->number < options->warmup_count || record->start_ns < options->warmup_until_ns)
         return PERIOD_WARMUP;
@@ -149,9 +150,10 @@ static void count_record(struct stopwatch *stopwatch, const struct timed_record 
     union time_key key = {.thread = stopwatch->account->thread,
                           .enclosing = (uint16_t)(ENCLOSING_FRAME + record->kind),
                           .in_hostcall = (uint8_t)period};
-    time_accounts_count_whole(stopwatch->accounts, key, record->wall_ns,
+    time_accounts_count_whole(stopwatch->accounts, key, record->counts_elapsed ? record->elapsed_ns : record->wall_ns,
                               (amount){(int64_t)record->allocs, (int64_t)record->alloc_bytes});
     if (period == PERIOD_WARMUP) return;
+    if (record->kind == RECORD_REQUEST) request_names_count(stopwatch, record);
     for (unsigned i = 0; i < record->phase_count; i++) {
         key.entry = record->phases[i].entry;
         time_accounts_count_whole(stopwatch->accounts, key, record->phases[i].wall_ns, (amount){0});
@@ -163,7 +165,7 @@ static void count_record(struct stopwatch *stopwatch, const struct timed_record 
 }
 
 void stopwatch_publish(struct stopwatch *stopwatch, struct recording *recording) {
-    enum record_period period = period_of(&stopwatch->accounts->options, &recording->record);
+    enum record_period period = record_period_of(&stopwatch->accounts->options, &recording->record);
     recording->detail.period = (uint8_t)period;
     count_record(stopwatch, &recording->record, period);
     ring_put(stopwatch->accounts, recording, &stopwatch->hold);

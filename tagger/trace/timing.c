@@ -1,7 +1,7 @@
 #include "tagger/trace/timing.h"
 
+#include "tagger/time/names.h"
 #include "tagger/time/ring.h"
-#include "tagger/time/stopwatch.h"
 #include "tagger/trace/details.h"
 #include "tagger/trace/loads.h"
 #include "tagger/trace/records.h"
@@ -50,7 +50,7 @@ static void sum_held_by_entry(const struct timing_writer *writer, const struct l
     for (uint32_t inner = 1; inner < writer->node_count; inner++) {
         uint64_t bytes = held_at(writer, inner)->bytes;
         uint32_t node = bytes ? inner : 0;
-        for (unsigned depth = 0; node && node <= inner && depth < SCOPE_DEPTH_MAX; depth++) {
+        for (unsigned depth = 0; node && node <= inner && depth <= SCOPE_DEPTH_MAX; depth++) {
             struct scope_record record = view->scopes[node];
             node = record.parent;
             if (record.entry >= writer->entry_count) continue;
@@ -92,6 +92,16 @@ static bool by_phase(const struct ledger_view *view __attribute__((unused)), uni
     *key = (union time_key){
         .enclosing = key->enclosing, .entry = key->entry, .in_hostcall = key->in_hostcall};
     return key->enclosing >= ENCLOSING_FRAME && key->in_hostcall < PERIODS;
+}
+
+static bool by_name(const struct ledger_view *view __attribute__((unused)), union time_key *key) {
+    *key = (union time_key){.enclosing = key->enclosing, .entry = key->entry};
+    return key->enclosing == ENCLOSING_NAME && key->entry;
+}
+
+static bool all_names(const struct ledger_view *view __attribute__((unused)), union time_key *key) {
+    *key = (union time_key){.enclosing = key->enclosing};
+    return key->enclosing == ENCLOSING_NAME;
 }
 
 static bool by_recording_thread(const struct ledger_view *view __attribute__((unused)),
@@ -202,6 +212,31 @@ static void write_spread(const struct job *job, const struct group *group) {
     json_microseconds(job->lines, "worst_us", group->worst);
 }
 
+static void write_name(const struct job *job, const struct group *group) {
+    const struct timing_writer *writer = job->writer;
+    uint16_t name = group->key.entry;
+    PUT_FIELD(job->lines, "name", view_entry(job->view, name)->name);
+    write_spread(job, group);
+    json_microseconds(job->lines, "running_us", group->self);
+    put_number(job->lines, "allocs", clamped(group->allocs));
+    put_number(job->lines, "alloc_bytes", clamped(group->alloc_bytes));
+    if (name < writer->entry_count)
+        put_number(job->lines, "live_bytes",
+                   (int64_t)held_at(writer, writer->node_count + name)->bytes);
+}
+
+static void write_request_keys(const struct job *job) {
+    uint32_t open = view_open_requests(job->view);
+    if (open) put_number(job->lines, "open", open);
+    const struct groups *all = collect(job, all_names);
+    if (!all->count) return;
+    put_begin_object(job->lines, "elapsed");
+    write_spread(job, all->rows);
+    json_microseconds(job->lines, "running_us", all->rows->self);
+    put_end_object(job->lines);
+    write_rows(job, "names", by_name, write_name);
+}
+
 static void write_allocations(struct lines *lines, const struct group *group) {
     put_number(lines, "allocs", clamped(group->allocs));
     put_number(lines, "alloc_bytes", clamped(group->alloc_bytes));
@@ -252,6 +287,7 @@ static void write_summary(const struct job *job, const char *key, enum record_ki
     write_spread(job, &whole);
     write_allocations(lines, &whole);
     put_number(lines, "dropped", clamped(LOAD_RELAXED(job->view->timing->dropped[kind])));
+    if (kind == RECORD_REQUEST) write_request_keys(job);
 
     groups = collect(job, by_recording_thread);
     put_begin_array(lines, "threads");

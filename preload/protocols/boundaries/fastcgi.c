@@ -2,6 +2,7 @@
 
 #include "preload/hooks/hooks.h"
 #include "preload/protocols/boundaries/boundaries.h"
+#include "preload/protocols/boundaries/labels.h"
 #include "preload/protocols/boundaries/stages.h"
 #include "preload/state/profiler.h"
 #include "tagger/base/os.h"
@@ -22,6 +23,7 @@ enum { TICK_MS = 10 };
 struct exchange {
     uint64_t arrived_ns;
     uint16_t id;
+    entry_id name; /* 0 until its script is known */
     bool has_params, has_input;
 };
 
@@ -33,6 +35,7 @@ struct connection {
     bool is_not_tcp;
     uint8_t count;
     struct exchange exchanges[EXCHANGES_MAX];
+    struct fastcgi_script script; /* of the newest */
 };
 
 static struct region connections = {.capacity = DESCRIPTORS_MAX * sizeof(struct connection)};
@@ -63,9 +66,14 @@ static bool serve(struct connection *connection) {
     return true;
 }
 
+static void name_served(const struct exchange *exchange) {
+    if (exchange->name) requests_name(stages_request(), exchange->name, true);
+}
+
 static void start(struct connection *connection, enum stage stage, uint64_t queue_ns) {
     STORE_RELAXED(connection->request,
                   stages_begin(stage, connection->exchanges[0].arrived_ns, queue_ns));
+    name_served(&connection->exchanges[0]);
     here.serving = connection;
     boundary_met(BOUNDARY_FASTCGI);
 }
@@ -97,6 +105,7 @@ static void finish(struct connection *connection, uint16_t id) {
         /* This request ended before an earlier one on the connection, which has been charged its
          * work. */
         stages_begin(STAGE_HANDLER, connection->exchanges[index].arrived_ns, 0);
+        name_served(&connection->exchanges[index]);
         stages_end();
     }
     connection->count--;
@@ -113,6 +122,7 @@ static void take_header(struct connection *connection, int descriptor,
     } else if (header->type == FASTCGI_BEGIN_REQUEST) {
         connection->exchanges[connection->count++] =
             (struct exchange){.arrived_ns = header->began, .id = header->id};
+        connection->script = (struct fastcgi_script){0};
         if (connection->count == 1)
             start(connection, STAGE_PARAMS, unread_ns(connection, descriptor, header->began));
         return;
@@ -126,6 +136,24 @@ static void take_header(struct connection *connection, int descriptor,
         newest->has_input = !header->length;
 }
 
+/* Where requests' parameters are interleaved, only the newest gets its script's name. */
+static void seek_script(struct connection *connection, const struct fastcgi_bytes *bytes) {
+    const struct fastcgi_stream *in = &connection->in;
+    struct exchange *newest = &connection->exchanges[connection->count - 1];
+    if (in->type != FASTCGI_PARAMS || in->id != newest->id || in->header_bytes) return;
+    fastcgi_take_params(&connection->script, fastcgi_content(in, bytes));
+    if (!newest->has_params || newest->name || !connection->script.found || !bytes->time) return;
+    newest->name = label_of_draft(&connection->script.draft);
+    if (connection->count == 1 && serve(connection)) name_served(newest);
+}
+
+static bool next_header(struct connection *connection, bool reading, struct fastcgi_bytes *bytes,
+                        struct fastcgi_header *header) {
+    if (reading && profiler.settings.request_paths && connection->count)
+        seek_script(connection, bytes);
+    return fastcgi_next(reading ? &connection->in : &connection->out, bytes, header);
+}
+
 static void follow(struct connection *connection, const struct watched_call *call) {
     bool reading = call->what == WATCHED_READ;
     uint64_t now = reading ? scopes_now() : 0;
@@ -135,7 +163,7 @@ static void follow(struct connection *connection, const struct watched_call *cal
                                       smaller(left, call->pieces[i].iov_len), now};
         left -= bytes.count;
         struct fastcgi_header header;
-        while (fastcgi_next(reading ? &connection->in : &connection->out, &bytes, &header)) {
+        while (next_header(connection, reading, &bytes, &header)) {
             if (reading)
                 take_header(connection, call->descriptor, &header);
             else if (header.type == FASTCGI_END_REQUEST)

@@ -1,0 +1,152 @@
+#include "preload/protocols/boundaries/http/exchanges.h"
+
+#include "preload/protocols/boundaries/boundaries.h"
+#include "preload/protocols/boundaries/labels.h"
+#include "preload/state/profiler.h"
+
+static _Thread_local struct {
+    request_id request;
+    const struct http_connection *connection;
+} served;
+
+bool exchanges_serving(void) {
+    return served.request != 0;
+}
+
+/* If another thread has finished the request meanwhile, only its place is left to be freed. */
+static void put_down(void) {
+    if (!served.request) return;
+    if (__atomic_load_n(&served.connection->request, __ATOMIC_RELAXED) == served.request)
+        requests_suspend(served.request);
+    else
+        requests_end(served.request);
+    served.request = 0;
+}
+
+void exchanges_serve(const struct http_connection *connection) {
+    request_id request = connection ? connection->request : 0;
+    if (request == served.request) return;
+    put_down();
+    if (!requests_resume(request)) return;
+    served.request = request;
+    served.connection = connection;
+}
+
+static void begin_first(struct http_connection *connection) {
+    put_down();
+    const struct http_exchange *first = &connection->first;
+    served.request = requests_arrive(first->name, profiler.settings.request_paths, first->arrived_ns);
+    served.connection = connection;
+    __atomic_store_n(&connection->request, served.request, __ATOMIC_RELAXED);
+}
+
+static void end_first(struct http_connection *connection, bool kept) {
+    exchanges_serve(connection);
+    if (!kept) {
+        requests_cancel(connection->request);
+    } else if (!served.request && requests_cancel(connection->request)) {
+        /* The thread that read it is still running it, so a new record takes its place. */
+        begin_first(connection);
+    }
+    requests_end(served.request);
+    served.request = 0;
+    __atomic_store_n(&connection->request, 0, __ATOMIC_RELAXED);
+    http_connection_advance(connection);
+}
+
+static void leave_alone(struct http_connection *connection) {
+    while (connection->first.arrived_ns) end_first(connection, false);
+    STORE_RELAXED(connection->use, USE_OTHER);
+}
+
+void exchanges_give_up(struct http_connection *connection, enum limit_id limit, const char *text) {
+    leave_alone(connection);
+    profiler_limit(limit, NULL, text);
+}
+
+void exchanges_open(struct http_connection *connection, enum http_use use) {
+    connection->in = (struct http_stream){0};
+    connection->out = (struct http_stream){.responses = true};
+    connection->has_begun = false;
+    STORE_RELAXED(connection->session, 0);
+    STORE_RELAXED(connection->use, (uint8_t)use);
+}
+
+void exchanges_close(struct http_connection *connection) {
+    if (connection->first.arrived_ns) end_first(connection, connection->has_head);
+    leave_alone(connection);
+}
+
+static void take_request_line(struct http_connection *connection) {
+    static _Atomic entry_id unnamed;
+    struct http_exchange exchange = {
+        .arrived_ns = connection->reading_since_ns,
+        .name = profiler.settings.request_paths
+                    ? label_of_draft(&connection->draft)
+                    : scopes_entry_once(&unnamed, ENTRY_LABEL, "http", CLASS_NONE),
+        .method = connection->in.method};
+    connection->has_begun = true;
+    if (!connection->first.arrived_ns) {
+        connection->first = exchange;
+        connection->has_head = false;
+        begin_first(connection);
+        boundary_met(BOUNDARY_HTTP);
+    } else if (!http_connection_queue(connection, exchange)) {
+        exchanges_give_up(connection, LIMIT_HTTP_UNFOLLOWED,
+                          "there was no room for more pipelined requests, so some have no record");
+    }
+}
+
+/* Requests that were read before may still be answered, as one for an upgrade is. */
+static void take_foreign_input(struct http_connection *connection) {
+    if (connection->first.arrived_ns) return;
+    if (!connection->has_begun && name_draft_is(&connection->draft, "PRI*"))
+        exchanges_give_up(connection, LIMIT_HTTP_UNFOLLOWED,
+                          "a connection spoke HTTP/2, whose requests have no record");
+    else
+        exchanges_give_up(connection, LIMIT_NOT_HTTP,
+                          "a connection carried something other than HTTP/1.x, and was left alone");
+}
+
+static bool is_followed(const struct http_connection *connection) {
+    return LOAD_RELAXED(connection->use) != USE_OTHER;
+}
+
+void exchanges_read(struct http_connection *connection, struct http_bytes bytes, uint64_t now) {
+    enum http_event event;
+    do {
+        if (http_is_between_messages(&connection->in)) connection->reading_since_ns = now;
+        event = http_next(&connection->in, &bytes, &connection->draft);
+        if (event == HTTP_LINE) take_request_line(connection);
+        if (event == HTTP_HEAD_END) connection->has_head = true;
+        if (event == HTTP_FOREIGN) take_foreign_input(connection);
+    } while (event && is_followed(connection));
+}
+
+static void take_response_event(struct http_connection *connection, enum http_event event) {
+    if (!connection->first.arrived_ns) {
+        /* An answer to no request: a greeting, or an error before the connection is closed. */
+        if (event == HTTP_FOREIGN && !connection->has_begun) take_foreign_input(connection);
+        leave_alone(connection);
+    } else if (event == HTTP_LINE) {
+        connection->out.method = connection->first.method;
+        connection->has_head = true;
+    } else if (event == HTTP_FOREIGN) {
+        exchanges_give_up(connection, LIMIT_HTTP_UNFOLLOWED,
+                          "a response could not be followed, so its connection's requests have "
+                          "no record from then on");
+    } else if (event == HTTP_SWITCH) {
+        end_first(connection, true);
+        exchanges_give_up(connection, LIMIT_NOT_HTTP,
+                          "a connection was upgraded to another protocol, and then left alone");
+    } else if (event == HTTP_END) {
+        end_first(connection, true);
+        if (connection->first.arrived_ns) begin_first(connection);
+    }
+}
+
+void exchanges_write(struct http_connection *connection, struct http_bytes bytes) {
+    enum http_event event;
+    while (is_followed(connection) && (event = http_next(&connection->out, &bytes, NULL)))
+        take_response_event(connection, event);
+}

@@ -1,0 +1,22 @@
+/* Turning the plain bytes of a connection into requests. Each function that takes a connection
+ * needs it held. A thread serves one request at a time, and the others are suspended. No malloc. */
+#pragma once
+
+#include "preload/protocols/boundaries/http/connection.h"
+#include "tagger/format/limits.h"
+
+/* Readies a connection for its first bytes. It must have no exchange left. */
+void exchanges_open(struct http_connection *connection, enum http_use use);
+
+void exchanges_read(struct http_connection *connection, struct http_bytes bytes, uint64_t now);
+void exchanges_write(struct http_connection *connection, struct http_bytes bytes);
+
+/* The server will write no more. A request whose head had come ends now, answered or not. */
+void exchanges_close(struct http_connection *connection);
+
+/* Stops following it, with no record of what is open, and says why. */
+void exchanges_give_up(struct http_connection *connection, enum limit_id limit, const char *text);
+
+/* Makes the connection's request the thread's; with none, or with NULL, the thread serves none. */
+void exchanges_serve(const struct http_connection *connection);
+bool exchanges_serving(void);

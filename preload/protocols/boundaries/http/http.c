@@ -1,0 +1,162 @@
+#include "preload/protocols/boundaries/http/http.h"
+
+#include "preload/protocols/boundaries/http/exchanges.h"
+#include "preload/protocols/boundaries/http/openssl.h"
+#include "tagger/base/os.h"
+#include "tagger/time/arithmetic.h"
+
+#include <sys/stat.h>
+
+/* The first byte of a TLS handshake, and how much of a first read may hold a request's line. */
+enum { TLS_HANDSHAKE = 0x16, LINE_SOUGHT_BYTES = 8192 };
+
+static _Thread_local struct {
+    uintptr_t busy;      /* the stack of the call that is being followed, or 0 */
+    uintptr_t loop_poll; /* the stack of the last poll that the thread made for no request */
+    int last_read;       /* one more than the descriptor */
+} here;
+
+int http_last_read(void) {
+    return here.last_read - 1;
+}
+
+static struct http_bytes first_bytes(const struct watched_call *call) {
+    if (!call->piece_count) return (struct http_bytes){0};
+    return (struct http_bytes){call->pieces->iov_base,
+                               smaller((size_t)call->result, call->pieces->iov_len)};
+}
+
+static void follow(struct http_connection *connection, const struct watched_call *call) {
+    bool reading = call->what == WATCHED_READ;
+    uint64_t now = reading ? scopes_now() : 0;
+    if (reading && !now) return; /* nothing may be timed */
+    size_t left = (size_t)call->result;
+    for (size_t i = 0; left && LOAD_RELAXED(connection->use) != USE_OTHER; i++) {
+        struct http_bytes bytes = {.count = left};
+        if (i < call->piece_count)
+            bytes = (struct http_bytes){call->pieces[i].iov_base,
+                                        smaller(left, call->pieces[i].iov_len)};
+        left -= bytes.count;
+        if (reading)
+            exchanges_read(connection, bytes, now);
+        else
+            exchanges_write(connection, bytes);
+    }
+}
+
+/* A read may wait long for the next request, while another thread answers this one. So a read
+ * resumes a request only as it returns. */
+static void transfer(struct http_connection *connection, const struct watched_call *call) {
+    if (call->what == WATCHED_READ_BEGIN && !exchanges_serving()) return;
+    exchanges_serve(connection);
+    if (call->result > 0) follow(connection, call);
+}
+
+/* A connection may have been passed in a message or inherited, or be older than an attach. */
+__attribute__((noinline)) static bool is_request_on_socket(const struct watched_call *call) {
+    struct http_bytes bytes = first_bytes(call);
+    struct name_draft draft;
+    struct stat status;
+    bytes.count = smaller(bytes.count, LINE_SOUGHT_BYTES);
+    return http_next(&(struct http_stream){0}, &bytes, &draft) == HTTP_LINE &&
+           OS_CALL(SYS_fstat, call->descriptor, &status) == 0 && S_ISSOCK(status.st_mode);
+}
+
+static void take_first_bytes(struct http_connection *connection, const struct watched_call *call) {
+    struct http_bytes bytes = first_bytes(call);
+    bool encrypted = call->what == WATCHED_READ && bytes.count && *bytes.start == TLS_HANDSHAKE;
+    STORE_RELAXED(connection->use, encrypted ? USE_TLS : USE_PLAIN);
+    if (encrypted && !openssl_is_in_use())
+        exchanges_give_up(connection, LIMIT_HTTP_UNFOLLOWED,
+                          "a connection used TLS other than through a shared OpenSSL, so its "
+                          "requests have no record");
+}
+
+static void open_connection(struct http_connection *connection) {
+    if (connection->first.arrived_ns)
+        exchanges_give_up(connection, LIMIT_HTTP_UNFOLLOWED,
+                          "a connection was answered and closed unseen, as through stdio, so its "
+                          "request has no record");
+    exchanges_open(connection, USE_ACCEPTED);
+}
+
+static void handle(struct http_connection *connection, const struct watched_call *call, bool opens) {
+    if (opens) open_connection(connection);
+    if (call->what == WATCHED_CLOSE_BEGIN || call->what == WATCHED_SHUTDOWN) {
+        exchanges_close(connection);
+        if (call->what == WATCHED_CLOSE_BEGIN) STORE_RELAXED(connection->use, USE_UNSEEN);
+    } else if (call->what != WATCHED_ACCEPT) {
+        if (call->result > 0 && LOAD_RELAXED(connection->use) == USE_ACCEPTED)
+            take_first_bytes(connection, call);
+        if (LOAD_RELAXED(connection->use) == USE_PLAIN)
+            transfer(connection, call);
+        else if (call->what == WATCHED_READ || call->what == WATCHED_WRITE_BEGIN)
+            exchanges_serve(connection);
+    }
+}
+
+/* A call that is still running lies above those of a handler that has interrupted it. */
+static bool enter(struct http_connection *connection, const struct watched_call *call) {
+    if (call->stack < here.busy) return false;
+    here.busy = call->stack;
+    atomic_signal_fence(memory_order_seq_cst);
+    if (connection) http_connection_hold(connection);
+    return true;
+}
+
+static void leave(struct http_connection *connection) {
+    if (connection) http_connection_let_go(connection);
+    atomic_signal_fence(memory_order_seq_cst);
+    here.busy = 0;
+}
+
+/* A handler's own poll, as for a database, is part of its request. */
+static void begin_poll(const struct watched_call *call) {
+    if (call->polls_one) return;
+    if (!exchanges_serving()) {
+        here.loop_poll = call->stack;
+    } else if (call->stack == here.loop_poll && enter(NULL, call)) {
+        exchanges_serve(NULL);
+        leave(NULL);
+    }
+}
+
+/* Whether a descriptor that is not being followed is to be, from this call on. */
+static bool is_clients(const struct watched_call *call) {
+    if (call->result <= 0) return false;
+    if (call->what == WATCHED_READ) return is_request_on_socket(call);
+    /* The program spoke first, so it is the client, whatever it reads later. */
+    struct http_connection *connection = http_connection_at(call->descriptor);
+    if (call->what == WATCHED_WRITE && connection) STORE_RELAXED(connection->use, USE_OTHER);
+    return false;
+}
+
+void http_watch(const struct watched_call *call) {
+    if (call->what == WATCHED_POLL_BEGIN) begin_poll(call);
+    if (call->what == WATCHED_POLL_BEGIN || call->what == WATCHED_POLL_END ||
+        call->what == WATCHED_CLOSE)
+        return;
+    bool opens = call->what == WATCHED_ACCEPT;
+    int descriptor = opens ? (int)call->result : call->descriptor;
+    if (descriptor < 0) return;
+    if (call->what == WATCHED_READ && call->result > 0) here.last_read = descriptor + 1;
+    struct http_connection *connection = http_connection_at(descriptor);
+    enum http_use use = connection ? LOAD_RELAXED(connection->use) : USE_UNSEEN;
+    if (!opens && use == USE_OTHER) {
+        if (call->what == WATCHED_CLOSE_BEGIN) STORE_RELAXED(connection->use, USE_UNSEEN);
+        return;
+    }
+    if (!opens && use == USE_UNSEEN && !(opens = is_clients(call))) return;
+    if (opens) connection = scopes_now() ? http_connection_reach(descriptor) : NULL;
+    if (!connection || !enter(connection, call)) return;
+    if (call->what == WATCHED_ACCEPT) exchanges_serve(NULL);
+    handle(connection, call, opens);
+    leave(connection);
+}
+
+void http_watch_plain_side(const struct watched_call *call) {
+    struct http_connection *connection = http_connection_at(call->descriptor);
+    if (!connection || !enter(connection, call)) return;
+    if (LOAD_RELAXED(connection->use) == USE_TLS) transfer(connection, call);
+    leave(connection);
+}

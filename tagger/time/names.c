@@ -1,0 +1,55 @@
+#include "tagger/time/names.h"
+
+#include "tagger/time/scope.h"
+
+uint16_t request_names_other(struct time_accounts *accounts) {
+    uint16_t other = LOAD_ACQUIRE(accounts->other_name);
+    if (other) return other;
+    ledger_limit(&accounts->heap->ledger, LIMIT_REQUEST_NAMES_FULL, NULL,
+                 "there is room for 500 names of requests; later ones count as (other)");
+    other = entries_intern(accounts->entries, ENTRY_LABEL, "(other)", CLASS_NONE, 0);
+    STORE_RELEASE(accounts->other_name, other);
+    return other;
+}
+
+uint16_t request_names_admit(struct time_accounts *accounts, struct timed_record *record) {
+    if (record_period_of(&accounts->options, record) == PERIOD_WARMUP) return 0;
+    record->name_row = record->name;
+    uint16_t node = record->name ? time_accounts_known_node(accounts, 0, record->name) : 0;
+    if (node || !record->name) return node;
+    if (LOAD_RELAXED(accounts->name_count) >= REQUEST_NAMES_MAX)
+        record->name_row = request_names_other(accounts);
+    else
+        atomic_fetch_add(&accounts->name_count, 1);
+    return time_accounts_node(accounts, 0, record->name_row);
+}
+
+void stopwatch_set_root(struct stopwatch *stopwatch, uint16_t node) {
+    struct route *root = &stopwatch->scopes[0].route;
+    if (root->node == node) return;
+    root->node = root->heap_node = node;
+    for (struct open_scope *scope = stopwatch->scopes + 1; scope <= stopwatch->top; scope++) {
+        scope_find_nodes(stopwatch->accounts, &scope[-1].route, &scope->route);
+        scope->route.key = NO_ROUTE_KEY;
+    }
+    *stopwatch->heap_node = stopwatch->top->route.heap_node;
+}
+
+void request_names_count(struct stopwatch *stopwatch, const struct timed_record *record) {
+    struct time_cell *cell = time_accounts_cell(
+        stopwatch->accounts, (union time_key){.thread = stopwatch->account->thread,
+                                              .enclosing = ENCLOSING_NAME,
+                                              .entry = record->name_row});
+    if (!cell) return;
+    time_accounts_count(stopwatch->accounts, cell, record->elapsed_ns);
+    counter_saturate(&cell->total, record->elapsed_ns);
+    counter_saturate(&cell->self, record->wall_ns);
+    amount_add(&cell->allocated, (amount){(int64_t)record->allocs, (int64_t)record->alloc_bytes});
+}
+
+uint32_t view_open_requests(const struct ledger_view *view) {
+    uint32_t open = 0;
+    for (uint32_t index = 0; index < view_count(view, SECTION_OPEN_REQUESTS); index++)
+        open += LOAD_RELAXED(view->open_requests[index]) != 0;
+    return open;
+}
