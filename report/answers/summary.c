@@ -119,7 +119,7 @@ static void add_standing(struct summary *summary, const struct member *member,
     const struct role *role = scene_role(&summary->scene, summary->subject, member);
     struct timing timing = timing_at(&member->profile->trace, moment->snapshot);
     const struct spread *records =
-        timing.requests.whole.count ? &timing.requests.whole : &timing.frames.whole;
+        timing.requests.whole.count ? &timing.requests.elapsed : &timing.frames.whole;
     struct standing standing = {.member = member,
                                 .heap = moment->heap,
                                 .ended = role->presence == PRESENCE_ENDED,

@@ -61,7 +61,7 @@ static const struct flag *flag_at(size_t index) {
         {"output", "FILE", "or -o: replace this file, atomically (standard output)", take_output,
          INTO(path)},
         {"value", "WHAT", "folded, pprof: " VALUE_NAMES, .take = take_value},
-        {"by", "WHAT", "csv: tag, thread, site, stack or entry; folded: tag, thread or program",
+        {"by", "WHAT", "csv: tag, thread, site, stack, entry or request; folded: tag, thread or program",
          take_text, INTO(by)},
         {"label", "NAME=VALUE", "pprof, prometheus: add this label; may be repeated",
          .take = take_label},

@@ -55,12 +55,14 @@ bool inquiry_settle(struct inquiry *inquiry, struct failure *failure) {
 bool take_by(void *inquiry, const struct flag *flag, const char *value, struct failure *failure) {
     struct view *view = &((struct inquiry *)inquiry)->view;
     view->processes = strcasecmp(value, "process") == 0;
-    view->entries = ((struct inquiry *)inquiry)->question.of_time = strcasecmp(value, "entry") == 0;
+    view->requests = strcasecmp(value, "request") == 0;
+    view->entries = view->requests || strcasecmp(value, "entry") == 0;
+    ((struct inquiry *)inquiry)->question.of_time = view->entries;
     view->only = !view->processes && !view->entries;
     if (!view->only) return true;
     view->grouping = grouping_named(value);
     if (view->grouping < GROUPING_COUNT && groupings[view->grouping].json_key) return true;
-    return refuse(flag, "tag, thread, site, stack, entry or process", value, failure);
+    return refuse(flag, "tag, thread, site, stack, entry, request or process", value, failure);
 }
 
 static bool take_snapshot(int64_t *seq, const char **label, const struct flag *flag,

@@ -20,7 +20,7 @@ static bool take_list(void *options, const struct flag *flag, const char *value,
     top->one_list = true;
     for (top->outline.list = 0; top->outline.list < LIST_STACKS; top->outline.list++)
         if (strcasecmp(value, list_noun(top->outline.list)) == 0) return true;
-    return refuse(flag, "tag, thread, site, entry or process", value, failure);
+    return refuse(flag, "tag, thread, site, entry, process or request", value, failure);
 }
 
 static bool take_sort(void *options, const struct flag *flag, const char *value,
@@ -52,7 +52,7 @@ static const struct flag *flag_at(size_t index) {
         {"once", NULL, "print plain text after one interval; the default without a terminal",
          take_switch, INTO(once)},
         {"interval", "TIME", "between readings (1s)", .take = take_interval},
-        {"by", "WHAT", "the list to show: tag, thread, site, entry or process", .take = take_list},
+        {"by", "WHAT", "the list to show: tag, thread, site, entry, process or request", .take = take_list},
         {"sort", "COLUMN", "a column's title without its /s, or name", .take = take_sort},
         {"top", "N|all", "with --once, rows in each list (10)", .take = take_top},
         {"pid", "PID", "only this process, and none of its descendants", .take = take_pid},

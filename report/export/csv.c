@@ -67,10 +67,31 @@ static void write_entries(struct exporter *exporter, const struct moment *moment
     timing_free(&timing);
 }
 
-/* The groupings that have columns after the program's; none for the table of entries. */
+static void write_requests(struct exporter *exporter, const struct moment *moment) {
+    const struct trace *trace = &moment->profile->trace;
+    FILE *stream = exporter->stream;
+    if (!exporter->processes)
+        fputs("program,name,pid,count,total_us,running_us,p50_us,p99_us,worst_us,allocs,"
+              "alloc_bytes,live_bytes\r\n",
+              stream);
+    struct timing timing = timing_at(trace, moment->snapshot);
+    array_each (named, &timing.requests.names) {
+        const struct spread *times = &named->times;
+        write_name(stream, trace->header.program);
+        write_name(stream, times->name);
+        int64_t numbers[] = {trace->header.pid, times->count, times->total_us, named->running_us,
+                             times->p50_us, times->p99_us, times->worst_us, named->allocs,
+                             named->alloc_bytes, moment->emptied ? 0 : named->live_bytes};
+        write_numbers(stream, numbers, COUNT_OF(numbers));
+        fputs("\r\n", stream);
+    }
+    timing_free(&timing);
+}
+
+/* The groupings that have columns after the program's; none for the tables of time. */
 static unsigned keys_of(const char *by) {
     if (!*by) return groupings_usual();
-    if (strcmp(by, "entry") == 0) return 0;
+    if (is_table_of_time(by)) return 0;
     return grouping_named(by) == BY_STACK ? KEY(BY_PATH) : KEY(grouping_named(by));
 }
 
@@ -83,6 +104,8 @@ static void add(struct exporter *exporter, struct moment *moment) {
                           .with_any = ~0U};
     if (keys)
         query_add(&csv->table, &query, moment, 1);
+    else if (strcmp(exporter->request->by, "request") == 0)
+        write_requests(exporter, moment);
     else
         write_entries(exporter, moment);
 }
@@ -130,7 +153,7 @@ static void finish(struct exporter *exporter) {
 }
 
 const struct format csv_format = {.name = "csv",
-                                  .groupings = {"tag", "thread", "site", "stack", "entry"},
+                                  .groupings = {"tag", "thread", "site", "stack", "entry", "request"},
                                   .has_peaks = true,
                                   .figures = OF_ALL_HEAP,
                                   .state_size = sizeof(struct csv),

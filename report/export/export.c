@@ -52,7 +52,7 @@ static bool add_process(struct exporter *exporter, struct pool_limits *pool,
     exporter->processes++;
     struct limits own = {0};
     answer_limits(&own, &moment, request->format->figures);
-    if (request->by && strcmp(request->by, "entry") == 0) time_asked_limits(&own, &moment);
+    if (request->by && is_table_of_time(request->by)) time_asked_limits(&own, &moment);
     pool_limits_add(pool, &moment, &own);
     free(own.rows);
     moment_free(&moment);

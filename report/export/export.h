@@ -3,6 +3,8 @@
  * in export.c. */
 #pragma once
 
+#include <string.h>
+
 #include <stdio.h>
 
 #include "report/answers/limits.h"
@@ -57,3 +59,8 @@ const struct format *format_named(const char *name);
 /* Sets `limits` for the caller to free, even on failure. Faults of the stream are left in it. */
 bool export_write(FILE *stream, const struct export_request *request, struct limits *limits,
                   struct failure *failure);
+
+/* Whether a --by asks for entries or requests, and not for the heap. */
+static inline bool is_table_of_time(const char *by) {
+    return strcmp(by, "entry") == 0 || strcmp(by, "request") == 0;
+}

@@ -20,6 +20,7 @@ struct view {
     enum grouping grouping; /* with `only` */
     bool processes;
     bool entries;           /* the tables are of time */
+    bool requests;          /* and of those, only that of requests by name */
     const char *entry_sort; /* the column that those are sorted by, or NULL for the total */
     bool mappings;          /* the tables are of those, and not of the heap */
     size_t top;             /* rows of a table, or 0 for as many as suit the view */

@@ -123,6 +123,8 @@ static void print_calls(const struct output *output, const struct timing *timing
 
 void print_entries(const struct output *output, const struct timing *timing,
                    const struct view *view) {
+    print_request_names(output, &timing->requests, view);
+    if (view->requests) return;
     size_t chosen = view->top ?: view->entries ? ENTRIES_ALONE : 0;
     size_t calls = chosen ?: view->ration->calls;
     size_t scopes = chosen ?: view->ration->scopes;
@@ -148,7 +150,7 @@ static void print_records_line(const struct output *output, const struct timing 
     bool frames = summary == &timing->frames;
     const char *noun = summary->kind;
     const char *(*format)(int64_t) = frames ? format_long : format_short;
-    const struct spread *whole = &summary->whole;
+    const struct spread *whole = &summary->elapsed;
     print_styled(output, STYLE_BOLD, "perf: %s, %s p50 %s p99 %s worst %s",
                  format_counted(whole->count, noun), noun, format(whole->p50_us),
                  format(whole->p99_us), format(whole->worst_us));
@@ -237,4 +239,5 @@ void print_waits(const struct output *output, const struct timing *timing, bool 
 void print_perf(const struct output *output, const struct timing *timing, const char *peak) {
     print_records_line(output, timing, &timing->frames, peak);
     print_records_line(output, timing, &timing->requests, peak);
+    print_names_line(output, &timing->requests);
 }

@@ -8,7 +8,7 @@ enum { PAIR_GREW = 1, PAIR_SHRANK, PAIR_WARNING };
 enum { NAME_WIDTH_MIN = 20, STEP_WIDTH = 30, GROWTH_COLUMN = 2 };
 
 static const char *const help[] = {
-    "1 2 3 4 5, Tab     tags, threads, sites, entry points, processes",
+    "1 to 6, Tab        tags, threads, sites, entry points, processes, requests",
     "Up Down j k        move; also PgUp, PgDn, Home and End",
     "Enter, Right       open the line: its sites, their stacks, a stack's calls",
     "Esc, Left          go back",
@@ -62,12 +62,12 @@ static bool is_shown(const struct screen *screen, size_t column) {
 
 static void draw_tabs(const struct screen *screen, int y) {
     static const char *const tabs[] = {" 1 tags ", " 2 threads ", " 3 sites ", " 4 entry points ",
-                                       " 5 processes "};
+                                       " 5 processes ", " 6 requests "};
     const struct outline *outline = &screen->outline;
     enum list root = outline->depth ? outline->steps[0].list : outline->list;
     move(y, 0);
     for (enum list list = 0; list < LIST_STACKS; list++)
-        if (list == root || (!outline->depth && list < lists_end(screen->watch)))
+        if (list == root || (!outline->depth && list_is_offered(screen->watch, list)))
             put(list == root ? A_REVERSE | A_BOLD : A_NORMAL, tabs[list]);
     for (size_t i = 0; i < outline->depth; i++) {
         put(A_DIM, " > ");

@@ -99,6 +99,33 @@ static void add_entries(struct listing *listing, const struct watch *watch) {
     map_free(&positions);
 }
 
+static void add_named_totals(struct listing *listing, const struct map *positions,
+                             const struct record_summary *requests, double per_second) {
+    array_each (named, &requests->names) {
+        uint32_t position = map_get(positions, (uintptr_t)named->times.name);
+        if (!position) continue;
+        double *figures = listing->rows[position - 1].figures;
+        figures[2] += per_second * (double)named->live_bytes;
+        figures[4] += per_second * (double)named->times.count;
+    }
+}
+
+static void add_requests(struct listing *listing, const struct watch *watch) {
+    struct map positions = {0};
+    array_each (named, &watch->timing.requests.names)
+        *array_keyed(listing, &positions, (uintptr_t)named->times.name) = (struct line){
+            .key = (uintptr_t)named->times.name,
+            .name = named->times.name,
+            .figures = {1e3 * (double)named->times.p50_us, 1e3 * (double)named->times.p99_us,
+                        [3] = (double)named->live_bytes}};
+    double per_second = watch_rate(watch, 1, 0);
+    array_each (process, &watch->processes) {
+        add_named_totals(listing, &positions, &(*process)->timing.requests, per_second);
+        add_named_totals(listing, &positions, &(*process)->previous_timing.requests, -per_second);
+    }
+    map_free(&positions);
+}
+
 static void add_calls(struct listing *listing, const struct watch *watch,
                       const struct line *stack) {
     struct profile *profile = watch_profile(watch, stack->process);
@@ -127,6 +154,8 @@ struct listing listing_of(struct watch *watch, const struct outline *outline) {
         add_calls(&listing, watch, &outline->steps[outline->depth - 1].line);
     else if (outline->list == LIST_ENTRIES)
         add_entries(&listing, watch);
+    else if (outline->list == LIST_REQUESTS)
+        add_requests(&listing, watch);
     else
         add_heap(&listing, watch, outline);
     if (listing.count && outline->list != LIST_CALLS)

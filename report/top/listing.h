@@ -14,6 +14,7 @@ enum list {
     LIST_SITES,
     LIST_ENTRIES,
     LIST_PROCESSES,
+    LIST_REQUESTS,
     LIST_STACKS,
     LIST_CALLS
 };
@@ -50,9 +51,11 @@ struct listing {
 /* Sorted. Free its rows. */
 struct listing listing_of(struct watch *watch, const struct outline *outline);
 
-/* Where the lists to start from end. One process has no list of processes. */
-static inline enum list lists_end(const struct watch *watch) {
-    return watch->several ? LIST_STACKS : LIST_PROCESSES;
+/* Whether it is one to start from. One process has no list of processes, and only requests with
+ * names have a list. */
+static inline bool list_is_offered(const struct watch *watch, enum list list) {
+    if (list == LIST_REQUESTS) return watch->timing.requests.names.count;
+    return list == LIST_PROCESSES ? watch->several : list < LIST_STACKS;
 }
 
 /* "tag" */

@@ -45,7 +45,7 @@ static void open_line(struct screen *screen) {
         [LIST_TAGS] = LIST_SITES,      [LIST_THREADS] = LIST_SITES, [LIST_ENTRIES] = LIST_SITES,
         [LIST_PROCESSES] = LIST_SITES, [LIST_SITES] = LIST_STACKS,  [LIST_STACKS] = LIST_CALLS};
     struct outline *outline = &screen->outline;
-    if (outline->list == LIST_CALLS || !screen->listing.count) return;
+    if (outline->list == LIST_CALLS || outline->list == LIST_REQUESTS || !screen->listing.count) return;
     outline->steps[outline->depth++] =
         (struct step){outline->list, screen->listing.rows[screen->cursor]};
     outline->list = inside[outline->list];
@@ -128,7 +128,7 @@ static void press(struct screen *screen, int key) {
     else if (key == ' ')
         screen->paused = !screen->paused;
     else if (!move_cursor(screen, key) &&
-             change_outline(&screen->outline, lists_end(screen->watch), key))
+             change_outline(&screen->outline, screen->watch, key))
         relist(screen, NULL);
 }
 

@@ -12,7 +12,7 @@ const char *list_noun(enum list list) {
     static const char *const nouns[] = {
         [LIST_TAGS] = "tag",      [LIST_THREADS] = "thread",    [LIST_SITES] = "site",
         [LIST_ENTRIES] = "entry", [LIST_PROCESSES] = "process", [LIST_STACKS] = "stack",
-        [LIST_CALLS] = "call"};
+        [LIST_CALLS] = "call", [LIST_REQUESTS] = "request"};
     return nouns[list];
 }
 
@@ -21,6 +21,8 @@ const char *column_title(enum list list, size_t column) {
                                                    "bytes/s"};
     static const char *const entry[COLUMN_COUNT] = {"cost/s", "p99", "growth/s", "allocs/s",
                                                     "calls/s"};
+    static const char *const request[COLUMN_COUNT] = {"p50", "p99", "growth/s", "held", "count/s"};
+    if (list == LIST_REQUESTS) return request[column];
     return list == LIST_ENTRIES ? entry[column] : heap[column];
 }
 
@@ -39,7 +41,9 @@ static const char *count_text(double count) {
 const char *figure_text(const struct watch *watch, enum list list, const struct line *line,
                         size_t column) {
     double figure = line->figures[column];
-    bool entry = list == LIST_ENTRIES;
+    if (list == LIST_REQUESTS && column < 2) return format_duration(rounded(figure));
+    if (list == LIST_REQUESTS && column == 3) return format_bytes(rounded(figure), false);
+    bool entry = list == LIST_ENTRIES || list == LIST_REQUESTS;
     if (watch->seconds == 0 && column != (entry ? 1 : 0)) return "-";
     if (entry && column == P99_COLUMN && figure < 0) return "unknown";
     if (entry && column < 2)
@@ -107,6 +111,6 @@ size_t headlines(const struct watch *watch, char *lines[HEADLINES_MAX]) {
             records_headline(watch, "frames", &timing->frames.whole, watch->new_frames);
     if (timing->requests.whole.count)
         lines[count++] =
-            records_headline(watch, "requests", &timing->requests.whole, watch->new_requests);
+            records_headline(watch, "requests", &timing->requests.elapsed, watch->new_requests);
     return count;
 }

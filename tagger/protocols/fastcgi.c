@@ -101,7 +101,7 @@ void fastcgi_take_params(struct fastcgi_script *script, struct fastcgi_bytes con
                                            : take_value(script, byte);
         if (!ends) continue;
         script->at = 0;
-        do script->part = (script->part + 1) % 4;
+        do script->part = (script->part + 1U) & 3;
         while (script->part >= NAME && !script->lengths[script->part - NAME]);
         if (script->part == NAME_LENGTH) script->ruled_out = 0;
     }

@@ -15,6 +15,7 @@ enum gauge {
     GAUGE_ALLOCS,
     GAUGE_FRAME_ALLOCS,
     GAUGE_REQUEST_ALLOCS,
+    GAUGE_REQUEST_LIVE,
     GAUGE_P99,
     GAUGE_FRAME_P99,
     GAUGE_REQUEST_P99,
@@ -42,7 +43,7 @@ extern const struct budget_kind budget_kinds[GAUGE_COUNT];
 
 struct budget {
     enum gauge gauge;
-    const char *name; /* of a tag, phase or entry point; NULL for the whole */
+    const char *name; /* of a tag, phase, request or entry point; NULL for the whole */
     struct amount amount;
     const char *origin; /* "--peak" or "ci.budget:3" */
 };

@@ -18,6 +18,7 @@ struct claim {
 
 static unsigned measured_by(const struct budget *budget, const struct figure *figure) {
     if (figure->entry) return entry_is_chosen(figure->entry) ? OF_SCOPES : OF_HOSTCALLS;
+    if (figure->named) return (budget_kinds[budget->gauge].measures & ~(unsigned)OF_FRAMES) | OF_BY_NAME;
     if (figure->records && budget->gauge == GAUGE_P99)
         return strcmp(figure->records->kind, "frame") == 0 ? OF_FRAMES : OF_REQUESTS;
     return budget_kinds[budget->gauge].measures;
@@ -108,6 +109,7 @@ static bool open_scope_bears(const struct claim *claim, const char *text) {
 /* Its text starts with their number, except in older traces. */
 static bool open_requests_bear(const struct claim *claim, const char *text) {
     int64_t open = sane_figure(strtoll(text, NULL, 10)) ?: 1;
+    if (claim->figure->named) return claim->figure->named->times.count < open * CALLS_FOR_EACH_OPEN;
     return claim->witness->timing.requests.whole.count < open * CALLS_FOR_EACH_OPEN;
 }
 

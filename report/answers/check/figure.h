@@ -31,6 +31,7 @@ struct figure {
     enum counter measure;
     bool between_snapshots; /* so what each site held then is not known */
     const struct record_summary *records;
+    const struct named_requests *named;
     const struct entry *entry;
 };
 

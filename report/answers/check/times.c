@@ -10,6 +10,36 @@ const char *offer_name(const char *list, size_t index, const char *name) {
     return index == NAMES_OFFERED ? name_printf("%s and more", list) : list;
 }
 
+static struct figure named_figure(const struct named_requests *named, enum gauge gauge) {
+    const struct spread *times = &named->times;
+    struct figure figure = {
+        .value = 1000.0L * times->p99_us,
+        .unit = budget_kinds[gauge].unit,
+        .context = name_printf(" over %s", format_counted(times->count, "request")),
+        .named = named};
+    if (gauge == GAUGE_REQUEST_ALLOCS) figure.value = (long double)named->allocs / times->count;
+    if (gauge == GAUGE_REQUEST_LIVE) figure.value = held_by(named);
+    return figure;
+}
+
+/* For a name that is no phase's. `list` offers so many `phases`. */
+static struct figure find_named(const struct record_summary *records, const struct budget *budget,
+                                const char *list, size_t phases) {
+    array_each (named, &records->names) {
+        list = offer_name(list, phases + (size_t)(named - records->names.rows), named->times.name);
+        if (named->times.name != budget->name || named->times.count <= 0) continue;
+        struct figure figure = named_figure(named, budget->gauge);
+        figure.records = records;
+        return figure;
+    }
+    bool timed = budget_kinds[budget->gauge].unit == UNIT_NS;
+    return figure_absent("no %s of the trace has %s `%s`%s", records->kind,
+                         !timed                 ? "the name"
+                         : records->names.count ? "a phase or the name"
+                                                : "a phase",
+                         budget->name, list);
+}
+
 static struct figure record_figure(const struct timing *timing, const struct budget *budget) {
     enum gauge gauge = budget->gauge;
     if (gauge == GAUGE_P99 && !timing->frames.whole.count == !timing->requests.whole.count)
@@ -26,12 +56,13 @@ static struct figure record_figure(const struct timing *timing, const struct bud
 
     const struct spread *spread = budget->name ? NULL : &records->whole;
     const char *list = "";
-    array_each (phase, &records->phases) {
+    size_t phases = budget_kinds[gauge].unit == UNIT_NS ? records->phases.count : 0;
+    for (size_t i = 0; i < phases; i++) {
+        const struct spread *phase = &records->phases.rows[i];
         if (phase->name == budget->name) spread = phase;
-        list = offer_name(list, (size_t)(phase - records->phases.rows), phase->name);
+        list = offer_name(list, i, phase->name);
     }
-    if (!spread)
-        return figure_absent("no %s of the trace has a phase `%s`%s", kind, budget->name, list);
+    if (!spread) return find_named(records, budget, list, phases);
     bool counting = budget->amount.unit == UNIT_COUNT;
     long double p99 = spread->p99_us == COST_UNKNOWN ? COST_UNKNOWN : 1000.0L * spread->p99_us;
     struct period steady = steady_totals(records);

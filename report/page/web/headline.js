@@ -5,6 +5,7 @@ import { formatBytes, formatChange, formatCount, formatCounted, formatPercent, f
 import { ANY, MEASURES } from "./heap/view.js";
 import { growthFinding, leapFinding } from "./memory/growth.js";
 import { leaksFinding } from "./memory/leaks.js";
+import { namesFinding } from "./request_names.js";
 
 /** @param {Process} process */
 export function describeState({ state, signal }) {
@@ -125,7 +126,8 @@ export function showHeadline(data, view) {
             `Every heap figure on this page is an estimate, from a sample every ${formatBytes(process.sample_bytes)}.`),
         leapFinding(report.growth, view), growthFinding(report.growth, view), leaksFinding(leaks),
         changeFinding(view), peakFinding(view, peakMost),
-        slowestFinding(report.frames), slowestFinding(report.requests), ...otherFindings(report, view)];
+        slowestFinding(report.frames), slowestFinding(report.requests), namesFinding(report.requests),
+        ...otherFindings(report, view)];
     if (process.sample_bytes) {
         for (const heading of document.querySelectorAll("#timeline h2, #stacks h2, #tables h2"))
             add(heading, " ", element("span", { class: "note warning" }, `estimated from a sample every ${formatBytes(process.sample_bytes)}`));
@@ -141,7 +143,7 @@ export function showHeadline(data, view) {
                 `${view.about}${formatBytes(heap.alloc_bytes)}; ${formatPercent(heap.temporary, heap.allocs)} temporary`],
             rssFigure(report, `at ${snapshotName(snapshot)}`),
             timeFigure("Frame", report.frames),
-            timeFigure("Request", report.requests),
+            timeFigure("Request", report.requests && { ...report.requests, ...report.requests.elapsed }),
         ]),
         element("ul", { id: "findings" }, findings.map((finding) => finding && element("li", {}, finding))));
 }

@@ -14,6 +14,7 @@ import { showMemory } from "./memory/account.js";
 import { courseOf, tagColours } from "./memory/course.js";
 import { showLeaks } from "./memory/leaks.js";
 import { showTimeline } from "./memory/timeline.js";
+import { showRequestNames } from "./request_names.js";
 import { showEntries } from "./time/entries.js";
 import { showRecords } from "./time/records.js";
 
@@ -46,6 +47,7 @@ function showPage(data) {
     showTimeline(view, course, report.heap.peak_bytes);
     new Flame(view, tagColour);
     showRecords("frame", report.frames, extras.records);
+    showRequestNames(report.requests);
     showRecords("request", report.requests, extras.records);
     showLinks();
     followAddress();

@@ -51,7 +51,7 @@ interface Report {
     cost?: string;
     entries?: Entry[];
     frames?: RecordSummary;
-    requests?: RecordSummary;
+    requests?: RequestSummary;
     limits: { code: string; text: string }[];
     blind_spot?: { code: string; text: string };
 }
@@ -92,6 +92,8 @@ type Entry = { kind: string; name: string; scope?: string; class?: string; count
     Partial<Record<"alloc_bytes" | "live_bytes" | "errors" | "bytes", number>>;
 
 interface Spread { name: string; count: number; total_us: number; p50_us: number; p99_us: number; worst_us: number }
+interface NamedRequests extends Spread { running_us: number; alloc_bytes: number; live_bytes: number; left_bytes?: number }
+interface RequestSummary extends RecordSummary { elapsed?: Spread; names?: NamedRequests[]; holds_most?: { name: string; bytes: number } }
 interface RecordSummary extends Omit<Spread, "name"> { allocs: number; alloc_bytes: number; phases?: Spread[]; worst?: TimedRecord[]; worst_unseen?: number }
 
 interface Interval { name: string; start_us: number; wall_us: number }

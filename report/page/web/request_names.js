@@ -1,0 +1,32 @@
+// Requests by name: which page is slow, and which one holds memory.
+import { element, named, note, showSection } from "./base/dom.js";
+import { formatBytes, formatCount, formatUs } from "./base/format.js";
+import { Listing } from "./base/table.js";
+
+/** @type {Column<NamedRequests>[]} */
+const COLUMNS = [
+    { title: "Name", text: (row) => row.name, draw: (row) => named(row.name) },
+    { title: "Count", value: (row) => row.count, format: formatCount },
+    { title: "p50", value: (row) => row.p50_us, format: formatUs },
+    { title: "p99", value: (row) => row.p99_us, format: formatUs },
+    { title: "Worst", value: (row) => row.worst_us, format: formatUs },
+    { title: "Total", value: (row) => row.total_us, format: formatUs },
+    { title: "Running", value: (row) => row.running_us, format: formatUs, help: "The total, less the time spent suspended" },
+    { title: "Allocated", value: (row) => row.alloc_bytes, format: formatBytes },
+    { title: "Held", value: (row) => row.live_bytes + (row.left_bytes ?? 0), format: formatBytes,
+        help: "Allocated while they ran, and not freed since" },
+];
+
+/** @param {RequestSummary | undefined} requests */
+export function showRequestNames(requests) {
+    if (!requests?.names?.length) return;
+    showSection("names", note("Times are from beginning to end."), new Listing("Requests by name", COLUMNS, "p99").show(requests.names));
+}
+
+/** @param {RequestSummary | undefined} requests */
+export function namesFinding(requests) {
+    const { names = [], holds_most: holder } = requests ?? {};
+    if (names.length < 2) return undefined;
+    return [element("a", { href: "#names" }, "By name"), ", ", named(names[0].name), ` is slowest, with a p99 of ${formatUs(names[0].p99_us)}`,
+        holder && ["; ", named(holder.name), ` holds most, ${formatBytes(holder.bytes)}`], "."];
+}

@@ -1,0 +1,76 @@
+/* Requests by name. */
+#include <string.h>
+
+#include "report/base/shorten.h"
+#include "report/text/text.h"
+
+enum { NAME_WIDTH = 50, NAMES_ALONE = 40 };
+
+static const char *format_us(int64_t us) {
+    return us == COST_UNKNOWN ? "unknown" : format_duration(1000 * sane_figure(us));
+}
+
+static const char *format_each(int64_t bytes, const struct named_requests *name) {
+    return format_bytes(rounded_quotient(bytes, name->times.count ?: 1), false);
+}
+
+void print_names_line(const struct output *output, const struct record_summary *requests) {
+    if (requests->names.count < 2) return;
+    const struct spread *slowest = &requests->names.rows->times;
+    fprintf(output->stream, "  slowest %s (p99 %s)", name_within(output, slowest->name, NAME_WIDTH),
+            format_us(slowest->p99_us));
+    const struct named_requests *holder = name_holding_most(requests);
+    if (holder)
+        fprintf(output->stream, "; %s %s most (%s, %s a request)",
+                name_within(output, holder->times.name, NAME_WIDTH),
+                holder->live_bytes ? "holds" : "left", format_bytes(held_by(holder), false),
+                format_each(held_by(holder), holder));
+    fputc('\n', output->stream);
+}
+
+/* By the titles of the table of entries. */
+static int64_t figure_titled(const struct named_requests *name, const char *title) {
+    const struct {
+        const char *title;
+        int64_t figure;
+    } figures[] = {{"total", name->times.total_us},  {"self", name->running_us},
+                   {"worst", name->times.worst_us},  {"count", name->times.count},
+                   {"allocated", name->alloc_bytes}, {"held", held_by(name)}};
+    for (size_t i = 0; i < COUNT_OF(figures); i++)
+        if (strcmp(title, figures[i].title) == 0) return figures[i].figure;
+    return name->times.p99_us;
+}
+
+static int by_column(const void *left, const void *right, void *title) {
+    const struct named_requests *a = left, *b = right;
+    int order = strcmp(title, "name") ? ORDER(figure_titled(b, title), figure_titled(a, title)) : 0;
+    return order ?: strcmp(a->times.name, b->times.name);
+}
+
+void print_request_names(const struct output *output, const struct record_summary *requests,
+                         const struct view *view) {
+    static const char columns[] = "%11s %11s %11s %10s %10s %10s  %s";
+    size_t count = requests->names.count, shown = 0;
+    size_t top = view->top ?: view->entries ? NAMES_ALONE : view->ration->scopes;
+    if (!top || count < (view->entries ? 1 : 2)) return;
+    struct named_requests *rows =
+        xmemdup(requests->names.rows, count * sizeof *rows, count * sizeof *rows);
+    qsort_r(rows, count, sizeof *rows, by_column, (void *)(view->entry_sort ?: "p99"));
+    const struct named_requests *holder = name_holding_most(requests);
+    fputc('\n', output->stream);
+    print_styled(output, STYLE_DIM, columns, "p50", "p99", "mean run", "count", "allocated", "held",
+                 "request");
+    for (const struct named_requests *at = rows; at < rows + count; at++) {
+        if (shown >= top && !(holder && at->times.name == holder->times.name)) continue;
+        shown++;
+        fputc('\n', output->stream);
+        fprintf(output->stream, columns, format_us(at->times.p50_us), format_us(at->times.p99_us),
+                format_us(rounded_quotient(at->running_us, at->times.count ?: 1)),
+                format_count(at->times.count, false), format_bytes(at->alloc_bytes, false),
+                format_bytes(held_by(at), false), name_within(output, at->times.name, NAME_WIDTH));
+    }
+    fputc('\n', output->stream);
+    if (shown < count)
+        print_styled(output, STYLE_DIM, "  and %zu more (--by request)\n", count - shown);
+    free(rows);
+}
