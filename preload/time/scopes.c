@@ -153,6 +153,7 @@ request_id requests_arrive(entry_id name, bool row, uint64_t arrived_ns) {
         record->counts_elapsed = true;
         if (!row) stopwatch_name_request(stopwatch, name, false);
     }
+    tally_sites(own);
     timed_thread_give_back(own);
     return id;
 }

@@ -19,7 +19,8 @@ static bool take_last(void *inquiry, const struct flag *flag, const char *value,
 
 static const struct flag *flag_at(size_t index) {
     static const struct flag flags[] = {
-        {"by", "WHAT", "one table: tag, thread, site, stack, entry, request or process", .take = take_by},
+        {"by", "WHAT", "one table: tag, thread, site, stack, entry, request or process",
+         .take = take_by},
         {"at", "peak|SNAPSHOT", "rank by bytes at the peak, or describe that number or label",
          .take = take_at},
         {"last", "TIME", "judge growth over that much of the end", .take = take_last},

@@ -79,8 +79,10 @@ static void write_requests(struct exporter *exporter, const struct moment *momen
         const struct spread *times = &named->times;
         write_name(stream, trace->header.program);
         write_name(stream, times->name);
-        int64_t numbers[] = {trace->header.pid, times->count, times->total_us, named->running_us,
-                             times->p50_us, times->p99_us, times->worst_us, named->allocs,
+        int64_t numbers[] = {trace->header.pid,  times->count,
+                             times->total_us,    named->running_us,
+                             times->p50_us,      times->p99_us,
+                             times->worst_us,    named->allocs,
                              named->alloc_bytes, moment->emptied ? 0 : named->live_bytes};
         write_numbers(stream, numbers, COUNT_OF(numbers));
         fputs("\r\n", stream);
@@ -152,10 +154,11 @@ static void finish(struct exporter *exporter) {
     paths_free(&csv->paths);
 }
 
-const struct format csv_format = {.name = "csv",
-                                  .groupings = {"tag", "thread", "site", "stack", "entry", "request"},
-                                  .has_peaks = true,
-                                  .figures = OF_ALL_HEAP,
-                                  .state_size = sizeof(struct csv),
-                                  .add = add,
-                                  .finish = finish};
+const struct format csv_format = {
+    .name = "csv",
+    .groupings = {"tag", "thread", "site", "stack", "entry", "request"},
+    .has_peaks = true,
+    .figures = OF_ALL_HEAP,
+    .state_size = sizeof(struct csv),
+    .add = add,
+    .finish = finish};

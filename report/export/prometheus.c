@@ -41,14 +41,14 @@ enum merge { SUM, LARGEST };
     X(entry_instructions_total, SUM, 0, "Instructions retired in an entry point")           \
     RECORD_METRICS(X, frame)                                                                \
     RECORD_METRICS(X, request)                                                              \
-    X(named_requests_total, SUM, 0, "How many requests of a name have ended") \
-    X(named_request_seconds_total, SUM, 6, "Elapsed time of those") \
-    X(named_request_running_seconds_total, SUM, 6, "The time that they ran") \
-    X(named_request_allocated_bytes_total, SUM, 0, "Bytes that they asked for") \
-    X(named_request_live_bytes, SUM, 0, "Bytes that they still hold") \
-    X(named_request_p50_seconds, LARGEST, 6, "Their median, in the slowest process") \
-    X(named_request_p99_seconds, LARGEST, 6, "Their p99, in the slowest process") \
-    X(named_request_worst_seconds, LARGEST, 6, "The slowest of them") \
+    X(named_requests_total, SUM, 0, "How many requests of a name have ended")               \
+    X(named_request_seconds_total, SUM, 6, "Elapsed time of those")                         \
+    X(named_request_running_seconds_total, SUM, 6, "The time that they ran")                \
+    X(named_request_allocated_bytes_total, SUM, 0, "Bytes that they asked for")             \
+    X(named_request_live_bytes, SUM, 0, "Bytes that they still hold")                       \
+    X(named_request_p50_seconds, LARGEST, 6, "Their median, in the slowest process")        \
+    X(named_request_p99_seconds, LARGEST, 6, "Their p99, in the slowest process")           \
+    X(named_request_worst_seconds, LARGEST, 6, "The slowest of them")                       \
     X(limit, LARGEST, 0, "1 for each thing that limits these figures")
 
 #define AS_ID(name, merge, places, help) METRIC_##name,
@@ -117,11 +117,17 @@ static void put_records(struct prometheus *all, enum metric first, const char *l
         put(all, first + i, labels, values[i]);
 }
 
-static void put_named(struct prometheus *all, const char *labels, const struct named_requests *named,
-                      bool emptied) {
+static void put_named(struct prometheus *all, const char *labels,
+                      const struct named_requests *named, bool emptied) {
     const struct spread *times = &named->times;
-    int64_t values[] = {times->count, times->total_us, named->running_us, named->alloc_bytes,
-                        emptied ? 0 : named->live_bytes, times->p50_us, times->p99_us, times->worst_us};
+    int64_t values[] = {times->count,
+                        times->total_us,
+                        named->running_us,
+                        named->alloc_bytes,
+                        emptied ? 0 : named->live_bytes,
+                        times->p50_us,
+                        times->p99_us,
+                        times->worst_us};
     labels = with_label(labels, "name", times->name);
     for (unsigned i = 0; i < COUNT_OF(values); i++)
         put(all, METRIC_named_requests_total + i, labels, values[i]);

@@ -1,3 +1,4 @@
+#include <math.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -20,8 +21,14 @@ static const struct parameter common[] = {
      .help = "Only the processes whose program matches this glob."},
     {0}};
 
+static bool has_zero_byte(const json_t *value) {
+    return json_is_string(value) && strlen(json_string_value(value)) != json_string_length(value);
+}
+
 const char *text_member(const json_t *object, const char *key) {
-    return name_of(json_string_value(json_object_get(object, key)) ?: "");
+    const json_t *value = json_object_get(object, key);
+    const char *text = json_string_value(value) ?: "";
+    return has_zero_byte(value) ? name_printf("%s\\u0000...", text) : name_of(text);
 }
 
 static const char *type_word(json_type type) {
@@ -88,6 +95,7 @@ static const struct parameter *find_parameter(const struct parameter *parameter,
 
 static bool fits(const struct parameter *parameter, const json_t *value, struct failure *failure) {
     const char *name = parameter->name;
+    if (has_zero_byte(value)) return fail(failure, "`%s` must not hold a zero byte", name);
     if (parameter->or_label && json_is_string(value) && is_label(json_string_value(value)))
         return true;
     if ((json_is_boolean(value) ? JSON_TRUE : json_typeof(value)) != parameter->type)
@@ -112,6 +120,12 @@ bool tool_accepts(const struct tool *tool, json_t *arguments, struct failure *fa
         const struct parameter *parameter = find_parameter(common, name);
         if (!parameter) parameter = find_parameter(tool->parameters, name);
         if (!parameter) return fail(failure, "%s has no argument `%s`", tool->name, name);
+        /* To JSON Schema, 2.0 is an integer. */
+        double real = json_real_value(value);
+        if (json_is_real(value) && real == floor(real)) {
+            value = json_integer((json_int_t)fmax(-0x1p62, fmin(real, 0x1p62)));
+            json_object_iter_set_new(arguments, json_object_key_to_iter(name), value);
+        }
         if (!json_is_null(value) && !fits(parameter, value, failure)) return false;
     }
     return true;

@@ -76,7 +76,7 @@ struct record_summary {
     int64_t dropped, allocs, alloc_bytes;
     struct period startup; /* in the count and totals above, but not in the percentiles */
     struct period warmup;  /* in none of them */
-    int64_t open; /* requests that had begun and not ended */
+    int64_t open;          /* requests that had begun and not ended */
     ARRAY(struct named_requests) names; /* the slowest first, by p99 */
     ARRAY(struct spread) phases;
     ARRAY(int64_t) threads; /* the ids of those that ran any */

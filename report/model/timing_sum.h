@@ -2,7 +2,8 @@
  * and totals add and subtract, and so do the histograms, so a percentile is what one process would
  * give had it made just those calls. A trace is not needed once it has been added.
  *
- * Entries merge by entry_key, phases and requests by name, and the hostcalls of threads by the thread's name. */
+ * Entries merge by entry_key, phases and requests by name, and the hostcalls of threads by the
+ * thread's name. */
 #pragma once
 
 #include <stdio.h>

@@ -61,8 +61,8 @@ static bool is_shown(const struct screen *screen, size_t column) {
 }
 
 static void draw_tabs(const struct screen *screen, int y) {
-    static const char *const tabs[] = {" 1 tags ", " 2 threads ", " 3 sites ", " 4 entry points ",
-                                       " 5 processes ", " 6 requests "};
+    static const char *const tabs[] = {" 1 tags ",         " 2 threads ",   " 3 sites ",
+                                       " 4 entry points ", " 5 processes ", " 6 requests "};
     const struct outline *outline = &screen->outline;
     enum list root = outline->depth ? outline->steps[0].list : outline->list;
     move(y, 0);

@@ -116,8 +116,8 @@ static void add_requests(struct listing *listing, const struct watch *watch) {
         *array_keyed(listing, &positions, (uintptr_t)named->times.name) = (struct line){
             .key = (uintptr_t)named->times.name,
             .name = named->times.name,
-            .figures = {1e3 * (double)named->times.p50_us, 1e3 * (double)named->times.p99_us,
-                        [3] = (double)named->live_bytes}};
+            .figures = {1e3 * (double)named->times.p50_us,
+                        1e3 * (double)named->times.p99_us, [3] = (double)named->live_bytes}};
     double per_second = watch_rate(watch, 1, 0);
     array_each (process, &watch->processes) {
         add_named_totals(listing, &positions, &(*process)->timing.requests, per_second);

@@ -44,7 +44,8 @@ bool top_once(const struct output *output, struct watch *watch, const struct top
     struct outline outline = options->outline;
     if (options->one_list) print_list(output, watch, &outline, options->rows);
     for (outline.list = 0; !options->one_list && outline.list < LIST_STACKS; outline.list++)
-        if (list_is_offered(watch, outline.list)) print_list(output, watch, &outline, options->rows);
+        if (list_is_offered(watch, outline.list))
+            print_list(output, watch, &outline, options->rows);
     if (watch_limits(watch)->count) fputc('\n', output->stream);
     print_limits(output, watch_limits(watch), SIZE_MAX);
     return true;

@@ -45,7 +45,8 @@ static void open_line(struct screen *screen) {
         [LIST_TAGS] = LIST_SITES,      [LIST_THREADS] = LIST_SITES, [LIST_ENTRIES] = LIST_SITES,
         [LIST_PROCESSES] = LIST_SITES, [LIST_SITES] = LIST_STACKS,  [LIST_STACKS] = LIST_CALLS};
     struct outline *outline = &screen->outline;
-    if (outline->list == LIST_CALLS || outline->list == LIST_REQUESTS || !screen->listing.count) return;
+    if (outline->list == LIST_CALLS || outline->list == LIST_REQUESTS || !screen->listing.count)
+        return;
     outline->steps[outline->depth++] =
         (struct step){outline->list, screen->listing.rows[screen->cursor]};
     outline->list = inside[outline->list];
@@ -98,11 +99,15 @@ static bool move_cursor(struct screen *screen, int key) {
     return false;
 }
 
-static bool change_outline(struct outline *outline, enum list end, int key) {
-    enum list root = outline->depth ? outline->steps[0].list : outline->list;
-    if (key == '\t' || key == KEY_BTAB || (key >= '1' && key < '1' + (int)end)) {
-        unsigned next = root + (key == '\t' ? 1 : end - 1);
-        outline->list = key == '\t' || key == KEY_BTAB ? next % end : (unsigned)(key - '1');
+static bool change_outline(struct outline *outline, const struct watch *watch, int key) {
+    if (key == '\t' || key == KEY_BTAB) {
+        enum list list = outline->depth ? outline->steps[0].list : outline->list;
+        do list = (list + (key == '\t' ? 1 : LIST_STACKS - 1)) % LIST_STACKS;
+        while (!list_is_offered(watch, list));
+        outline->list = list;
+        outline->depth = 0;
+    } else if (key >= '1' && list_is_offered(watch, (enum list)(key - '1'))) {
+        outline->list = (enum list)(key - '1');
         outline->depth = 0;
     } else if (key == '<' || key == '>' || key == ',' || key == '.') {
         outline->sort =
@@ -127,8 +132,7 @@ static void press(struct screen *screen, int key) {
         take_snapshot(screen);
     else if (key == ' ')
         screen->paused = !screen->paused;
-    else if (!move_cursor(screen, key) &&
-             change_outline(&screen->outline, screen->watch, key))
+    else if (!move_cursor(screen, key) && change_outline(&screen->outline, screen->watch, key))
         relist(screen, NULL);
 }
 

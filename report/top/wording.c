@@ -12,7 +12,7 @@ const char *list_noun(enum list list) {
     static const char *const nouns[] = {
         [LIST_TAGS] = "tag",      [LIST_THREADS] = "thread",    [LIST_SITES] = "site",
         [LIST_ENTRIES] = "entry", [LIST_PROCESSES] = "process", [LIST_STACKS] = "stack",
-        [LIST_CALLS] = "call", [LIST_REQUESTS] = "request"};
+        [LIST_CALLS] = "call",    [LIST_REQUESTS] = "request"};
     return nouns[list];
 }
 

@@ -96,7 +96,7 @@ static bool take_value(struct fastcgi_script *script, unsigned char byte) {
 void fastcgi_take_params(struct fastcgi_script *script, struct fastcgi_bytes content) {
     for (size_t i = 0; i < content.count; i++) {
         unsigned char byte = content.start[i];
-        bool ends = script->part < NAME     ? take_length(script, byte)
+        bool ends = script->part < NAME    ? take_length(script, byte)
                     : script->part == NAME ? take_name(script, byte)
                                            : take_value(script, byte);
         if (!ends) continue;

@@ -1,5 +1,6 @@
 /* Following the record headers of one direction of a FastCGI connection, however its bytes are
- * split. Content is skipped unread, unless the script's name is asked for. Nothing here allocates or locks. */
+ * split. Content is skipped unread, unless the script's name is asked for. Nothing here allocates
+ * or locks. */
 #pragma once
 
 #include "tagger/protocols/request_name.h"

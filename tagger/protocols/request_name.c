@@ -61,7 +61,8 @@ void request_name_of(const struct name_draft *draft, char name[REQUEST_NAME_BYTE
         const char *start = at + 1;
         at = memchr(start, '/', (size_t)(end - start)) ?: end;
         /* Parameters, such as a session's id, follow a semicolon. */
-        size_t length = (size_t)(((const char *)memchr(start, ';', (size_t)(at - start)) ?: at) - start);
+        size_t length =
+            (size_t)(((const char *)memchr(start, ';', (size_t)(at - start)) ?: at) - start);
         bool stands_for_rest = at == end ? draft->cut : segments == SEGMENTS_MAX;
         *out++ = '/';
         if (!stands_for_rest && is_plain_segment(start, length))

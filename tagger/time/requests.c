@@ -184,7 +184,8 @@ void stopwatch_end_request(struct stopwatch *stopwatch, uint64_t id, uint64_t no
     record->elapsed_ns = larger(elapsed(record->start_ns, now), record->wall_ns);
     record->tid = stopwatch->tid;
     if (!running) recording_end_suspension(&request->recording, now);
-    if (kept && LOAD_RELAXED(*open_mark(stopwatch->accounts, id))) stopwatch_publish(stopwatch, &request->recording);
+    if (kept && LOAD_RELAXED(*open_mark(stopwatch->accounts, id)))
+        stopwatch_publish(stopwatch, &request->recording);
     put_free(stopwatch, request);
 }
 

@@ -150,7 +150,8 @@ static void count_record(struct stopwatch *stopwatch, const struct timed_record 
     union time_key key = {.thread = stopwatch->account->thread,
                           .enclosing = (uint16_t)(ENCLOSING_FRAME + record->kind),
                           .in_hostcall = (uint8_t)period};
-    time_accounts_count_whole(stopwatch->accounts, key, record->counts_elapsed ? record->elapsed_ns : record->wall_ns,
+    time_accounts_count_whole(stopwatch->accounts, key,
+                              record->counts_elapsed ? record->elapsed_ns : record->wall_ns,
                               (amount){(int64_t)record->allocs, (int64_t)record->alloc_bytes});
     if (period == PERIOD_WARMUP) return;
     if (record->kind == RECORD_REQUEST) request_names_count(stopwatch, record);

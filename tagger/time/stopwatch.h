@@ -78,7 +78,8 @@ struct record_item *stopwatch_list_span(struct recording *recording,
 /* Writes the frame's record, and begins the next. */
 void stopwatch_end_frame(struct stopwatch *stopwatch, uint64_t now);
 
-enum record_period record_period_of(const struct time_options *options, const struct timed_record *record);
+enum record_period record_period_of(const struct time_options *options,
+                                    const struct timed_record *record);
 
 /* Adds a record that is over to the summaries and the ring. */
 void stopwatch_publish(struct stopwatch *stopwatch, struct recording *recording);

@@ -38,7 +38,8 @@ request_id stages_begin(enum stage stage, uint64_t start_ns, uint64_t queue_ns) 
     static _Atomic entry_id name;
     put_down(requests_suspend);
     served.request = requests_begin(0, 0, elapsed(queue_ns, start_ns));
-    requests_name(served.request, scopes_entry_once(&name, ENTRY_LABEL, "fastcgi", CLASS_NONE), false);
+    requests_name(served.request, scopes_entry_once(&name, ENTRY_LABEL, "fastcgi", CLASS_NONE),
+                  false);
     served.stage = stage;
     served.since = (struct request_clocks){.wall_ns = queue_ns};
     /* Every record has every phase, in this order. */

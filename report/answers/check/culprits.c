@@ -50,10 +50,22 @@ static void add_sites(struct finding *finding, struct profile *profile, struct p
     moment_free(&later);
 }
 
+static void keep_named(struct records *records, const char *name) {
+    size_t kept = 0;
+    array_each (record, records) {
+        if (record->name != name) continue;
+        struct record displaced = records->rows[kept];
+        records->rows[kept++] = *record;
+        *record = displaced;
+    }
+    records_keep(records, kept);
+}
+
 /* The record at the p99, or the nearest to it that the slowest process kept. */
 static void add_slow_record(struct finding *finding, struct profile *profile, const char *where) {
     const struct record_summary *summary = finding->figure.records;
     struct records worst = records_worst(&profile->trace, summary->kind);
+    if (finding->figure.named) keep_named(&worst, finding->budget->name);
     size_t slow = 1;
     while (slow < worst.count && slow <= (size_t)summary->whole.count / 100 &&
            1000.0L * worst.rows[slow].length_us > finding->allowed)
@@ -127,7 +139,7 @@ static void look_in_process(struct check *check, struct finding *finding) {
 void find_culprits(struct check *check, struct finding *finding) {
     if (finding->figure.entry)
         add_parts_of_entry(check, finding);
-    else
+    else if (!finding->figure.named || finding->figure.unit == UNIT_NS)
         look_in_process(check, finding);
     array_sort(&finding->culprits, largest_first);
     if (finding->culprits.count > CULPRITS_NAMED) finding->culprits.count = CULPRITS_NAMED;

@@ -18,7 +18,8 @@ struct claim {
 
 static unsigned measured_by(const struct budget *budget, const struct figure *figure) {
     if (figure->entry) return entry_is_chosen(figure->entry) ? OF_SCOPES : OF_HOSTCALLS;
-    if (figure->named) return (budget_kinds[budget->gauge].measures & ~(unsigned)OF_FRAMES) | OF_BY_NAME;
+    if (figure->named)
+        return (budget_kinds[budget->gauge].measures & ~(unsigned)OF_FRAMES) | OF_BY_NAME;
     if (figure->records && budget->gauge == GAUGE_P99)
         return strcmp(figure->records->kind, "frame") == 0 ? OF_FRAMES : OF_REQUESTS;
     return budget_kinds[budget->gauge].measures;

@@ -133,8 +133,12 @@ static void finish_shared(const struct inquest *inquest, struct figure *figure, 
         figure->context = " in the slowest process";
         figure->margin = "from traces with no histograms";
     }
-    if (figure->unit != UNIT_COUNT) return;
-    if (inquest->heaviest_sample) {
+    if (figure->unit == UNIT_NS || figure->unit == UNIT_INSTRUCTIONS) return;
+    if (inquest->heaviest_sample && figure->named) {
+        figure->estimate = true;
+        figure->may_be_more = figure->may_be_less =
+            "the heap was sampled, which gives no bound for the requests of one name";
+    } else if (inquest->heaviest_sample) {
         figure->estimate = true;
         figure->range.least =
             sampled_count_least(figure->records->allocs, inquest->heaviest_sample) /

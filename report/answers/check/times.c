@@ -12,11 +12,11 @@ const char *offer_name(const char *list, size_t index, const char *name) {
 
 static struct figure named_figure(const struct named_requests *named, enum gauge gauge) {
     const struct spread *times = &named->times;
-    struct figure figure = {
-        .value = 1000.0L * times->p99_us,
-        .unit = budget_kinds[gauge].unit,
-        .context = name_printf(" over %s", format_counted(times->count, "request")),
-        .named = named};
+    struct figure figure = {.value = 1000.0L * times->p99_us,
+                            .unit = budget_kinds[gauge].unit,
+                            .context =
+                                name_printf(" over %s", format_counted(times->count, "request")),
+                            .named = named};
     if (gauge == GAUGE_REQUEST_ALLOCS) figure.value = (long double)named->allocs / times->count;
     if (gauge == GAUGE_REQUEST_LIVE) figure.value = held_by(named);
     return figure;

@@ -35,7 +35,8 @@ void exchanges_serve(const struct http_connection *connection) {
 static void begin_first(struct http_connection *connection) {
     put_down();
     const struct http_exchange *first = &connection->first;
-    served.request = requests_arrive(first->name, profiler.settings.request_paths, first->arrived_ns);
+    served.request =
+        requests_arrive(first->name, profiler.settings.request_paths, first->arrived_ns);
     served.connection = connection;
     __atomic_store_n(&connection->request, served.request, __ATOMIC_RELAXED);
 }

@@ -80,7 +80,8 @@ static void open_connection(struct http_connection *connection) {
     exchanges_open(connection, USE_ACCEPTED);
 }
 
-static void handle(struct http_connection *connection, const struct watched_call *call, bool opens) {
+static void handle(struct http_connection *connection, const struct watched_call *call,
+                   bool opens) {
     if (opens) open_connection(connection);
     if (call->what == WATCHED_CLOSE_BEGIN || call->what == WATCHED_SHUTDOWN) {
         exchanges_close(connection);

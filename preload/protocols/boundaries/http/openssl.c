@@ -69,8 +69,8 @@ static uint32_t make(void *context __attribute__((unused)), uint64_t address) {
 
 /* -1 unless it is known to be a connection's. */
 static int descriptor_of(uintptr_t address) {
-    uint32_t id =
-        tree_intern(&first_session, address, (struct tree_records){key_of, branches_of, NULL}, NULL);
+    uint32_t id = tree_intern(&first_session, address,
+                              (struct tree_records){key_of, branches_of, NULL}, NULL);
     int descriptor = id ? LOAD_RELAXED(session_at(id)->descriptor) : -1;
     const struct http_connection *connection = http_connection_at(descriptor);
     return connection && LOAD_RELAXED(connection->session) == address ? descriptor : -1;
@@ -90,10 +90,11 @@ static int bind_session(const struct hook_call *call) {
     int descriptor = ask(call, "SSL_get_rfd");
     if (descriptor < 0) descriptor = http_last_read();
     struct http_connection *connection = http_connection_at(descriptor);
-    if (!connection || LOAD_RELAXED(connection->use) != USE_TLS || LOAD_RELAXED(connection->session))
+    if (!connection || LOAD_RELAXED(connection->use) != USE_TLS ||
+        LOAD_RELAXED(connection->session))
         return -1;
-    uint32_t id =
-        tree_intern(&first_session, address, (struct tree_records){key_of, branches_of, make}, NULL);
+    uint32_t id = tree_intern(&first_session, address,
+                              (struct tree_records){key_of, branches_of, make}, NULL);
     if (!id) return -1;
     STORE_RELAXED(session_at(id)->descriptor, descriptor);
     STORE_RELAXED(connection->session, address);
@@ -130,13 +131,13 @@ static void after(const struct builtin_hook *row, struct hook_call *call) {
     if (moved <= 0) return;
     int descriptor = descriptor_of(call->arguments[0]);
     if (descriptor < 0 && !(row->detail & WRITES)) descriptor = bind_session(call);
-    http_watch_plain_side(&(struct watched_call){
-        .what = row->detail & WRITES ? WATCHED_WRITE : WATCHED_READ,
-        .descriptor = descriptor,
-        .result = moved,
-        .pieces = &(struct iovec){(void *)call->arguments[1], (size_t)moved},
-        .piece_count = !(row->detail & FROM_FILE),
-        .stack = (uintptr_t)call});
+    http_watch_plain_side(
+        &(struct watched_call){.what = row->detail & WRITES ? WATCHED_WRITE : WATCHED_READ,
+                               .descriptor = descriptor,
+                               .result = moved,
+                               .pieces = &(struct iovec){(void *)call->arguments[1], (size_t)moved},
+                               .piece_count = !(row->detail & FROM_FILE),
+                               .stack = (uintptr_t)call});
 }
 
 static bool wanted(void) {
