@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "report/base/files.h"
 #include "report/base/names.h"
 
 /* The line ends with a zero byte. */
