@@ -121,8 +121,9 @@ __attribute__((noinline)) static void tell_after(enum role role, const long *arg
         seen.pieces = &whole;
         seen.piece_count = 1;
     } else if (result > 0) {
-        seen.pieces = ((const struct msghdr *)arguments[1])->msg_iov;
-        seen.piece_count = ((const struct msghdr *)arguments[1])->msg_iovlen;
+        seen.message = (const struct msghdr *)arguments[1];
+        seen.pieces = seen.message->msg_iov;
+        seen.piece_count = seen.message->msg_iovlen;
     }
     tell(&seen);
 }

@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/socket.h>
 #include <sys/uio.h>
 
 enum watched {
@@ -32,8 +33,9 @@ struct watched_call {
      * through the program's memory: sendfile, splice and MSG_TRUNC. */
     const struct iovec *pieces;
     size_t piece_count;
-    bool polls_one;  /* before a poll: it waits for one descriptor at most */
-    uintptr_t stack; /* the wrapper's frame */
+    const struct msghdr *message; /* of a recvmsg or sendmsg that moved bytes; else NULL */
+    bool polls_one;               /* before a poll: it waits for one descriptor at most */
+    uintptr_t stack;              /* the wrapper's frame */
 };
 
 typedef void watcher(const struct watched_call *call);

@@ -15,7 +15,7 @@ TestSuite(mcp_protocol, .timeout = 60);
 
 static const char *talk(const char *input) {
     write_file("t.7.jsonl", "{\"kind\":\"header\",\"format\":1,\"program\":\"t\",\"pid\":7}\n"
-                            "{\"kind\":\"snapshot\",\"seq\":1,\"reason\":\"exit\",\"tags\":["
+                            "{\"kind\":\"snapshot\",\"seq\":1,\"reason\":\"exit\",\"live_bytes\":6,\"tags\":["
                             "{\"name\":\"a\",\"live_bytes\":3},{\"name\":\"b\",\"live_bytes\":2},"
                             "{\"name\":\"c\",\"live_bytes\":1}]}\n");
     struct outcome server =

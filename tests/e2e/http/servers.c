@@ -20,8 +20,11 @@ static json_t *whole_report(void) {
 }
 
 static json_t *requests_once_there_are(json_int_t count) {
-    wait_until(number_at(member(whole_report(), "requests"), "count") >= count);
     json_t *requests = member(whole_report(), "requests");
+    for (int tries = 0; tries < 100 && number_at(requests, "count") < count; tries++) {
+        usleep(100000);
+        requests = member(whole_report(), "requests");
+    }
     assert_number(requests, "count", count);
     cr_assert_eq(column_sum(requests, "names", "count"), count);
     return requests;

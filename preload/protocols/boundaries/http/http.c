@@ -5,6 +5,7 @@
 #include "tagger/base/os.h"
 #include "tagger/time/arithmetic.h"
 
+#include <errno.h>
 #include <sys/stat.h>
 
 /* The first byte of a TLS handshake, and how much of a first read may hold a request's line. */
@@ -50,6 +51,9 @@ static void transfer(struct http_connection *connection, const struct watched_ca
     if (call->what == WATCHED_READ_BEGIN && !exchanges_serving()) return;
     exchanges_serve(connection);
     if (call->result > 0) follow(connection, call);
+    /* libuv's close is a raw system call, so this may be the last that is seen of it. */
+    if (call->result < 0 && (call->error == ECONNRESET || call->error == EPIPE))
+        exchanges_close(connection);
 }
 
 /* A connection may have been passed in a message or inherited, or be older than an attach. */
@@ -132,7 +136,21 @@ static bool is_clients(const struct watched_call *call) {
     return false;
 }
 
+/* Their numbers may have been those of connections that were closed unseen. */
+static void forget_passed_descriptors(const struct msghdr *message) {
+    for (struct cmsghdr *part = CMSG_FIRSTHDR(message); part;
+         part = CMSG_NXTHDR((struct msghdr *)message, part)) {
+        if (part->cmsg_level != SOL_SOCKET || part->cmsg_type != SCM_RIGHTS) continue;
+        const int *descriptors = (const int *)CMSG_DATA(part);
+        for (size_t i = 0; CMSG_LEN((i + 1) * sizeof(int)) <= part->cmsg_len; i++) {
+            struct http_connection *connection = http_connection_at(descriptors[i]);
+            if (connection) STORE_RELAXED(connection->use, USE_UNSEEN);
+        }
+    }
+}
+
 void http_watch(const struct watched_call *call) {
+    if (call->what == WATCHED_READ && call->message) forget_passed_descriptors(call->message);
     if (call->what == WATCHED_POLL_BEGIN) begin_poll(call);
     if (call->what == WATCHED_POLL_BEGIN || call->what == WATCHED_POLL_END ||
         call->what == WATCHED_CLOSE)
