@@ -61,8 +61,9 @@ static void zero(uintptr_t start, uintptr_t end) {
     memset((void *)last, 0, end - last);
 }
 
-void afresh_reset(void) {
-    regions_close_all();
+void afresh_reset(bool unmap) {
+    struct region_list regions = {0};
+    if (unmap) regions_list(&regions);
     /* By words, since a wrapper that the program kept a pointer to may be reading them. */
     for (uintptr_t at = variables.start; at < variables.zeroed; at += sizeof at)
         if (at + sizeof at <= (uintptr_t)lasting_start || at >= (uintptr_t)lasting_end)
@@ -79,4 +80,6 @@ void afresh_reset(void) {
     zero(kept[swapped].end, kept[!swapped].start);
     zero(kept[!swapped].end, variables.end);
     fork_page.pid = 0;
+    for (size_t i = 0; i < regions.count; i++)
+        os_unmap(regions.rows[i].start, regions.rows[i].size);
 }

@@ -15,4 +15,4 @@ struct errand_storage afresh_storage(void);
 /* Once profiling is off, and every thread has been seen outside heaptag since. Not on the cold
  * stack.
  */
-void afresh_reset(void);
+void afresh_reset(bool unmap);

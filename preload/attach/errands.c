@@ -20,6 +20,7 @@
 
 /* From the first change to the program until the release. A forked child has it too. */
 static LASTING bool engaged;
+static LASTING bool releasing; /* so what its variables point to may be gone */
 static LASTING long last_errands_pid;
 
 static void rebind_all(void *whole) {
@@ -54,14 +55,15 @@ static enum errand_outcome attach(void) {
 
 static void undo_changes(void *undone) {
     scripts_close();
-    rebind_back();
-    *(bool *)undone = hooks_close();
+    bool rebound = rebind_back();
+    *(bool *)undone = hooks_close() && rebound;
 }
 
 /* A child that was forked during an errand has half of its changes, and may have copies of locks
  * that are held. So each step here can be taken again, and from any state. */
 static enum errand_outcome detach(void) {
     if (!engaged) return OUTCOME_NOT_ATTACHED;
+    if (releasing) return OUTCOME_DONE;
     os_confine(CONFINED_NOT); /* the command has read the filter */
     if (profiler.state == PROFILER_ON && profiler_ready()) {
         timed_process_end_process();
@@ -84,13 +86,18 @@ static enum errand_outcome detach(void) {
 static enum errand_outcome release(void) {
     if (!engaged) return OUTCOME_NOT_ATTACHED;
     if (profiler.state != PROFILER_OFF) return OUTCOME_ATTACHED;
-    timed_process_close();
-    workers_close();
-    files_close();
-    resident_after_fork();
+    /* A child that was forked in the middle of this keeps whatever was left. */
+    bool again = releasing;
+    releasing = true;
+    if (!again) {
+        timed_process_close();
+        workers_close();
+        files_close();
+        resident_after_fork();
+    }
     next_find(); /* `next` may lead through the stubs of an allocator */
-    afresh_reset();
-    engaged = false;
+    afresh_reset(!again);
+    engaged = releasing = false;
     return OUTCOME_DONE;
 }
 
@@ -109,6 +116,10 @@ INTERNAL __attribute__((used)) void errand_entry(void) {
     long errand =
         ANSWER_BASE - cpu_system_call(SYS_getpid, (long)ERRAND_MARK, ASK_ERRAND, 0, 0, 0, 0);
     if (errand < ERRAND_ATTACH || errand > ERRAND_RELEASE) return;
+    if (!start_is_loaded) {
+        cpu_system_call(SYS_getpid, (long)ERRAND_MARK, TELL_OUTCOME, OUTCOME_HALF_LOADED, 0, 0, 0);
+        return;
+    }
     struct errand_storage storage = afresh_storage();
     cpu_system_call(SYS_getpid, (long)ERRAND_MARK, TELL_OUTCOME, run(errand), (long)&storage, 0, 0);
 }

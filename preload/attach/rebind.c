@@ -3,6 +3,7 @@
 #include "preload/cpu/cpu.h"
 #include "preload/hooks/code.h"
 #include "preload/loader/dynamic.h"
+#include "preload/state/errand.h"
 #include "tagger/base/sort.h"
 
 #include <string.h>
@@ -47,26 +48,27 @@ struct pass {
     bool back;
 };
 
-static void edit_symbols(void *argument, uintptr_t shift) {
-    const struct pass *pass = argument;
-    for (const struct binding *binding = bindings; binding < bindings + count; binding++)
-        if (binding->module == pass->module)
-            __atomic_store_n((Elf64_Addr *)((uintptr_t)&binding->symbol->st_value + shift),
-                             (pass->back ? binding->real : binding->wrapper) - pass->module->l_addr,
-                             __ATOMIC_RELEASE);
-}
-
-/* Some linkers put the symbols in one segment with the code. */
-static bool set_symbols(struct pass *pass) {
-    size_t first = 0;
-    while (first < count && bindings[first].module != pass->module) first++;
-    if (first == count) return true;
-    uintptr_t symbols = (uintptr_t)bindings[first].symbol;
-    const Elf64_Phdr *code = code_segment(pass->module, symbols);
-    if (code) return code_edit(pass->module, code, edit_symbols, pass);
-    struct dynamic_window window = dynamic_window_at(pass->module, symbols);
+/* Some linkers put the symbols in one segment with the code, and then the command writes them. */
+static bool set_symbols(const struct pass *pass) {
+    static struct code_edit edits[BINDINGS_MAX];
+    size_t edit_count = 0;
+    for (const struct binding *binding = bindings; binding < bindings + count; binding++) {
+        if (binding->module != pass->module) continue;
+        Elf64_Addr value = (pass->back ? binding->real : binding->wrapper) - pass->module->l_addr;
+        edits[edit_count] = (struct code_edit){.address = (uintptr_t)&binding->symbol->st_value,
+                                               .size = sizeof value};
+        memcpy(edits[edit_count++].bytes, &value, sizeof value);
+    }
+    if (!edit_count) return true;
+    if (code_segment(pass->module, edits->address))
+        return errand_ask(ASK_EDITS, (uintptr_t)edits, edit_count) > 0;
+    struct dynamic_window window = dynamic_window_at(pass->module, edits->address);
     if (!dynamic_window_open(&window)) return false;
-    edit_symbols(pass, 0);
+    for (size_t i = 0; i < edit_count; i++) {
+        Elf64_Addr value;
+        memcpy(&value, edits[i].bytes, sizeof value);
+        __atomic_store_n((Elf64_Addr *)edits[i].address, value, __ATOMIC_RELEASE);
+    }
     dynamic_window_close(&window);
     return true;
 }
@@ -132,12 +134,15 @@ static bool rebind_slots(struct pass pass) {
     return !sweep.failed;
 }
 
-static bool rebind(bool back) {
+static bool rebind_symbols(bool back) {
     bool whole = true;
-    code_may_be_running = true;
     for (const struct link_map *module = dynamic_executable(); module; module = module->l_next)
         whole &= set_symbols(&(struct pass){module, back});
-    code_may_be_running = false;
+    return whole;
+}
+
+static bool rebind_all_slots(bool back) {
+    bool whole = true;
     for (const struct link_map *module = dynamic_executable(); module; module = module->l_next)
         if (module != dynamic_own_module()) whole &= rebind_slots((struct pass){module, back});
     return whole;
@@ -150,9 +155,12 @@ bool rebind_to_wrappers(void) {
     dynamic_each_export(dynamic_own_module(), add_binding, NULL);
     SORT_BY(bindings, count, REAL_OF);
     dynamic_see_through(real_function_of);
-    return rebind(false);
+    bool whole = rebind_symbols(false);
+    return rebind_all_slots(false) && whole;
 }
 
-void rebind_back(void) {
-    rebind(true);
+bool rebind_back(void) {
+    bool whole = rebind_symbols(true);
+    rebind_all_slots(true);
+    return whole;
 }

@@ -10,5 +10,6 @@
 /* False if some module's tables could not be changed. */
 bool rebind_to_wrappers(void);
 
-/* The functions of heaptag.h stay bound, and do nothing. */
-void rebind_back(void);
+/* The functions of heaptag.h stay bound, and do nothing. False if a symbol still leads to a
+ * wrapper. */
+bool rebind_back(void);

@@ -3,6 +3,7 @@
 #include "preload/hooks/code.h"
 #include "preload/hooks/hooks.h"
 #include "preload/loader/dynamic.h"
+#include "preload/state/errand.h"
 #include "preload/state/profiler.h"
 #include "tagger/base/os.h"
 #include "tagger/base/text.h"
@@ -45,6 +46,11 @@ static bool set_symbol(const struct link_map *module, Elf64_Sym *symbol, uintptr
     struct store change = {&symbol->st_value, address - module->l_addr};
     const Elf64_Phdr *code = code_segment(module, (uintptr_t)symbol);
     if (!code) return dynamic_patch(module, change.word, change.value);
+    if (profiler.attached && code_may_be_running) {
+        struct code_edit edit = {.address = (uintptr_t)change.word, .size = sizeof change.value};
+        memcpy(edit.bytes, &change.value, sizeof change.value);
+        return errand_ask(ASK_EDITS, (uintptr_t)&edit, 1) > 0;
+    }
     void *trial = os_map(PAGE_BYTES);
     bool allowed = trial && code_seal(trial, PAGE_BYTES);
     if (trial) os_unmap(trial, PAGE_BYTES);

@@ -43,13 +43,11 @@ void jumps_written(void) {
     written = count;
 }
 
+/* Their records stay either way, since the command may have written some and then been killed. */
 bool jumps_have_written(void) {
-    bool done = errand_ask(ASK_EDITS, (uintptr_t)edit_at(written), count - written) > 0;
-    if (done)
-        written = count;
-    else
-        count = written;
-    return done;
+    size_t first = written;
+    written = count;
+    return errand_ask(ASK_EDITS, (uintptr_t)edit_at(first), count - first) > 0;
 }
 
 static void keep_those(bool (*kept)(size_t index)) {

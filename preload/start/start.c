@@ -40,6 +40,7 @@
 #include <time.h>
 
 static const char *stays_off_because;
+LASTING bool start_is_loaded;
 static bool attach_was_whole;
 
 static void note_attached(void) {
@@ -235,9 +236,11 @@ __attribute__((constructor)) static void finish_starting(void) {
     if (stays_off_because && errand_is_under_way()) {
         stays_off_because = NULL;
         profiler.state = PROFILER_OFF; /* until the errand says otherwise */
+        start_is_loaded = true;
         return;
     }
     if (!dynamic_is_ahead_of_libc()) withdraw_all();
+    start_is_loaded = true;
     int saved_errno = errno;
     bool on = profiler_ready();
     uintptr_t gate = gate_shut();

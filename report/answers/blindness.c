@@ -122,9 +122,14 @@ void blindness_add_limit(struct limits *limits, const struct moment *moment) {
     int64_t heap = snapshot->survey.live_bytes + snapshot->inherited.live_bytes;
     int64_t mapped = sane_figure(account.parts[RSS_MAPPINGS] - arenas.live_bytes);
     int64_t unexplained =
-        account.measured && !account.attached
+        account.measured
             ? sane_figure(account.parts[RSS_UNEXPLAINED] - (heap - account.parts[RSS_HEAP]))
             : 0;
+    /* After an attach, only what RSS has gained since can be told from the earlier heap. */
+    if (account.attached)
+        unexplained =
+            least(unexplained, sane_figure(account.parts[RSS_UNEXPLAINED] -
+                                           moment->profile->trace.snapshots.rows->rss_bytes));
     bool is_much_now = is_much(mapped + unexplained, heap);
     const char *amount = name_printf("%s is", format_bytes(mapped + unexplained, false));
     if (is_much_now && mapped >= unexplained && peak.largest) {

@@ -1,6 +1,7 @@
 #include "report/attach/attach.h"
 
 #include <elf.h>
+#include <errno.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
@@ -65,6 +66,9 @@ static const char *describe(enum errand_outcome outcome) {
     if (outcome == OUTCOME_ATTACHED)
         return "it is already attached; `heaptag detach PID` ends that";
     if (outcome == OUTCOME_NOT_ATTACHED) return "it is not attached";
+    if (outcome == OUTCOME_HALF_LOADED)
+        return "it was forked just as its parent loaded heaptag, and can't be attached; its "
+               "successor can";
     if (outcome == OUTCOME_SANITIZED)
         return "it is built with a sanitizer; profile a build without one";
     return "heaptag did not start in it: --only doesn't match it, or it is short of memory";
@@ -108,9 +112,9 @@ static bool send_settings(struct target *target, struct request *request,
     return good;
 }
 
-static const char *ledger_of(const struct target *target) {
+static const struct process_mapping *ledger_of(const struct target *target) {
     array_each (mapping, &target->mappings)
-        if (ends_with(mapping->path, ".live")) return mapping->path;
+        if (mapping->writable && ends_with(mapping->path, ".live")) return mapping;
     return NULL;
 }
 
@@ -139,8 +143,9 @@ static bool attach_one(pid_t pid, struct request *request, bool is_worker,
     return good;
 }
 
+/* One that is ending has let go of its executable. */
 static bool is_alive(pid_t pid) {
-    return !strchr("ZX", *process_status(pid, "State"));
+    return executable_of(pid).st_ino || errno == EACCES;
 }
 
 static void note_refusal(struct attachment *attachment, pid_t pid, const struct failure *failure) {
@@ -159,7 +164,7 @@ static bool read_entry(const char *library, uint64_t *entry, struct failure *fai
 bool attach_tree(struct attachment *attachment, pid_t pid, const char *const *settings,
                  const struct out_folder *folder, struct failure *failure) {
     struct request request = {.plan.errand = ERRAND_ATTACH, .settings = settings};
-    struct staging staging = {.inner = -1};
+    struct staging staging = {0};
     struct target target;
     struct pids pids = {0};
     const char *library;
@@ -179,22 +184,25 @@ bool attach_tree(struct attachment *attachment, pid_t pid, const char *const *se
             note_refusal(attachment, pids.rows[done], &refusal);
     }
     attachment->traces = staging.traces;
-    attachment->inner = staging.out_is_inner ? staging.inner_path : NULL;
-    staging.out_is_inner &= good;
-    staging_close(&staging);
+    attachment->inner = staging.for_traces.ours;
+    staging_close(&staging, good);
     free(pids.rows);
     return good;
 }
 
 /* Detaching */
 
+/* The path may mean another file here, and then it is taken from the process's root. */
 static void note_folder(struct attachment *attachment, const struct target *target) {
-    const char *ledger = ledger_of(target);
-    if (!ledger || attachment->traces) return;
-    const char *folder = name_printf("%.*s", (int)(lbasename(ledger) - 1 - ledger), ledger);
-    attachment->traces =
-        access(ledger, F_OK) == 0 ? folder : name_printf("/proc/%d/root%s", target->pid, folder);
-    if (staging_is_inner(folder)) attachment->inner = attachment->traces;
+    const struct process_mapping *ledger = ledger_of(target);
+    for (int inside = 0; ledger && !attachment->traces && inside < 2; inside++) {
+        const char *path =
+            inside ? name_printf("/proc/%d/root%s", target->pid, ledger->path) : ledger->path;
+        struct stat status;
+        if (lstat(path, &status) != 0 || status.st_ino != ledger->inode) continue;
+        attachment->traces = name_printf("%.*s", (int)(lbasename(path) - 1 - path), path);
+        if (staging_is_inner(attachment->traces)) attachment->inner = attachment->traces;
+    }
 }
 
 /* One that is not attached is no failure. */

@@ -23,7 +23,8 @@ struct courier_orders {
     uint64_t dlopen_mode;
     uint64_t entry; /* an address; or with a `path`, an offset in that library */
     uint64_t blocked_signals, signals_before;
-    uint64_t error; /* set by the courier: dlerror's text, or 1 without one */
+    uint64_t error;                /* set by the courier: dlerror's text, or 1 without one */
+    uint64_t pending_error_offset; /* from errno; 0 where dlopen leaves that alone */
     char path[PATH_MAX];
 };
 

@@ -53,8 +53,9 @@ static long answer(struct journey *journey, uint64_t question, uint64_t first, u
         return plan->settings_size < second &&
                process_write(tid, first, plan->settings, plan->settings_size);
     journey->outcome = (enum errand_outcome)first;
-    journey->told = question == TELL_OUTCOME && process_read(tid, second, &journey->target->storage,
-                                                             sizeof(struct errand_storage));
+    journey->told =
+        question == TELL_OUTCOME && (!second || process_read(tid, second, &journey->target->storage,
+                                                             sizeof(struct errand_storage)));
     return 0;
 }
 
@@ -98,13 +99,35 @@ static enum ending bring_home(struct journey *journey, uint64_t orders) {
     return ending;
 }
 
+/* A collector that stops the world may hold a lock that the errand needs, until this thread too has
+ * answered its signal. So a thread that sleeps with a signal waiting gets its own mask back. */
+static enum tracee_event wait_for_step(struct journey *journey, uint64_t orders, int *signal) {
+    struct tracee *tracee = &journey->tracee;
+    for (int i = 0; i < WAIT_SECONDS * BRIEF_WAITS_A_SECOND; i++) {
+        enum tracee_event event = tracee_wait_briefly(tracee, signal);
+        uint64_t mask = UINT64_MAX;
+        if (event != EVENT_NONE) return event;
+        process_read(tracee->tid, orders + offsetof(struct courier_orders, signals_before), &mask,
+                     sizeof mask);
+        if (*process_status(tracee->tid, "State") != 'S' ||
+            !(strtoull(process_status(tracee->tid, "SigPnd"), NULL, 16) & ~mask))
+            continue;
+        tracee_interrupt(tracee);
+        event = tracee_wait(tracee, signal);
+        tracee_set_mask(tracee, mask);
+        tracee_note_handler(tracee);
+        return event;
+    }
+    return EVENT_NONE;
+}
+
 static enum ending follow(struct journey *journey, uint64_t orders) {
     const struct tracee *tracee = &journey->tracee;
     uint64_t code = journey->target->spare_code;
     bool begun = false, in_call = false;
     for (int signal = 0;;) {
         tracee_step(tracee, signal);
-        enum tracee_event event = tracee_wait(tracee, &signal);
+        enum tracee_event event = wait_for_step(journey, orders, &signal);
         registers now;
         if (event >= EVENT_GONE || !tracee_get(tracee, &now)) return lost(journey, event);
         if (event == EVENT_SIGNAL && !begun) {
@@ -136,6 +159,7 @@ static void write_orders(struct courier_orders *orders, const struct journey *jo
         .dlopen = target->dlopen,
         .dlerror = target->dlerror,
         .loader_lock = target->loader_lock,
+        .pending_error_offset = target->pending_error_offset,
         /* Global, so that libraries that come later find the functions of heaptag.h. */
         .dlopen_mode = RTLD_NOW | RTLD_GLOBAL | (target->dlopen_is_private ? from_libc : 0),
         .blocked_signals = ERRAND_BLOCKED_SIGNALS,
@@ -180,7 +204,9 @@ static enum ending try_thread(struct journey *journey, pid_t tid, int64_t *pause
     if (result != STOPPED) return result == STOP_GONE ? ENDED_TOO_SOON : ENDED_BADLY;
     int64_t stopped_us = monotonic_us();
     enum ending ending = ENDED_TOO_SOON;
-    if (thread_may_be_borrowed(journey->target, &journey->tracee))
+    /* Only the errand that loads the library allocates. */
+    if (thread_may_be_borrowed(journey->target, &journey->tracee) &&
+        (journey->target->heaptag || !threads_hold_allocator(journey->target, &journey->tracee)))
         ending = send(journey);
     else
         tracee_resume(&journey->tracee);
@@ -199,6 +225,12 @@ bool errand_run(struct target *target, const struct errand_plan *plan, enum erra
         if (waited_us > STOPPED_PATIENCE_US && *process_status(target->pid, "State") == 'T')
             return fail(failure, "it is stopped inside the allocator or the loader; let it "
                                  "continue, or stop it again at another point");
+        if (waited_us > PATIENCE_US && target->allocator_is_linked_in)
+            return fail(
+                failure,
+                "its allocator is linked in, so only a thread in a system call is surely outside "
+                "it, and in %d seconds none was; start it with `heaptag run` instead",
+                PATIENCE_US / 1000000);
         if (waited_us > PATIENCE_US)
             return fail(failure,
                         "in %d seconds no thread was at a safe point, outside the allocator and "
@@ -207,6 +239,10 @@ bool errand_run(struct target *target, const struct errand_plan *plan, enum erra
         if (monotonic_us() - refreshed_us > REFRESH_US) {
             if (!target_refresh(target)) return fail(failure, "it ended meanwhile");
             refreshed_us = monotonic_us();
+        }
+        if (target->heaptag && !library_is_mapped_whole(&target->mappings)) {
+            *outcome = OUTCOME_HALF_LOADED;
+            return true;
         }
         struct pids threads = process_threads(target->pid);
         for (size_t i = 0; i < threads.count && ending == ENDED_TOO_SOON; i++)

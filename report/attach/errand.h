@@ -21,6 +21,10 @@ bool errand_run(struct target *target, const struct errand_plan *plan, enum erra
 bool threads_edit_code(struct target *target, const struct tracee *borrowed,
                        const struct code_edit *edits, size_t count);
 
+/* Whether another thread waits in a handler with the allocator's lock, as when a collector has
+ * stopped the world. The borrowed thread might be the one to start it again. */
+bool threads_hold_allocator(struct target *target, const struct tracee *borrowed);
+
 /* After ERRAND_DETACH: sees each thread outside the library, and resets its variables there. */
 bool threads_see_out(struct target *target, struct failure *failure);
 

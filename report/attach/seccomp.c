@@ -80,8 +80,9 @@ static const char *call_that_ends_it(const struct sock_filter *program, size_t l
     static const struct {
         const char *name;
         uint32_t number;
-    } calls[] = {CALLS(CALL_ROW)};
-    for (size_t i = 0; i < COUNT_OF(calls); i++)
+    } calls[] = {CALLS(CALL_ROW) CALL_ROW(perf_event_open)};
+    /* The last is only for a cost other than wall time. */
+    for (size_t i = 0; i < COUNT_OF(calls) - !getenv("HEAPTAG_COST"); i++)
         if (!is_always_harmless(&(struct trial){program, length, calls[i].number, 1000000}, 0,
                                 (struct value){0}))
             return calls[i].name;

@@ -52,7 +52,10 @@ static bool reaches(pid_t pid, const char *path, int mode) {
 
 static bool all_reach(const struct pids *pids, const char *path, int mode) {
     bool reached = true;
-    array_each (pid, pids) reached = reached && reaches(*pid, path, mode);
+    /* One that has ended meanwhile has no root. */
+    array_each (pid, pids)
+        reached = reached && (reaches(*pid, path, mode) ||
+                              (pid != pids->rows && access(seen_by(*pid, ""), F_OK) != 0));
     return reached;
 }
 
@@ -110,52 +113,68 @@ static bool copy_file(int from_folder, const char *from, int to_folder, const ch
     return copy >= 0 && close(copy) == 0 && sent == 0;
 }
 
-static const char *make_inner(struct staging *staging, pid_t pid, bool for_code) {
+static bool make_inner(struct inner_folder *folder, pid_t pid, bool for_code) {
     static const char *const parents[] = {"/tmp", "/var/tmp", "/dev/shm", "/run"};
     uint64_t bits = (uint64_t)getpid();
     getentropy(&bits, sizeof bits);
     const char *name = name_printf("%s%016lx", inner_prefix, bits);
-    for (size_t i = 0; i < COUNT_OF(parents); i++)
-        if ((staging->inner = make_folder_in(pid, parents[i], name, for_code)) >= 0)
-            return name_printf("%s/%s", parents[i], name);
-    return NULL;
+    for (size_t i = 0; i < COUNT_OF(parents); i++) {
+        if ((folder->descriptor = make_folder_in(pid, parents[i], name, for_code)) < 0) continue;
+        folder->theirs = name_printf("%s/%s", parents[i], name);
+        folder->ours = seen_by(pid, folder->theirs);
+        if (is_same_file(folder->theirs, folder->ours)) folder->ours = folder->theirs;
+        return true;
+    }
+    return false;
+}
+
+static bool fail_to_reach(const char *path, struct failure *failure) {
+    return fail(failure,
+                "it can't reach %s, and has no /tmp, /var/tmp, /dev/shm or /run where that could "
+                "go instead; mount a folder there",
+                path);
+}
+
+/* Its folder stays ours, or a worker's user could change what a master runs as root. */
+static bool stage_library(struct staging *staging, pid_t pid, struct failure *failure) {
+    struct inner_folder *folder = &staging->for_library;
+    if (!make_inner(folder, pid, true) || fchmod(folder->descriptor, 0755) != 0 ||
+        !copy_file(AT_FDCWD, staging->library, folder->descriptor, library_name, 0755))
+        return fail_to_reach(staging->library, failure);
+    staging->library = name_printf("%s/%s", folder->theirs, library_name);
+    return true;
+}
+
+static bool stage_out(struct staging *staging, const struct pids *pids, struct failure *failure) {
+    struct inner_folder *folder = &staging->for_traces;
+    if (!make_inner(folder, pids->rows[0], false)) return fail_to_reach(staging->out, failure);
+    hand_over(folder->descriptor, pids);
+    close(folder->descriptor);
+    if (rmdir(staging->out) != 0 || symlink(folder->ours, staging->out) != 0)
+        staging->traces = folder->ours;
+    staging->out = folder->theirs;
+    return true;
 }
 
 bool staging_make(struct staging *staging, const struct pids *pids, const char *library,
                   const struct out_folder *folder, struct failure *failure) {
-    pid_t pid = pids->rows[0];
     char out[PATH_MAX];
-    *staging = (struct staging){.library = library, .traces = folder->path, .inner = -1};
+    *staging = (struct staging){.library = library, .traces = folder->path};
     int own = realpath(folder->path, out) ? open(out, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
     if (own < 0) return fail(failure, "%s: %s", folder->path, strerror(errno));
     if (folder->made) hand_over(own, pids);
     close(own);
     staging->out = name_of(out);
-    staging->out_is_inner = !all_reach(pids, out, W_OK | X_OK);
-    bool needs_copy = !all_reach(pids, library, R_OK);
-    if (!staging->out_is_inner && !needs_copy) return true;
-
-    const char *inner = make_inner(staging, pid, needs_copy);
-    if (!inner || (needs_copy && !copy_file(AT_FDCWD, library, staging->inner, library_name, 0755)))
-        return fail(failure,
-                    "it can't reach %s, and has no /tmp, /var/tmp, /dev/shm or /run where that "
-                    "could go instead; mount a folder there",
-                    needs_copy ? library : out);
-    hand_over(staging->inner, pids);
-    if (needs_copy) staging->library = name_printf("%s/%s", inner, library_name);
-    staging->inner_path = is_same_file(inner, seen_by(pid, inner)) ? inner : seen_by(pid, inner);
-    if (!staging->out_is_inner) return true;
-    staging->out = inner;
-    if (rmdir(out) != 0 || symlink(staging->inner_path, out) != 0)
-        staging->traces = staging->inner_path;
-    return true;
+    return (all_reach(pids, library, R_OK) || stage_library(staging, pids->rows[0], failure)) &&
+           (all_reach(pids, out, W_OK | X_OK) || stage_out(staging, pids, failure));
 }
 
-void staging_close(struct staging *staging) {
-    if (staging->inner < 0) return;
-    unlinkat(staging->inner, library_name, 0);
-    close(staging->inner);
-    if (!staging->out_is_inner && staging->inner_path) rmdir(staging->inner_path);
+void staging_close(struct staging *staging, bool attached) {
+    if (staging->for_traces.ours && !attached) rmdir(staging->for_traces.ours);
+    if (!staging->for_library.ours) return;
+    unlinkat(staging->for_library.descriptor, library_name, 0);
+    close(staging->for_library.descriptor);
+    rmdir(staging->for_library.ours);
 }
 
 bool staging_is_inner(const char *traces) {

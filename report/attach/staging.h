@@ -5,13 +5,16 @@
 #include "report/launch/launch.h"
 #include "report/process/process.h"
 
+/* A folder that is made among the processes' own files. */
+struct inner_folder {
+    int descriptor;
+    const char *theirs, *ours; /* its two paths; NULL if it was not needed */
+};
+
 struct staging {
     const char *library, *out; /* as the processes see them */
     const char *traces;        /* `out` as we see it */
-    /* A folder that was made among their files, or -1; our path to it; and whether it is `out`. */
-    int inner;
-    const char *inner_path;
-    bool out_is_inner;
+    struct inner_folder for_library, for_traces;
 };
 
 /* For a process and those that it has forked. `folder` has been made. Where they can't write it, it
@@ -20,7 +23,7 @@ bool staging_make(struct staging *staging, const struct pids *pids, const char *
                   const struct out_folder *folder, struct failure *failure);
 
 /* Once the library is loaded: removes its copy. */
-void staging_close(struct staging *staging);
+void staging_close(struct staging *staging, bool attached);
 
 /* Moves the traces of a folder that staging_make made to `folder`, which may be its link. */
 bool staging_bring_out(const char *traces, const char *folder, struct failure *failure);

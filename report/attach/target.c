@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <link.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -9,6 +10,7 @@
 
 #include "report/attach/courier.h"
 #include "report/base/files.h"
+#include "report/process/transfers.h"
 
 /* Modules */
 
@@ -78,6 +80,13 @@ bool target_refresh(struct target *target) {
         if (module) dwfl_module_eh_cfi(module, &bias);
     }
     return !error && target->mappings.count;
+}
+
+bool library_is_mapped_whole(const struct process_mappings *mappings) {
+    const struct process_mapping *first = library_mapping(mappings);
+    array_each (mapping, mappings)
+        if (first && mapping->path == first->path && mapping->writable) return true;
+    return false;
 }
 
 /* Symbols */
@@ -176,22 +185,8 @@ static uint64_t find_loader_lock(const struct target *target) {
     return 0;
 }
 
-/* The rest of the last page of a module's code is mapped, and nothing uses it. */
-static uint64_t find_spare_code(Dwfl_Module *module) {
-    Dwarf_Addr bias;
-    Elf *elf = module ? dwfl_module_getelf(module, &bias) : NULL;
-    size_t count = 0, page = (size_t)getpagesize();
-    if (elf) elf_getphdrnum(elf, &count);
-    for (size_t i = 0; i < count; i++) {
-        GElf_Phdr segment;
-        if (!gelf_getphdr(elf, (int)i, &segment) || segment.p_type != PT_LOAD ||
-            segment.p_flags != (PF_R | PF_X))
-            continue;
-        uint64_t end = bias + segment.p_vaddr + segment.p_memsz;
-        size_t needed = courier_code().size + sizeof(long);
-        if (-end % page >= needed) return end + -end % page - needed;
-    }
-    return 0;
+size_t spare_code_bytes(void) {
+    return courier_code().size + sizeof(long) + TRANSFER_CODE_BYTES;
 }
 
 static bool find_needs(struct target *target, struct failure *failure) {
@@ -207,10 +202,11 @@ static bool find_needs(struct target *target, struct failure *failure) {
     if (!target->errno_location || !target->dlopen || !target->loader_lock)
         return fail(failure,
                     "its libc is not one that heaptag knows; start it with `heaptag run` instead");
-    target->spare_code = find_spare_code(target->libc) ?: find_spare_code(target->loader);
-    array_each (mapping, &target->mappings)
-        if (!target->spare_code && mapping->executable)
-            target->spare_code = find_spare_code(dwfl_addrmodule(target->modules, mapping->start));
+    target->spare_code = process_spare_code(target->pid, &target->mappings, spare_code_bytes());
+    target->loader_state =
+        find_symbol(target->loader, "_r_debug").start + offsetof(struct r_debug, r_state);
+    uint64_t pending = find_symbol(target->libc, "__libc_dlerror_result").start;
+    target->pending_error_offset = pending ? pending - find_symbol(target->libc, "errno").start : 0;
     find_allocator(target);
     return target->spare_code ||
            fail(failure, "its code has no room for a way in; start it with `heaptag run` instead");

@@ -21,7 +21,8 @@ struct target {
     bool allocator_is_linked_in;
     ARRAY(struct code_range) forbidden; /* functions that hold a lock which an errand needs */
     uint64_t errno_location, dlopen, dlerror, timed_lock, unlock; /* the last three may be 0 */
-    uint64_t loader_lock;
+    uint64_t loader_lock, loader_state;
+    uint64_t pending_error_offset; /* of the thread's last dlerror from its errno; or 0 */
     bool dlopen_is_private;
     uint64_t spare_code;           /* unused bytes at the end of some module's code */
     struct errand_storage storage; /* once an errand has told it */
@@ -36,6 +37,12 @@ bool target_refresh(struct target *target);
 
 /* The mapping of the start of libheaptag.so, or NULL. */
 const struct process_mapping *library_mapping(const struct process_mappings *mappings);
+
+/* The loader maps its data last. */
+bool library_is_mapped_whole(const struct process_mappings *mappings);
+
+/* From `spare_code` on. */
+size_t spare_code_bytes(void);
 
 /* seccomp.c. Why its system-call filter rules out an errand; or NULL. */
 const char *seccomp_obstacle(pid_t pid);

@@ -75,6 +75,27 @@ bool threads_edit_code(struct target *target, const struct tracee *borrowed,
     return done;
 }
 
+bool threads_hold_allocator(struct target *target, const struct tracee *borrowed) {
+    uint64_t handled = strtoull(process_status(borrowed->tid, "SigCgt"), NULL, 16);
+    struct pids threads = process_threads(target->pid);
+    bool held = false;
+    for (size_t i = 0; i < threads.count && !held; i++) {
+        pid_t tid = threads.rows[i];
+        long call = process_blocked_call(tid).number;
+        struct tracee tracee;
+        struct failure ignored;
+        if (tid == borrowed->tid ||
+            (call != SYS_rt_sigsuspend && call != SYS_futex && call != SYS_pause && call != -1) ||
+            !(strtoull(process_status(tid, "SigBlk"), NULL, 16) & handled) ||
+            tracee_stop(&tracee, tid, &ignored) != STOPPED)
+            continue;
+        held = thread_is_held_in_allocator(target, &tracee);
+        tracee_resume(&tracee);
+    }
+    free(threads.rows);
+    return held;
+}
+
 /* Thread-local variables */
 
 static void reset_variables(const struct target *target, pid_t tid, uint64_t thread_pointer) {

@@ -1,5 +1,6 @@
 #include "report/attach/whereabouts.h"
 
+#include <link.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -148,6 +149,10 @@ static bool has_roomy_stack(const struct target *target, const registers *stoppe
 static bool holds_loader_lock(const struct target *target, const struct tracee *tracee) {
     pthread_mutex_t lock;
     if (!process_read(tracee->tid, target->loader_lock, &lock, sizeof lock)) return true;
+    /* A child that was forked in the middle of a load has the lock free, and the load half done. */
+    int state = RT_CONSISTENT;
+    process_read(tracee->tid, target->loader_state, &state, sizeof state);
+    if (state != RT_CONSISTENT && !lock.__data.__count) return true;
     if (!target->timed_lock) return lock.__data.__count != 0;
     /* The owner is the thread's id in its own namespace, which comes last. */
     const char *ids = process_status(tracee->tid, "NSpid");
@@ -157,17 +162,27 @@ static bool holds_loader_lock(const struct target *target, const struct tracee *
 
 bool thread_may_be_borrowed(struct target *target, const struct tracee *tracee) {
     if (!has_roomy_stack(target, &tracee->stopped) ||
-        REGISTER_ADDRESS(&tracee->stopped) - target->spare_code < courier_code().size)
+        REGISTER_ADDRESS(&tracee->stopped) - target->spare_code < spare_code_bytes())
         return false;
     const struct frames *frames = frames_of(target, tracee);
     for (size_t i = 0; i < frames->count; i++) {
         const struct frame *frame = &frames->rows[i];
         if (is_forbidden(target, frame, i && i + 1 == frames->count) ||
-            frame->address - target->spare_code < courier_code().size ||
+            frame->address - target->spare_code < spare_code_bytes() ||
             (frame->interrupted && !is_safe_point(target, tracee, frames, i)))
             return false;
     }
     return has_left(target, tracee, frames) && !holds_loader_lock(target, tracee);
+}
+
+bool thread_is_held_in_allocator(struct target *target, const struct tracee *tracee) {
+    const struct frames *frames = frames_of(target, tracee);
+    bool in_handler = false;
+    for (size_t i = 1; i < frames->count; i++)
+        if ((in_handler |= frames->rows[i].interrupted) &&
+            is_forbidden(target, &frames->rows[i], i + 1 == frames->count))
+            return true;
+    return false;
 }
 
 bool address_is_inside(uint64_t address, const struct code_edit *edits, size_t count) {

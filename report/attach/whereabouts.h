@@ -7,6 +7,9 @@
  * signal broke into, and has a stack with room. */
 bool thread_may_be_borrowed(struct target *target, const struct tracee *tracee);
 
+/* Whether it is in a signal handler that broke into the allocator or the loader. */
+bool thread_is_held_in_allocator(struct target *target, const struct tracee *tracee);
+
 /* Whether it has left all of the library's code that uses the library's memory. A wrapper that
  * waits for the real function doesn't: it looks again at whether profiling is on. */
 bool thread_has_left_library(struct target *target, const struct tracee *tracee);

@@ -97,6 +97,13 @@ static bool append_lines(const struct sealing *sealing, struct failure *failure)
     return appender_close(&appender, failure);
 }
 
+/* In another user's, a link could take the trace's place just before it is replaced. */
+static bool is_in_own_folder(const char *path) {
+    struct stat folder;
+    return stat(name_printf("%.*s.", (int)(lbasename(path) - path), path), &folder) == 0 &&
+           folder.st_uid == geteuid() && !(folder.st_mode & S_IWOTH);
+}
+
 bool sealed_store(const struct trace *trace, const char *lines, size_t length,
                   struct failure *failure) {
     if (!trace->file.bytes)
@@ -109,7 +116,8 @@ bool sealed_store(const struct trace *trace, const char *lines, size_t length,
     bool good = mapping_open(&sealing.text, descriptor, PROT_READ) ||
                 fail(failure, "%s: %s", trace->path, strerror(errno));
     if (good) {
-        size_t closing = sealing.finished ? closing_start(&sealing.text) : 0;
+        size_t closing =
+            sealing.finished && is_in_own_folder(trace->path) ? closing_start(&sealing.text) : 0;
         good = closing ? insert_lines(&sealing, closing, failure) : append_lines(&sealing, failure);
     }
     signal(SIGXFSZ, handler);

@@ -1,12 +1,15 @@
 #include "report/process/process.h"
 
 #include <dirent.h>
+#include <elf.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/uio.h>
+#include <unistd.h>
 
+#include "report/base/files.h"
 #include "report/base/format.h"
 
 static FILE *open_file(pid_t tid, const char *name) {
@@ -63,6 +66,7 @@ struct process_mappings process_mappings(pid_t tid) {
         char *at = line;
         mapping->start = strtoull(at, &at, 16);
         mapping->end = strtoull(at + 1, &at, 16);
+        mapping->writable = at[2] == 'w';
         mapping->executable = at[3] == 'x';
         mapping->offset = strtoull(at + 5, &at, 16);
         mapping->inode = strtoull(at + 1 + strcspn(at + 1, " "), &at, 10);
@@ -88,6 +92,37 @@ bool process_read(pid_t tid, uint64_t address, void *bytes, size_t size) {
 bool process_write(pid_t tid, uint64_t address, const void *bytes, size_t size) {
     return process_vm_writev(tid, &(struct iovec){(void *)bytes, size}, 1,
                              &(struct iovec){(void *)address, size}, 1, 0) == (ssize_t)size;
+}
+
+static uint64_t spare_code_in(pid_t tid, uint64_t start, size_t size) {
+    Elf64_Ehdr header;
+    Elf64_Phdr segment;
+    uint64_t bias = 0, page = (uint64_t)getpagesize();
+    if (!process_read(tid, start, &header, sizeof header) ||
+        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
+        return 0;
+    if (header.e_type == ET_DYN) bias = start;
+    for (size_t i = 0;
+         i < header.e_phnum &&
+         process_read(tid, start + header.e_phoff + i * sizeof segment, &segment, sizeof segment);
+         i++) {
+        uint64_t end = bias + segment.p_vaddr + segment.p_memsz, spare = -end % page;
+        if (segment.p_type == PT_LOAD && segment.p_flags == (PF_R | PF_X) && spare >= size)
+            return end + spare - size;
+    }
+    return 0;
+}
+
+uint64_t process_spare_code(pid_t tid, const struct process_mappings *mappings, size_t size) {
+    char program[PATH_MAX] = "";
+    if (readlink(name_printf("/proc/%d/exe", tid), program, sizeof program - 1) < 0) return 0;
+    uint64_t found = 0;
+    const char *const names[] = {"libc.so.6", "libc-2.", "ld-linux", "ld-2.", lbasename(program)};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        array_each (mapping, mappings)
+            if (!found && !mapping->offset && starts_with(lbasename(mapping->path), names[i]))
+                found = spare_code_in(tid, mapping->start, size);
+    return found;
 }
 
 /* The file has the number, six arguments, the stack pointer and the address. */

@@ -23,7 +23,7 @@ struct pids process_children(pid_t pid);
 
 struct process_mapping {
     uint64_t start, end, offset, inode;
-    bool executable;
+    bool writable, executable;
     const char *path; /* "" for none; it may end in " (deleted)" */
 };
 
@@ -40,6 +40,10 @@ const struct process_mapping *process_mapping_at(const struct process_mappings *
 bool process_read(pid_t tid, uint64_t address, void *bytes, size_t size);
 /* Only where the process itself may write. */
 bool process_write(pid_t tid, uint64_t address, const void *bytes, size_t size);
+
+/* The last `size` bytes of a page of code that nothing uses, in libc, the loader or the executable;
+ * or 0. The rest of the last page of a module's code is such a place. */
+uint64_t process_spare_code(pid_t tid, const struct process_mappings *mappings, size_t size);
 
 /* The system call that a thread is blocked in. */
 struct blocked_call {

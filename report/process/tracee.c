@@ -15,9 +15,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "report/process/transfers.h"
+
 /* The kernel's own results for a call that it will restart, unless a handler runs. */
 enum { RESTART_FIRST = 512, RESTART_IF_NO_HANDLER = 514, RESTART_LAST = 516 };
-enum { WAIT_SECONDS = 20 };
+enum { BRIEF_WAIT_NS = 1000000000 / BRIEF_WAITS_A_SECOND };
 
 bool call_would_end_short(const struct blocked_call *call) {
     static const long sending[] = {SYS_write,    SYS_writev,   SYS_sendto,
@@ -88,7 +90,7 @@ static void release_signals(void) {
 }
 
 /* A stop is left uncollected, so that the thread keeps its signal if this command is killed. */
-enum tracee_event tracee_wait(const struct tracee *tracee, int *signal) {
+enum tracee_event tracee_wait_briefly(const struct tracee *tracee, int *signal) {
     sigset_t child;
     sigemptyset(&child);
     sigaddset(&child, SIGCHLD);
@@ -98,7 +100,7 @@ enum tracee_event tracee_wait(const struct tracee *tracee, int *signal) {
                    WSTOPPED | WEXITED | WNOHANG | WNOWAIT | __WALL))
             return EVENT_GONE;
         /* A main thread that has ended is not reported while the others live. */
-        if (!event.si_pid && sigtimedwait(&child, NULL, &(struct timespec){WAIT_SECONDS, 0}) < 0 &&
+        if (!event.si_pid && sigtimedwait(&child, NULL, &(struct timespec){0, BRIEF_WAIT_NS}) < 0 &&
             errno == EAGAIN)
             return *process_status(tracee->tid, "State") == 'Z' ? EVENT_GONE : EVENT_NONE;
     }
@@ -108,6 +110,29 @@ enum tracee_event tracee_wait(const struct tracee *tracee, int *signal) {
     }
     *signal = event.si_status;
     return *signal >> 8 ? EVENT_STOP : *signal == (SIGTRAP | 0x80) ? EVENT_CALL : EVENT_SIGNAL;
+}
+
+enum tracee_event tracee_wait(const struct tracee *tracee, int *signal) {
+    enum tracee_event event = EVENT_NONE;
+    for (int i = 0; event == EVENT_NONE && i < WAIT_SECONDS * BRIEF_WAITS_A_SECOND; i++)
+        event = tracee_wait_briefly(tracee, signal);
+    return event;
+}
+
+void tracee_interrupt(const struct tracee *tracee) {
+    ptrace(PTRACE_INTERRUPT, tracee->tid, 0, 0);
+}
+
+void tracee_set_mask(const struct tracee *tracee, uint64_t blocked) {
+    ptrace(PTRACE_SETSIGMASK, tracee->tid, sizeof blocked, &blocked);
+}
+
+void tracee_note_handler(struct tracee *tracee) {
+    if (tracee_was_blocked(tracee) &&
+        -(long)REGISTER_RESULT(&tracee->stopped) >= RESTART_IF_NO_HANDLER) {
+        REGISTER_RESULT(&tracee->stopped) = (uint64_t)-EINTR;
+        REGISTER_CALL(&tracee->stopped) = (uint64_t)-1;
+    }
 }
 
 bool tracee_get(const struct tracee *tracee, registers *now) {
@@ -168,6 +193,7 @@ enum stop_result tracee_stop(struct tracee *tracee, pid_t tid, struct failure *f
     enum tracee_event event = wait_for_stop(tracee);
     if (event == EVENT_STOP && tracee_get(tracee, &tracee->stopped)) {
         have_restarted(tracee);
+        transfer_have_finished(tracee);
         return STOPPED;
     }
     release_signals();

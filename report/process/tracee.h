@@ -38,7 +38,13 @@ enum tracee_event {
     EVENT_NONE, /* in the time that we wait */
 };
 
+enum { WAIT_SECONDS = 20, BRIEF_WAITS_A_SECOND = 20 };
 enum tracee_event tracee_wait(const struct tracee *tracee, int *signal);
+enum tracee_event tracee_wait_briefly(const struct tracee *tracee, int *signal);
+void tracee_interrupt(const struct tracee *tracee);
+void tracee_set_mask(const struct tracee *tracee, uint64_t blocked);
+/* A handler has run since it was stopped, so its call must end as that would have made it. */
+void tracee_note_handler(struct tracee *tracee);
 bool tracee_get(const struct tracee *tracee, registers *now);
 bool tracee_set(const struct tracee *tracee, const registers *wanted);
 /* To its next system call's beginning or end. */

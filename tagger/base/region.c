@@ -6,7 +6,7 @@
 #include <linux/futex.h>
 #include <sys/mman.h>
 
-enum { REGIONS_LISTED = 256, LARGEST_STEP = 4 << 20 };
+enum { LARGEST_STEP = 4 << 20 };
 
 static struct region *_Atomic listed[REGIONS_LISTED];
 static _Atomic uint64_t area_used;
@@ -139,14 +139,13 @@ uint64_t regions_resident_bytes(void) {
     return resident * PAGE_BYTES;
 }
 
-void regions_close_all(void) {
-    /* One may lie inside another. */
-    struct mapped_file mappings[REGIONS_LISTED] = {0};
+void regions_list(struct region_list *list) {
     for (unsigned i = 0; i < REGIONS_LISTED; i++) {
         const struct region *region = LOAD_RELAXED(listed[i]);
-        if (region) mappings[i] = (struct mapped_file){region->start, region->mapped};
+        if (!region) continue;
+        list->rows[list->count].start = region->start;
+        list->rows[list->count++].size = region->mapped;
     }
-    for (unsigned i = 0; i < REGIONS_LISTED; i++) os_unmap_file(mappings[i]);
 }
 
 void regions_after_fork(void) {

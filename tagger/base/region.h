@@ -39,8 +39,18 @@ ALWAYS_INLINE bool region_reach(struct region *region, size_t size) {
 /* The bytes of all regions that are in memory; 0 if the kernel won't say. Not for a small stack. */
 uint64_t regions_resident_bytes(void);
 
-/* Unmaps them all, for a caller that will then reset every variable. */
-void regions_close_all(void);
+enum { REGIONS_LISTED = 256 };
+
+struct region_list {
+    size_t count;
+    struct {
+        void *start;
+        size_t size;
+    } rows[REGIONS_LISTED];
+};
+
+/* Adds the mapping of each to an empty list. */
+void regions_list(struct region_list *list);
 
 /* In a forked child: frees the locks that other threads held. */
 void regions_after_fork(void);

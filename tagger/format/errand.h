@@ -10,9 +10,9 @@
 
 #define ERRAND_MARK UINT64_C(0x6865617074616701)
 
-/* The borrowed thread has all signals blocked but glibc's for setuid, whose sender waits for each thread
- * with a lock that dlopen needs. No program can block just those through libc, so the library's
- * constructor knows by them who is loading it. */
+/* The borrowed thread has all signals blocked but glibc's for setuid, whose sender waits for each
+ * thread with a lock that dlopen needs. No program can block just those through libc, so the
+ * library's constructor knows by them who is loading it. */
 #define ERRAND_BLOCKED_SIGNALS (~(UINT64_C(1) << (33 - 1)))
 
 /* No true getpid gives a number of that size, in either direction. */
@@ -22,7 +22,7 @@ enum errand_question {
     ASK_ERRAND,   /* the answer is an enum errand */
     ASK_SETTINGS, /* a buffer and its size, for "NAME=value" strings; an empty one ends them */
     ASK_EDITS,    /* an array of code_edit and its count; all are made, or none */
-    TELL_OUTCOME, /* an enum errand_outcome, and the address of an errand_storage */
+    TELL_OUTCOME, /* an enum errand_outcome, and the address of an errand_storage or 0 */
 };
 
 enum errand { ERRAND_NONE, ERRAND_ATTACH, ERRAND_DETACH, ERRAND_RELEASE };
@@ -35,6 +35,7 @@ enum errand_outcome {
     OUTCOME_NOT_ATTACHED, /* and it holds no memory */
     OUTCOME_UNRELEASED,   /* an earlier detach must be finished first */
     OUTCOME_SANITIZED,
+    OUTCOME_HALF_LOADED, /* it was forked while its parent loaded the library */
     OUTCOME_NOT_STARTED, /* by HEAPTAG_ONLY, or for want of memory */
 };
 

@@ -30,10 +30,11 @@ OFFSET(orders.entry, 72);
 OFFSET(orders.blocked_signals, 80);
 OFFSET(orders.signals_before, 88);
 OFFSET(orders.error, 96);
-OFFSET(orders.path, 104);
-OFFSET(saved_states, 4200);
-OFFSET(vectors, 4208);
-OFFSET(home, 8312);
+OFFSET(orders.pending_error_offset, 104);
+OFFSET(orders.path, 112);
+OFFSET(saved_states, 4208);
+OFFSET(vectors, 4216);
+OFFSET(home, 8320);
 
 __asm__(".pushsection .rodata\n"
         ".macro set_signals how, new, old\n"
@@ -55,8 +56,15 @@ __asm__(".pushsection .rodata\n"
         "8:  \\narrow (%rcx)\n"
         "9:\n"
         ".endm\n"
+        ".macro swap_pending_error\n"
+        "    mov .Lorders.pending_error_offset(%rbx), %rcx\n"
+        "    jrcxz 7f\n"
+        "    xchg %r15, (%r12, %rcx)\n"
+        "7:\n"
+        ".endm\n"
         "courier_start:\n"
         "    mov %rsp, %rbx\n"
+        "    xor %r15d, %r15d\n"
         "    set_signals 0, .Lorders.blocked_signals, .Lorders.signals_before\n"
         "courier_begun:\n"
         "    move_vectors xsave64, fxsave64\n"
@@ -75,9 +83,11 @@ __asm__(".pushsection .rodata\n"
         "1:  mov .Lorders.entry(%rbx), %r14\n"
         "    cmpb $0, .Lorders.path(%rbx)\n"
         "    je 3f\n"
+        "    swap_pending_error\n"
         "    lea .Lorders.path(%rbx), %rdi\n"
         "    mov .Lorders.dlopen_mode(%rbx), %esi\n"
         "    call *.Lorders.dlopen(%rbx)\n"
+        "    mov %rax, %rbp\n"
         "    test %rax, %rax\n"
         "    jnz 2f\n"
         "    inc %eax\n"
@@ -85,8 +95,10 @@ __asm__(".pushsection .rodata\n"
         "    je 6f\n"
         "    call *.Lorders.dlerror(%rbx)\n"
         "6:  mov %rax, .Lorders.error(%rbx)\n"
-        "    jmp 4f\n"
-        "2:  add (%rax), %r14\n" /* a handle is a link_map, which begins with the load address */
+        "2:  swap_pending_error\n"
+        "    test %rbp, %rbp\n"
+        "    jz 4f\n"
+        "    add (%rbp), %r14\n" /* a handle is a link_map, which begins with the load address */
         "3:  call *%r14\n"
         "4:  cmpq $0, .Lorders.timed_lock(%rbx)\n"
         "    je 5f\n"

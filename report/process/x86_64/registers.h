@@ -26,3 +26,35 @@ static inline void registers_repeat_call(registers *r) {
 static inline uint64_t register_argument(const registers *r, unsigned index) {
     return (uint64_t[]){r->rdi, r->rsi, r->rdx, r->r10, r->r8, r->r9}[index];
 }
+
+/* For report/process/transfers.h. From the top, the stack then has the red zone, the address to
+ * return to, `room`, and this. */
+struct transfer_frame {
+    uint64_t moved, second, third, stack;
+};
+
+static const uint8_t transfer_code[] = {
+    0x0f, 0x05,             /* syscall */
+    0x48, 0x85, 0xc0,       /* test %rax, %rax */
+    0x78, 0x04,             /* js over the next */
+    0x48, 0x01, 0x04, 0x24, /* add %rax, (%rsp) */
+    0x58, 0x5e, 0x5a, 0x5c, /* pop %rax, %rsi, %rdx and %rsp */
+    0xc2, 0x80, 0x00,       /* ret $128 */
+};
+
+static inline uint64_t registers_room(const registers *r, uint64_t size) {
+    return (r->rsp - RED_ZONE_BYTES - sizeof r->rip - size) & -sizeof r->rip;
+}
+
+/* Sends a thread that has just left a call to `code`, to make it again with two other arguments. */
+static inline struct transfer_frame registers_go_on(registers *r, uint64_t code, uint64_t room,
+                                                    uint64_t second, uint64_t third) {
+    struct transfer_frame frame = {r->rax, r->rsi, r->rdx, r->rsp - RED_ZONE_BYTES - sizeof r->rip};
+    r->rax = r->orig_rax;
+    r->orig_rax = (uint64_t)-1;
+    r->rsi = second;
+    r->rdx = third;
+    r->rip = code;
+    r->rsp = room - sizeof frame;
+    return frame;
+}

@@ -22,11 +22,24 @@ Test(attach_harm, blocked_calls_go_on_as_if_nothing_had_happened) {
     for (int i = 0; i < 4; i++) assert_ends_well(programs[i]);
 }
 
+Test(attach_harm, a_large_write_moves_all_its_bytes_and_a_dlerror_stays) {
+    struct process programs[] = {start_playing("write_much"), start_playing("keep_dlerror")};
+    for (int i = 0; i < 6; i++) {
+        attach_to(programs[i % 2], "--rule", "span fill_cache");
+        detach_from(programs[i % 2]);
+    }
+    for (int i = 0; i < 2; i++) assert_ends_well(programs[i]);
+}
+
 Test(attach_harm, threads_may_hammer_malloc_dlopen_and_fork) {
     struct process program = start_playing("hammer");
     for (long i = 0; i < repeats(4); i++) {
-        attach_to(program, "--out", "out", "--rule", i % 2 ? "span fill_cache" : "timer add_up",
-                  "--stacks", i % 3 ? "full" : "sampled");
+        struct outcome outcome = run_heaptag("attach", pid_of(program), "--out", "out", "--rule",
+                                             i % 2 ? "span fill_cache" : "timer add_up", "--stacks",
+                                             i % 3 ? "full" : "sampled");
+        /* Only the first attach loads the library, and a child may be forked in the middle of that.
+         */
+        if (i || !contains(outcome.err, "forked just as")) assert_succeeded(outcome);
         detach_from(program);
         run("rm", "-r", "out");
     }
