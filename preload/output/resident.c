@@ -50,16 +50,21 @@ void resident_after_chroot(void) {
 }
 
 /* A stream that has just been closed is likely to be opened again at once. */
-int64_t resident_bytes(void) {
+static struct resident read_totals(void) {
     int statm = stream_was_wanted || !descriptors_stream_is_wanted() ? open_file(STATM) : -1;
-    int64_t bytes = statm >= 0 ? survey_totals(statm).rss_bytes : 0;
+    struct resident totals = statm >= 0 ? survey_totals(statm) : (struct resident){0};
     end_reading();
-    return bytes;
+    return totals;
 }
 
-int64_t resident_own_bytes(void) {
-    uint64_t bytes = regions_resident_bytes();
-    return bytes ? (int64_t)(bytes + memos_extra_bytes()) : 0;
+struct point_rss resident_now(void) {
+    struct resident totals = read_totals();
+    struct regions_resident own = regions_resident();
+    return (struct point_rss){.bytes = totals.rss_bytes,
+                              .own_bytes = own.bytes ? own.bytes + (int64_t)memos_extra_bytes() : 0,
+                              .files_bytes = totals.files_bytes > own.in_file_bytes
+                                                 ? totals.files_bytes - own.in_file_bytes
+                                                 : 0};
 }
 
 struct resident resident_survey(void) {

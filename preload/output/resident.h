@@ -6,6 +6,7 @@
 
 #include "tagger/format/memory.h"
 #include "tagger/memory/areas.h"
+#include "tagger/memory/recorder.h"
 
 /* In a forked child: closes what another thread of the parent's was reading. */
 void resident_after_fork(void);
@@ -13,10 +14,8 @@ void resident_after_fork(void);
 void resident_before_chroot(void);
 void resident_after_chroot(void);
 
-int64_t resident_bytes(void);
-
-/* heaptag's part of that, but for the library's static data. It reads no file. */
-int64_t resident_own_bytes(void);
+/* heaptag's part leaves out the library's static data. */
+struct point_rss resident_now(void);
 
 struct resident resident_survey(void);
 

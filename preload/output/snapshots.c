@@ -25,8 +25,9 @@ static void measure(struct occasion *occasion) {
     occasion->rss_bytes = (uint64_t)occasion->resident.rss_bytes;
     occasion->own_bytes = (uint64_t)occasion->resident.own_bytes;
     if (!occasion->rss_bytes) {
-        occasion->rss_bytes = (uint64_t)resident_bytes();
-        occasion->own_bytes = (uint64_t)resident_own_bytes();
+        struct point_rss rss = resident_now();
+        occasion->rss_bytes = (uint64_t)rss.bytes;
+        occasion->own_bytes = (uint64_t)rss.own_bytes;
     }
     check_report(occasion);
 }

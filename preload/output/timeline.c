@@ -80,8 +80,7 @@ static void step(void *unused __attribute__((unused))) {
     if (!recording) recorder_open(&recorder, &profiler.heap);
     recording = true;
     bool measurable = profiler_in_own_process();
-    struct point_rss rss = {0};
-    if (measurable) rss = (struct point_rss){resident_bytes(), resident_own_bytes()};
+    struct point_rss rss = measurable ? resident_now() : (struct point_rss){0};
     bool recorded = recorder_step(&recorder, now_us - profiler.identity.start_monotonic_us, rss);
     pace_charge(leapt ? &leap_pace : &point_pace, now_us, cost_since(cpu_us));
     int64_t paid_us = point_pace.paid_until_us;

@@ -119,9 +119,10 @@ void answer_limits(struct limits *limits, const struct moment *moment, unsigned 
     if (figures & OF_ALL_HEAP) blindness_add_limit(limits, moment);
     limits_merge(limits, &profile->limits);
     if (has_arenas)
-        limits_add(limits, LIMIT_PYTHON_ARENAS,
-                   "Python's small objects are in its own arenas, not in the heap's figures; run "
-                   "with --python objects to count each one");
+        limits_add(
+            limits, LIMIT_PYTHON_ARENAS,
+            "Python's small objects are in its own arenas, not in the heap's figures, and the line "
+            "that needs a new arena may keep nothing; run with --python objects to count each one");
     if ((figures & OF_PEAK) && moment->peak->peak_error_bytes)
         limits_add(limits, LIMIT_PEAK_ERROR,
                    "with several threads, the peak is exact to within %lld B",

@@ -204,3 +204,9 @@ bool subject_prefer(struct subject *subject, int64_t from, const char *from_labe
     subject->profile = best->profile;
     return member_stop(best, from, from_label) != NULL;
 }
+
+bool subject_is_running(const struct subject *subject) {
+    array_each (member, &subject->members)
+        if (member->selected && member->fate == FATE_RUNNING) return true;
+    return false;
+}

@@ -72,3 +72,6 @@ const struct stop *member_stop(const struct member *member, int64_t seq, const c
  * failing that the second. False unless the lead then has both. */
 bool subject_prefer(struct subject *subject, int64_t from, const char *from_label, int64_t to,
                     const char *to_label);
+
+/* Whether heaptag still counts in any of the selected processes. */
+bool subject_is_running(const struct subject *subject);

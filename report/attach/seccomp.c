@@ -22,6 +22,10 @@
     CALL(pread64) CALL(pwrite64) CALL(read) CALL(readlinkat) CALL(rt_sigaction) \
     CALL(rt_sigprocmask) CALL(setrlimit) CALL(sigaltstack) CALL(tgkill) CALL(unlinkat) \
     CALL(write)
+#define COST_CALLS(CALL) CALL(perf_event_open)
+#define SCAN_CALLS(CALL) \
+    CALL(clone) CALL(exit) CALL(getdents64) CALL(kill) CALL(lseek) CALL(nanosleep) CALL(ptrace) \
+    CALL(wait4)
 // clang-format on
 
 struct trial {
@@ -76,14 +80,17 @@ static bool is_always_harmless(struct trial *trial, size_t at, struct value valu
 }
 
 static const char *call_that_ends_it(const struct sock_filter *program, size_t length) {
-#define CALL_ROW(name) {#name, SYS_##name},
+#define CALL_ROW(name) {#name, SYS_##name, NULL},
+#define COST_ROW(name) {#name, SYS_##name, "HEAPTAG_COST"},
+#define SCAN_ROW(name) {#name, SYS_##name, "HEAPTAG_LEAKS"},
     static const struct {
         const char *name;
         uint32_t number;
-    } calls[] = {CALLS(CALL_ROW) CALL_ROW(perf_event_open)};
-    /* The last is only for a cost other than wall time. */
-    for (size_t i = 0; i < COUNT_OF(calls) - !getenv("HEAPTAG_COST"); i++)
-        if (!is_always_harmless(&(struct trial){program, length, calls[i].number, 1000000}, 0,
+        const char *setting; /* without which it is never made */
+    } calls[] = {CALLS(CALL_ROW) COST_CALLS(COST_ROW) SCAN_CALLS(SCAN_ROW)};
+    for (size_t i = 0; i < COUNT_OF(calls); i++)
+        if ((!calls[i].setting || getenv(calls[i].setting)) &&
+            !is_always_harmless(&(struct trial){program, length, calls[i].number, 1000000}, 0,
                                 (struct value){0}))
             return calls[i].name;
     return NULL;

@@ -37,22 +37,24 @@ static void add_recorded(struct builder *builder, const json_t *line) {
                       .seq = -1,
                       .allocs = figure_in(json_object_get(line, "allocs"), i),
                       .records = figure_in(json_object_get(line, "records"), i),
-                      .own_bytes = figure_in(json_object_get(line, "own_bytes"), i)},
+                      .own_bytes = figure_in(json_object_get(line, "own_bytes"), i),
+                      .files_bytes = figure_in(json_object_get(line, "files_bytes"), i)},
             .column = i};
     }
 }
 
 static void add_snapshot(struct builder *builder, const struct snapshot *snapshot,
                          int64_t time_us) {
-    *array_add(&builder->sources) =
-        (struct source){.point = {.time_us = time_us,
-                                  .rss_bytes = snapshot->rss_bytes ?: UNKNOWN_BYTES,
-                                  .mapped_bytes = snapshot->mapped_bytes,
-                                  .seq = snapshot->seq,
-                                  .untimed = snapshot->seq && !snapshot->time_us,
-                                  .allocs = sane_figure(snapshot->heap.allocs),
-                                  .own_bytes = snapshot->own_bytes},
-                        .snapshot = snapshot};
+    *array_add(&builder->sources) = (struct source){
+        .point = {.time_us = time_us,
+                  .rss_bytes = snapshot->rss_bytes ?: UNKNOWN_BYTES,
+                  .mapped_bytes = snapshot->mapped_bytes,
+                  .seq = snapshot->seq,
+                  .untimed = snapshot->seq && !snapshot->time_us,
+                  .allocs = sane_figure(snapshot->heap.allocs),
+                  .own_bytes = snapshot->own_bytes,
+                  .files_bytes = snapshot->survey.earlier ? 0 : snapshot->survey.files_bytes},
+        .snapshot = snapshot};
 }
 
 /* A busy process records a point at every interval, so it died soon after the last that is known,

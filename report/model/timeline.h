@@ -14,7 +14,8 @@ struct timeline_point {
     /* So far: allocations, and frames and requests that have ended. These two are known only where
      * the timeline `has_work`. */
     int64_t allocs, records;
-    int64_t own_bytes; /* heaptag's part of rss_bytes; 0 if unknown */
+    int64_t own_bytes;   /* heaptag's part of rss_bytes; 0 if unknown */
+    int64_t files_bytes; /* its part in files and shared memory; 0 if unknown */
 };
 
 struct timeline_series {

@@ -21,7 +21,7 @@ static bool is_generated(const struct place *place) {
 bool python_line_is_standard(const struct place *place) {
     const char *file = place->file;
     if (strstr(file, "-packages/")) return is_numpy(file);
-    return starts_with(file, "<frozen ") ||
+    return starts_with(file, "<frozen ") || starts_with(file, "<__array_function__ ") ||
            matches("*/lib?(64)/python3@(.+([0-9])?(t)|+([0-9])?(t).zip)/*", file) ||
            is_generated(place);
 }

@@ -110,6 +110,7 @@ static void print_whole(const struct output *output, void *answer, const struct 
             ? footprint_lead(&difference->footprint, difference->change.live_bytes)
             : LEAD_HEAP;
     print_footprint_lead(output, &difference->footprint, lead, describe_span(difference));
+    if (lead != LEAD_HEAP) print_arena_doubt(output, difference_limits(difference));
     print_change_headline(output, difference);
     fprintf(output->stream, "live %s to %s, peak %s to %s, allocations %s\n", held_in(from),
             held_in(to), peak_in(from), peak_in(to), format_count(difference->change.allocs, true));

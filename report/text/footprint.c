@@ -74,6 +74,16 @@ static void print_mapped(const struct output *output, struct footprint_change *c
     fputc('\n', output->stream);
 }
 
+bool print_arena_doubt(const struct output *output, const struct limits *limits) {
+    bool has_arenas = false;
+    array_each (limit, limits) has_arenas |= limit->id == LIMIT_PYTHON_ARENAS;
+    if (has_arenas)
+        print_styled(output, STYLE_WARNING,
+                     "a line that maps Python's arenas may be innocent: `--python objects` names "
+                     "the one that fills them\n");
+    return has_arenas;
+}
+
 void print_footprint_lead(const struct output *output, struct footprint_change *change,
                           enum footprint_lead lead, const char *span) {
     if (lead == LEAD_RSS) print_rss(output, change, span);

@@ -66,7 +66,7 @@ static void add_trends(struct list *list, const struct growth *growth, const str
 }
 
 /* As in Python, whose small objects are in arenas that it maps. */
-static bool mappings_lead(const struct growth *growth) {
+bool mappings_lead(const struct growth *growth) {
     const struct trend *mapped = trends_steadiest(&growth->mapped_sites) ?: &growth->mapped;
     const struct trend *heap = trends_steadiest(&growth->sites) ?: &growth->heap;
     return fmax(mapped->bytes_per_second, growth->mapped.bytes_per_second) > heap->bytes_per_second;

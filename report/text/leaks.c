@@ -250,9 +250,7 @@ static bool grows_steadily(const struct growth *growth) {
 
 void print_leak_lead(const struct output *output, const struct summary *summary) {
     struct subject *subject = summary->subject;
-    bool running = false;
-    array_each (member, &subject->members)
-        running |= member->selected && member->fate == FATE_RUNNING;
+    bool running = subject_is_running(subject);
     struct leaks leaks = {0};
     bool at_exit = !running && leaks_stored(&leaks, subject);
     array_each (scanned, &leaks.scanned) at_exit &= !scanned->pause_us;

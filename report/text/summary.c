@@ -69,6 +69,10 @@ static const char *headline_of_many(const struct summary *summary) {
                            scene->seq == SEQ_DEFAULT ? "now"
                                                      : name_printf("at %s", describe_scene(scene)));
     }
+    if (running && scene->seq == SEQ_DEFAULT && !subject_is_running(summary->subject)) {
+        state = running == processes ? "detached" : name_printf("%zu detached", running);
+        held = name_printf("%s%s live at the detach", about(scene), live);
+    }
     if (running && scene->heap.left_bytes)
         held = name_printf("%s; the ended left %s%s", held, about(scene),
                            format_bytes(scene->heap.left_bytes, false));
@@ -191,7 +195,8 @@ static void print_lead(const struct output *output, struct summary *summary,
     if (scene->seq == SEQ_DEFAULT ||
         (!many && summary->moment.snapshot == trace_last(&summary->moment.profile->trace))) {
         print_growth(output, &summary->memory.growth);
-        print_leak_lead(output, summary);
+        if (!mappings_lead(&summary->memory.growth) || !print_arena_doubt(output, &summary->limits))
+            print_leak_lead(output, summary);
     }
     if (many && summary->mostly_freed) print_peak_sites(output, summary);
     if (many && !summary->mostly_freed) print_largest_sites(output, summary);

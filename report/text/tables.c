@@ -210,7 +210,7 @@ void print_table(const struct output *output, const struct table *table,
     print_figures(output, &rest, layout, whole);
     print_name(output, "other",
                name_printf("%s more%s", format_count(folded, false),
-                           layout->peaks_apart ? ", top peak" : ""),
+                           layout->peaks_apart ? ", highest peak shown" : ""),
                name_width(output));
 }
 

@@ -41,6 +41,10 @@ struct output output_for(const struct output *output, const struct scene *scene,
 void print_memory(const struct output *output, const struct memory *memory);
 /* Its first line names the site that grows fastest. Nothing for a run of under a second. */
 void print_growth(const struct output *output, const struct growth *growth);
+bool mappings_lead(const struct growth *growth);
+/* To follow a line that blames a mapping's site. False if Python has no arenas, and so says
+ * nothing. */
+bool print_arena_doubt(const struct output *output, const struct limits *limits);
 /* "remember (cache.py:4)" */
 const char *describe_mapping_site(const struct row *row);
 /* For a diff: the line that comes before the heap's, if any; the others; and `--mappings`. */

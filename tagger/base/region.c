@@ -123,20 +123,23 @@ bool region_grow(struct region *region, size_t size) {
     return reached;
 }
 
-uint64_t regions_resident_bytes(void) {
+struct regions_resident regions_resident(void) {
     unsigned char pages[8192] = {0};
-    uint64_t resident = 0;
+    struct regions_resident resident = {0};
     for (unsigned i = 0; i < REGIONS_LISTED; i++) {
         struct region *region = LOAD_ACQUIRE(listed[i]);
         size_t count = region ? LOAD_ACQUIRE(region->ready) / PAGE_BYTES : 0;
         for (size_t first = 0; first < count; first += sizeof pages) {
             size_t batch = count - first < sizeof pages ? count - first : sizeof pages;
             if (OS_CALL(SYS_mincore, region->start + first * PAGE_BYTES, batch * PAGE_BYTES, pages))
-                return 0;
-            for (size_t page = 0; page < batch; page++) resident += pages[page] & 1U;
+                return (struct regions_resident){0};
+            int64_t bytes = 0;
+            for (size_t page = 0; page < batch; page++) bytes += (pages[page] & 1) * PAGE_BYTES;
+            resident.bytes += bytes;
+            if (region->in_file) resident.in_file_bytes += bytes;
         }
     }
-    return resident * PAGE_BYTES;
+    return resident;
 }
 
 void regions_list(struct region_list *list) {

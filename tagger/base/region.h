@@ -36,8 +36,12 @@ ALWAYS_INLINE bool region_reach(struct region *region, size_t size) {
     return LIKELY(size <= LOAD_ACQUIRE(region->ready)) || region_grow(region, size);
 }
 
-/* The bytes of all regions that are in memory; 0 if the kernel won't say. Not for a small stack. */
-uint64_t regions_resident_bytes(void);
+struct regions_resident {
+    int64_t bytes, in_file_bytes;
+};
+
+/* What is in memory of all regions; 0 if the kernel won't say. Not for a small stack. */
+struct regions_resident regions_resident(void);
 
 enum { REGIONS_LISTED = 256 };
 

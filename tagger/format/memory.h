@@ -79,9 +79,10 @@ struct timeline_record {
 
 /* More of each point, by the same slot. */
 struct point_work_record {
-    int64_t allocs;    /* since the start */
-    int64_t records;   /* frames and requests that have ended */
-    int64_t own_bytes; /* heaptag's part of rss_bytes; 0 if unknown */
+    int64_t allocs;      /* since the start */
+    int64_t records;     /* frames and requests that have ended */
+    int64_t own_bytes;   /* heaptag's part of rss_bytes; 0 if unknown */
+    int64_t files_bytes; /* its part in other files than the ledger, and in shared memory */
 };
 
 /* By tag, and then by the slot of a point. */

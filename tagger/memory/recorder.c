@@ -122,7 +122,8 @@ static bool record_point(struct recorder *recorder, int64_t time_us, struct poin
         .allocs = recorder->allocs,
         .records =
             view_count(view, SECTION_TIMING) ? (int64_t)LOAD_RELAXED(view->timing->next_seq) : 0,
-        .own_bytes = rss.own_bytes};
+        .own_bytes = rss.own_bytes,
+        .files_bytes = rss.files_bytes};
     STORE_RELEASE(point->time_us, time_us);
     slots_append(&recorder->points, (struct slot){time_us, recorder->allocs, slot});
     return true;

@@ -33,7 +33,7 @@ void recorder_open(struct recorder *recorder, struct heap *heap);
 
 /* The process's resident bytes, and heaptag's part of them. Each is 0 if unknown. */
 struct point_rss {
-    int64_t bytes, own_bytes;
+    int64_t bytes, own_bytes, files_bytes;
 };
 
 /* Reads the next slice of the cells. If that was the last, it records a point and returns true.

@@ -191,6 +191,7 @@ static bool try_timeline(struct lines *lines, const struct ledger_view *view, ui
         write_column(lines, "allocs", &order, &work->allocs, step);
         write_column(lines, "records", &order, &work->records, step);
         write_column(lines, "own_bytes", &order, &work->own_bytes, step);
+        write_column(lines, "files_bytes", &order, &work->files_bytes, step);
     }
     write_tags(lines, view, &order);
     write_histories(lines, view, &history_order, cell_count);

@@ -103,7 +103,7 @@ pageTest("the_timeline_reaches_final_figures_that_have_no_time", async (reader, 
     // As when a process is killed: its last point has 1 MB of one tag, and its final figures 9.4 MB of another.
     // The plot is as high as the final RSS, about 20 MB.
     await reader.open(withPoints("innocent", [[2, 1], [5, 1], [8, 1], [10, 1]]));
-    await reader.sees("#findings", /^Leapt at the very end: tag sessions \+9\.4 MB/);
+    await reader.sees("#findings", /^Blind spot: 8\.0 MB.*Leapt at the very end: tag sessions \+9\.4 MB/s);
     await reader.sees("#timeline-legend", /heap9\.4 MB.*sessions9\.4 MBinnocent0 B/);
     assert.deepEqual(await paintAt(page, 1.01 / PLOT_LENGTH, 0.35), FIRST_COLOUR);
 });

@@ -89,7 +89,7 @@ Test(recorder, three_weeks_fit_in_the_same_space_evenly_spread) {
     const int64_t minutes = INT64_C(3) * 7 * 24 * 60;
     for (int64_t minute = 1; minute <= minutes; minute++) {
         heap_count_allocation(&heap, &account, cell, (uintptr_t)minute * 128, 100);
-        assert(recorder_step(&recorder, minute * 60 * SECOND, (struct point_rss){2, 1}));
+        assert(recorder_step(&recorder, minute * 60 * SECOND, (struct point_rss){2, 1, 0}));
     }
     json_t *line = written_timeline();
     json_t *stacks = member(line, "stacks");

@@ -7,7 +7,8 @@
 
 enum {
     LEVEL_BYTES_MIN = 256 << 10,
-    STILL_BYTES = 4 << 10, /* a figure that rises by less has stopped */
+    START_UP_BYTES = 1 << 20, /* any program may take this much to start, in any shape */
+    STILL_BYTES = 4 << 10,    /* a figure that rises by less has stopped */
     WORK_MIN = 10,
     PAUSES_OUTLASTED = 4,
 };
@@ -76,6 +77,7 @@ static bool may_be_start_up(const struct ascent *ascent, const struct judged_run
     if (run->work == WORK_RECORDS || run->served_early ||
         ascent->top->seconds >= run->seconds * WARM_UP)
         return false;
+    if (ascent->level < START_UP_BYTES) return true;
     const struct sample *top = ascent->top, *early = ascent->all.first;
     while (early->seconds < top->seconds / 4) early++;
     /* Traffic that came later leaves the start of the rise slower than the rest. */

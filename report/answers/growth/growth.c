@@ -7,6 +7,7 @@
 
 enum {
     EXIT_BYTES = 2 << 20,
+    RSS_GAIN_BYTES_MIN = 512 << 10, /* a busy process keeps touching a few more of its pages */
     LISTED_RISE_BYTES = 256 << 10,
 };
 
@@ -110,10 +111,20 @@ static void judge_sites(struct judge *judge, struct moment *last, bool of_mappin
     trends_sort(trends);
 }
 
-/* Older traces know heaptag's own memory only at snapshots, so a rise must be well above all that
+/* The first figure of files and shared memory that a point recorded, or 0. */
+static int64_t first_files_bytes(const struct timeline *timeline) {
+    array_each (point, &timeline->points)
+        if (point->seq < 0 && point->files_bytes) return point->files_bytes;
+    return 0;
+}
+
+/* Pages of files and shared memory become resident as they are touched, in each process that shares
+ * them, and can't pass what is mapped. So they are left to the verdict on mappings.
+ *
+ * Older traces know heaptag's own memory only at snapshots, so a rise must be well above all that
  * it gained. Snapshots measure it otherwise than points do, and taking one adds to it. */
 static struct trend judge_rss(struct judge *judge) {
-    int64_t own_bytes = 0, most_own = 0;
+    int64_t own_bytes = 0, most_own = 0, files_bytes = first_files_bytes(judge->timeline);
     const struct timeline_point *last =
         judge->timeline->points.rows + judge->timeline->points.count - 1;
     bool subtracted = judge->timeline->has_work;
@@ -123,7 +134,10 @@ static struct trend judge_rss(struct judge *judge) {
         if (point->seq < 0) own_bytes = point->own_bytes;
         subtracted &= point->seq >= 0 || own_bytes;
         int64_t own = point->own_bytes > own_bytes ? point->own_bytes : own_bytes;
-        int64_t bytes = sane_figure(point->rss_bytes - (judge->timeline->has_work ? own : 0));
+        if (files_bytes && point->files_bytes) files_bytes = point->files_bytes;
+        int64_t bytes =
+            sane_figure(point->rss_bytes - files_bytes - (judge->timeline->has_work ? own : 0));
+        if (bytes < 0) bytes = 0;
         /* Exiting runs code for the first time. */
         const struct samples *samples = &judge->samples;
         bool exiting = judge->run.ended && point == last && samples->count > 1;
@@ -138,6 +152,11 @@ static struct trend judge_rss(struct judge *judge) {
         (!most_own || trend.gained_bytes < 2 * most_own))
         trend = (struct trend){
             .reason = REASON_OWN_UNKNOWN, .name = trend.name, .live_bytes = trend.live_bytes};
+    if (trend.course == COURSE_STEADY && trend.gained_bytes < RSS_GAIN_BYTES_MIN)
+        trend = (struct trend){.reason = REASON_SLIGHT,
+                               .name = trend.name,
+                               .live_bytes = trend.live_bytes,
+                               .gained_bytes = trend.gained_bytes};
     return trend;
 }
 

@@ -108,8 +108,8 @@ Test(attach_harm, a_refusal_names_its_cause) {
 }
 
 Test(attach_harm, the_check_of_a_filter_knows_each_call_that_the_library_makes) {
-    /* The first four are the program's own calls, and the last is for --cost instructions alone. */
-    const char *exempt = " mlock2 mlockall seccomp name perf_event_open ";
+    /* These are the program's own calls, and a macro's parameter. */
+    const char *exempt = " mlock2 mlockall seccomp name ";
     const char *known = read_file(project_path("report/attach/seccomp.c"));
     each_line (call, run("grep", "-rohP", "(?<=SYS_)[a-z0-9_]+", project_path("preload"),
                          project_path("tagger"))

@@ -54,6 +54,7 @@ Test(attach_servers, nginx) {
     struct process client = start_web_client();
     row(attach_under_load(master, "tag pools function ngx_create_pool"), "tags", "pools");
     cr_assert_eq(find_paths("out/*.jsonl").count, 3);
+    assert_contains(run_heaptag("report", "out").out, "(3 processes, detached)");
     assert_ends_well(client);
     struct outcome outcome = stop(master, SIGQUIT);
     assert_succeeded(outcome);

@@ -28,6 +28,19 @@ Test(timeline, a_leak_is_named_with_its_rate_and_a_cache_is_not) {
     assert_contains(run_heaptag("report", "heaptag.out", "--last", "10").err, "with its unit");
 }
 
+Test(timeline, touching_shared_memory_is_no_growth_as_touching_private_memory_is) {
+    for (int shared = 0; shared < 2; shared++) {
+        const char *kind = shared ? "shared" : "private";
+        assert_succeeded(run_heaptag("run", "--interval", "20ms", "--out", kind, "--",
+                                     fixture("memory/touches"), kind));
+        json_t *rss = member(member(heaptag_json("report", kind), "growth"), "rss");
+        if (shared)
+            assert_between(rss, "gained_bytes", 0, 512 << 10);
+        else
+            assert_between(rss, "gained_bytes", 2 << 20, 13 << 20);
+    }
+}
+
 Test(timeline, an_interval_of_zero_records_no_point) {
     assert_succeeded(run_heaptag("run", "--interval", "0", "--", fixture("memory/growth")));
     json_t *report = heaptag_json("report", "heaptag.out");

@@ -24,6 +24,7 @@ Test(python_hosts, a_script_has_the_same_sites_by_its_shebang) {
     assert_between(row(member(report, "mappings"), "sites", "remember"), "live_bytes", 10 << 20,
                    30 << 20);
     assert_limit(report, "python_arenas");
+    assert_contains(run_heaptag("diff", "heaptag.out").out, "Python's arenas may be innocent");
 }
 
 Test(python_hosts, a_diff_of_two_checkouts_tells_functions_of_one_name_apart) {

@@ -48,7 +48,7 @@ Test(service, what_replaced_workers_left_is_named_though_they_hold_nothing) {
     struct process master = start_pool("f1xf2xf3xf4xf5xf6xf7x");
     const char *report = heaptag_text("report", "heaptag.out", "--top", "1");
     assert_contains(report, "most left: leak 7.0 MB in 7 processes (pool.c:");
-    const char *rest = strstr(report, " more, top peak\n");
+    const char *rest = strstr(report, " more, highest peak shown\n");
     cr_assert_not_null(rest, "%s", report);
     const char *line = memrchr(report, '\n', (size_t)(rest - report));
     double peak = 0;
