@@ -1,6 +1,7 @@
 #include "report/attach/errand.h"
 
 #include <dlfcn.h>
+#include <linux/futex.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -121,6 +122,18 @@ static enum tracee_event wait_for_step(struct journey *journey, uint64_t orders,
     return EVENT_NONE;
 }
 
+static bool is_alone(pid_t pid) {
+    return process_status_number(pid, "Threads") == 1;
+}
+
+/* A lone thread waits for a lock only if a thread of its parent held that at the fork, as dlclose
+ * holds the one on exit handlers. No one would ever let it go. */
+static void free_orphaned_lock(const struct journey *journey, const registers *entering) {
+    if (registers_wait_for_lock(entering) && register_argument(entering, 1) & FUTEX_PRIVATE_FLAG &&
+        is_alone(journey->target->pid))
+        process_write(journey->tracee.tid, register_argument(entering, 0), &(int){0}, sizeof(int));
+}
+
 static enum ending follow(struct journey *journey, uint64_t orders) {
     const struct tracee *tracee = &journey->tracee;
     uint64_t code = journey->target->spare_code;
@@ -136,7 +149,12 @@ static enum ending follow(struct journey *journey, uint64_t orders) {
             return ENDED_TOO_SOON;
         }
         if (event != EVENT_SIGNAL) signal = 0;
-        if (event != EVENT_CALL || (in_call = !in_call)) continue;
+        if (event != EVENT_CALL) continue;
+        in_call = !in_call;
+        if (in_call) {
+            free_orphaned_lock(journey, &now);
+            continue;
+        }
         begun = true;
         if (REGISTER_ADDRESS(&now) == code + courier_code().ended)
             return bring_home(journey, orders);
@@ -225,6 +243,10 @@ bool errand_run(struct target *target, const struct errand_plan *plan, enum erra
         if (waited_us > STOPPED_PATIENCE_US && *process_status(target->pid, "State") == 'T')
             return fail(failure, "it is stopped inside the allocator or the loader; let it "
                                  "continue, or stop it again at another point");
+        if (waited_us > STOPPED_PATIENCE_US && is_alone(target->pid) &&
+            loader_was_abandoned(target))
+            return fail(failure, "it was forked just as its parent loaded a library, so its loader "
+                                 "can't be used; its successor's can");
         if (waited_us > PATIENCE_US && target->allocator_is_linked_in)
             return fail(
                 failure,

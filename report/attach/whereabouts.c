@@ -146,13 +146,21 @@ static bool has_roomy_stack(const struct target *target, const registers *stoppe
                       stack->end - REGISTER_THREAD(stopped) < COURIER_STACK_BYTES));
 }
 
+/* The second lock is on the list of modules, and a fork frees only the first. */
+bool loader_was_abandoned(const struct target *target) {
+    pthread_mutex_t locks[2];
+    int state = RT_CONSISTENT;
+    process_read(target->pid, target->loader_state, &state, sizeof state);
+    return process_read(target->pid, target->loader_lock, locks, sizeof locks) &&
+           !locks[0].__data.__count &&
+           (state != RT_CONSISTENT || (!target->heaptag && locks[1].__data.__lock));
+}
+
 static bool holds_loader_lock(const struct target *target, const struct tracee *tracee) {
     pthread_mutex_t lock;
-    if (!process_read(tracee->tid, target->loader_lock, &lock, sizeof lock)) return true;
-    /* A child that was forked in the middle of a load has the lock free, and the load half done. */
-    int state = RT_CONSISTENT;
-    process_read(tracee->tid, target->loader_state, &state, sizeof state);
-    if (state != RT_CONSISTENT && !lock.__data.__count) return true;
+    if (!process_read(tracee->tid, target->loader_lock, &lock, sizeof lock) ||
+        loader_was_abandoned(target))
+        return true;
     if (!target->timed_lock) return lock.__data.__count != 0;
     /* The owner is the thread's id in its own namespace, which comes last. */
     const char *ids = process_status(tracee->tid, "NSpid");

@@ -7,6 +7,10 @@
  * signal broke into, and has a stack with room. */
 bool thread_may_be_borrowed(struct target *target, const struct tracee *tracee);
 
+/* Whether a load is half done with no one doing it, as in a child that was forked meanwhile. With
+ * several threads this may be true for a moment. */
+bool loader_was_abandoned(const struct target *target);
+
 /* Whether it is in a signal handler that broke into the allocator or the loader. */
 bool thread_is_held_in_allocator(struct target *target, const struct tracee *tracee);
 

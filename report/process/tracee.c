@@ -218,12 +218,15 @@ bool tracee_was_blocked(const struct tracee *tracee) {
            -result <= RESTART_LAST;
 }
 
-bool tracee_was_locking(const struct tracee *tracee) {
+bool registers_wait_for_lock(const registers *stopped) {
     enum { CONTENDED = 2 };
-    const registers *stopped = &tracee->stopped;
     return REGISTER_CALL(stopped) == SYS_futex &&
            ((int)register_argument(stopped, 1) & FUTEX_CMD_MASK) == FUTEX_WAIT &&
            (int)register_argument(stopped, 2) == CONTENDED;
+}
+
+bool tracee_was_locking(const struct tracee *tracee) {
+    return registers_wait_for_lock(&tracee->stopped);
 }
 
 bool tracee_poke(const struct tracee *tracee, uint64_t address, const void *bytes, size_t size) {

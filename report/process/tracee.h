@@ -25,6 +25,7 @@ void tracee_resume(const struct tracee *tracee);
 bool tracee_was_blocked(const struct tracee *tracee);
 /* Whether that was for one of libc's locks or a mutex. */
 bool tracee_was_locking(const struct tracee *tracee);
+bool registers_wait_for_lock(const registers *stopped);
 
 /* Writes into its code, a word at a time. */
 bool tracee_poke(const struct tracee *tracee, uint64_t address, const void *bytes, size_t size);

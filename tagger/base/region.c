@@ -134,7 +134,8 @@ struct regions_resident regions_resident(void) {
             if (OS_CALL(SYS_mincore, region->start + first * PAGE_BYTES, batch * PAGE_BYTES, pages))
                 return (struct regions_resident){0};
             int64_t bytes = 0;
-            for (size_t page = 0; page < batch; page++) bytes += (pages[page] & 1) * PAGE_BYTES;
+            for (size_t page = 0; page < batch; page++)
+                bytes += pages[page] & 1 ? (int64_t)PAGE_BYTES : 0;
             resident.bytes += bytes;
             if (region->in_file) resident.in_file_bytes += bytes;
         }

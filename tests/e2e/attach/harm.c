@@ -31,6 +31,16 @@ Test(attach_harm, a_large_write_moves_all_its_bytes_and_a_dlerror_stays) {
     for (int i = 0; i < 2; i++) assert_ends_well(programs[i]);
 }
 
+Test(attach_harm, a_lock_that_a_worker_inherited_does_not_hang_it) {
+    struct process programs[] = {start_playing("orphan_exit_lock"),
+                                 start_playing("orphan_loader_lock")};
+    struct outcome outcome = run_heaptag("attach", pid_of(programs[0]));
+    assert_succeeded(outcome);
+    assert_contains(outcome.err, "attached to 2 processes");
+    assert_contains(run_heaptag("attach", pid_of(programs[1])).err, "its loader can't be used");
+    for (int i = 0; i < 2; i++) assert_ends_well(programs[i]);
+}
+
 Test(attach_harm, threads_may_hammer_malloc_dlopen_and_fork) {
     struct process program = start_playing("hammer");
     for (long i = 0; i < repeats(4); i++) {
