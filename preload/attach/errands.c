@@ -15,7 +15,7 @@
 #include "preload/start/start.h"
 #include "preload/state/cold.h"
 #include "preload/state/errand.h"
-#include "preload/time/timed_thread.h"
+#include "preload/time/slow.h"
 #include "preload/wrap/process/signals.h"
 
 /* From the first change to the program until the release. A forked child has it too. */
@@ -67,6 +67,7 @@ static enum errand_outcome detach(void) {
     os_confine(CONFINED_NOT); /* the command has read the filter */
     if (profiler.state == PROFILER_ON && profiler_ready()) {
         timed_process_end_process();
+        slow_close();
         snapshots_finish("detach", false);
     }
     long pid = OS_CALL(SYS_getpid);

@@ -79,3 +79,6 @@ bool hooks_have_one_namespace(void);
 
 /* On the cold stack, once a forked child has its own ledger. */
 void hooks_after_fork(void);
+
+/* For a wrapper that times only some calls, so that a `hostcall` rule still hooks its function. */
+#define SELDOM_TIMED __attribute__((section("seldom_timed")))

@@ -71,8 +71,11 @@ static void refuse_patches(struct job *job, enum refusal refusal) {
 
 /* Whether a hostcall rule names a function of libc's that heaptag already wraps and times. */
 static bool is_wrapped(const struct job *job, const struct plan *plan) {
-    return match_kinds(plan) == RULE_BIT(RULE_HOSTCALL) &&
-           dynamic_symbol(dynamic_own_module(), plan->function.name) &&
+    extern INTERNAL char seldom_start[] __asm__("__start_seldom_timed");
+    extern INTERNAL char seldom_end[] __asm__("__stop_seldom_timed");
+    if (match_kinds(plan) != RULE_BIT(RULE_HOSTCALL)) return false;
+    const char *wrapper = dynamic_address(dynamic_own_module(), plan->function.name);
+    return wrapper && (wrapper < seldom_start || wrapper >= seldom_end) &&
            dynamic_symbol(job->module, "__libc_start_main");
 }
 

@@ -4,6 +4,7 @@
 #include "preload/output/timeline.h"
 #include "preload/time/meters.h"
 #include "preload/time/quick.h"
+#include "preload/time/slow.h"
 #include "tagger/time/ring.h"
 
 /* The longest that a streamed record waits for the trace, while others follow it. */
@@ -13,6 +14,12 @@ static const struct outcome no_outcome;
 
 entry_id scopes_entry(enum entry_kind kind, const char *name, enum hostcall_class class) {
     return entries_intern(&timed_process.entries, kind, name, class, 0);
+}
+
+entry_id scopes_operation(enum hostcall_class class, enum operation operation) {
+    static _Atomic entry_id entries[CLASS_COUNT][OPERATION_COUNT];
+    return scopes_entry_once(&entries[class][operation], ENTRY_HOSTCALL, operation_names[operation],
+                             class);
 }
 
 __attribute__((noinline)) static scope_token enter_slowly(entry_id entry, uintptr_t stack) {
@@ -79,8 +86,10 @@ static void stream(uint64_t now) {
     snapshots_stream_records();
 }
 
-/* From a thread's first record on, its allocations are also added up by site. */
-static void tally_sites(struct timed_thread *own) {
+/* After a record has begun to run. From its first on, a thread's allocations are added up by site.
+ */
+static void watch_records(struct timed_thread *own) {
+    slow_follow(own);
     self.worker->tally = &own->stopwatch.tally;
     atomic_signal_fence(memory_order_seq_cst);
     self.worker->detours |= DETOUR_TALLY;
@@ -91,7 +100,7 @@ void frames_end(void) {
     if (!own) return;
     uint64_t now = timed_thread_now(own);
     stopwatch_end_frame(&own->stopwatch, now);
-    tally_sites(own);
+    watch_records(own);
     timed_thread_give_back(own);
     stream(now);
 }
@@ -136,7 +145,7 @@ request_id requests_begin(entry_id name, uintptr_t stack, uint64_t start_ns) {
         id = stopwatch_begin_request(stopwatch, name, start_ns && start_ns < now ? start_ns : now,
                                      now);
     if (id) stopwatch->request->address = stack;
-    tally_sites(own);
+    watch_records(own);
     timed_thread_give_back(own);
     return id;
 }
@@ -153,7 +162,7 @@ request_id requests_arrive(entry_id name, bool row, uint64_t arrived_ns) {
         record->counts_elapsed = true;
         if (!row) stopwatch_name_request(stopwatch, name, false);
     }
-    tally_sites(own);
+    watch_records(own);
     timed_thread_give_back(own);
     return id;
 }
@@ -178,6 +187,7 @@ void requests_suspend(request_id request) {
     struct timed_thread *own = request ? TIMED_THREAD_TAKE(false) : NULL;
     if (!own) return;
     stopwatch_suspend_request(&own->stopwatch, request, timed_thread_now(own));
+    slow_follow(own);
     timed_thread_give_back(own);
 }
 
@@ -185,7 +195,7 @@ bool requests_resume(request_id request) {
     struct timed_thread *own = request ? TIMED_THREAD_TAKE(false) : NULL;
     if (!own) return false;
     stopwatch_resume_request(&own->stopwatch, request, timed_thread_now(own));
-    tally_sites(own);
+    watch_records(own);
     bool running = request == stopwatch_running_request(&own->stopwatch);
     timed_thread_give_back(own);
     return running;
@@ -196,6 +206,7 @@ void requests_end(request_id request) {
     if (!own) return;
     uint64_t now = timed_thread_now(own);
     stopwatch_end_request(&own->stopwatch, request, now, true);
+    slow_follow(own);
     timed_thread_give_back(own);
     stream(now);
 }

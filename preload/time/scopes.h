@@ -8,6 +8,7 @@
 #pragma once
 
 #include "tagger/base/atomic.h"
+#include "tagger/protocols/operations.h"
 #include "tagger/time/outcome.h"
 
 #include <stdbool.h>
@@ -30,6 +31,9 @@ static inline entry_id scopes_entry_once(_Atomic entry_id *known, enum entry_kin
     if (!entry) STORE_RELEASE(*known, entry = scopes_entry(kind, name, class));
     return entry;
 }
+
+/* The entry of a client's operation. */
+entry_id scopes_operation(enum hostcall_class class, enum operation operation);
 
 /* Opens a scope. `stack` is an address in the caller's stack frame, which must last until the
  * leave. Open scopes whose address is at or below it were abandoned, and are dropped. So the second

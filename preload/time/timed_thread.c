@@ -6,6 +6,7 @@
 #include "preload/time/meters.h"
 #include "preload/time/quick.h"
 #include "preload/time/signal_stack.h"
+#include "preload/time/slow.h"
 #include "tagger/base/os.h"
 #include "tagger/base/text.h"
 #include "tagger/time/names.h"
@@ -36,6 +37,7 @@ void timed_process_start_main_thread(void) {
 
 void timed_process_confine(bool without_ticks) {
     if (!timed_process.on) return;
+    slow_stop("the program has confined itself");
     if (!without_ticks) {
         clocks_before_confinement();
         return;
@@ -110,6 +112,8 @@ static void equip(void *argument) {
     }
     long tid = OS_CALL(SYS_gettid);
     own->busy = 0;
+    own->slow_round = 0;
+    own->slow_was_blocked = false;
     own->forks = profiler.forks;
     own->stopwatch.tid = tid > 0 ? (uint32_t)tid : 0;
     clock_begin(&own->clock);
@@ -217,6 +221,7 @@ static void end_thread(void) {
     stopwatch_suspend_request(stopwatch, stopwatch_running_request(stopwatch),
                               timed_thread_now(own));
     meters_close(own);
+    slow_end_thread(own);
     timed_thread_give_back(own);
 }
 

@@ -25,6 +25,9 @@ struct timed_thread {
     uint64_t cpu_given_ns;        /* when it was last given, read or assumed */
     uint32_t cpu_doubts;          /* how many more times it must be read */
     uint32_t forks;               /* the profiler's, when its thread got it */
+    uint32_t slow_round;          /* these four are slow.c's */
+    int slow_timer;
+    bool slow_is_set, slow_was_blocked;
     struct kept_file counter;
     uint64_t counter_id, counter_reading;
     struct timed_thread *next_free;

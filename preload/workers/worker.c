@@ -1,5 +1,6 @@
 #include "preload/workers/worker.h"
 
+#include "preload/loader/dynamic.h"
 #include "preload/loader/versions.h"
 #include "preload/state/cold.h"
 #include "preload/state/gate.h"
@@ -88,7 +89,7 @@ static void hold_while_alive(struct worker *worker) {
     pthread_mutexattr_init(&robust);
     pthread_mutexattr_setrobust(&robust, PTHREAD_MUTEX_ROBUST);
     pthread_mutex_init(&worker->alive, &robust);
-    pthread_mutex_lock(&worker->alive);
+    NEXT(pthread_mutex_lock)(&worker->alive);
 }
 
 static void enlist(void *unused __attribute__((unused))) {

@@ -23,6 +23,7 @@
     CALL(rt_sigprocmask) CALL(setrlimit) CALL(sigaltstack) CALL(tgkill) CALL(unlinkat) \
     CALL(write)
 #define COST_CALLS(CALL) CALL(perf_event_open)
+#define SLOW_CALLS(CALL) CALL(timer_create) CALL(timer_delete) CALL(timer_settime) CALL(uname)
 #define SCAN_CALLS(CALL) \
     CALL(clone) CALL(exit) CALL(getdents64) CALL(kill) CALL(lseek) CALL(nanosleep) CALL(ptrace) \
     CALL(wait4)
@@ -82,12 +83,13 @@ static bool is_always_harmless(struct trial *trial, size_t at, struct value valu
 static const char *call_that_ends_it(const struct sock_filter *program, size_t length) {
 #define CALL_ROW(name) {#name, SYS_##name, NULL},
 #define COST_ROW(name) {#name, SYS_##name, "HEAPTAG_COST"},
+#define SLOW_ROW(name) {#name, SYS_##name, "HEAPTAG_SLOW"},
 #define SCAN_ROW(name) {#name, SYS_##name, "HEAPTAG_LEAKS"},
     static const struct {
         const char *name;
         uint32_t number;
         const char *setting; /* without which it is never made */
-    } calls[] = {CALLS(CALL_ROW) COST_CALLS(COST_ROW) SCAN_CALLS(SCAN_ROW)};
+    } calls[] = {CALLS(CALL_ROW) COST_CALLS(COST_ROW) SLOW_CALLS(SLOW_ROW) SCAN_CALLS(SCAN_ROW)};
     for (size_t i = 0; i < COUNT_OF(calls); i++)
         if ((!calls[i].setting || getenv(calls[i].setting)) &&
             !is_always_harmless(&(struct trial){program, length, calls[i].number, 1000000}, 0,

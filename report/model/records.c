@@ -26,6 +26,7 @@ static void read_detail(struct record *record, const json_t *line) {
                                    .peer = name_at(cause, "peer"),
                                    .wall_us = figure_at(cause, "wall_us"),
                                    .node = amount_at(cause, "node")};
+    record->cpu_node = amount_at(line, "cpu_node");
     json_each (row, json_object_get(line, "split"))
         *array_add(&record->split) =
             (struct share){name_at(row, "kind"), figure_at(row, "wall_us")};
@@ -182,12 +183,18 @@ static json_t *name_json(const char *name) {
     return name ? json_string(name) ?: json_string(printable(name)) : NULL;
 }
 
+static void store_stack(json_t *object, const char *key, const struct functions *functions) {
+    json_t *stack = functions->count ? json_array() : NULL;
+    array_each (function, functions) json_array_append_new(stack, name_json(*function));
+    if (stack) json_object_set_new(object, key, stack);
+}
+
 void record_store_names(struct record *record) {
     json_t *cause = json_object_get(record->verbatim, "cause");
     json_object_del(cause, "node");
-    json_t *stack = record->cause.stack.count ? json_array() : NULL;
-    array_each (function, &record->cause.stack) json_array_append_new(stack, name_json(*function));
-    if (stack) json_object_set_new(cause, "stack", stack);
+    json_object_del(record->verbatim, "cpu_node");
+    store_stack(cause, "stack", &record->cause.stack);
+    store_stack(record->verbatim, "cpu_stack", &record->cpu_stack);
     if (record->cause.site) json_object_set_new(cause, "site", name_json(record->cause.site));
     if (!record->allocations.count) return;
     json_t *sites = json_array();
@@ -207,6 +214,7 @@ void records_keep(struct records *records, size_t count) {
         free(record->split.rows);
         free(record->allocations.rows);
         free(record->cause.stack.rows);
+        free(record->cpu_stack.rows);
         json_decref(record->verbatim);
     }
 }

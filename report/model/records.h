@@ -21,12 +21,17 @@ struct share {
     int64_t wall_us;
 };
 
+struct functions {
+    const char **rows;
+    size_t count, capacity;
+};
+
 /* The largest part. Its kind is "" in the record of an older heaptag. */
 struct cause {
     const char *kind, *name, *peer; /* "" where unknown */
     int64_t wall_us, node;
-    ARRAY(const char *) stack; /* innermost first; empty until records_named */
-    const char *site;          /* the program's function in that stack; NULL until then */
+    struct functions stack; /* innermost first; empty until records_named */
+    const char *site;       /* the program's function in that stack; NULL until then */
 };
 
 /* What a record allocated in one stack; after records_named, at one site. */
@@ -47,6 +52,8 @@ struct record {
     const char *period; /* "start-up", "warm-up" or "" */
     bool is_turn, hostcalls_unknown;
     struct cause cause;
+    int64_t cpu_node; /* its commonest sample, where the cause is not the CPU; or 0 */
+    struct functions cpu_stack;
     ARRAY(struct share) split; /* the largest first */
     ARRAY(struct allocation) allocations;
     int64_t cpu_us;             /* -1 if it was not measured */

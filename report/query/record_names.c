@@ -11,13 +11,27 @@ static uint32_t known_node(struct profile *profile, int64_t node) {
     return (uint64_t)node < profile->stacks.nodes.count ? (uint32_t)node : 0;
 }
 
-static void name_cause(struct profile *profile, struct cause *cause) {
-    uint32_t node = known_node(profile, cause->node);
-    if (!node) return;
+/* A sample's stack ends in the return from the signal's handler. */
+static uint32_t sampled_node(struct profile *profile, int64_t node) {
+    uint32_t known = known_node(profile, node);
+    return known ? profile->stacks.nodes.rows[known].true_parent : 0;
+}
+
+static struct functions functions_of(struct profile *profile, uint32_t node) {
+    struct functions functions = {0};
     struct stack_walk walk = {profile, node, STACK_CALLS_NAMED, NULL};
     for (const struct place *place; (place = stack_next(&walk));)
-        *array_add(&cause->stack) = place->function;
-    cause->site = site_of(profile->sites, node)->function;
+        *array_add(&functions) = place->function;
+    return functions;
+}
+
+static void name_stacks(struct profile *profile, struct record *record) {
+    struct cause *cause = &record->cause;
+    uint32_t node =
+        (cause->kind == name_of("cpu") ? sampled_node : known_node)(profile, cause->node);
+    cause->stack = functions_of(profile, node);
+    if (node) cause->site = site_of(profile->sites, node)->function;
+    record->cpu_stack = functions_of(profile, sampled_node(profile, record->cpu_node));
 }
 
 static int largest_first(const void *left, const void *right) {
@@ -50,7 +64,7 @@ static void name_allocations(struct profile *profile, struct record *record) {
 
 struct records records_named(struct profile *profile, struct records records) {
     array_each (record, &records) {
-        name_cause(profile, &record->cause);
+        name_stacks(profile, record);
         name_allocations(profile, record);
         record_store_names(record);
     }

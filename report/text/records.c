@@ -61,16 +61,20 @@ void print_record(const struct output *output, const struct record *record) {
     fputc('\n', output->stream);
 }
 
+static void print_stack(FILE *stream, const char *title, const struct functions *stack) {
+    for (size_t i = 0; i < stack->count && i < CALLS_SHOWN; i++)
+        fprintf(stream, "%s %s", i ? " <" : title, shown(stack->rows[i]));
+    if (stack->count) fputs(stack->count > CALLS_SHOWN ? " < ...\n" : "\n", stream);
+}
+
 void print_record_detail(const struct output *output, const struct record *record) {
     FILE *stream = output->stream;
     array_each (share, &record->split)
         fprintf(stream, "%s %s %s", share == record->split.rows ? "  time:" : ",",
                 shown(share->kind), format_short(share->wall_us));
     if (record->split.count) fputc('\n', stream);
-    const struct cause *cause = &record->cause;
-    for (size_t i = 0; i < cause->stack.count && i < CALLS_SHOWN; i++)
-        fprintf(stream, "%s %s", i ? " <" : "  stack:", shown(cause->stack.rows[i]));
-    if (cause->stack.count) fputs(cause->stack.count > CALLS_SHOWN ? " < ...\n" : "\n", stream);
+    print_stack(stream, "  stack:", &record->cause.stack);
+    print_stack(stream, "  on the CPU:", &record->cpu_stack);
     for (size_t i = 0; i < record->allocations.count && i < SITES_SHOWN; i++) {
         const struct allocation *site = &record->allocations.rows[i];
         fprintf(stream, "%s %s %s", i ? "," : "  allocated:", shown(site->function),

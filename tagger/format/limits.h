@@ -177,6 +177,9 @@ enum {
           "Times are this machine's, and include the cost of a hook, which the text gives.") \
     LIMIT(HOSTCALLS_OFF, "hostcalls_off", \
           "`HEAPTAG_HOSTCALLS` is 0, so a record's time in libc's and clients' calls is unknown.") \
+    LIMIT(SLOW_UNSAMPLED, "slow_unsampled", \
+          "`HEAPTAG_SLOW` could not [sample](causes.md#time-on-the-cpu) some records, so a " \
+          "cause of `cpu` may have no stack. The text says why.") \
     LIMIT(QUEUE_UNKNOWN, "queue_unknown", \
           "The kernel doesn't say how long a request waited on a Unix socket for a free worker, " \
           "so that is in none of its times.") \

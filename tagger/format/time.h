@@ -140,7 +140,7 @@ struct record_place {
     uint32_t cell;        /* whose stack it is, or 0 */
     uint16_t entry, peer; /* a hostcall and a label, or 0 */
     uint32_t part;
-    uint32_t spare;
+    uint32_t likeness; /* stacks that have the same are one place */
 };
 
 struct record_site {

@@ -169,6 +169,12 @@ static bool parse_request_names(struct settings *settings, const char *value) {
     return choice >= 0;
 }
 
+static bool parse_slow(struct settings *settings, const char *value) {
+    int64_t ns = strcmp(value, "0") == 0 ? 0 : quantity_whole(value, UNIT_NS);
+    if (ns >= 0) settings->slow_ns = (uint64_t)ns;
+    return ns >= 0;
+}
+
 static bool parse_stream(struct settings *settings, const char *value) {
     return parse_switch(value, &settings->stream);
 }
@@ -218,6 +224,8 @@ const struct setting setting_table[] = {
     {"HEAPTAG_REQUEST_NAMES", "request-names", "MODE",
      "none (the default), or path: name @http and @fastcgi requests", "none or path",
      parse_request_names},
+    {"HEAPTAG_SLOW", "slow", "TIME", "sample the stacks of a frame or request past this CPU time",
+     "a time with its unit, such as 50ms; or 0", parse_slow},
     {"HEAPTAG_STREAM", "stream", "0|1", "write every frame and request to the trace", "0 or 1",
      parse_stream},
     {"HEAPTAG_HOSTCALLS", "hostcalls", "0|1", "time libc's and clients' calls (1)", "0 or 1",

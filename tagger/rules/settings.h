@@ -37,6 +37,7 @@ struct settings {
     enum cost_setting cost;
     uint32_t records; /* that the ring holds */
     uint64_t warmup_count, warmup_ns;
+    uint64_t slow_ns; /* 0 for no sampling */
     bool hostcalls, hostcall_cpu, thread_runtime, stream;
     bool request_paths; /* requests that are seen on a socket are named by their path */
 };

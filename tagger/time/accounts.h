@@ -90,6 +90,12 @@ ALWAYS_INLINE void time_accounts_count(struct time_accounts *accounts, struct ti
 void time_accounts_recount(struct time_accounts *accounts, struct time_cell *cell, uint64_t was,
                            uint64_t cost);
 
-/* Counts something with nothing nested in it: a checkpoint, a record, or a record's phase. */
-void time_accounts_count_whole(struct time_accounts *accounts, union time_key key, uint64_t cost,
-                               amount allocated);
+/* Counts a stretch that is no scope, such as a checkpoint's. `in_scopes` is no part of its self. */
+void time_accounts_count_stretch(struct time_accounts *accounts, union time_key key, uint64_t cost,
+                                 uint64_t in_scopes, amount allocated);
+
+/* The same for a record, or a record's phase. */
+static inline void time_accounts_count_whole(struct time_accounts *accounts, union time_key key,
+                                             uint64_t cost, amount allocated) {
+    time_accounts_count_stretch(accounts, key, cost, 0, allocated);
+}

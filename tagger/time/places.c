@@ -20,8 +20,10 @@ void places_add_call(struct stopwatch *stopwatch, const struct finished_call *ca
     bool asks_cpu = wall_ns >= PLACE_TICK_NS && !options->hostcall_cpu;
     uint64_t cpu_ns = asks_cpu ? options->meters.cpu_ns(stopwatch, true) : 0;
     bool on_peer = call->outcome->peer && call->route->class == CLASS_SOCKET;
+    uint32_t cell = options->meters.cell ? options->meters.cell() : 0;
     struct record_place place = {.weight_ns = larger(wall_ns, PLACE_TICK_NS),
-                                 .cell = options->meters.cell ? options->meters.cell() : 0,
+                                 .cell = cell,
+                                 .likeness = cell,
                                  .entry = call->route->entry,
                                  .peer = call->outcome->peer,
                                  .part = on_peer ? CLASS_PEER : call->route->class};
@@ -31,6 +33,32 @@ void places_add_call(struct stopwatch *stopwatch, const struct finished_call *ca
         recording_add_place(recordings[i], place);
         if (asks_cpu) note_cpu_inside(recordings[i], call, cpu_ns);
     }
+}
+
+/* The innermost call of the stack is the return from the handler. Samples are alike if they differ
+ * only in where they fell inside the function under that. */
+static uint32_t likeness_of(const struct ledger_view *view, uint32_t cell) {
+    uint64_t handler = LOAD_RELAXED(view->nodes[view->cells[cell].node]);
+    uint64_t interrupted = LOAD_RELAXED(view->nodes[(uint32_t)handler]);
+    const struct call_record *call = &view->calls[interrupted >> 32];
+    return (uint32_t)(hash_word(hash_word(call->function ^ (uint64_t)call->module << 48) ^
+                                (uint32_t)interrupted) >>
+                      32);
+}
+
+void places_add_sample(struct stopwatch *stopwatch, uint64_t weight_ns) {
+    const struct ledger_view *view = &stopwatch->accounts->heap->ledger.view;
+    if (!stopwatch_is_recording(stopwatch) || stopwatch->top->route.class ||
+        stopwatch->top->route.in_hostcall)
+        return;
+    uint32_t cell = stopwatch->accounts->options.meters.cell();
+    if (!cell || !view->cells[cell].node) return;
+    struct record_place place = {.weight_ns = weight_ns,
+                                 .cell = cell,
+                                 .part = PART_CPU,
+                                 .likeness = likeness_of(view, cell)};
+    recording_add_place(&stopwatch->frame, place);
+    if (stopwatch->request) recording_add_place(&stopwatch->request->recording, place);
 }
 
 void places_add_sites(struct stopwatch *stopwatch) {

@@ -21,5 +21,8 @@ ALWAYS_INLINE bool places_want_call(const struct stopwatch *stopwatch, uint64_t 
 /* For an outermost call that has just ended, and that places_want_call picks. */
 void places_add_call(struct stopwatch *stopwatch, const struct finished_call *call);
 
+/* From the handler of a signal that has interrupted the thread on the CPU. */
+void places_add_sample(struct stopwatch *stopwatch, uint64_t weight_ns);
+
 /* Gives the frame and the running request the sites that have allocated since the last time. */
 void places_add_sites(struct stopwatch *stopwatch);

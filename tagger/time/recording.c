@@ -137,7 +137,7 @@ void recording_add_place(struct recording *recording, struct record_place place)
     struct record_detail *detail = &recording->detail;
     struct record_place *lightest = detail->places;
     for (struct record_place *at = lightest; at < detail->places + detail->place_count; at++) {
-        if (at->cell == place.cell && at->entry == place.entry && at->peer == place.peer &&
+        if (at->likeness == place.likeness && at->entry == place.entry && at->peer == place.peer &&
             at->part == place.part) {
             at->weight_ns += place.weight_ns;
             return;

@@ -46,6 +46,14 @@ static uint16_t longest_call(const struct timed_record *record, unsigned class) 
     return longest ? longest->entry : 0;
 }
 
+struct record_place heaviest_place(const struct record_detail *detail, unsigned part) {
+    struct record_place heaviest = {0};
+    for (unsigned i = 0; i < detail->place_count; i++)
+        if (detail->places[i].part == part && detail->places[i].weight_ns > heaviest.weight_ns)
+            heaviest = detail->places[i];
+    return heaviest;
+}
+
 struct split split_of(const struct timed_record *record, const struct record_detail *detail) {
     struct split split = {.cause = PART_CPU};
     divide(&split, record, detail);
@@ -60,10 +68,7 @@ struct split split_of(const struct timed_record *record, const struct record_det
             return split;
         }
     }
-    for (unsigned i = 0; i < detail->place_count; i++)
-        if (detail->places[i].part == split.cause &&
-            detail->places[i].weight_ns > split.place.weight_ns)
-            split.place = detail->places[i];
+    split.place = heaviest_place(detail, split.cause);
     if (!split.place.weight_ns) split.place.entry = longest_call(record, split.cause);
     return split;
 }

@@ -14,5 +14,8 @@ struct split {
 
 struct split split_of(const struct timed_record *record, const struct record_detail *detail);
 
+/* Zeroed if the part has none. */
+struct record_place heaviest_place(const struct record_detail *detail, unsigned part);
+
 /* As traces spell it. */
 const char *part_name(unsigned part);

@@ -20,6 +20,7 @@ void stopwatch_begin(struct stopwatch *stopwatch, struct time_accounts *accounts
     stopwatch->last_token = atomic_fetch_add(&accounts->stopwatches_begun, 1) << TOKEN_BITS;
     stopwatch->scopes[0] = (struct open_scope){.floor = UINTPTR_MAX};
     stopwatch->checkpoint_cost = accounts->options.cost == COST_WALL ? start_ns : 0;
+    stopwatch->checkpoint_in_scopes = 0;
     stopwatch->checkpoint_allocated = (amount){0};
     recording_begin(&stopwatch->frame, RECORD_FRAME, start_ns, accounts->options.hostcall_cpu);
     stopwatch->frame.since_allocated = (amount){0};
@@ -48,13 +49,25 @@ void stopwatch_unwind(struct stopwatch *stopwatch, uintptr_t address) {
     while (stopwatch->top >= gone) stopwatch_abandon(stopwatch);
 }
 
+/* All of the thread's cost so far that lies in some scope or hostcall. */
+static uint64_t cost_in_scopes(const struct stopwatch *stopwatch, uint64_t cost) {
+    const struct open_scope *root = stopwatch->scopes;
+    bool in_wall = stopwatch->accounts->options.cost == COST_WALL;
+    uint64_t closed = in_wall ? root->children_ns : root->children_cost;
+    if (stopwatch->top == root) return closed;
+    return closed + elapsed(in_wall ? root[1].start_ns : root[1].start_cost, cost);
+}
+
 void stopwatch_checkpoint(struct stopwatch *stopwatch, uint16_t entry, uint64_t now) {
     const struct time_options *options = &stopwatch->accounts->options;
     uint64_t cost = options->cost == COST_WALL ? now : options->meters.cost(stopwatch);
-    time_accounts_count_whole(
+    uint64_t in_scopes = cost_in_scopes(stopwatch, cost);
+    time_accounts_count_stretch(
         stopwatch->accounts, (union time_key){.thread = stopwatch->account->thread, .entry = entry},
         elapsed(stopwatch->checkpoint_cost, cost),
+        elapsed(stopwatch->checkpoint_in_scopes, in_scopes),
         stopwatch->account->allocated - stopwatch->checkpoint_allocated);
+    stopwatch->checkpoint_in_scopes = in_scopes;
     stopwatch->checkpoint_cost = cost;
     stopwatch->checkpoint_allocated = stopwatch->account->allocated;
 }

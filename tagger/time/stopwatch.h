@@ -36,7 +36,7 @@ struct stopwatch {
     bool idle; /* in an event loop's wait for work */
     struct request *spare_request;
     struct ring_hold hold;
-    uint64_t checkpoint_cost;
+    uint64_t checkpoint_cost, checkpoint_in_scopes;
     amount checkpoint_allocated;
 
     _Alignas(CACHE_LINE) struct route routes[ROUTES];

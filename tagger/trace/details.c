@@ -11,9 +11,10 @@ static int64_t microseconds(uint64_t ns) {
     return clamped(saturating_sum(ns, 500) / 1000);
 }
 
-static void write_node(struct lines *lines, const struct ledger_view *view, uint32_t cell) {
+static void write_node(struct lines *lines, const struct ledger_view *view, const char *key,
+                       uint32_t cell) {
     if (cell && cell < view_count(view, SECTION_CELLS) && view->cells[cell].node)
-        put_number(lines, "node", view->cells[cell].node);
+        put_number(lines, key, view->cells[cell].node);
 }
 
 /* The running sum is rounded, and not each part, so that the parts add up to the whole. Gives the
@@ -49,7 +50,7 @@ static void write_cause(struct lines *lines, const struct ledger_view *view,
     else if (by_peer || place->entry)
         PUT_FIELD(lines, "name", view_entry(view, by_peer ? place->peer : place->entry)->name);
     if (place->peer) PUT_FIELD(lines, "peer", view_entry(view, place->peer)->name);
-    write_node(lines, view, place->cell);
+    write_node(lines, view, "node", place->cell);
     put_end_object(lines);
 }
 
@@ -59,7 +60,7 @@ static void write_sites(struct lines *lines, const struct ledger_view *view,
     put_begin_array(lines, "sites");
     for (unsigned i = 0; i < detail->site_count; i++) {
         put_begin_object(lines, NULL);
-        write_node(lines, view, detail->sites[i].cell);
+        write_node(lines, view, "node", detail->sites[i].cell);
         put_number(lines, "allocs", detail->sites[i].allocs);
         put_number(lines, "alloc_bytes", clamped(detail->sites[i].bytes));
         put_end_object(lines);
@@ -75,5 +76,7 @@ void details_write_keys(struct lines *lines, const struct ledger_view *view,
         put_number(lines, "work_us", microseconds(elapsed(detail->idle_ns, record->wall_ns)));
     struct split split = split_of(record, detail);
     write_cause(lines, view, &split, write_split(lines, &split));
+    if (split.cause != PART_CPU)
+        write_node(lines, view, "cpu_node", heaviest_place(detail, PART_CPU).cell);
     write_sites(lines, view, detail);
 }

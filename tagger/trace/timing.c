@@ -242,48 +242,62 @@ static void write_allocations(struct lines *lines, const struct group *group) {
     put_number(lines, "alloc_bytes", clamped(group->alloc_bytes));
 }
 
-static void write_period(struct lines *lines, enum record_period period,
-                         const struct group *group) {
-    if (!group->count) return;
+static void write_period(struct lines *lines, enum record_period period, struct group group) {
+    if (!group.count) return;
     put_begin_object(lines, period_names[period]);
-    put_number(lines, "count", clamped(group->count));
-    json_microseconds(lines, "total_us", group->total);
-    write_allocations(lines, group);
+    put_number(lines, "count", clamped(group.count));
+    json_microseconds(lines, "total_us", group.total);
+    write_allocations(lines, &group);
     put_end_object(lines);
 }
 
+/* A zeroed one if there is none. */
+static struct group group_of(const struct groups *groups, union time_key key,
+                             enum record_period period) {
+    key.in_hostcall = (uint8_t)period;
+    for (uint32_t i = 0; i < groups->count; i++)
+        if (groups->rows[i].key.word == key.word) return groups->rows[i];
+    return (struct group){0};
+}
+
 /* Start-up is in the count and the totals, but in no percentile unless it is all that there is. */
+static struct group with_startup(const struct groups *groups, union time_key key) {
+    struct group sum = group_of(groups, key, PERIOD_STEADY);
+    struct group startup = group_of(groups, key, PERIOD_STARTUP);
+    if (!sum.count) return startup;
+    sum.count = saturating_sum(sum.count, startup.count);
+    sum.total = saturating_sum(sum.total, startup.total);
+    sum.allocs = saturating_sum(sum.allocs, startup.allocs);
+    sum.alloc_bytes = saturating_sum(sum.alloc_bytes, startup.alloc_bytes);
+    return sum;
+}
+
+static void write_phases(const struct job *job, const struct groups *groups,
+                         enum record_kind kind) {
+    put_begin_array(job->lines, "phases");
+    for (uint32_t i = 0; i < groups->count; i++) {
+        union time_key key = groups->rows[i].key;
+        if (key.enclosing != ENCLOSING_FRAME + kind || !key.entry) continue;
+        struct group phase = with_startup(groups, key);
+        if (phase.key.word != key.word) continue;
+        put_begin_object(job->lines, NULL);
+        PUT_FIELD(job->lines, "name", view_entry(job->view, key.entry)->name);
+        write_spread(job, &phase);
+        put_end_object(job->lines);
+    }
+    put_end_array(job->lines);
+}
+
 static void write_summary(const struct job *job, const char *key, enum record_kind kind) {
     struct lines *lines = job->lines;
     const struct groups *groups = collect(job, by_phase);
-    const struct group *end = groups->rows + groups->count;
-    struct group periods[PERIODS] = {0};
-    for (const struct group *group = groups->rows; group < end; group++)
-        if (group->key.enclosing == ENCLOSING_FRAME + kind && !group->key.entry)
-            periods[group->key.in_hostcall] = *group;
-    enum record_period shown = periods[PERIOD_STEADY].count ? PERIOD_STEADY : PERIOD_STARTUP;
+    union time_key of_whole = {.enclosing = (uint16_t)(ENCLOSING_FRAME + kind)};
+    struct group whole = with_startup(groups, of_whole);
     put_begin_object(lines, key);
-    put_begin_array(lines, "phases");
-    for (const struct group *group = groups->rows; group < end; group++) {
-        if (group->key.enclosing != ENCLOSING_FRAME + kind || !group->key.entry ||
-            group->key.in_hostcall != shown)
-            continue;
-        put_begin_object(lines, NULL);
-        PUT_FIELD(lines, "name", view_entry(job->view, group->key.entry)->name);
-        write_spread(job, group);
-        put_end_object(lines);
-    }
-    put_end_array(lines);
-    struct group whole = periods[shown];
-    if (shown == PERIOD_STEADY) {
-        const struct group *startup = &periods[PERIOD_STARTUP];
-        write_period(lines, PERIOD_STARTUP, startup);
-        whole.count = saturating_sum(whole.count, startup->count);
-        whole.total = saturating_sum(whole.total, startup->total);
-        whole.allocs = saturating_sum(whole.allocs, startup->allocs);
-        whole.alloc_bytes = saturating_sum(whole.alloc_bytes, startup->alloc_bytes);
-    }
-    write_period(lines, PERIOD_WARMUP, &periods[PERIOD_WARMUP]);
+    write_phases(job, groups, kind);
+    if (whole.key.in_hostcall == PERIOD_STEADY)
+        write_period(lines, PERIOD_STARTUP, group_of(groups, of_whole, PERIOD_STARTUP));
+    write_period(lines, PERIOD_WARMUP, group_of(groups, of_whole, PERIOD_WARMUP));
     write_spread(job, &whole);
     write_allocations(lines, &whole);
     put_number(lines, "dropped", clamped(LOAD_RELAXED(job->view->timing->dropped[kind])));

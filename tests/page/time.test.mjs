@@ -29,13 +29,31 @@ pageTest("the_worst_frame_opens_to_its_spans_and_hostcalls", async (reader, page
 
     const plot = page.locator("#frames .u-over");
     const { width } = await plot.boundingBox();
-    await plot.click({ position: { x: (width * 7.5) / 30, y: 20 } });
+    await plot.click({ position: { x: (width * 6.5) / 29, y: 20 } });
     await reader.sees("#frames .record", /^frame 7 /);
     await page.focus("#frames .chart");
     await reader.press("End", "ArrowLeft", "Enter");
     await reader.sees("#frames .record", /^frame 28 /);
     await page.goBack();
     await reader.sees("#frames .record", /^frame 7 /);
+});
+
+pageTest("a_zoom_keeps_the_chosen_frame_and_can_be_undone", async (reader, page) => {
+    await reader.open(play());
+    await reader.sees("#frames .record .cause", /^Cause: sleep [\d.]+ m?s \(usleep\)/);
+    const plot = page.locator("#frames .u-over");
+    await plot.scrollIntoViewIfNeeded();
+    const { x, y, width } = await plot.boundingBox();
+    const undo = page.locator("#frames").getByRole("button", { name: "Show all" });
+    assert.equal(await undo.count(), 0);
+    await page.mouse.move(x + width / 10, y + 20);
+    await page.mouse.down();
+    await page.mouse.move(x + width / 3, y + 20, { steps: 4 });
+    await page.mouse.up();
+    await undo.waitFor();
+    await reader.sees("#frames .record", /^frame 20 /);
+    await undo.click();
+    await undo.waitFor({ state: "hidden" });
 });
 
 pageTest("requests_and_entry_points_are_listed_with_their_names_as_text", async (reader, page) => {

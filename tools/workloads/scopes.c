@@ -3,11 +3,12 @@
  * more than a wrapper's, so runs of libc's bare function are interleaved, and their best
  * subtracted.
  *
- *     scopes empty|scope|hostcall|request [listed]
+ *     scopes empty|scope|hostcall|request|lock [listed]
  *
  * With `listed`, each run is a frame and a request, and short enough for both to list every turn.
  */
 #include <dlfcn.h>
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
@@ -27,11 +28,13 @@ enum { TURNS_IN_ALL = 1000000, LONG_RUN = 5000, LISTED_RUN = 64 };
     }
 
 static __typeof__(&lseek) libc_lseek;
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
 DEFINE_LOOP(bare_hostcall, libc_lseek(STDIN_FILENO, 0, SEEK_CUR))
 DEFINE_LOOP(empty, (void)0)
 DEFINE_LOOP(scope, heaptag_leave(heaptag_enter(HEAPTAG_SPAN, "physics")))
 DEFINE_LOOP(hostcall, lseek(STDIN_FILENO, 0, SEEK_CUR))
+DEFINE_LOOP(lock, pthread_mutex_lock(&mutex); pthread_mutex_unlock(&mutex))
 DEFINE_LOOP(request, heaptag_request_end(heaptag_request_begin("get")))
 
 static double nanoseconds(void) {
@@ -51,7 +54,11 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*loop)(int);
-    } jobs[] = {{"empty", empty}, {"scope", scope}, {"hostcall", hostcall}, {"request", request}};
+    } jobs[] = {{"empty", empty},
+                {"scope", scope},
+                {"hostcall", hostcall},
+                {"request", request},
+                {"lock", lock}};
     libc_lseek = (__typeof__(&lseek))dlsym(dlopen("libc.so.6", RTLD_NOW | RTLD_NOLOAD), "lseek");
     bool listed = argc == 3 && strcmp(argv[2], "listed") == 0;
     int turns = listed ? LISTED_RUN : LONG_RUN;
@@ -69,6 +76,6 @@ int main(int argc, char **argv) {
         printf("%.2f\n", (best - bare) / turns);
         return 0;
     }
-    fputs("usage: scopes empty|scope|hostcall|request [listed]\n", stderr);
+    fputs("usage: scopes empty|scope|hostcall|request|lock [listed]\n", stderr);
     return 2;
 }

@@ -60,7 +60,8 @@ static enum stage stage_between_calls(const struct connection *connection) {
 
 static bool serve(struct connection *connection) {
     if (!connection->count ||
-        !stages_serve(LOAD_RELAXED(connection->request), stage_between_calls(connection)))
+        !stages_serve(LOAD_RELAXED(connection->request), stage_between_calls(connection),
+                      !connection->is_not_tcp))
         return false;
     here.serving = connection;
     return true;
@@ -71,20 +72,31 @@ static void name_served(const struct exchange *exchange) {
 }
 
 static void start(struct connection *connection, enum stage stage, uint64_t queue_ns) {
-    STORE_RELAXED(connection->request,
-                  stages_begin(stage, connection->exchanges[0].arrived_ns, queue_ns));
+    STORE_RELAXED(connection->request, stages_begin(stage, connection->exchanges[0].arrived_ns,
+                                                    queue_ns, !connection->is_not_tcp));
     name_served(&connection->exchanges[0]);
     here.serving = connection;
     boundary_met(BOUNDARY_FASTCGI);
+}
+
+static void note_queue_unknown(void) {
+    static _Atomic uint32_t
+        noted; /* one more than the count of forks, as each child has a ledger */
+    if (atomic_exchange(&noted, profiler.forks + 1) != profiler.forks + 1)
+        profiler_limit(
+            LIMIT_QUEUE_UNKNOWN, NULL,
+            "the queue time is unknown: the kernel doesn't say how long a request waited "
+            "for a worker on a Unix socket, as it does over TCP");
 }
 
 /* How long the newest bytes had lain unread, at the least: the wait for a free worker. */
 static uint64_t unread_ns(struct connection *connection, int descriptor, uint64_t since_ns) {
     struct tcp_info info = {0};
     socklen_t size = sizeof info;
-    if (!connection->is_not_tcp)
-        connection->is_not_tcp =
-            OS_CALL(SYS_getsockopt, descriptor, IPPROTO_TCP, TCP_INFO, &info, &size) != 0;
+    if (connection->is_not_tcp) return 0;
+    connection->is_not_tcp =
+        OS_CALL(SYS_getsockopt, descriptor, IPPROTO_TCP, TCP_INFO, &info, &size) != 0;
+    if (connection->is_not_tcp) note_queue_unknown();
     uint64_t until_now_ns = elapsed(TICK_MS, info.tcpi_last_data_recv) * 1000000;
     return elapsed(elapsed(since_ns, scopes_now()), until_now_ns);
 }
@@ -104,7 +116,8 @@ static void finish(struct connection *connection, uint16_t id) {
     } else {
         /* This request ended before an earlier one on the connection, which has been charged its
          * work. */
-        stages_begin(STAGE_HANDLER, connection->exchanges[index].arrived_ns, 0);
+        stages_begin(STAGE_HANDLER, connection->exchanges[index].arrived_ns, 0,
+                     !connection->is_not_tcp);
         name_served(&connection->exchanges[index]);
         stages_end();
     }
@@ -221,7 +234,7 @@ static void closed(struct connection *connection) {
     const void *user = &here;
     request_id request = LOAD_RELAXED(connection->request);
     if (atomic_compare_exchange_strong(&connection->user, &user, NULL) && request &&
-        stages_serve(request, STAGE_HANDLER))
+        stages_serve(request, STAGE_HANDLER, !connection->is_not_tcp))
         stages_end();
 }
 

@@ -7,11 +7,15 @@ static _Thread_local struct {
     struct request_clocks since, mark;
     enum stage stage;
     bool marked;
+    bool queue_unknown;
 } served;
 
 static entry_id phase_of(enum stage stage) {
     static const char names[STAGES][9] = {"params", "input", "queue", "handler", "response"};
-    static _Atomic entry_id entries[STAGES];
+    static _Atomic entry_id entries[STAGES], pending;
+    /* What is known of the wait then is only its part inside the process. */
+    if (stage == STAGE_QUEUE && served.queue_unknown)
+        return scopes_entry_once(&pending, ENTRY_PHASE, "pending", CLASS_NONE);
     return scopes_entry_once(&entries[stage], ENTRY_PHASE, names[stage], CLASS_NONE);
 }
 
@@ -34,17 +38,20 @@ static void put_down(void (*stop)(request_id request)) {
     served.request = 0;
 }
 
-request_id stages_begin(enum stage stage, uint64_t start_ns, uint64_t queue_ns) {
+request_id stages_begin(enum stage stage, uint64_t start_ns, uint64_t queue_ns, bool queue_known) {
     static _Atomic entry_id name;
     put_down(requests_suspend);
+    served.queue_unknown = !queue_known;
     served.request = requests_begin(0, 0, elapsed(queue_ns, start_ns));
     requests_name(served.request, scopes_entry_once(&name, ENTRY_LABEL, "fastcgi", CLASS_NONE),
                   false);
     served.stage = stage;
     served.since = (struct request_clocks){.wall_ns = queue_ns};
-    /* Every record has every phase, in this order. */
+    /* Every record has every phase that is known, in this order. */
     for (enum stage each = 0; each < STAGES; each++)
-        requests_add_phase(served.request, phase_of(each), each == STAGE_QUEUE ? queue_ns : 0, 0);
+        if (each != STAGE_QUEUE || !served.queue_unknown)
+            requests_add_phase(served.request, phase_of(each), each == STAGE_QUEUE ? queue_ns : 0,
+                               0);
     return served.request;
 }
 
@@ -56,12 +63,13 @@ enum stage stages_present(void) {
     return served.stage;
 }
 
-bool stages_serve(request_id request, enum stage stage) {
+bool stages_serve(request_id request, enum stage stage, bool queue_known) {
     if (request != served.request) put_down(requests_suspend);
     requests_resume(request);
     if (request == served.request) return true;
     if (!requests_read_clocks(request, &served.since)) return false;
     served.request = request;
+    served.queue_unknown = !queue_known;
     served.stage = stage;
     return true;
 }

@@ -8,15 +8,15 @@
 enum stage { STAGE_PARAMS, STAGE_INPUT, STAGE_QUEUE, STAGE_HANDLER, STAGE_RESPONSE, STAGES };
 
 /* Begins a request and serves it. It counts as having waited for `queue_ns` before `start_ns`, and
- * as having been in its first stage since then. */
-request_id stages_begin(enum stage stage, uint64_t start_ns, uint64_t queue_ns);
+ * as having been in its first stage since then. Unless `queue_known`, it has no phase `queue`. */
+request_id stages_begin(enum stage stage, uint64_t start_ns, uint64_t queue_ns, bool queue_known);
 
 /* The request that the thread serves, or 0; and its stage. */
 request_id stages_request(void);
 enum stage stages_present(void);
 
 /* Suspends the one being served, and resumes this one if no other thread is running it. */
-bool stages_serve(request_id request, enum stage stage);
+bool stages_serve(request_id request, enum stage stage, bool queue_known);
 
 void stages_move(enum stage stage);
 

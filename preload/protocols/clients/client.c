@@ -3,27 +3,18 @@
 #include "preload/loader/dynamic.h"
 #include "preload/state/profiler.h"
 
-#define OPERATION_NAME(name) #name,
-static const char operation_names[OPERATION_COUNT][12] = {CLIENT_OPERATIONS(OPERATION_NAME)};
-
 bool clients_wanted(void) {
     return profiler.settings.hostcalls;
 }
 
-static entry_id entry_of(enum hostcall_class class, enum operation operation) {
-    static _Atomic entry_id entries[CLASS_COUNT][OPERATION_COUNT];
-    return scopes_entry_once(&entries[class][operation], ENTRY_HOSTCALL, operation_names[operation],
-                             class);
-}
-
 bool client_begin(enum hostcall_class class, const struct builtin_hook *row,
                   struct hook_call *call) {
-    call->notes[0] = scopes_enter(entry_of(class, client_operation(row)), (uintptr_t)call);
+    call->notes[0] = scopes_enter(scopes_operation(class, client_operation(row)), (uintptr_t)call);
     return call->notes[0] != 0;
 }
 
 void client_count(enum hostcall_class class, const struct builtin_hook *row) {
-    scopes_count(entry_of(class, client_operation(row)), 0, NULL);
+    scopes_count(scopes_operation(class, client_operation(row)), 0, NULL);
 }
 
 bool client_failed(const struct builtin_hook *row, const struct hook_call *call) {

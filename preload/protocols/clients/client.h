@@ -6,18 +6,6 @@
 #include "preload/hooks/hooks.h"
 #include "preload/time/scopes.h"
 
-/* clang-format off */
-#define CLIENT_OPERATIONS(OP)                                                              \
-    OP(add) OP(append) OP(backup) OP(blob) OP(cas) OP(checkpoint) OP(close) OP(command)    \
-    OP(connect) OP(copy) OP(decrement) OP(delete) OP(exec) OP(execute) OP(exist) OP(fetch) \
-    OP(finalize) OP(flush) OP(get) OP(increment) OP(mget) OP(open) OP(ping) OP(poll)       \
-    OP(prepare) OP(prepend) OP(query) OP(replace) OP(reset) OP(send) OP(set) OP(stat)      \
-    OP(step) OP(touch)
-/* clang-format on */
-
-#define OPERATION_ID(name) OPERATION_##name,
-enum operation { CLIENT_OPERATIONS(OPERATION_ID) OPERATION_COUNT };
-
 enum failure_sign {
     FAILS_NEVER,
     FAILS_NULL,

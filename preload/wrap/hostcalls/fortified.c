@@ -20,3 +20,7 @@
 #define FORTIFIED(symbol, name, type, parameters, class, result, role) \
     DECLARE(symbol, type, parameters) ASSERT_PROTOTYPE(symbol, type, parameters, result)
 #include "preload/wrap/hostcalls/table.h"
+
+#define BLOCKING(...)
+#define FORTIFIED_BLOCKING FORTIFIED
+#include "preload/wrap/hostcalls/blocking_table.h"

@@ -4,6 +4,8 @@
 #include "preload/loader/libc.h"
 #include "preload/state/descriptors.h"
 #include "preload/time/quick.h"
+#include "preload/wrap/hostcalls/peer_calls.h"
+#include "preload/wrap/hostcalls/peers.h"
 #include "preload/wrap/hostcalls/types.h"
 #include "preload/wrap/hostcalls/watch.h"
 #include "tagger/base/os.h"
@@ -20,7 +22,13 @@ struct arguments {
 static watcher *watchers[WATCHERS_MAX + 1];
 
 /* The kernel is asked only about a descriptor that was not seen to be made, and only once. */
-enum descriptor_kind { DESCRIPTOR_UNKNOWN, DESCRIPTOR_FILE, DESCRIPTOR_SOCKET };
+enum descriptor_kind {
+    DESCRIPTOR_UNKNOWN,
+    DESCRIPTOR_FILE,
+    DESCRIPTOR_SOCKET,
+    DESCRIPTOR_DATAGRAMS,
+    DESCRIPTOR_PEER
+};
 static _Atomic uint8_t descriptor_kinds[DESCRIPTORS_KNOWN];
 
 void watch_hostcalls(watcher *watch) {
@@ -38,12 +46,13 @@ static enum descriptor_kind kind_of(long descriptor) {
 }
 
 static void mark(long descriptor, enum descriptor_kind kind) {
+    if (kind_of(descriptor) == DESCRIPTOR_PEER && kind != DESCRIPTOR_PEER) peers_forget(descriptor);
     if ((unsigned)descriptor < DESCRIPTORS_KNOWN && kind_of(descriptor) != kind)
         STORE_RELAXED(descriptor_kinds[(unsigned)descriptor], (uint8_t)kind);
 }
 
 static bool is_socket(long descriptor) {
-    if (kind_of(descriptor)) return kind_of(descriptor) == DESCRIPTOR_SOCKET;
+    if (kind_of(descriptor)) return kind_of(descriptor) >= DESCRIPTOR_SOCKET;
     struct stat status = {0};
     if (OS_CALL(SYS_fstat, (int)descriptor, &status) == -EBADF) return false;
     mark(descriptor, S_ISSOCK(status.st_mode) ? DESCRIPTOR_SOCKET : DESCRIPTOR_FILE);
@@ -57,12 +66,19 @@ __attribute__((noinline)) static void note_descriptors(enum role role, const lon
     if (role == ROLE_CLOSE) {
         mark(arguments[0], DESCRIPTOR_UNKNOWN);
     } else if (role == ROLE_SOCKETPAIR) {
-        mark(((const int *)arguments[3])[0], DESCRIPTOR_SOCKET);
-        mark(((const int *)arguments[3])[1], DESCRIPTOR_SOCKET);
+        for (const int *end = (const int *)arguments[3]; end < (const int *)arguments[3] + 2;
+             end++) {
+            mark(*end, DESCRIPTOR_PEER);
+            if (timed_process.hostcalls && LOAD_ACQUIRE(fork_page.generation)) peers_pair(*end);
+        }
+    } else if (role == ROLE_SOCKET && (command & ~(SOCK_NONBLOCK | SOCK_CLOEXEC)) == SOCK_DGRAM) {
+        mark(result, DESCRIPTOR_DATAGRAMS);
     } else if (role < ROLE_DUP) {
         mark(result, role == ROLE_OPEN ? DESCRIPTOR_FILE : DESCRIPTOR_SOCKET);
     } else if (role != ROLE_FCNTL || command == F_DUPFD || command == F_DUPFD_CLOEXEC) {
-        mark(result, kind_of(arguments[0]));
+        enum descriptor_kind kind = kind_of(arguments[0]);
+        if (result != (int)arguments[0])
+            mark(result, kind == DESCRIPTOR_PEER ? DESCRIPTOR_SOCKET : kind);
     }
 }
 
@@ -160,7 +176,7 @@ __attribute__((noinline)) static scope_token begin_slowly(struct libc_call *call
 /* 0, with nothing done, where begin_slowly is needed. */
 ALWAYS_INLINE scope_token begin_quickly(struct libc_call *call, long descriptor, uintptr_t stack) {
     enum descriptor_kind kind = kind_of(descriptor);
-    scope_name name = LOAD_ACQUIRE(call->entry) | (kind == DESCRIPTOR_SOCKET ? SCOPE_ON_SOCKET : 0);
+    scope_name name = LOAD_ACQUIRE(call->entry) | (kind >= DESCRIPTOR_SOCKET ? SCOPE_ON_SOCKET : 0);
     return LIKELY(kind) ? scopes_enter_quickly(name, true, stack) : 0;
 }
 
@@ -174,8 +190,22 @@ __attribute__((noinline)) static void end_slowly(scope_token token, int64_t move
                  &(struct outcome){.bytes = moved > 0 ? (uint64_t)moved : 0, .failed = moved < 0});
 }
 
-__attribute__((noinline)) static void end(scope_token token, int64_t moved) {
+__attribute__((noinline)) void hostcall_end(scope_token token, int64_t moved) {
     if (UNLIKELY(!scopes_leave_quickly(token, true, moved))) end_slowly(token, moved);
+}
+
+/* False if the call has yet to be ended. */
+__attribute__((noinline)) static bool end_at_peer(const struct ended_call *call) {
+    if (call->role <= ROLE_SENDMSG) return peer_end_transfer(call);
+    if (call->role != ROLE_CONNECT) return peer_end_poll(call);
+    if (!peer_end_connect(call, kind_of(call->at[0]) != DESCRIPTOR_DATAGRAMS)) return false;
+    mark(call->at[0], DESCRIPTOR_PEER);
+    return true;
+}
+
+ALWAYS_INLINE bool may_concern_peer(enum role role, long descriptor) {
+    if (role && role <= ROLE_SENDMSG) return UNLIKELY(kind_of(descriptor) == DESCRIPTOR_PEER);
+    return role == ROLE_POLL || role == ROLE_SELECT || role == ROLE_CONNECT;
 }
 
 struct wrapped {
@@ -202,8 +232,11 @@ ALWAYS_INLINE long call_next(libc_function *next, const struct libc_call *row,
     long result = call_with(next, at, given->count);
     if (row->role == ROLE_REPLACE) descriptors_end_replacing();
     if (token && (row->class == CLASS_WAIT || row->class == CLASS_SLEEP)) timed_thread_note_wait();
-    if (token) end(token, moved_by(row->result, at, result));
-    if (row->role >= ROLE_ACCEPT)
+    bool ended = may_concern_peer(row->role, at[0]) &&
+                 end_at_peer(&(struct ended_call){
+                     token, row->role, {at[0], at[1], at[2], at[3], at[4]}, result});
+    if (token && !ended) hostcall_end(token, moved_by(row->result, at, result));
+    if (row->role >= ROLE_ACCEPT && row->role != ROLE_CONNECT)
         note_descriptors(row->role, (const long[]){at[0], at[1], 0, at[3]}, (int)result);
     return result;
 }

@@ -40,13 +40,14 @@ enum role {
     ROLE_DUP,
     ROLE_REPLACE, /* a dup onto a given number */
     ROLE_FCNTL,
+    ROLE_CONNECT,
 };
 
 /* As a class: socket or file, by the first argument. */
 #define CLASS_BY_DESCRIPTOR CLASS_NONE
 
 struct libc_call {
-    char name[20];
+    char name[28];
     uint8_t class, result, role;
     _Atomic entry_id entry; /* 0 until its first use */
 };
@@ -57,3 +58,5 @@ struct libc_call {
 /* `descriptor` is -1 but for CLASS_BY_DESCRIPTOR. A wrapper written by hand then calls
  * scopes_leave. */
 scope_token hostcall_begin(struct libc_call *call, long descriptor, uintptr_t stack);
+/* Or this, with the bytes that the call moved, or a negative number if it failed. */
+void hostcall_end(scope_token token, int64_t moved);

@@ -65,6 +65,11 @@ struct outcome load_describe_failure(const char *file) {
     return (struct outcome){.failed = true, .module = label(*name ? name : "(unnamed)")};
 }
 
+/* A pool's threads wait for work long before the program is ready to give any. */
+static bool waits_for_thread(const char *call) {
+    return !strstr(call, "poll") && !strstr(call, "select") && !strstr(call, "accept");
+}
+
 /* Whether the process has begun a request, ended a frame or waited for work. */
 static bool has_started_up(void) {
     static _Atomic bool started;
@@ -73,7 +78,8 @@ static bool has_started_up(void) {
     bool seen = LOAD_RELAXED(timed_process.accounts.requests_begun) ||
                 (view_count(view, SECTION_TIMING) && LOAD_RELAXED(view->timing->next_seq));
     for (uint32_t id = view_count(view, SECTION_ENTRIES); !seen && id-- > 0;)
-        seen = view_entry(view, id)->class == CLASS_WAIT;
+        seen = view_entry(view, id)->class == CLASS_WAIT &&
+               !waits_for_thread(view_entry(view, id)->name);
     if (seen) STORE_RELAXED(started, true);
     return seen;
 }

@@ -3,7 +3,7 @@
 #include "preload/cpu/cpu.h"
 #include "preload/loader/dynamic.h"
 #include "preload/state/profiler.h"
-#include "preload/time/timed_thread.h"
+#include "preload/time/slow.h"
 #include "preload/wrap/process/ration.h"
 #include "tagger/base/os.h"
 
@@ -125,7 +125,9 @@ void signals_after_exec(void) {
 /* Each wrapper lets libc set the action, hides our handler in the answer, and takes over again. */
 
 static int set_action(int signal, const struct sigaction *action, struct sigaction *old) {
+    if (action && signal == SLOW_SIGNAL) slow_give_way(signal, action->sa_handler);
     int result = NEXT(sigaction)(signal, action, old);
+    if (result == 0 && old && signal == SLOW_SIGNAL) slow_hide(old);
     if (result != 0 || signal != borrowed) return result;
     if (old && old->sa_sigaction == handle) {
         *old = wanted;
@@ -149,6 +151,7 @@ static sighandler_t handler_was_set(int signal, sighandler_t old) {
 #define DEFINE_SETTER(name)                                          \
     EXPORT sighandler_t name(int number, sighandler_t handler);      \
     sighandler_t name(int number, sighandler_t handler) {            \
+        slow_give_way(number, handler);                              \
         return handler_was_set(number, NEXT(name)(number, handler)); \
     }
 
@@ -160,6 +163,7 @@ DEFINE_SETTER(__sysv_signal) /* NOLINT(bugprone-reserved-identifier): strict C's
 DEFINE_SETTER(sigset)
 
 EXPORT int sigignore(int signal) {
+    slow_give_way(signal, SIG_IGN);
     int result = NEXT(sigignore)(signal);
     if (signal == borrowed) take_over_again();
     return result;
@@ -174,14 +178,17 @@ static int received(int signal, const siginfo_t *info) {
 
 EXPORT int sigwait(const sigset_t *set, int *signal) {
     int error = NEXT(sigwait)(set, signal);
+    if (!error && slow_sent(*signal)) error = NEXT(sigwait)(set, signal);
     if (!error) received(*signal, NULL);
     return error;
 }
 
 EXPORT int sigwaitinfo(const sigset_t *set, siginfo_t *info) {
-    return received(NEXT(sigwaitinfo)(set, info), info);
+    int signal = NEXT(sigwaitinfo)(set, info);
+    return received(slow_sent(signal) ? NEXT(sigwaitinfo)(set, info) : signal, info);
 }
 
 EXPORT int sigtimedwait(const sigset_t *set, siginfo_t *info, const struct timespec *timeout) {
-    return received(NEXT(sigtimedwait)(set, info, timeout), info);
+    int signal = NEXT(sigtimedwait)(set, info, timeout);
+    return received(slow_sent(signal) ? NEXT(sigtimedwait)(set, info, timeout) : signal, info);
 }

@@ -6,6 +6,7 @@ import { ANY, MEASURES } from "./heap/view.js";
 import { growthFinding, leapFinding } from "./memory/growth.js";
 import { leaksFinding } from "./memory/leaks.js";
 import { namesFinding } from "./request_names.js";
+import { causeText, recordLength } from "./time/waterfall.js";
 
 /** @param {Process} process */
 export function describeState({ state, signal }) {
@@ -62,8 +63,8 @@ function slowestFinding(summary) {
     const record = summary?.worst?.[0];
     if (!record || (summary.worst_unseen && record.wall_us < summary.worst_us)) return undefined;
     const [span] = (record.spans ?? []).filter(({ kind }) => kind !== "phase").sort((a, b) => b.wall_us - a.wall_us);
-    return ["The ", element("a", { href: `#${record.kind}s` }, `slowest ${record.kind}`), ` took ${formatUs(record.wall_us)}`,
-        span && [`, ${formatUs(span.wall_us)} of it in `, named(span.name)], "."];
+    return ["The ", element("a", { href: `#${record.kind}s` }, `slowest ${record.kind}`), ` took ${formatUs(recordLength(record))}`,
+        span && [`, ${formatUs(span.wall_us)} of it in `, named(span.name)], ".", record.cause && [" Its cause: ", named(causeText(record)), "."]];
 }
 
 /** @param {Report} report @param {HeapView} view */

@@ -94,7 +94,8 @@ type Entry = { kind: string; name: string; scope?: string; class?: string; count
 interface Spread { name: string; count: number; total_us: number; p50_us: number; p99_us: number; worst_us: number }
 interface NamedRequests extends Spread { running_us: number; alloc_bytes: number; live_bytes: number; left_bytes?: number }
 interface RequestSummary extends RecordSummary { elapsed?: Spread; names?: NamedRequests[]; holds_most?: { name: string; bytes: number } }
-interface RecordSummary extends Omit<Spread, "name"> { allocs: number; alloc_bytes: number; phases?: Spread[]; worst?: TimedRecord[]; worst_unseen?: number }
+interface Period { count: number; total_us: number; allocs: number; alloc_bytes: number }
+interface RecordSummary extends Omit<Spread, "name"> { allocs: number; alloc_bytes: number; phases?: Spread[]; worst?: TimedRecord[]; worst_unseen?: number; startup?: Period; warmup?: Period }
 
 interface Interval { name: string; start_us: number; wall_us: number }
 interface Operation extends Interval { class?: string; bytes: number; failed: boolean }
@@ -110,13 +111,19 @@ interface TimedRecord extends Partial<Record<`${"spans" | "operations" | "client
     wall_us: number;
     elapsed_us?: number;
     cpu_us?: number;
-    hostcall_us?: number;
-    wait_us?: number;
+    work_us?: number;
+    hostcall_us?: number | null;
+    wait_us?: number | null;
+    startup?: boolean;
+    warmup?: boolean;
+    split?: { kind: string; wall_us: number }[];
+    cause?: { kind: string; wall_us: number; name?: string; site?: string; stack?: string[] };
+    sites?: { function: string; allocs: number; alloc_bytes: number }[];
     allocs: number;
     alloc_bytes: number;
     net_bytes?: number;
     phases?: { name: string; wall_us: number }[];
-    spans?: (Interval & { kind: string; depth: number })[];
+    spans?: (Interval & { kind: string; depth: number; alloc_bytes?: number })[];
     hostcalls?: { class: string; count: number; wall_us: number }[];
     operations?: Operation[];
     client_operations?: Operation[];

@@ -119,7 +119,7 @@ Test(fastcgi, an_event_loops_interleaved_and_pipelined_requests_stay_apart) {
         assert_number(find_where(member(json_array_get(records, i), "hostcalls"), "class", "sleep"),
                       "count", 1);
     }
-    assert_between(phase(records, 2, "queue"), "wall_us", 2 * 30000, PATIENCE_US);
+    assert_between(phase(records, 2, "pending"), "wall_us", 2 * 30000, PATIENCE_US);
     assert_paused_in(records, 3, "input");
     json_t *last = json_array_get(records, 3);
     assert_between(last, "elapsed_us", number_at(last, "wall_us") + 3 * 30000, PATIENCE_US);
@@ -150,6 +150,9 @@ Test(fastcgi, php_cgi_gives_one_record_for_each_request) {
     stop(php, SIGKILL);
     json_t *records = records_of(php.pid);
     cr_assert_eq(json_array_size(records), 6);
+    json_t *report = heaptag_json("report", "heaptag.out");
+    assert_limit(report, "queue_unknown");
+    cr_assert_null(find_row(member(report, "requests"), "phases", "queue"));
     for (size_t i = 0; i < 6; i++)
         assert_between(phase(records, i, "handler"), "wall_us", 20000, PATIENCE_US);
 }

@@ -126,3 +126,45 @@ Test(web, python_with_mysqldb_gives_its_queries) {
     assert_nothing_planted_is_in_the_output();
     stop(database, SIGKILL);
 }
+
+static const char *php_extension(const char *name) {
+    struct paths found = find_paths(project_path(text("build/packages/usr/lib/php/*/%s.so", name)));
+    needs(found.count > 0, "PHP's mysqli");
+    return text("extension=%s", found.path[0]);
+}
+
+Test(web, php_with_mysqlnd_says_that_mysql_took_the_time) {
+    struct paths found = find_paths(project_path("build/packages/usr/bin/php-cgi?*"));
+    needs(found.count > 0, "php-cgi");
+    const char *driver = php_extension("mysqlnd"), *mysqli = php_extension("mysqli");
+    struct process database = start_mariadb();
+    write_file("a.php", "<?php mysqli_report(MYSQLI_REPORT_OFF);\n"
+                        "$db = new mysqli('p:localhost', 'u', '" SECRET "', '', 0, 'db.sock');\n"
+                        "$db->query('" SECRET "');\n"
+                        "echo $db->query('SELECT SLEEP(0.3), \"" SECRET "\"')->num_rows, '!';");
+    struct process php =
+        start_with(.argv =
+                       LIST(found.path[0], "-n", "-d", driver, "-d", mysqli, "-b", "./php.sock"),
+                   .preload = true, .settings = LIST("HEAPTAG_RULE_LINES=request @fastcgi"));
+    wait_until(socket_is_listening("php.sock"));
+    int wire = wire_to_path("php.sock");
+    struct wire_request request = wire_request(true, LIST("SCRIPT_FILENAME", "a.php"), "");
+    for (int i = 0; i < 2; i++) {
+        wire_send(wire, request.bytes, request.size);
+        assert_contains(wire_response(wire), "1!");
+    }
+    wait_until(json_array_size(records_of(php.pid)) >= 2);
+    assert_nothing_planted_is_in_the_output();
+    json_t *records = records_of(php.pid), *second = json_array_get(records, 1);
+    cr_assert_str_eq(operations_of(json_array_get(records, 0)),
+                     "connect:new query:request! query:request");
+    cr_assert_str_eq(operations_of(second), "reset:worker query:request! query:request");
+    assert_string(member(second, "cause"), "kind", "mysql");
+    assert_between(member(second, "cause"), "wall_us", 290000, number_at(second, "wall_us"));
+    assert_between(second, "wait_us", 0, 100000);
+    json_t *report = heaptag_json("report", "heaptag.out");
+    assert_calls(report, "mysql", "query", 4, 2);
+    assert_between(hostcall(report, "mysql", "query"), "p99_ns", 280e6, 20e9);
+    stop(php, SIGKILL);
+    stop(database, SIGKILL);
+}

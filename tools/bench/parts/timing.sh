@@ -4,7 +4,7 @@
 
 rm -f "${work:?}"/samples.*
 for ((round = 0; round < ${runs:?}; round++)); do
-    for job in empty scope hostcall request; do
+    for job in empty scope hostcall request lock; do
         for variant in native heaptag; do
             rm -rf "${traces:?}"
             echo "$("with_$variant" build/workloads/scopes "$job" </dev/null) 0" >>"$work/samples.${job}_$variant"
@@ -25,5 +25,6 @@ at_most ns 'Added by a scope that a frame and a request list' 40 't[2] - t[1]' \
     listed_scope_native listed_scope_heaptag
 at_most ns 'Added to a hostcall that they list' 40 't[2] - t[1]' \
     listed_hostcall_native listed_hostcall_heaptag
+at_most ns 'Added to an uncontended lock' 5 't[2] - t[1]' lock_native lock_heaptag
 at_most ns 'A call of the API without the preload' 1 '(t[2] - t[1]) / 2' empty_native scope_native
 echo "Added by a request: $(median_and_spread 't[2] - t[1]' request_native request_heaptag) ns"

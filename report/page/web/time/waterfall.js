@@ -9,10 +9,36 @@ export function recordName({ kind, number, name, pid }) {
     return `${kind} ${number}${name ? ` ${name}` : ""}${pid ? ` of pid ${pid}` : ""}`;
 }
 
+/** What a record ranks by: a request's elapsed time, and of an event loop's turn its work. @param {TimedRecord} record */
+export function recordLength(record) {
+    return record.work_us ?? record.elapsed_us ?? record.wall_us;
+}
+
+/** @param {TimedRecord} record */
+export function causeText({ cause }) {
+    if (!cause) return "";
+    return `${cause.kind} ${formatUs(cause.wall_us)}${cause.name ? ` (${cause.name})` : ""}${cause.site ? ` in ${cause.site}` : ""}`;
+}
+
+/** @param {TimedRecord} record */
+function explanation(record) {
+    const { split = [], sites = [], cause } = record;
+    const stack = cause?.stack ?? [];
+    return [
+        cause && element("p", { class: "cause" }, "Cause: ", named(causeText(record)), ". In all: ",
+            [...split].sort((a, b) => b.wall_us - a.wall_us).map((part) => `${part.kind} ${formatUs(part.wall_us)}`).join(", "), "."),
+        stack.length > 0 && element("p", { class: "note" }, "Its stack, innermost first: ",
+            stack.map((name, index) => [index > 0 && ", ", named(name)])),
+        sites.length > 0 && element("p", { class: "note" }, "Allocated most: ",
+            sites.map((site, index) => [index > 0 && ", ", named(site.function), ` ${formatBytes(site.alloc_bytes)}`])),
+    ];
+}
+
 /** @param {TimedRecord} record @returns {Step[]} */
 function stepsOf({ spans = [], operations = [], client_operations: clients = [], module_loads: loads = [] }) {
     /** @type {Step[]} */
-    const steps = spans.map((span) => ({ ...span, role: span.kind === "phase" ? "phase" : "span", detail: span.kind }));
+    const steps = spans.map((span) => ({ ...span, role: span.kind === "phase" ? "phase" : "span",
+        detail: span.alloc_bytes ? `${span.kind}, allocated ${formatBytes(span.alloc_bytes)}` : span.kind }));
     for (const call of [...operations, ...clients, ...loads]) {
         const end = call.start_us + call.wall_us;
         const around = spans.filter((span) => span.start_us <= call.start_us && span.start_us + span.wall_us >= end);
@@ -43,7 +69,8 @@ function recordFacts(record) {
         element("p", {},
             `${formatUs(record.wall_us)}`, cpu !== undefined && `, ${formatUs(cpu)} of it on the CPU`,
             elapsed > record.wall_us * 1.01 && `; ${formatUs(elapsed)} from beginning to end`,
-            `. Hostcalls took ${formatUs(record.hostcall_us ?? 0)}`, !!wait && `, and waiting for work ${formatUs(wait)}`,
+            record.hostcall_us === null ? ". Hostcalls were not timed" : `. Hostcalls took ${formatUs(record.hostcall_us ?? 0)}`,
+            !!wait && `, and waiting for work ${formatUs(wait)}`,
             `. ${formatCounted(record.allocs, "allocation")} of ${formatBytes(record.alloc_bytes)}; net ${formatChange(record.net_bytes ?? 0)}.`),
         phases.length > 0 && element("p", { class: "note" }, "Phases: ",
             phases.map(({ name, wall_us: wall }, index) => [index > 0 && ", ", named(name), ` ${formatUs(wall)}`])),
@@ -55,12 +82,12 @@ function recordFacts(record) {
 /** @param {TimedRecord} record @returns {Content} */
 export function waterfall(record) {
     const steps = stepsOf(record);
-    const lengthUs = Math.max(1, record.wall_us, ...steps.map((step) => step.start_us + step.wall_us));
+    const lengthUs = Math.max(1, record.elapsed_us ?? record.wall_us, ...steps.map((step) => step.start_us + step.wall_us));
     const unlisted = (record.spans_dropped ?? 0) + (record.operations_dropped ?? 0) +
         (record.client_operations_dropped ?? 0) + (record.module_loads_dropped ?? 0);
     return [
-        element("h3", {}, named(recordName(record)), " ", note(`at ${formatUs(record.start_us)}, thread ${record.tid}`)),
-        recordFacts(record),
+        element("h3", {}, named(recordName(record)), " ", note(`at ${formatUs(record.start_us)}, thread ${record.tid}${record.startup ? ", start-up" : ""}${record.warmup ? ", warm-up" : ""}`)),
+        recordFacts(record), explanation(record),
         element("div", { class: "scroll" }, element("table", { "aria-label": "Spans and hostcalls" },
             element("tbody", {}, steps.map((step) => stepRow(step, lengthUs))))),
         element("div", { class: "legend note" },
