@@ -211,6 +211,14 @@ void requests_end(request_id request) {
     stream(now);
 }
 
+void requests_credit_cleanup(bool over) {
+    struct timed_thread *own = timed_thread_take_quickly((uintptr_t)__builtin_frame_address(0));
+    if (!own) return;
+    stopwatch_credit_cleanup(&own->stopwatch);
+    if (over) own->stopwatch.ended.charged = 0;
+    timed_thread_give_back(own);
+}
+
 void requests_add_phase(request_id request, entry_id phase, uint64_t wall_ns, uint64_t cpu_ns) {
     struct timed_thread *own = request ? TIMED_THREAD_TAKE(false) : NULL;
     if (!own) return;

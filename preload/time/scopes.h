@@ -86,6 +86,10 @@ bool requests_resume(request_id request);
 /* Writes its record. It must be running on this thread, or suspended. */
 void requests_end(request_id request);
 
+/* Before the thread waits for more work. A server that cleans up after its response has then freed
+ * what its last request seemed to keep. With `over`, later frees are not that request's. */
+void requests_credit_cleanup(bool over);
+
 /* Adds to one of its phases, an ENTRY_PHASE. It must be running on this thread, or suspended. */
 void requests_add_phase(request_id request, entry_id phase, uint64_t wall_ns, uint64_t cpu_ns);
 

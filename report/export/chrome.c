@@ -5,6 +5,7 @@
 #include "report/export/export.h"
 #include "report/json/values.h"
 #include "report/model/timeline.h"
+#include "report/query/record_names.h"
 
 enum {
     TAGS_CHARTED = 20,
@@ -117,6 +118,8 @@ static void put_slice(struct chrome *chrome, int64_t track, const struct slice *
     json_object_foreach(slice->verbatim, key, value) {
         if (json_is_number(value) || json_is_boolean(value)) json_object_set(arguments, key, value);
     }
+    json_t *cause = json_object_get(slice->verbatim, "cause");
+    if (cause) json_object_set(arguments, "cause", cause);
     if (*slice->class_name) json_object_set_new(arguments, "class", text_json(slice->class_name));
     put(chrome, "X", slice->name, track, slice->start_us, arguments,
         json_pack("{sI so}", "dur", (json_int_t)(slice->end_us - slice->start_us), "cat",
@@ -175,8 +178,8 @@ static int earliest_first(const void *a, const void *b) {
 }
 
 /* The worst records outlive the ring, so those from before it are added. */
-static void put_worst_before(struct chrome *chrome, const struct trace *trace, int64_t seq) {
-    struct records worst = records_worst(trace, NULL);
+static void put_worst_before(struct chrome *chrome, struct profile *profile, int64_t seq) {
+    struct records worst = records_named(profile, records_worst(&profile->trace, NULL));
     array_sort(&worst, earliest_first);
     array_each (record, &worst)
         if (record->seq < seq) put_record(chrome, record);
@@ -186,9 +189,9 @@ static void put_worst_before(struct chrome *chrome, const struct trace *trace, i
 static void put_records(struct chrome *chrome, struct profile *profile) {
     int64_t dropped = 0;
     for (int64_t since = 0; since >= 0;) {
-        struct records some = records_since(&profile->trace, since, RECORDS_AT_ONCE);
-        if (!since)
-            put_worst_before(chrome, &profile->trace, some.count ? some.rows[0].seq : INT64_MAX);
+        struct records some =
+            records_named(profile, records_since(&profile->trace, since, RECORDS_AT_ONCE));
+        if (!since) put_worst_before(chrome, profile, some.count ? some.rows[0].seq : INT64_MAX);
         array_each (record, &some) put_record(chrome, record);
         dropped = wrapping_add(dropped, some.dropped, 1);
         since = some.count && some.next > since ? some.next : -1;

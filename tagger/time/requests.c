@@ -87,6 +87,7 @@ static void read_runtime(const struct time_accounts *accounts, struct request *r
 static void run(struct stopwatch *stopwatch, struct request *request, uint64_t since_ns) {
     struct recording *recording = &request->recording;
     places_add_sites(stopwatch);
+    stopwatch->ended.charged = 0;
     recording_end_suspension(recording, since_ns);
     read_runtime(stopwatch->accounts, request, false);
     recording->since_ns = since_ns;
@@ -187,6 +188,15 @@ void stopwatch_end_request(struct stopwatch *stopwatch, uint64_t id, uint64_t no
     if (kept && LOAD_RELAXED(*open_mark(stopwatch->accounts, id)))
         stopwatch_publish(stopwatch, &request->recording);
     put_free(stopwatch, request);
+}
+
+void stopwatch_credit_cleanup(struct stopwatch *stopwatch) {
+    int64_t freed = stopwatch->ended.net - stopwatch->account->net;
+    if (freed > stopwatch->ended.charged) freed = stopwatch->ended.charged;
+    if (freed <= 0 || stopwatch->request) return;
+    stopwatch->ended.charged -= freed;
+    stopwatch->ended.net -= freed;
+    ring_lower_net(stopwatch->accounts, stopwatch->ended.seq, freed, &stopwatch->hold);
 }
 
 void stopwatch_add_phase(struct stopwatch *stopwatch, uint64_t id, uint16_t phase, uint64_t wall_ns,

@@ -38,6 +38,10 @@ void stopwatch_resume_request(struct stopwatch *stopwatch, uint64_t id, uint64_t
 /* With `kept`, its record is published. */
 void stopwatch_end_request(struct stopwatch *stopwatch, uint64_t id, uint64_t now, bool kept);
 
+/* Counts what the thread has freed since its last request ended as that request's, up to its net.
+ */
+void stopwatch_credit_cleanup(struct stopwatch *stopwatch);
+
 void stopwatch_add_phase(struct stopwatch *stopwatch, uint64_t id, uint16_t phase, uint64_t wall_ns,
                          uint64_t cpu_ns);
 

@@ -134,6 +134,25 @@ void ring_put(struct time_accounts *accounts, struct recording *recording, struc
     hold->slot = NULL;
 }
 
+static void lower_net(struct ledger *ledger, uint32_t index, uint64_t seq, int64_t bytes,
+                      struct ring_hold *hold) {
+    if (index >= view_count(&ledger->view, SECTION_RING)) return;
+    struct record_slot *slot = &ledger->view.ring[index];
+    if (LOAD_RELAXED(slot->stamp) != stamp_of(seq) || !take(hold, slot, stamp_of(seq), seq)) return;
+    slot->record.net_bytes -= bytes;
+    STORE_RELEASE(slot->stamp, stamp_of(seq));
+}
+
+void ring_lower_net(struct time_accounts *accounts, uint64_t seq, int64_t bytes,
+                    struct ring_hold *hold) {
+    struct ledger *ledger = &accounts->heap->ledger;
+    if (hold->slot) return;
+    lower_net(ledger, ring_index(ledger->view.timing, seq), seq, bytes, hold);
+    for (uint32_t i = 0; i < WORST_KEPT; i++)
+        lower_net(ledger, RECORD_REQUEST * WORST_KEPT + i, seq, bytes, hold);
+    hold->slot = NULL;
+}
+
 bool ring_get_slot(const struct ledger_view *view, uint32_t index, struct timed_record *copy) {
     if (index >= view_count(view, SECTION_RING)) return false;
     const struct record_slot *slot = &view->ring[index];

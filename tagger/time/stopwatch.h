@@ -36,6 +36,12 @@ struct stopwatch {
     bool idle; /* in an event loop's wait for work */
     struct request *spare_request;
     struct ring_hold hold;
+    /* The last request to end here, until another runs: its number, the net bytes that it is still
+     * charged, and the thread's own net when that was so. */
+    struct {
+        uint64_t seq;
+        int64_t charged, net;
+    } ended;
     uint64_t checkpoint_cost, checkpoint_in_scopes;
     amount checkpoint_allocated;
 

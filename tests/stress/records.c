@@ -86,8 +86,9 @@ static void *watch(void *unused) {
 
 int main(void) {
     open_accounts("");
-    assert(time_accounts_open(&time_accounts, &heap, &entries,
-                              &(struct time_options){.ring_size = RING_SLOTS, .meters = {no_cpu}}));
+    assert(time_accounts_open(
+        &time_accounts, &heap, &entries,
+        &(struct time_options){.ring_size = RING_SLOTS, .meters = {.cpu_ns = no_cpu}}));
     phase = entries_intern(&entries, ENTRY_PHASE, "work", CLASS_NONE, 0);
     pthread_t threads[THREADS];
     pthread_t watcher;

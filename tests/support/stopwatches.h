@@ -25,7 +25,7 @@ static uint64_t read_cost(struct stopwatch *own __attribute__((unused))) {
 
 static inline void open_time_accounts(struct time_options options) {
     open_accounts("");
-    options.meters = (struct meters){read_cpu, read_cost, NULL};
+    options.meters = (struct meters){.cpu_ns = read_cpu, .cost = read_cost};
     options.ring_size = options.ring_size ?: 600;
     cr_assert(time_accounts_open(&time_accounts, &heap, &entries, &options));
     for (int i = 0; i < 2; i++) {

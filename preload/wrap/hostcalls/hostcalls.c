@@ -257,6 +257,8 @@ __attribute__((noinline)) static long call_slowly(struct wrapped *wrapped,
     }
     if (is_watched(call->role) && (call->role <= ROLE_SERVE || call->role == ROLE_CLOSE))
         tell_before(call->role, given->at, stack);
+    if (is_watched(call->role) && (call->class == CLASS_WAIT || call->role <= ROLE_RECVMSG))
+        requests_credit_cleanup(call->class == CLASS_WAIT);
     scope_token token = hostcall_begin(call, call->class ? -1 : given->at[0], stack);
     long result = call_next(next, call, given, token);
     if (is_watched(call->role)) tell_after(call->role, given->at, result, stack);

@@ -100,12 +100,14 @@ static void begin_operation(struct visit *visit, enum operation operation) {
 
 static void follow(struct visit *visit, const struct ended_call *call, bool sent) {
     struct iovec whole = {(void *)call->at[1], (size_t)call->result};
-    const struct iovec *piece = &whole;
+    struct msghdr message = {.msg_iov = &whole, .msg_iovlen = 1};
     if (call->role == ROLE_READV || call->role == ROLE_WRITEV)
-        piece = (const struct iovec *)call->at[1];
+        message =
+            (struct msghdr){.msg_iov = (void *)call->at[1], .msg_iovlen = (unsigned)call->at[2]};
     if (call->role == ROLE_RECVMSG || call->role == ROLE_SENDMSG)
-        piece = ((const struct msghdr *)call->at[1])->msg_iov;
-    for (size_t left = (size_t)call->result; left; piece++) {
+        message = *(const struct msghdr *)call->at[1];
+    for (size_t i = 0, left = (size_t)call->result; left && i < message.msg_iovlen; i++) {
+        const struct iovec *piece = &message.msg_iov[i];
         struct wire_bytes bytes = {piece->iov_base, smaller(left, piece->iov_len)};
         left -= bytes.count;
         while (bytes.count) {

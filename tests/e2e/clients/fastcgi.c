@@ -128,9 +128,10 @@ Test(fastcgi, an_event_loops_interleaved_and_pipelined_requests_stay_apart) {
 Test(fastcgi, php_cgi_gives_one_record_for_each_request) {
     struct paths found = find_paths(project_path("build/packages/usr/bin/php-cgi?*"));
     needs(found.count > 0, "php-cgi");
-    write_file("a.php", "<?php usleep(20000); echo strlen(file_get_contents('php://input')), '!';");
+    write_file("a.php", "<?php $kept = str_repeat('x', 500000); usleep(20000);"
+                        "echo strlen(file_get_contents('php://input')), '!';");
     struct process php = start_with(.argv = LIST(found.path[0], "-n", "-b", "./php.sock"),
-                                    .preload = true, .settings = LIST(RULE));
+                                    .preload = true, .settings = LIST(RULE, "USE_ZEND_ALLOC=0"));
     wait_until(socket_is_listening("php.sock"));
     int wire = -1;
     for (int i = 0; i < 6; i++) {
@@ -150,6 +151,9 @@ Test(fastcgi, php_cgi_gives_one_record_for_each_request) {
     stop(php, SIGKILL);
     json_t *records = records_of(php.pid);
     cr_assert_eq(json_array_size(records), 6);
+    /* PHP frees a page's variables only after its response. */
+    assert_between(json_array_get(records, 2), "alloc_bytes", 500000, 5000000);
+    assert_between(json_array_get(records, 2), "net_bytes", -10000, 10000);
     json_t *report = heaptag_json("report", "heaptag.out");
     assert_limit(report, "queue_unknown");
     cr_assert_null(find_row(member(report, "requests"), "phases", "queue"));
