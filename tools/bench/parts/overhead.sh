@@ -1,6 +1,12 @@
 # shellcheck shell=bash
 # What each mode costs in time and memory, beside heaptrack and jemalloc's profiler.
 
+runs=${RUNS:-11}
+export HEAPTAG_PYTHON=off # PARTS=python measures what following Python costs
+cc -shared -x c /dev/null -o "${work:?}/empty.so"
+
+# The control: what it seems to cost is the method's own error.
+with_empty() { metered LD_PRELOAD="$work/empty.so" "$@"; }
 with_caller() { with_heaptag HEAPTAG_STACKS=caller "$@"; }
 with_sampled() { with_heaptag HEAPTAG_STACKS=sampled "$@"; }
 with_jemalloc() { metered LD_PRELOAD=libjemalloc.so.2 "$@"; }
@@ -16,15 +22,22 @@ ratio() {
     median_and_spread 't[2] / t[1]' "$@"
 }
 
+# note_ratios NAME BASE VARIANT: adds a workload's mean log ratio, and the variance of that mean.
+note_ratios() {
+    per_round 'log(t[2] / t[1])' "$2" "$3" | awk '{ sum += $1; squares += $1 * $1 }
+        END { print sum / NR, (NR > 1 ? (squares - sum * sum / NR) / (NR - 1) / NR : "unknown") }' \
+        >>"$work/ratios.$1"
+}
+
 compare() {
-    local name=$1 share=('(t[2] - t[1]) / (t[3] - t[1])' native heaptag heaptrack) most=0.25
+    local name=$1 share=('(t[2] - t[1]) / (t[3] - t[1])' native heaptag heaptrack) most=0.25 variant
     shift
-    interleave 'heaptrack jemalloc jemalloc_prof sampled native caller heaptag' "$@"
-    if [[ " sqlite python lua jq " == *" $name "* ]]; then
-        most=0.125
-        echo "$(median 't[2] / t[1]' native heaptag) $(median 't[2] / t[1]' native caller)" \
-            "$(median 't[2] / t[1]' native sampled) $(median 't[2] / t[1]' jemalloc jemalloc_prof)" \
-            >>"${work:?}/ratios"
+    interleave 'heaptrack jemalloc jemalloc_prof sampled empty native caller heaptag' "$@"
+    [[ " sqlite python lua jq " != *" $name "* ]] || most=0.125
+    if [[ $name != churn-* ]]; then
+        note_ratios full native heaptag
+        note_ratios jemalloc_prof jemalloc jemalloc_prof
+        for variant in caller sampled empty heaptrack; do note_ratios $variant native $variant; done
     fi
     line "$name" "$(printf %.2f "$(median 't[1]' native)")" "$(ratio native heaptag)" \
         "$(ratio native caller)" "$(ratio native sampled)" "$(ratio jemalloc jemalloc_prof)" \
@@ -37,19 +50,25 @@ compare() {
     local heap added
     heap=$(calculate "$(last_snapshot .peak_bytes) / 2 ^ 20")
     added=$(median 'm[2] - m[1]' native heaptag)
-    printf '%-8s heap %5.1f MB; peak RSS native %d MB, added by heaptag %.1f (at most %.1f), by heaptrack %.1f  %s\n' \
-        "$name" "$heap" "$(median 'int(m[1])' native)" "$added" "$(calculate "$heap / 5 + 16")" \
+    printf '%-8s heap %5.1f MB; peak RSS native %.0f MB, added by heaptag %.1f (at most %.1f), by heaptrack %.1f  %s\n' \
+        "$name" "$heap" "$(median 'm[1]' native)" "$added" "$(calculate "$heap / 5 + 16")" \
         "$(median 'm[2] - m[1]' native heaptrack)" \
         "$(verdict "$name: memory within 20% of the heap + 16 MB" "$added <= $heap / 5 + 16")" >>"$work/notes"
 }
 
+# The mean with its 95% confidence interval, as "1.310 (1.280-1.340)".
 geometric_mean() {
-    awk "{ sum += log(\$$1) } END { printf \"%.3f\", exp(sum / NR) }" "$work/ratios"
+    awk '{ sum += $1; variance += $2; unknown += $2 == "unknown" }
+        END { mean = sum / NR; error = 2.1 * sqrt(variance) / NR
+              printf "%.3f ", exp(mean)
+              if (unknown) print "(no interval from one round)"
+              else printf "(%.3f-%.3f)\n", exp(mean - error), exp(mean + error) }' "$work/ratios.$1"
 }
 
 mean_of() {
-    echo "$2: geometric mean $(geometric_mean "$1"), at most $3" \
-        "$(verdict "$2: a mean of $3" "$(geometric_mean "$1") <= $3")"
+    local mean
+    mean=$(geometric_mean "$1")
+    echo "$1: $mean, at most $2 $(verdict "$1: a mean of $2" "${mean%% *} <= $2")"
 }
 
 echo "Wall time against native: median (least-most). jemalloc's profiler is against jemalloc without it."
@@ -58,10 +77,10 @@ line workload native full caller sampled 'jemalloc prof' heaptrack share ''
 for_each_workload compare
 echo
 cat "$work/notes"
-if [ -s "$work/ratios" ]; then
-    printf '\nOver those of sqlite, python, lua and jq that ran:\n'
-    mean_of 1 full 1.30
-    mean_of 2 caller 1.10
-    mean_of 3 sampled 1.03
-    echo "jemalloc's profiler: geometric mean $(geometric_mean 4)"
+if [ -s "$work/ratios.full" ]; then
+    printf '\nGeometric means over %d rounds of all but churn, with 95%% confidence intervals:\n' "$runs"
+    mean_of full 1.20
+    mean_of caller 1.10
+    mean_of sampled 1.02
+    for variant in empty jemalloc_prof heaptrack; do echo "$variant: $(geometric_mean $variant)"; done
 fi
