@@ -17,6 +17,7 @@ static bool is_separator(char byte) {
  * in "v2", "oauth2" and "i18n". In camel case, small letters follow the capitals. */
 static bool is_plain_word(const char *word, size_t length) {
     size_t digits = 0, numbers = 0, hex = 0, humps = 0, vowels = 0;
+    bool capitals_meet = false;
     for (size_t i = 0; i < length; i++) {
         char small = (char)(word[i] | 0x20);
         if (is_between(word[i], '0', '9')) {
@@ -29,9 +30,10 @@ static bool is_plain_word(const char *word, size_t length) {
         hex += small <= 'f';
         vowels += 0x1104111 >> (small - 'a') & 1; /* a, e, i, o, u and y */
         humps += i && word[i] != small && word[i - 1] >= 'a';
+        capitals_meet |= i && word[i] != small && is_between(word[i - 1], 'A', 'Z');
     }
     if (length > WORD_MAX || digits > 2 || numbers > 1 || (digits && humps)) return false;
-    if (humps * 4 > length) return false;
+    if (humps * 3 > length || (humps && capitals_meet)) return false;
     return length < HEX_WORD_LEAST || (hex + digits < length && vowels * 7 >= length);
 }
 
