@@ -105,6 +105,7 @@ json_t *leaks_json(const struct leaks *leaks, size_t top) {
                               holder_json(writing, &leaks->keepers.rows[leaks->holders.rows[i]]));
     json_object_set_new(object, "holders", holders);
     count_omitted(object, "holders", leaks->holders.count - json_array_size(holders));
+    set_sites(object, "doubtful", writing, FOUND_DOUBTFUL);
     set_sites(object, "pinned", writing, FOUND_PINNED);
     json_object_set_new(object, "free_bytes",
                         leaks->free_unknown ? json_null() : json_integer(leaks->free_bytes));

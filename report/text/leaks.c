@@ -81,6 +81,12 @@ static void print_lost_line(const struct output *output, const struct leaks *lea
         fprintf(output->stream, " (%s suppressed)", bytes_text(leaks->whole.suppressed.bytes));
     const struct row *chief = chief_loser(leaks);
     if (chief) fprintf(output->stream, ": %s", site_text(output, chief->site));
+    index_array doubtful = leaks_sites_with(leaks, FOUND_DOUBTFUL);
+    if (doubtful.count)
+        fprintf(output->stream, "; %s more may be lost: %s",
+                bytes_text(leaks->whole.of[FOUND_DOUBTFUL].bytes),
+                site_text(output, leaks->sites.rows[*doubtful.rows].site));
+    free(doubtful.rows);
     fputc('\n', output->stream);
 }
 

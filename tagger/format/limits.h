@@ -295,6 +295,8 @@ enum {
     /* Scans for leaks */ \
     LIMIT(SCAN_CONSERVATIVE, "scan_conservative", \
           "Any word that points into a block holds it, and [nothing else does](leaks.md#what-a-scan-misses).") \
+    LIMIT(SCAN_DOUBTFUL, "scan_doubtful", \
+          "Some blocks are held only by words that [may be numbers](leaks.md#what-a-scan-misses).") \
     LIMIT(SCAN_PARTIAL, "scan_partial", \
           "Some live blocks are unknown to heaptag, so free memory was taken to hold too.", \
           .lower_bound = OF_LOST) \

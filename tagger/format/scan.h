@@ -56,9 +56,10 @@ enum found {
     FOUND_LOST,
     FOUND_HELD,
     FOUND_RUNTIME,
-    FOUND_HEADS,   /* those of its lost blocks that no other lost block is taken to hold */
-    FOUND_HANGING, /* the lost blocks, of any cell, that hang on those */
-    FOUND_PINNING, /* its blocks that keep free memory resident */
-    FOUND_PINNED,  /* that memory; the count is of its stretches */
+    FOUND_HEADS,    /* those of its lost blocks that no other lost block is taken to hold */
+    FOUND_HANGING,  /* the lost blocks, of any cell, that hang on those */
+    FOUND_PINNING,  /* its blocks that keep free memory resident */
+    FOUND_PINNED,   /* that memory; the count is of its stretches */
+    FOUND_DOUBTFUL, /* those of its held blocks that only what may be numbers point into */
     FOUND_COUNT,
 };

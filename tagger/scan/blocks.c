@@ -29,7 +29,7 @@ static bool read_entry(struct loading *loading, uint64_t where, uint64_t address
     }
     uint32_t cell = entry >> ENTRY_CELL_SHIFT;
     struct found_block block = {.start = address | (entry >> ENTRY_HALF_SHIFT & 16)};
-    block.facts.size = size & ((UINT64_C(1) << 40) - 1);
+    block.facts.size = size & ((UINT64_C(1) << 39) - 1);
     if (cell > loading->inherited_cells)
         block.facts.cell = (cell - loading->inherited_cells) & (CELLS_MAX - 1);
     return list_push(&loading->found, block);

@@ -6,8 +6,9 @@
 enum { NO_BLOCK = UINT32_MAX };
 
 struct block_facts {
-    uint64_t size : 40;
-    uint64_t cell : 24; /* 0 if it was inherited */
+    uint64_t size : 39;
+    uint64_t vouched : 1; /* some word that points into it can hardly be a number or text */
+    uint64_t cell : 24;   /* 0 if it was inherited */
 };
 
 /* Blocks that lie close together. For each stretch of 1 << shift bytes, its table has the last
@@ -61,9 +62,18 @@ ALWAYS_INLINE bool blocks_may_have(const struct blocks *blocks, uint64_t word) {
 const uint32_t *blocks_stretch_of(const struct blocks *blocks, uint64_t word);
 uint32_t blocks_find(const struct blocks *blocks, const uint32_t *stretch, uint64_t word);
 
+/* The heap of an executable that isn't position-independent lies in the lowest 4 GB, where numbers
+ * and short texts land inside any large block. True pointers are mostly near a block's start. */
+ALWAYS_INLINE void blocks_vouch(struct blocks *blocks, uint32_t block, uint64_t word) {
+    enum { HEADER_BYTES = 64 };
+    if (word >> 32 || word - block_start(blocks, block) <= HEADER_BYTES)
+        blocks->facts.rows[block].vouched = true;
+}
+
 /* The block that a word points into, or that is empty and starts there; or NO_BLOCK. */
-ALWAYS_INLINE uint32_t blocks_pointed_at(const struct blocks *blocks, uint64_t word) {
-    return blocks_may_have(blocks, word)
-               ? blocks_find(blocks, blocks_stretch_of(blocks, word), word)
-               : NO_BLOCK;
+ALWAYS_INLINE uint32_t blocks_pointed_at(struct blocks *blocks, uint64_t word) {
+    if (!blocks_may_have(blocks, word)) return NO_BLOCK;
+    uint32_t block = blocks_find(blocks, blocks_stretch_of(blocks, word), word);
+    if (block != NO_BLOCK) blocks_vouch(blocks, block, word);
+    return block;
 }

@@ -54,7 +54,7 @@ static void begin_blocks(struct scanning *scanning, struct batch *batch, uint32_
 }
 
 static void look_up(struct scanning *scanning, struct batch *batch) {
-    const struct blocks *blocks = &scanning->blocks;
+    struct blocks *blocks = &scanning->blocks;
     for (size_t i = 0; i < batch->count; i++)
         __builtin_prefetch(batch->rows[i].stretch = blocks_stretch_of(blocks, batch->rows[i].word));
     for (size_t i = 0; i < batch->count; i++) {
@@ -65,8 +65,9 @@ static void look_up(struct scanning *scanning, struct batch *batch) {
     for (size_t i = 0; i < batch->count; i++) {
         uint32_t target = blocks_find(blocks, batch->rows[i].stretch, batch->rows[i].word);
         begin_blocks(scanning, batch, batch->rows[i].block + 1);
-        if (target != NO_BLOCK && target != batch->rows[i].block && target != batch->last_target)
-            add_edge(scanning, batch->last_target = target);
+        if (target == NO_BLOCK || target == batch->rows[i].block) continue;
+        blocks_vouch(blocks, target, batch->rows[i].word);
+        if (target != batch->last_target) add_edge(scanning, batch->last_target = target);
     }
     batch->count = 0;
 }

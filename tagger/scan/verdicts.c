@@ -122,11 +122,14 @@ void verdicts_find(struct scanning *scanning) {
     list_close(&work);
     if (scanning->failed) return;
     const uint32_t *rank = scanning->dominance.rank.rows;
-    for (uint32_t block = 0; block < scanning->block_count; block++)
-        if (rank[block])
-            scan_count(scanning, block,
-                       scanning->of_runtime.rows[block] ? FOUND_RUNTIME : FOUND_HELD,
-                       block_amount(&scanning->blocks, block));
+    for (uint32_t block = 0; block < scanning->block_count; block++) {
+        if (!rank[block]) continue;
+        amount kept = block_amount(&scanning->blocks, block);
+        bool of_runtime = scanning->of_runtime.rows[block];
+        scan_count(scanning, block, of_runtime ? FOUND_RUNTIME : FOUND_HELD, kept);
+        if (!of_runtime && !scanning->blocks.facts.rows[block].vouched)
+            scan_count(scanning, block, FOUND_DOUBTFUL, kept);
+    }
     scanning->failed =
         !graph_each_unreached(&scanning->graph, rank, scanning->block_count, count_lost, scanning);
 }

@@ -24,6 +24,11 @@ void find_lost(struct figure *figure, const struct witness *witness, const char 
     struct leaks leaks;
     bool scanned = load(&leaks, witness->moment.profile, tag, &figure->seq);
     figure_set(figure, unsuppressed(&leaks.whole));
+    struct portion doubtful = leaks.whole.of[FOUND_DOUBTFUL];
+    if (doubtful.bytes) {
+        figure->range.most += doubtful.bytes;
+        figure->margin = "with the blocks that only plain numbers may hold";
+    }
     if (leaks.whole.suppressed.blocks)
         figure->context = name_printf(" besides %s suppressed",
                                       format_bytes(leaks.whole.suppressed.bytes, false));

@@ -22,6 +22,13 @@ static void add_scan_limits(struct limits *limits, const struct scan *scan) {
     limits_add(limits, LIMIT_SCAN_CONSERVATIVE,
                "a stale pointer can hold a lost block, and a compressed or disguised one holds "
                "nothing");
+    struct portion doubtful = {0};
+    array_each (cell, &scan->cells) portion_add(&doubtful, cell->of[FOUND_DOUBTFUL], 1);
+    if (doubtful.blocks)
+        limits_add(limits, LIMIT_SCAN_DOUBTFUL,
+                   "%s counts as held but may be lost, since only words that may be plain numbers "
+                   "point into it",
+                   format_bytes(doubtful.bytes, false));
     if (scan->unmapped)
         limits_add(
             limits, LIMIT_SCAN_PARTIAL,

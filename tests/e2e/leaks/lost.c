@@ -141,3 +141,12 @@ Test(lost, sampling_calls_no_live_block_lost_and_says_that_it_is_partial) {
     cr_assert_null(find_row(member(scan, "lost"), "sites", "add_cart(long)"));
     assert_status(run_heaptag("check", "heaptag.out", "--lost", "10MB"), 2);
 }
+
+Test(lost, a_block_that_only_a_number_holds_may_be_lost_and_passes_no_budget) {
+    json_t *scan = scan_at_exit(LIST(fixture("leaks/numbers")), NULL);
+    assert_limit(scan, "scan_doubtful");
+    cr_assert_eq(column_sum(scan, "doubtful", "bytes"), 7777);
+    assert_contains(run_heaptag("leaks", "heaptag.out").out, "7.6 KB more may be lost: lose");
+    cr_assert_eq(run_heaptag("check", "heaptag.out", "--lost", "7776").status, 2);
+    assert_succeeded(run_heaptag("check", "heaptag.out", "--lost", "7777"));
+}
