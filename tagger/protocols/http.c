@@ -208,6 +208,47 @@ static enum http_event skip_line(struct http_stream *stream, struct http_bytes *
     return state == LINE_REST ? HTTP_LINE : HTTP_NOTHING;
 }
 
+/* Most headers are told from the two that matter by their first letter and where their colon is. */
+static void skip_other_headers(struct http_bytes *bytes) {
+    enum {
+        LENGTH_COLON = sizeof "content-length" - 1,
+        CODING_COLON = sizeof "transfer-encoding" - 1
+    };
+    const unsigned char *line = bytes->start, *end = line + bytes->count;
+    while (end - line > CODING_COLON && *line > ' ') {
+        unsigned char first = *line | 0x20;
+        if ((first == 'c' && line[LENGTH_COLON] == ':') ||
+            (first == 't' && line[CODING_COLON] == ':'))
+            break;
+        const unsigned char *line_end = memchr(line, '\n', (size_t)(end - line));
+        if (!line_end) break;
+        line = line_end + 1;
+    }
+    skip(bytes, (size_t)(line - bytes->start));
+}
+
+/* Takes what needs no look at each byte. It stops short of any event. */
+static void hurry(struct http_stream *stream, struct http_bytes *bytes, struct name_draft *draft) {
+    if (stream->state == HEADER_START) {
+        skip_other_headers(bytes);
+    } else if (stream->state == TARGET) {
+        size_t count = 0;
+        while (count < bytes->count && bytes->start[count] > ' ')
+            name_draft_add(draft, bytes->start[count++]);
+        stream->column |= count != 0;
+        skip(bytes, count);
+    } else if (stream->state == VERSION || stream->state == HEADER_NAME) {
+        bool version = stream->state == VERSION;
+        const char *text = version ? "HTTP/1." : headers[stream->header];
+        size_t column = stream->column, count = 0, last = strlen(text) - !version;
+        while (column < last && count < bytes->count &&
+               (bytes->start[count] | (!version && text[column] != '-') << 5) == text[column])
+            column++, count++;
+        stream->column = (uint8_t)column;
+        skip(bytes, count);
+    }
+}
+
 static enum http_event skip_body(struct http_stream *stream, struct http_bytes *bytes) {
     enum state state = stream->state;
     if (state == SWITCHING) {
@@ -237,6 +278,8 @@ enum http_event http_next(struct http_stream *stream, struct http_bytes *bytes,
         } else if (SKIPPED >> stream->state & 1) {
             event = skip_line(stream, bytes);
         } else {
+            hurry(stream, bytes, draft);
+            if (!bytes->count) break;
             bytes->count--;
             event = take_byte(stream, *bytes->start++, draft);
         }
