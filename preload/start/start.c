@@ -17,6 +17,7 @@
 #include "preload/output/snapshots.h"
 #include "preload/output/timeline.h"
 #include "preload/protocols/boundaries/boundaries.h"
+#include "preload/protocols/boundaries/http/http.h"
 #include "preload/scripts/scripts.h"
 #include "preload/start/environment.h"
 #include "preload/state/cold.h"
@@ -92,6 +93,7 @@ static bool open_first(void) {
     note_attached();
     environment_record_faults();
     timed_process_open();
+    http_open();
     boundaries_open();
     scripts_open();
     snapshots_open();

@@ -78,7 +78,8 @@ static bool take_length(struct fastcgi_script *script, unsigned char byte) {
 
 static bool take_name(struct fastcgi_script *script, unsigned char byte) {
     for (unsigned i = 0; i < 2; i++)
-        if (script->lengths[0] != strlen(script_keys[i]) || byte != script_keys[i][script->at])
+        if (script->lengths[0] != strlen(script_keys[i]) ||
+            byte != (unsigned char)script_keys[i][script->at])
             script->ruled_out |= (uint8_t)(1 << i);
     return ++script->at == script->lengths[0];
 }

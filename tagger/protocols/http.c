@@ -68,7 +68,8 @@ static enum http_event take_version(struct http_stream *stream, unsigned char by
     unsigned column = stream->column;
     if (column < sizeof prefix) {
         stream->column++;
-        bool fits = column < sizeof prefix - 1 ? byte == prefix[column] : is_digit(byte);
+        bool fits =
+            column < sizeof prefix - 1 ? byte == (unsigned char)prefix[column] : is_digit(byte);
         return fits ? HTTP_NOTHING : go(stream, FOREIGN);
     }
     if (stream->responses) return go(stream, byte == ' ' ? STATUS : FOREIGN);
@@ -107,7 +108,7 @@ static enum http_event take_header_name(struct http_stream *stream, unsigned cha
         stream->header = small == 't';
         stream->state = HEADER_NAME;
     }
-    if (small != headers[stream->header][stream->column++])
+    if (small != (unsigned char)headers[stream->header][stream->column++])
         return go(stream, byte == '\n' ? HEADER_START : HEADER_REST);
     if (byte != ':') return HTTP_NOTHING;
     if (stream->header) {

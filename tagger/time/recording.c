@@ -25,6 +25,7 @@ void recording_begin(struct recording *recording, enum record_kind kind, uint64_
     record->hostcall_cpu = hostcall_cpu;
     recording->since_ns = start_ns;
     recording->first_depth = 0;
+    memset(recording->shortest_ns, 0, sizeof recording->shortest_ns);
     recording->awaited = 0;
     recording->read_ns = 0;
     memset(&recording->detail, 0, offsetof(struct record_detail, sites));
@@ -56,14 +57,16 @@ static enum item_list list_for(const struct route *route, const struct outcome *
     return route->in_hostcall ? LIST_COUNT : LIST_OPERATIONS;
 }
 
-static void list_among_longest(struct timed_record *record, struct record_item item) {
-    if (item.wall_ns < NOTABLE_NS) return;
+static void list_among_longest(struct recording *recording, struct record_item item) {
+    struct timed_record *record = &recording->record;
+    if (item.wall_ns < NOTABLE_NS || item.wall_ns <= recording->shortest_ns[item.list]) return;
     struct record_item *shortest = NULL, *end = record->items + record->item_count;
     unsigned seen = 0;
     for (struct record_item *at = record->items; at < end; at++)
         if (at->list == item.list && seen++ >= FIRST_LISTED &&
             (!shortest || at->wall_ns < shortest->wall_ns))
             shortest = at;
+    if (shortest) recording->shortest_ns[item.list] = shortest->wall_ns;
     if (!shortest || shortest->wall_ns >= item.wall_ns) return;
     /* The list stays in order, and the spans between its items stay where they are. */
     for (struct record_item *at = shortest + 1; at < end; at++) {
@@ -75,8 +78,9 @@ static void list_among_longest(struct timed_record *record, struct record_item i
 }
 
 /* `item` is a later call of an operation that the record has counted. */
-static void lengthen(struct timed_record *record, struct record_item item,
+static void lengthen(struct recording *recording, struct record_item item,
                      const struct operation_so_far *so_far) {
+    struct timed_record *record = &recording->record;
     item.start_ns = elapsed(record->start_ns, so_far->start_ns);
     for (struct record_item *at = record->items + record->item_count; at-- > record->items;) {
         if (at->list != item.list || at->entry != item.entry || at->start_ns != item.start_ns)
@@ -88,7 +92,7 @@ static void lengthen(struct timed_record *record, struct record_item item,
         return;
     }
     item.wall_ns += so_far->wall_ns;
-    if (record->offered[item.list] > OPERATIONS_LISTED) list_among_longest(record, item);
+    if (record->offered[item.list] > OPERATIONS_LISTED) list_among_longest(recording, item);
 }
 
 void recording_add_call(struct recording *recording, const struct finished_call *call) {
@@ -126,11 +130,11 @@ void recording_add_call(struct recording *recording, const struct finished_call 
         .already_loaded = outcome->already_loaded,
     };
     if (continues)
-        lengthen(record, item, so_far);
+        lengthen(recording, item, so_far);
     else if (recording_offer(record, list))
         record->items[record->item_count++] = item;
     else if (list != LIST_MODULES)
-        list_among_longest(record, item);
+        list_among_longest(recording, item);
 }
 
 void recording_add_place(struct recording *recording, struct record_place place) {

@@ -17,6 +17,7 @@ struct recording {
     uint64_t since_ns, since_cpu_ns;
     amount since_allocated;
     int64_t since_net;
+    uint64_t shortest_ns[LIST_COUNT]; /* no longer than any of a full list's longest calls */
     unsigned first_depth; /* of scopes that were open before it, which its spans don't count */
     uint16_t awaited;     /* the peer whose answer is due, or 0 */
     uint64_t read_ns, read_cpu_ns; /* the thread's clocks after its last long call */

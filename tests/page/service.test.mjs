@@ -12,6 +12,8 @@ pageTest("a_folder_is_drawn_as_all_of_its_processes", async (reader) => {
     // Left, at the peak, allocations, allocated, temporary, and growth from `loaded` to `two`.
     assert.deepEqual(await reader.row("Tags", "sessions"), ["6.0 MB", "3.0 MB", "6", "6.0 MB", "0", "+3.0 MB"]);
     await reader.sees("#flame-total", /^10\.0 MB left at #3 end/);
+    const [order] = await reader.rows("Requests by name");
+    assert.deepEqual([order[0], order[1], order.at(-1)], ["order", "6", "6.0 MB"]);
     const slowest = await reader.rows("The slowest");
     const processes = await reader.rows("Processes");
     assert.equal(slowest.length, 6);

@@ -1,7 +1,6 @@
 #include "preload/protocols/boundaries/boundaries.h"
 
 #include "preload/protocols/boundaries/fastcgi.h"
-#include "preload/protocols/boundaries/http/http.h"
 #include "preload/protocols/boundaries/poll.h"
 #include "preload/state/profiler.h"
 
@@ -12,7 +11,6 @@ bool boundary_is_wanted(enum boundary boundary) {
 }
 
 void boundaries_open(void) {
-    if (boundary_is_wanted(BOUNDARY_HTTP)) watch_hostcalls(http_watch);
     if (boundary_is_wanted(BOUNDARY_FASTCGI)) watch_hostcalls(fastcgi_watch);
     if (boundary_is_wanted(BOUNDARY_POLL)) watch_hostcalls(poll_watch);
 }

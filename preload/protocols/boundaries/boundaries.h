@@ -3,7 +3,8 @@
 
 #include "tagger/rules/rules.h"
 
-/* Starts watching for those that the rules ask for. For the start, once the rules are known. */
+/* Starts watching for those that the rules ask for. For the start, once the rules are known.
+ * `@http` has http_open. */
 void boundaries_open(void);
 
 bool boundary_is_wanted(enum boundary boundary);

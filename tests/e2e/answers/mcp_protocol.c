@@ -14,10 +14,11 @@ TestSuite(mcp_protocol, .timeout = 60);
     "\"name\":\"summary\",\"arguments\":{\"trace\":\"t.7.jsonl\"," arguments "}"
 
 static const char *talk(const char *input) {
-    write_file("t.7.jsonl", "{\"kind\":\"header\",\"format\":1,\"program\":\"t\",\"pid\":7}\n"
-                            "{\"kind\":\"snapshot\",\"seq\":1,\"reason\":\"exit\",\"live_bytes\":6,\"tags\":["
-                            "{\"name\":\"a\",\"live_bytes\":3},{\"name\":\"b\",\"live_bytes\":2},"
-                            "{\"name\":\"c\",\"live_bytes\":1}]}\n");
+    write_file("t.7.jsonl",
+               "{\"kind\":\"header\",\"format\":1,\"program\":\"t\",\"pid\":7}\n"
+               "{\"kind\":\"snapshot\",\"seq\":1,\"reason\":\"exit\",\"live_bytes\":6,\"tags\":["
+               "{\"name\":\"a\",\"live_bytes\":3},{\"name\":\"b\",\"live_bytes\":2},"
+               "{\"name\":\"c\",\"live_bytes\":1}]}\n");
     struct outcome server =
         run_with(.argv = LIST(project_path("build/heaptag"), "mcp"), .input = input);
     assert_succeeded(server);

@@ -1,5 +1,6 @@
 #include "preload/protocols/boundaries/http/http.h"
 
+#include "preload/protocols/boundaries/boundaries.h"
 #include "preload/protocols/boundaries/http/exchanges.h"
 #include "preload/protocols/boundaries/http/openssl.h"
 #include "tagger/base/os.h"
@@ -149,7 +150,7 @@ static void forget_passed_descriptors(const struct msghdr *message) {
     }
 }
 
-void http_watch(const struct watched_call *call) {
+static void watch(const struct watched_call *call) {
     if (call->what == WATCHED_READ && call->message) forget_passed_descriptors(call->message);
     if (call->what == WATCHED_POLL_BEGIN) begin_poll(call);
     if (call->what == WATCHED_POLL_BEGIN || call->what == WATCHED_POLL_END ||
@@ -171,6 +172,10 @@ void http_watch(const struct watched_call *call) {
     if (call->what == WATCHED_ACCEPT) exchanges_serve(NULL);
     handle(connection, call, opens);
     leave(connection);
+}
+
+void http_open(void) {
+    if (boundary_is_wanted(BOUNDARY_HTTP)) watch_hostcalls(watch);
 }
 
 void http_watch_plain_side(const struct watched_call *call) {

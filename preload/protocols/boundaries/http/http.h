@@ -6,10 +6,10 @@
 #include "preload/protocols/boundaries/http/connection.h"
 #include "preload/wrap/hostcalls/watch.h"
 
-watcher http_watch;
+/* Starts watching, if a rule asks. For the start, once the rules are known. */
+void http_open(void);
 
-/* The same for the plain side of a connection that is USE_TLS: a read or write, or its beginning.
- */
+/* Follows a read or write, or its beginning, on the plain side of a connection that is USE_TLS. */
 void http_watch_plain_side(const struct watched_call *call);
 
 /* The descriptor that the thread last read bytes from, or -1. */
