@@ -13,8 +13,7 @@ uint32_t count_walk(struct worker *worker, const struct wrapper_frame *frame, ui
     struct memo_key key = {where, value, self.context.word};
     struct walker *walker = &worker->walker;
     walker_gather(walker, frame);
-    uint32_t node = walker_node(walker, walker->calls, walker->depth);
-    uint32_t cell = stacks_cell(&profiler.heap, &worker->account, node, self.context);
+    uint32_t cell = walker_cell(walker, &worker->account, walker->calls, walker->depth);
     memos_add(&worker->memos, &key, frame, walker, cell);
     return cell;
 }

@@ -65,8 +65,7 @@ static __attribute__((noinline)) uint32_t cell_of_walk(struct worker *worker,
                                                        const struct followed *followed,
                                                        struct script_cursor cursor) {
     unsigned depth = mix(worker, frame, followed, cursor);
-    return stacks_cell(&profiler.heap, &worker->account,
-                       walker_node(&worker->walker, worker->mixed, depth), self.context);
+    return walker_cell(&worker->walker, &worker->account, worker->mixed, depth);
 }
 
 uint32_t mixed_stacks_cell(struct worker *worker, const struct wrapper_frame *frame,

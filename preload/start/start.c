@@ -88,6 +88,9 @@ static bool open_first(void) {
     symbols_identify(allocators_of_malloc(), &allocator);
     text_copy(profiler.identity.allocator, sizeof profiler.identity.allocator, allocator.name);
     profiler.heap.sample_bytes = profiler.identity.sample_bytes;
+    /* The check compares whole stacks. */
+    if (!profiler.settings.check_stacks)
+        profiler.heap.stack_budget = profiler.settings.stack_memory;
     blockmap_open(&profiler.heap.blocks, next.is_glibc ? 0 : COARSE_FROM_PACKED);
     if (!open_ledger() || !open_accounts()) return false;
     note_attached();

@@ -5,6 +5,7 @@
 #include "preload/unwind/frame_pointers.h"
 #include "preload/unwind/steps.h"
 #include "tagger/base/os.h"
+#include "tagger/heap/budget.h"
 
 extern void *__libc_stack_end; /* NOLINT(bugprone-reserved-identifier): the loader's */
 
@@ -226,4 +227,12 @@ uint32_t walker_node(struct walker *walker, const uint32_t *calls, unsigned dept
     }
     walker->last_depth = depth;
     return node;
+}
+
+uint32_t walker_cell(struct walker *walker, const struct account *account, uint32_t *calls,
+                     unsigned depth) {
+    struct heap *heap = &profiler.heap;
+    if (UNLIKELY(budget_is_tight(heap)))
+        return budget_cell(heap, account, calls, depth, self.context);
+    return stacks_cell(heap, account, walker_node(walker, calls, depth), self.context);
 }

@@ -11,6 +11,8 @@
 
 enum { READINGS_MAX = 3 * STACK_MAX_CALLS };
 
+struct account;
+
 struct walker {
     /* The part of the thread's own stack that is known to be readable. */
     uintptr_t stack_low;
@@ -47,6 +49,10 @@ void walker_gather(struct walker *walker, const struct wrapper_frame *frame);
 
 /* The node of these calls, innermost first; or NO_NODE. */
 uint32_t walker_node(struct walker *walker, const uint32_t *calls, unsigned depth);
+
+/* The account's cell for these calls, within the budget for stacks. It may overwrite them. */
+uint32_t walker_cell(struct walker *walker, const struct account *account, uint32_t *calls,
+                     unsigned depth);
 
 /* Records that a stack had more than STACK_MAX_CALLS. */
 void walker_note_cut(void);

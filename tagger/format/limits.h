@@ -138,6 +138,15 @@ enum {
     LIMIT(FRAME_POINTERS, "frame_pointers", \
           "Some stacks follow frame pointers, and may lack a function that keeps none.", \
           .lower_bound = OF_STACKS) \
+    LIMIT(RECURSION_FOLDED, "recursion_folded", \
+          "Stacks took an eighth of their [budget](limits.md#memory-for-stacks), so later ones " \
+          "show each recursive call once.") \
+    LIMIT(STACKS_SHORTENED, "stacks_shortened", \
+          "Stacks took half of their [budget](limits.md#memory-for-stacks), so new ones keep " \
+          "their innermost 16 calls.", .lower_bound = OF_STACKS) \
+    LIMIT(STACKS_DROPPED, "stacks_dropped", \
+          "Stacks took all of their [budget](limits.md#memory-for-stacks), so new ones keep only " \
+          "their tag.", .lower_bound = OF_STACKS) \
     LIMIT(STACKS_FULL, "stacks_full", "Stacks past 8 million are counted as `(overflow)`.", \
           .lower_bound = OF_TAGS | OF_STACKS) \
     LIMIT(NO_UNWINDER, "no_unwinder", "libunwind could not be set up, so each stack is one call.", \

@@ -39,6 +39,9 @@ struct heap {
     struct region node_groups;
     tree_link first_call;
     struct texts texts;
+    uint64_t stack_budget;        /* see budget.h; 0 before heap_open means none */
+    _Atomic uint64_t stack_bytes; /* how much of it is used */
+    _Atomic bool noted_folding, noted_shortening, noted_dropping;
 
     struct lock lock; /* for adding modules and calls, and for the threads' records */
     uint32_t threads_in_use;

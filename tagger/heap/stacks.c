@@ -1,5 +1,7 @@
 #include "tagger/heap/stacks.h"
 
+#include "tagger/heap/budget.h"
+
 #include <string.h>
 
 struct call_links {
@@ -37,6 +39,9 @@ bool stacks_open(struct heap *heap) {
     reopen(&heap->node_groups, NODES_MAX / GROUP_NODES * sizeof(struct node_group));
     heap->offshoot_count = 0;
     heap->first_call = 0;
+    if (!heap->stack_budget) heap->stack_budget = UINT64_MAX;
+    heap->stack_bytes = 0;
+    heap->noted_folding = heap->noted_shortening = heap->noted_dropping = false;
     texts_open(&heap->texts);
     return region_reach(&heap->node_groups, 1) && region_reach(&heap->cell_links, 1);
 }
@@ -178,28 +183,70 @@ uint32_t stacks_node(struct heap *heap, uint32_t parent, uint32_t call) {
     return id ? offshoot_at(heap, id)->node : NO_NODE;
 }
 
+static uint32_t make_nothing(void *context __attribute__((unused)),
+                             uint64_t key __attribute__((unused))) {
+    return 0;
+}
+
+/* As stacks_node, but gives 0 for one that is not there yet. */
+static uint32_t known_node(struct heap *heap, uint32_t parent, uint32_t call) {
+    uint64_t record = (uint64_t)call << 32 | parent;
+    uint32_t after = parent + 1;
+    if (!call || after >= view_count(&heap->ledger.view, SECTION_NODES)) return 0;
+    if (LOAD_ACQUIRE(heap->ledger.view.nodes[after]) == record) return after;
+    uint32_t id =
+        tree_intern(&group_of(heap, parent)->first_offshoot, record,
+                    (struct tree_records){offshoot_key, offshoot_branches, make_nothing}, heap);
+    return id ? offshoot_at(heap, id)->node : 0;
+}
+
 /* Cells */
 
-/* The innermost function rule, library rule, or module that is not the runtime, in that order. */
-static uint16_t tag_of_stack(const struct heap *heap, uint32_t node) {
-    const struct ledger_view *view = &heap->ledger.view;
-    uint16_t library = TAG_NONE;
-    uint16_t asker = TAG_NONE;
-    uint16_t innermost = TAG_NONE;
-    while (node && (!asker || heap->rules->count)) {
-        uint64_t record = LOAD_RELAXED(view->nodes[node]);
-        const struct call_record *call = &view->calls[record >> 32];
-        node = (uint32_t)record;
-        if (call->rule_tag) return call->rule_tag | TAG_BY_RULE;
-        if (!call->module) continue;
-        const struct module_record *module = &view->modules[call->module];
-        if (!library) library = module->rule_tag;
-        if (!innermost) innermost = module->name_tag;
-        if (!asker && !module->runtime) asker = module->name_tag;
+/* A stack's tag is that of its innermost function rule, library rule, or module that is not the
+ * runtime, in that order. */
+struct tag_search {
+    struct stack_tag function, library, asker, innermost;
+};
+
+/* Takes the next call outwards. False once no further one can matter. */
+ALWAYS_INLINE bool consider(const struct heap *heap, struct tag_search *search, uint32_t id) {
+    const struct call_record *call = &heap->ledger.view.calls[id];
+    if (call->rule_tag) {
+        search->function = (struct stack_tag){call->rule_tag | TAG_BY_RULE, id};
+        return false;
     }
-    if (library) return library | TAG_BY_RULE;
-    if (asker) return asker;
-    return innermost ? innermost : TAG_UNKNOWN;
+    if (!call->module) return true;
+    const struct module_record *module = &heap->ledger.view.modules[call->module];
+    if (!search->library.tag && module->rule_tag)
+        search->library = (struct stack_tag){module->rule_tag | TAG_BY_RULE, id};
+    if (!search->innermost.tag) search->innermost = (struct stack_tag){module->name_tag, id};
+    if (!search->asker.tag && !module->runtime)
+        search->asker = (struct stack_tag){module->name_tag, id};
+    return !search->asker.tag || heap->rules->count;
+}
+
+ALWAYS_INLINE struct stack_tag tag_found(const struct tag_search *search) {
+    if (search->function.tag) return search->function;
+    if (search->library.tag) return search->library;
+    if (search->asker.tag) return search->asker;
+    return search->innermost.tag ? search->innermost : (struct stack_tag){TAG_UNKNOWN, 0};
+}
+
+static uint16_t tag_of_stack(const struct heap *heap, uint32_t node) {
+    struct tag_search search = {0};
+    while (node) {
+        uint64_t record = LOAD_RELAXED(heap->ledger.view.nodes[node]);
+        node = consider(heap, &search, (uint32_t)(record >> 32)) ? (uint32_t)record : 0;
+    }
+    return tag_found(&search).tag;
+}
+
+struct stack_tag stacks_tag_of_calls(const struct heap *heap, const uint32_t *calls,
+                                     unsigned depth) {
+    struct tag_search search = {0};
+    for (unsigned i = 0; i < depth && (!calls[i] || consider(heap, &search, calls[i])); i++)
+        continue;
+    return tag_found(&search);
 }
 
 static uint32_t add_cell(struct heap *heap, uint16_t thread, uint32_t node, union context context,
@@ -227,6 +274,9 @@ static uint32_t add_cell(struct heap *heap, uint16_t thread, uint32_t node, unio
     cell->stack_tag = stack_tag;
     heap_cell_links(heap, id)->thread = thread;
     STORE_RELEASE(cell->thread, thread);
+    STORE_RELAXED(heap->stack_bytes,
+                  (uint64_t)id * BUDGET_CELL_BYTES +
+                      (uint64_t)view_count(&ledger->view, SECTION_NODES) * BUDGET_NODE_BYTES);
     return id;
 }
 
@@ -235,10 +285,16 @@ struct cell_search {
     uint32_t node;
     union context context;
     uint16_t thread;
+    uint16_t bare_tag; /* for node 0 */
 };
 
-static uint64_t key_of_cell(uint16_t thread, uint32_t node, union context context) {
-    return ((uint64_t)context.word * GROUP_NODES + node % GROUP_NODES) << 16 | thread;
+/* Cells with no stack differ by their stack_tag. */
+static uint64_t key_of_cell(uint16_t thread, uint32_t node, union context context,
+                            uint16_t stack_tag) {
+    _Static_assert(TAGS_MAX <= 1 << 12 && GROUP_NODES <= 1 << 2, "each part has its own bits");
+    uint64_t tag = stack_tag;
+    uint64_t stack = node ? node % GROUP_NODES : tag % TAGS_MAX << 2 | (tag & TAG_BY_RULE);
+    return (uint64_t)context.word << 32 | stack << 16 | thread;
 }
 
 static uint64_t cell_key(void *context, uint32_t id) {
@@ -247,7 +303,8 @@ static uint64_t cell_key(void *context, uint32_t id) {
     if (thread != search->thread) return thread; /* no need to pull in another thread's line */
     const struct cell_record *cell = &search->heap->ledger.view.cells[id];
     return key_of_cell(thread, cell->node,
-                       (union context){.pushed_tag = cell->pushed_tag, .scope = cell->scope});
+                       (union context){.pushed_tag = cell->pushed_tag, .scope = cell->scope},
+                       cell->stack_tag);
 }
 
 static tree_link *cell_branches(void *context, uint32_t id) {
@@ -257,7 +314,7 @@ static tree_link *cell_branches(void *context, uint32_t id) {
 static uint32_t make_cell(void *context, uint64_t key __attribute__((unused))) {
     const struct cell_search *search = context;
     return add_cell(search->heap, search->thread, search->node, search->context,
-                    tag_of_stack(search->heap, search->node));
+                    search->node ? tag_of_stack(search->heap, search->node) : search->bare_tag);
 }
 
 static uint32_t overflow(struct heap *heap, const struct account *account) {
@@ -265,14 +322,33 @@ static uint32_t overflow(struct heap *heap, const struct account *account) {
     return account->record->overflow_cell;
 }
 
+ALWAYS_INLINE uint32_t intern_cell(struct cell_search search,
+                                   uint32_t (*make)(void *context, uint64_t key)) {
+    return tree_intern(&group_of(search.heap, search.node)->first_cell,
+                       key_of_cell(search.thread, search.node, search.context, search.bare_tag),
+                       (struct tree_records){cell_key, cell_branches, make}, &search);
+}
+
 uint32_t stacks_cell(struct heap *heap, const struct account *account, uint32_t node,
                      union context context) {
     if (node == NO_NODE) return overflow(heap, account);
-    struct cell_search search = {heap, node, context, account->thread};
-    uint32_t id =
-        tree_intern(&group_of(heap, node)->first_cell, key_of_cell(account->thread, node, context),
-                    (struct tree_records){cell_key, cell_branches, make_cell}, &search);
-    return id ? id : overflow(heap, account);
+    struct cell_search search = {heap, node, context, account->thread, TAG_UNKNOWN};
+    return intern_cell(search, make_cell) ?: overflow(heap, account);
+}
+
+uint32_t stacks_bare_cell(struct heap *heap, const struct account *account, uint16_t stack_tag,
+                          union context context) {
+    struct cell_search search = {heap, 0, context, account->thread, stack_tag};
+    return intern_cell(search, make_cell) ?: overflow(heap, account);
+}
+
+uint32_t stacks_known_cell(struct heap *heap, const struct account *account, const uint32_t *calls,
+                           unsigned depth, union context context) {
+    uint32_t node = 0;
+    while (depth--)
+        if (!(node = known_node(heap, node, calls[depth]))) return 0;
+    struct cell_search search = {heap, node, context, account->thread, TAG_UNKNOWN};
+    return intern_cell(search, make_nothing);
 }
 
 uint32_t stacks_overflow_cell(struct heap *heap, uint16_t thread) {

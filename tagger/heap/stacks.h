@@ -39,5 +39,22 @@ union context {
 uint32_t stacks_cell(struct heap *heap, const struct account *account, uint32_t node,
                      union context context);
 
+/* The cell that the account already has for these calls, innermost first; or 0. */
+uint32_t stacks_known_cell(struct heap *heap, const struct account *account, const uint32_t *calls,
+                           unsigned depth, union context context);
+
+struct stack_tag {
+    uint16_t tag;  /* as a cell's stack_tag */
+    uint32_t call; /* that gives it, or 0 */
+};
+
+/* The tag that a stack of these calls, innermost first, would have. */
+struct stack_tag stacks_tag_of_calls(const struct heap *heap, const uint32_t *calls,
+                                     unsigned depth);
+
+/* As stacks_cell, for a stack of which only the tag is kept. */
+uint32_t stacks_bare_cell(struct heap *heap, const struct account *account, uint16_t stack_tag,
+                          union context context);
+
 /* A cell for a new thread record to overflow into; 0 without room. */
 uint32_t stacks_overflow_cell(struct heap *heap, uint16_t thread);

@@ -15,6 +15,7 @@ const struct settings default_settings = {.out = "heaptag.out",
                                           .records = 600,
                                           .hostcalls = true,
                                           .interval_us = 100000,
+                                          .stack_memory = 256 << 20,
                                           .sample_bytes = 512 << 10};
 
 static bool parse_number(const char *value, uint64_t most, uint64_t *number) {
@@ -122,6 +123,13 @@ static bool parse_sample_bytes(struct settings *settings, const char *value) {
     return true;
 }
 
+static bool parse_stack_memory(struct settings *settings, const char *value) {
+    int64_t bytes = quantity_whole(value, UNIT_BYTES);
+    if (bytes < 1 << 20) return false;
+    settings->stack_memory = (uint64_t)bytes;
+    return true;
+}
+
 static bool parse_sample_seed(struct settings *settings, const char *value) {
     return parse_number(value, UINT64_MAX, &settings->sample_seed);
 }
@@ -205,6 +213,8 @@ const struct setting setting_table[] = {
      "a time of 1ms or more with its unit, such as 250ms, 10s or 5m; or 0", parse_interval},
     {"HEAPTAG_STACKS", "stacks", "MODE", "full (the default), caller or sampled",
      "full, caller or sampled", parse_stacks},
+    {"HEAPTAG_STACK_MEMORY", "stack-memory", "SIZE", "the most memory for stacks (256MB)",
+     "a size of 1MB or more, such as 2GB", parse_stack_memory},
     {"HEAPTAG_SAMPLE_BYTES", "sample-bytes", "SIZE", "the mean gap between samples (512KB)",
      "a size from 1 byte to 1GB, such as 64KB", parse_sample_bytes},
     {"HEAPTAG_SAMPLE_SEED", "sample-seed", "N", "makes the choice of samples repeat",

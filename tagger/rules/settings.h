@@ -29,6 +29,7 @@ struct settings {
     bool signal_chosen;      /* by the user, and not by default */
     int64_t interval_us;     /* between timeline points; 0 for none */
     enum stacks_mode stacks;
+    uint64_t stack_memory;
     uint32_t sample_bytes;
     uint64_t sample_seed; /* 0 for a new one each run */
     bool check_stacks;

@@ -128,6 +128,8 @@ Test(limit_table, the_table_says_what_each_loss_does_to_a_gate) {
         {"uncounted", {all, "plgtus"}},
         {"tags_full tags_deep stacks_full no_unwinder rows_missing", {"tus", ""}},
         {"caller_only rule_needs_stacks stack_cut stack_unknown stacks_damaged", {"u", ""}},
+        {"stacks_shortened stacks_dropped", {"u", ""}},
+        {"recursion_folded", {"", ""}},
         {"bad_rule symbols_unread", {"tusr", ""}},
         {"hooks_full no_decoder loads_unseen", {"r", ""}},
         {"request_abandoned requests_open requests_full fastcgi_crowded", {"r", ""}},

@@ -54,7 +54,7 @@ for ((round = 0; round < ${runs:?}; round++)); do
     echo "$(build/workloads/launch 200 /bin/true) 0" >>"$work/samples.true_native"
     echo "$(build/workloads/launch 200 HEAPTAG_OUT="$traces" LD_PRELOAD="$library" /bin/true) 0" \
         >>"$work/samples.true"
-    with_heaptag build/workloads/scale pauses 100000 >"$work/pauses"
+    with_heaptag HEAPTAG_STACK_MEMORY=64GB build/workloads/scale pauses 100000 >"$work/pauses"
     echo "$(sed -n 1p "$work/pauses") 0" >>"$work/samples.first"
     echo "$(sed -n 2p "$work/pauses") 0" >>"$work/samples.later"
 done

@@ -11,7 +11,7 @@ line() {
 # open_page STACKS
 open_page() {
     local stacks=$1 page=${work:?}/page.html started writing found round step
-    run_once heaptag build/workloads/named_stacks "$stacks"
+    run_once heaptag HEAPTAG_STACK_MEMORY=64GB build/workloads/named_stacks "$stacks"
     found=$(build/heaptag report "${traces:?}" --by stack --json | jq '.stacks | length')
     started=$EPOCHREALTIME
     build/heaptag report "$traces" --html "$page"

@@ -39,7 +39,7 @@ on_a_million() {
 line job seconds MB ''
 if [[ -z ${ONLY:-} || " $ONLY " == *" python "* ]]; then ONLY=python for_each_workload against_heaptrack; fi
 if [[ -z ${ONLY:-} || " $ONLY " == *" stacks "* ]]; then
-    run_once heaptag build/workloads/scale stacks 1000000
+    run_once heaptag HEAPTAG_STACK_MEMORY=64GB build/workloads/scale stacks 1000000
     mv "$traces" "$work/million"
     stacks=$(build/heaptag report "$work/million" --by stack --top 1 | sed -n 's/.* other  \(.*\) more$/\1/p' | tr -d ,)
     [ "${stacks:-0}" -ge 999999 ] || die "the trace has only ${stacks:-0} stacks"

@@ -27,6 +27,6 @@ echo "The last two figures are heaptag's time and added memory against a job a t
 line job size 'native s' 'heaptag s' 'native MB' 'heaptag MB' time memory ''
 scale blocks 50000000 .live_blocks
 scale threads 100000 '[.threads[].count] | add'
-scale stacks 5000000 .live_blocks
+HEAPTAG_STACK_MEMORY=64GB scale stacks 5000000 .live_blocks
 scale bytes $((8 << 30)) .live_bytes
 scale snapshots 1000 .seq
