@@ -38,7 +38,7 @@ static struct recorder recorder;
 
 /* The coarse clock is a read of memory that the kernel shares, with no instruction that a sandbox
  * could forbid. It is called directly, since the program may have a clock_gettime of its own. */
-static int64_t coarse_us(void) {
+int64_t timeline_coarse_us(void) {
     if (UNLIKELY(!kernel_clock)) return profiler_clock_us(CLOCK_MONOTONIC_COARSE);
     struct timespec now;
     kernel_clock(CLOCK_MONOTONIC_COARSE, &now);
@@ -76,7 +76,7 @@ static void step(void *unused __attribute__((unused))) {
     bool leapt = has_leapt();
     STORE_RELAXED(bytes_at_point, bytes_now());
     int64_t cpu_us = profiler_clock_us(CLOCK_THREAD_CPUTIME_ID);
-    int64_t now_us = profiler_clock_us(CLOCK_MONOTONIC) ?: coarse_us();
+    int64_t now_us = profiler_clock_us(CLOCK_MONOTONIC) ?: timeline_coarse_us();
     if (!recording) recorder_open(&recorder, &profiler.heap);
     recording = true;
     bool measurable = profiler_in_own_process();
@@ -93,7 +93,7 @@ static void step(void *unused __attribute__((unused))) {
 }
 
 static bool is_due(int64_t due) {
-    int64_t now_us = coarse_us();
+    int64_t now_us = timeline_coarse_us();
     return now_us >= due || (has_leapt() && now_us >= LOAD_RELAXED(affordable_us));
 }
 
@@ -108,7 +108,7 @@ void timeline_tick(void) {
 void timeline_open(void) {
     int64_t start_us = profiler.identity.start_monotonic_us;
     bool wanted = profiler.settings.interval_us && start_us;
-    if (wanted && !kernel_clock) {
+    if (!kernel_clock) {
         struct link_map *kernel = dynamic_module_at((void *)getauxval(AT_SYSINFO_EHDR));
         if (kernel) kernel_clock = dynamic_address(kernel, "__vdso_clock_gettime");
     }

@@ -5,6 +5,7 @@
 
 #include "preload/allocators/allocators.h"
 #include "preload/heap/deep.h"
+#include "preload/heap/give_back.h"
 #include "preload/hooks/hooks.h"
 #include "preload/leaks/leaks.h"
 #include "preload/loader/dynamic.h"
@@ -68,6 +69,7 @@ static bool open_accounts(void) {
     mmap_open();
     leaks_open();
     timeline_open();
+    give_back_open();
     if (heap_open(&profiler.heap, &profiler.rules) && workers_open() && steps_open()) return true;
     profiler_limit(LIMIT_UNCOUNTED, NULL,
                    "heaptag had no memory to start with, and counted nothing");

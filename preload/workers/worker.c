@@ -8,8 +8,11 @@
 #include "tagger/base/text.h"
 #include "tagger/heap/threads.h"
 
+#include <errno.h>
 #include <linux/futex.h>
+#include <linux/membarrier.h>
 #include <sys/prctl.h>
+#include <time.h>
 
 /* Guarded by the cold stack's lock. */
 static struct {
@@ -108,7 +111,8 @@ static void enlist(void *unused __attribute__((unused))) {
     if (!profiler.attached) hold_while_alive(worker);
     worker->tid = (int)tid;
     worker->thread = pthread_self();
-    worker->in_use = true;
+    worker->gate = &self.gate;
+    __atomic_store_n(&worker->in_use, true, __ATOMIC_SEQ_CST);
     self.worker = worker;
     self.forks = profiler.forks;
     if (have_ending_key) pthread_setspecific(ending_key, worker);
@@ -133,6 +137,53 @@ struct worker *worker_take_spare(void) {
 
 void worker_release_spare(void) {
     lock_release(&spare_lock);
+}
+
+/* A thread shuts its gate with a plain store, so the kernel must supply its half of the fence. */
+static bool fence_all_threads(void) {
+    return OS_CALL(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED) == 0 ||
+           (OS_CALL(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED) == 0 &&
+            OS_CALL(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED) == 0);
+}
+
+/* A futex operation that moves no waiter compares a word, and survives its being unmapped. The low
+ * half is enough, since only a shut gate's is a multiple of 4. */
+static bool gate_holds(const struct worker *worker, uintptr_t value) {
+    return OS_CALL(SYS_futex, worker->gate, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, worker->gate,
+                   (uint32_t)value) == 0;
+}
+
+static bool is_outside(const struct worker *worker) {
+    if (worker == spare) return !spare_lock.state;
+    return gate_holds(worker, __atomic_load_n(&worker->generation, __ATOMIC_RELAXED) | 1) ||
+           gate_holds(worker, GATE_UNUSED) || is_gone(worker);
+}
+
+static bool await_gate(const struct worker *worker, int64_t deadline_us, int64_t *paused_us) {
+    enum { LOOKS = 32, PAUSE_NS = 100000 };
+    for (;;) {
+        for (unsigned look = 0; look < LOOKS; look++)
+            if (is_outside(worker)) return true;
+        int64_t now_us = profiler_clock_us(CLOCK_MONOTONIC);
+        if (!now_us || now_us >= deadline_us) return false;
+        os_pause(PAUSE_NS);
+        *paused_us += profiler_clock_us(CLOCK_MONOTONIC) - now_us;
+    }
+}
+
+/* Without the cold stack's lock, which a thread may be waiting for with its gate shut. A thread
+ * that gets its worker meanwhile passes a fence before it counts. */
+bool workers_await_gates(int64_t deadline_us, int64_t *paused_us) {
+    atomic_thread_fence(memory_order_seq_cst);
+    size_t count = __atomic_load_n(&pool.count, __ATOMIC_ACQUIRE);
+    bool fenced = false;
+    for (size_t i = pool.first; i < count; i++) {
+        const struct worker *worker = worker_at(i);
+        if (worker == self.worker || !__atomic_load_n(&worker->in_use, __ATOMIC_ACQUIRE)) continue;
+        fenced = fenced || fence_all_threads();
+        if (!fenced || !await_gate(worker, deadline_us, paused_us)) return false;
+    }
+    return await_gate(spare, deadline_us, paused_us);
 }
 
 struct renaming {

@@ -31,6 +31,7 @@ struct worker {
     bool in_use;
     int tid;
     pthread_t thread;
+    const uintptr_t *gate; /* the thread's, which may be unmapped once that is gone */
     pthread_mutex_t alive; /* robust, and held by the thread: the kernel marks it at the end */
     struct worker *next_free;
     struct walker walker;
@@ -60,6 +61,11 @@ struct worker *worker_of_self(void);
 /* Threads for which no worker could be made share a spare one, under a lock. */
 struct worker *worker_take_spare(void);
 void worker_release_spare(void);
+
+/* Waits until every other thread has been outside the wrappers, and so will see in its next one all
+ * that this thread has written. False at the deadline, or if the kernel refuses. Adds the time for
+ * which it slept to `paused_us`. */
+bool workers_await_gates(int64_t deadline_us, int64_t *paused_us);
 
 /* Notes a thread's new name. */
 void workers_rename(pthread_t thread, const char *name);

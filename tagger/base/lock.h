@@ -2,8 +2,8 @@
  * held by its own thread. A confined process can't block them: there a handler asks lock_any_held()
  * first. A forked child must zero every lock that it will use.
  *
- * Order: the spare account's, the snapshot stack's, the cold stack's, the heap's, the range map's,
- * the ledger's, a region's. */
+ * Order: the spare account's, the snapshot stack's, the cold stack's, the sweep's, the heap's, the
+ * range map's, the ledger's, a region's. */
 #pragma once
 
 #include <stdbool.h>

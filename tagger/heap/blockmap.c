@@ -33,9 +33,8 @@ static __attribute__((noinline)) void add_leaf(struct blockmap *map, struct plan
         STORE_RELEASE(plane->branches[index], branch);
     }
     index = address >> LEAF_SHIFT & (BRANCH_LEAVES - 1);
-    /* The extra page is for the size of a large block at the leaf's very end. */
     if (branch && !LOAD_RELAXED(branch->leaves[index])) {
-        block_entry *leaf = carve(map, leaf_entries(shift) * sizeof *leaf + PAGE_BYTES);
+        block_entry *leaf = carve(map, blockmap_leaf_bytes(shift));
         STORE_RELEASE(branch->leaves[index], leaf);
         if (leaf && plane == &map->coarse)
             add_shortcut(map, address >> LEAF_SHIFT << LEAF_SHIFT, leaf);
@@ -74,16 +73,27 @@ static struct block evict(block_entry *entry) {
     return block;
 }
 
+static __attribute__((noinline)) bool put_under_lock(struct blockmap *map, block_entry *entry,
+                                                     uintptr_t address, struct block block) {
+    lock_take(&map->lock);
+    bool entered = entry_put(entry, address, block);
+    lock_release(&map->lock);
+    return entered;
+}
+
+/* A sweep waits only for the puts of allocations, so any other must be `locked`. */
 ALWAYS_INLINE bool put_in(struct blockmap *map, struct plane *plane, unsigned shift,
                           uintptr_t address, struct block block, block_visitor *missed,
-                          void *context) {
+                          void *context, bool locked) {
     block_entry *entry = plane_entry(plane, shift, address);
     if (UNLIKELY(!entry)) {
         add_leaf(map, plane, shift, address);
         entry = plane_entry(plane, shift, address);
         if (!entry) return false;
     }
-    while (!entry_put(entry, address, block)) {
+    while (!(locked || UNLIKELY(LOAD_ACQUIRE(map->sweeping))
+                 ? put_under_lock(map, entry, address, block)
+                 : entry_put(entry, address, block))) {
         struct block stale = evict(entry);
         if (stale.cell && missed) missed(context, stale);
     }
@@ -93,8 +103,8 @@ ALWAYS_INLINE bool put_in(struct blockmap *map, struct plane *plane, unsigned sh
 bool blockmap_put(struct blockmap *map, uintptr_t address, struct block block,
                   block_visitor *missed, void *context) {
     if (block.size >= map->coarse_from && !(address & 15))
-        return put_in(map, &map->coarse, COARSE_SHIFT, address, block, missed, context);
-    return put_in(map, &map->fine, FINE_SHIFT, address, block, missed, context);
+        return put_in(map, &map->coarse, COARSE_SHIFT, address, block, missed, context, false);
+    return put_in(map, &map->fine, FINE_SHIFT, address, block, missed, context, false);
 }
 
 ALWAYS_INLINE struct block take_from(struct plane *plane, unsigned shift, uintptr_t address) {
@@ -112,8 +122,8 @@ struct block blockmap_take(struct blockmap *map, uintptr_t address, bool *ordina
 
 void blockmap_watch(struct blockmap *map, uintptr_t address) {
     struct block block = take_from(&map->coarse, COARSE_SHIFT, address);
-    if (block.cell && !put_in(map, &map->fine, FINE_SHIFT, address, block, NULL, NULL))
-        blockmap_put(map, address, block, NULL, NULL);
+    if (block.cell && !put_in(map, &map->fine, FINE_SHIFT, address, block, NULL, NULL, true))
+        put_in(map, &map->coarse, COARSE_SHIFT, address, block, NULL, NULL, true);
 }
 
 static void each_in_leaf(block_entry *leaf, size_t count, block_visitor *visit, void *context) {

@@ -4,8 +4,8 @@
  * one for every 8, for the blocks that may share a coarse entry. A large block's size lies in the
  * two entries after its first, which it covers too.
  *
- * Only a block's owner touches its entries, so there is no lock but for adding a leaf. No malloc.
- * A forked child's copy is frozen at the fork. */
+ * Only a block's owner touches its entries, so there is no lock but for adding a leaf, and
+ * during a sweep (sweep.h). No malloc. A forked child's copy is frozen at the fork. */
 #pragma once
 
 #include "tagger/base/region.h"
@@ -55,6 +55,7 @@ struct blockmap {
     struct region memory;
     size_t memory_used;
     struct lock lock;
+    _Atomic bool sweeping;
 };
 
 struct block {
@@ -66,6 +67,11 @@ typedef void block_visitor(void *context, struct block block);
 
 /* For a zeroed map. */
 void blockmap_open(struct blockmap *map, size_t coarse_from);
+
+/* The extra page is for the size of a large block at the leaf's very end. */
+ALWAYS_INLINE size_t blockmap_leaf_bytes(unsigned shift) {
+    return (sizeof(block_entry) << (LEAF_SHIFT - shift)) + PAGE_BYTES;
+}
 
 ALWAYS_INLINE struct shortcut *blockmap_shortcut(struct blockmap *map, uintptr_t address) {
     return &map->shortcuts[(address >> LEAF_SHIFT) % SHORTCUTS];

@@ -54,6 +54,12 @@ static int64_t add_shared(struct heap *heap, int64_t change, int64_t *peak) {
     return total;
 }
 
+static __attribute__((noinline)) void tell_of_move(struct heap *heap, int64_t total,
+                                                   int64_t change) {
+    if ((uint64_t)(total ^ (total - change)) >= BALANCE_BATCH && heap->moved) heap->moved(total);
+    if (heap->tick) heap->tick();
+}
+
 void heap_publish(struct heap *heap, struct account *account) {
     int64_t net = account->net;
     int64_t change = net - account->published_net;
@@ -72,7 +78,7 @@ void heap_publish(struct heap *heap, struct account *account) {
     account->batch_bottom = net - BALANCE_BATCH;
     account->published_net = net;
     account->total_seen = total;
-    if ((total ^ (total - change)) >> TICK_SHIFT && heap->tick) heap->tick();
+    if ((total ^ (total - change)) >> TICK_SHIFT) tell_of_move(heap, total, change);
 }
 
 int64_t heap_high_water(struct account *account) {

@@ -32,6 +32,7 @@ struct heap {
     const struct rules *rules;
     _Atomic bool matched[RULES_MAX]; /* by this process, or by a parent before the fork */
     void (*tick)(void);              /* if set, called as the published total moves */
+    void (*moved)(int64_t total);    /* likewise, but only for each BALANCE_BATCH */
     struct region inherited_tags;    /* a uint16_t for each inherited cell */
     struct region call_links;
     struct region offshoots;

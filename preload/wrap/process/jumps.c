@@ -1,4 +1,5 @@
 /* The calls that take a thread out from under its scopes: longjmp, vfork and clone. */
+#include "preload/heap/give_back.h"
 #include "preload/loader/dynamic.h"
 #include "preload/time/timed_thread.h"
 
@@ -47,6 +48,7 @@ static void share_thread(void) {
     struct timed_thread *own = TIMED_THREAD_TAKE(true);
     if (own) own->busy = UINTPTR_MAX;
     self.shared = true;
+    give_back_stop();
     if (LOAD_ACQUIRE(fork_page.generation))
         profiler_limit(LIMIT_THREAD_SHARED, NULL,
                        "a thread shares its TLS with a child of clone, so its later times and "

@@ -1,6 +1,7 @@
 /* The calls by which a program gives up rights, and prctl, which also names threads. A forked child
  * makes its files before it loses the right to. Before a seccomp filter goes in, heaptag stops
  * making any system call that an allocator wouldn't. */
+#include "preload/heap/give_back.h"
 #include "preload/loader/dynamic.h"
 #include "preload/output/files.h"
 #include "preload/output/resident.h"
@@ -46,7 +47,7 @@ EXPORT int chroot(const char *path) {
 
 /* Holding both stacks means that no other thread is in the middle of a snapshot or a decode. */
 static void confine_now(void *confinement) {
-    os_confine(*(enum confinement *)confinement);
+    give_back_confine(*(enum confinement *)confinement);
 }
 
 static void confine_between_snapshots(void *confinement) {

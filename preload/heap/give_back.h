@@ -1,0 +1,14 @@
+/* When the block map is swept (tagger/heap/sweep.h): as the heap falls, by the thread that sees it
+ * fall, and for a bounded share of the time. A confined process is never swept. No malloc. */
+#pragma once
+
+#include "tagger/base/os.h"
+
+/* At the start, and again in a forked child. */
+void give_back_open(void);
+
+/* For good, before a thread shares its gate with another. */
+void give_back_stop(void);
+
+/* os_confine, once no sweep is running. */
+void give_back_confine(enum confinement confinement);
