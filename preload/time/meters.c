@@ -16,7 +16,8 @@ enum {
     CPU_READING_LASTS_NS = 20000,
     /* Too short to block and run again. A request's longer stretches end with a real answer. */
     BLOCKED_LEAST_NS = 2000,
-    /* So many real answers follow one that shows the thread to have stopped unseen. */
+    /* So many real answers follow one that shows the thread to have stopped, unseen or in a
+       request. */
     DOUBTED_READINGS = 16,
 };
 
@@ -47,7 +48,7 @@ uint64_t meters_cpu_ns(struct stopwatch *stopwatch, bool exact) {
     own->cpu_read_ns = 0;
     if (!ask_cpu_ns(own) || exact) return own->cpu_ns;
     own->cpu_given_ns = own->cpu_read_ns = timed_thread_now(own);
-    if (now && assumed > own->cpu_ns + BLOCKED_LEAST_NS / 2)
+    if (now ? assumed > own->cpu_ns + BLOCKED_LEAST_NS / 2 : stopwatch->request != NULL)
         own->cpu_doubts = DOUBTED_READINGS;
     else if (own->cpu_doubts)
         own->cpu_doubts--;
