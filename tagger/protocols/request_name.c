@@ -3,7 +3,7 @@
 #include <string.h>
 
 /* A word is a run of letters and digits. Longer ones, and longer segments, are not a person's. */
-enum { WORD_MAX = 20, SEGMENT_MAX = 40, SEGMENTS_MAX = 8, HEX_WORD_LEAST = 8 };
+enum { WORD_MAX = 20, SEGMENT_MAX = 40, SEGMENTS_MAX = 8, LONG_WORD = 8, CONSONANTS_MAX = 4 };
 
 static bool is_between(char byte, char first, char last) {
     return byte >= first && byte <= last;
@@ -13,28 +13,55 @@ static bool is_separator(char byte) {
     return byte == '-' || byte == '_' || byte == '.';
 }
 
-/* Whether a person may have chosen it: letters, and at most two digits in one place after them, as
- * in "v2", "oauth2" and "i18n". In camel case, small letters follow the capitals. */
-static bool is_plain_word(const char *word, size_t length) {
-    size_t digits = 0, numbers = 0, hex = 0, humps = 0, vowels = 0;
-    bool capitals_meet = false;
+/* In camel case a capital opens a word of three letters or more, or one of a few shorter ones. */
+static bool has_plain_case(const char *word, size_t length) {
+    bool any_small = false, odd_capital = false;
+    for (size_t i = 0; i < length; i++) {
+        any_small |= word[i] >= 'a';
+        if (!is_between(word[i], 'A', 'Z')) continue;
+        size_t smalls = 0;
+        while (i + 1 + smalls < length && word[i + 1 + smalls] >= 'a') smalls++;
+        odd_capital |=
+            smalls < 2 && !(smalls && memmem("By Id To Of In On Up My", 23, word + i, 2));
+    }
+    return !any_small || !odd_capital;
+}
+
+/* Letters, and in a short word one number of a digit or two after the first: "v2" and "i18n". */
+static bool has_plain_digits(const char *word, size_t length) {
+    size_t digits = 0, numbers = 0;
+    for (size_t i = 0; i < length; i++) {
+        if (is_between((char)(word[i] | 0x20), 'a', 'z')) continue;
+        if (!i || !is_between(word[i], '0', '9')) return false;
+        digits++;
+        numbers += !is_between(word[i - 1], '0', '9');
+    }
+    return !digits || (digits <= 2 && numbers == 1 && length < LONG_WORD);
+}
+
+static bool is_among(char small, const char *letters) {
+    return strchr(letters, small) != NULL;
+}
+
+/* For a long word of letters. A random one is short of vowels, or has rare letters, or is hex. */
+static bool can_be_said(const char *word, size_t length) {
+    size_t hex = 0, vowels = 0, rare = 0, consonants = 0;
     for (size_t i = 0; i < length; i++) {
         char small = (char)(word[i] | 0x20);
-        if (is_between(word[i], '0', '9')) {
-            if (!i) return false;
-            digits++;
-            numbers += !is_between(word[i - 1], '0', '9');
-            continue;
-        }
-        if (!is_between(small, 'a', 'z')) return false;
+        bool vowel = is_among(small, "aeiouy");
         hex += small <= 'f';
-        vowels += 0x1104111 >> (small - 'a') & 1; /* a, e, i, o, u and y */
-        humps += i && word[i] != small && word[i - 1] >= 'a';
-        capitals_meet |= i && word[i] != small && is_between(word[i - 1], 'A', 'Z');
+        vowels += vowel;
+        rare += is_among(small, "jqxz");
+        consonants = vowel ? 0 : consonants + (small != 'h');
+        if (consonants > CONSONANTS_MAX) return false;
     }
-    if (length > WORD_MAX || digits > 2 || numbers > 1 || (digits && humps)) return false;
-    if (humps * 3 > length || (humps && capitals_meet)) return false;
-    return length < HEX_WORD_LEAST || (hex + digits < length && vowels * 7 >= length);
+    return hex < length && vowels * 5 >= length && rare < 2;
+}
+
+/* Whether a person may have chosen it. */
+static bool is_plain_word(const char *word, size_t length) {
+    return length <= WORD_MAX && has_plain_digits(word, length) && has_plain_case(word, length) &&
+           (length < LONG_WORD || can_be_said(word, length));
 }
 
 static bool is_plain_segment(const char *segment, size_t length) {

@@ -88,6 +88,8 @@ Test(request_name, ids_and_tokens_fold_and_words_stay) {
         {"/u/deadbeefcafe/a1b2c3/user1234/ann@example.org/%41", "/u/*/*/*/*/*"},
         {"/t/dQw4w9WgXcQ/xKfTqPzLmNwR/qwrtzpsdfgh/aeBQoiukTe/eyJhbGciOiJIUzI1NiJ9.e30",
          "/t/*/*/*/*/*"},
+        {"/healthcheck/checkout/search/xmlrpc.php/graphql/README", NULL},
+        {"/t/aKe9/abcuvw3e/azoqixume/atrplmoe", "/t/*/*/*/*"},
         {"/cart;jsessionid=abc/view", "/cart/view"},
         {"http://ann:secret@example.org/a?b", "/a"},
         {"http://ann:secret@example.org", "/"},
