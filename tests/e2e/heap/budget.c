@@ -19,8 +19,10 @@ Test(budget, a_merge_sort_is_folded_and_keeps_its_tag_and_site) {
 }
 
 Test(budget, a_sort_within_the_budget_keeps_every_stack) {
-    assert_no_limit(final_report("heap/recursion", "merge_sort"), "recursion_folded");
-    cr_assert_geq(stack_count(), (1 << 15) - 1);
+    assert_no_limit(final_snapshot("heap/recursion", "merge_sort"), "recursion_folded");
+    /* The marker's stack is the one that is shown. */
+    assert_contains(run_heaptag("report", "heaptag.out", "--by", "stack", "--top", "1").out,
+                    "32,767 more");
 }
 
 Test(budget, a_shortened_stack_keeps_the_tag_of_a_far_caller) {
