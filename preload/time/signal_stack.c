@@ -2,6 +2,7 @@
 
 #include "preload/loader/dynamic.h"
 #include "preload/state/profiler.h"
+#include "preload/time/slow.h"
 #include "tagger/base/os.h"
 
 #include <signal.h>
@@ -18,6 +19,7 @@ EXPORT int sigaltstack(const stack_t *wanted, stack_t *old) {
         signal_stack.start = (uintptr_t)wanted->ss_sp;
         signal_stack.size = wanted->ss_flags & SS_DISABLE ? 0 : wanted->ss_size;
     }
+    if (result == 0 && wanted) slow_note_signal_stack();
     return result;
 }
 

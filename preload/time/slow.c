@@ -4,6 +4,7 @@
 #include "tagger/base/os.h"
 #include "tagger/time/places.h"
 
+#include <sys/auxv.h>
 #include <sys/utsname.h>
 #include <time.h>
 
@@ -85,7 +86,21 @@ static bool has_timer(const struct timed_thread *own) {
     return own->slow_round && own->slow_round == LOAD_RELAXED(slow.round);
 }
 
+void slow_note_signal_stack(void) {
+    /* The kernel's frame, which older kernels don't state, and then the handler's. */
+    enum { FRAME_BYTES = 3584, HANDLER_BYTES = 2048, AUXILIARY_FRAME_BYTES = 51 };
+    stack_t stack = {.ss_flags = SS_DISABLE};
+    if (!profiler.settings.slow_ns) return;
+    int saved_errno = errno;
+    OS_CALL(SYS_sigaltstack, NULL, &stack);
+    if (!(stack.ss_flags & SS_DISABLE) &&
+        stack.ss_size < larger(getauxval(AUXILIARY_FRAME_BYTES), FRAME_BYTES) + HANDLER_BYTES)
+        slow_stop("a thread's signal stack is too small");
+    errno = saved_errno;
+}
+
 static bool get_timer(struct timed_thread *own) {
+    if (!LOAD_RELAXED(slow.refused)) slow_note_signal_stack();
     if (LOAD_RELAXED(slow.refused)) return false;
     int saved_errno = errno;
     lock_take(&fork_page.signal_lock);
@@ -119,6 +134,17 @@ void slow_set_timer(struct timed_thread *own) {
                                {(time_t)(left_ns / NS_IN_SECOND), (long)(left_ns % NS_IN_SECOND)}};
     OS_CALL(SYS_timer_settime, own->slow_timer, 0, &times, NULL);
     own->slow_is_set = wanted;
+}
+
+void slow_before_wait(void) {
+    struct timed_thread *own = timed_thread_of_self();
+    if (!own || !has_timer(own) || own->forks != profiler.forks || !is_blocked()) return;
+    uint64_t only = UINT64_C(1) << (SLOW_SIGNAL - 1);
+    OS_CALL(SYS_timer_settime, own->slow_timer, 0, &(struct itimerspec){0}, NULL);
+    OS_CALL(SYS_rt_sigtimedwait, &only, NULL, &(struct timespec){0}, sizeof only);
+    if (own->slow_is_set && !own->slow_was_blocked) note("a thread blocks SIGURG");
+    own->slow_was_blocked |= own->slow_is_set;
+    own->slow_is_set = false;
 }
 
 void slow_end_thread(struct timed_thread *own) {

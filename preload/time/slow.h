@@ -20,6 +20,13 @@ ALWAYS_INLINE void slow_follow(struct timed_thread *own) {
     if (UNLIKELY(profiler.settings.slow_ns)) slow_set_timer(own);
 }
 
+/* Before a call that may wait with a mask of its own. If the thread has blocked the signal, one may
+ * be pending, and would end that wait. */
+void slow_before_wait(void);
+
+/* After the thread has set its signal stack, which may be too small for a sample. */
+void slow_note_signal_stack(void);
+
 void slow_end_thread(struct timed_thread *own);
 
 /* Deletes every timer and gives the signal back. With a `reason` that is for good, and a limit says

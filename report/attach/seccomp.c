@@ -17,13 +17,14 @@
     CALL(brk) CALL(clock_gettime) CALL(close) CALL(faccessat) CALL(fcntl) CALL(flock) CALL(fstat) \
     CALL(ftruncate) CALL(futex) CALL(getcpu) CALL(getcwd) CALL(geteuid) CALL(getpid) \
     CALL(getppid) CALL(getrlimit) CALL(getrusage) CALL(getsockopt) CALL(gettid) CALL(ioctl) \
-    CALL(madvise) CALL(mincore) CALL(mkdirat) CALL(mmap) CALL(mprotect) CALL(mremap) \
+    CALL(madvise) CALL(membarrier) CALL(mincore) CALL(mkdirat) CALL(mmap) CALL(mprotect) CALL(mremap) \
     CALL(munlock) CALL(munmap) CALL(newfstatat) CALL(openat) CALL(ppoll) CALL(prctl) \
     CALL(pread64) CALL(pwrite64) CALL(read) CALL(readlinkat) CALL(rt_sigaction) \
     CALL(rt_sigprocmask) CALL(setrlimit) CALL(sigaltstack) CALL(tgkill) CALL(unlinkat) \
     CALL(write)
 #define COST_CALLS(CALL) CALL(perf_event_open)
-#define SLOW_CALLS(CALL) CALL(timer_create) CALL(timer_delete) CALL(timer_settime) CALL(uname)
+#define SLOW_CALLS(CALL) CALL(timer_create) CALL(timer_delete) CALL(timer_settime) CALL(uname) \
+    CALL(rt_sigtimedwait)
 #define SCAN_CALLS(CALL) \
     CALL(clone) CALL(exit) CALL(getdents64) CALL(kill) CALL(lseek) CALL(nanosleep) CALL(ptrace) \
     CALL(wait4)

@@ -199,6 +199,14 @@ void stopwatch_credit_cleanup(struct stopwatch *stopwatch) {
     ring_lower_net(stopwatch->accounts, stopwatch->ended.seq, freed, &stopwatch->hold);
 }
 
+void stopwatch_note_answer(struct stopwatch *stopwatch, uint64_t id, uint64_t now) {
+    struct request *request = claim(stopwatch->accounts, id);
+    if (!request) return;
+    recording_end_suspension(&request->recording, now);
+    request->recording.awaited = 0;
+    release(request);
+}
+
 void stopwatch_add_phase(struct stopwatch *stopwatch, uint64_t id, uint16_t phase, uint64_t wall_ns,
                          uint64_t cpu_ns) {
     struct time_accounts *accounts = stopwatch->accounts;

@@ -42,6 +42,9 @@ void stopwatch_end_request(struct stopwatch *stopwatch, uint64_t id, uint64_t no
  */
 void stopwatch_credit_cleanup(struct stopwatch *stopwatch);
 
+/* If that request is suspended, the rest of its suspension is no peer's. */
+void stopwatch_note_answer(struct stopwatch *stopwatch, uint64_t id, uint64_t now);
+
 void stopwatch_add_phase(struct stopwatch *stopwatch, uint64_t id, uint16_t phase, uint64_t wall_ns,
                          uint64_t cpu_ns);
 

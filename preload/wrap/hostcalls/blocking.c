@@ -24,7 +24,8 @@ typedef word libc_function(word, word, word, word, word);
 struct blocking {
     libc_function *_Atomic next;
     struct libc_call call, in_record;
-    bool is_old; /* the symbol's first version, and not its default */
+    uint8_t arguments; /* how many; a stream is always the last */
+    bool is_old;       /* the symbol's first version, and not its default */
     char symbol[28];
 };
 
@@ -108,7 +109,11 @@ __attribute__((noinline)) static word call_timed(word a, word b, word c, word d,
     libc_function *next = next_of(blocking);
     struct libc_call *call = &blocking->call;
     if (call->class == CLASS_LOCK_OR_WAIT && is_recording()) call = &blocking->in_record;
-    scope_token token = hostcall_begin(call, -1, (uintptr_t)__builtin_dwarf_cfa() - 1);
+    bool on_stream = call->class == CLASS_FILE && call->result != RESULT_POINTER;
+    const FILE *stream =
+        on_stream ? (const FILE *)(word[]){a, b, c, d, e}[blocking->arguments - 1] : NULL;
+    scope_token token =
+        hostcall_begin(call, stream ? stream->_fileno : -1, (uintptr_t)__builtin_dwarf_cfa() - 1);
     word result = next(a, b, c, d, e);
     if (!token) return result;
     timed_thread_note_wait();
@@ -116,11 +121,12 @@ __attribute__((noinline)) static word call_timed(word a, word b, word c, word d,
     return result;
 }
 
-#define DEFINE_BLOCKING(exported, real, old, name, class, result, test)                       \
+#define DEFINE_BLOCKING(exported, real, old, name, count, class, result, test)                \
     EXPORT word wrap_##exported(word, word, word, word, word) __asm__(#exported);             \
     SELDOM_TIMED word wrap_##exported(word a, word b, word c, word d, word e) {               \
         static struct blocking blocking = {.call = LIBC_CALL(#name, class, result, NONE),     \
                                            .in_record = LIBC_CALL(#name, LOCK, result, NONE), \
+                                           .arguments = (count),                              \
                                            .is_old = (old),                                   \
                                            .symbol = #real};                                  \
         if (UNLIKELY(test)) return call_timed(a, b, c, d, e, &blocking);                      \
@@ -130,20 +136,20 @@ __attribute__((noinline)) static word call_timed(word a, word b, word c, word d,
 
 /* fortified.c checks these. */
 #define FORTIFIED_BLOCKING(symbol, name, type, parameters, class, result, test) \
-    DEFINE_BLOCKING(symbol, symbol, false, name, class, result, test)
+    DEFINE_BLOCKING(symbol, symbol, false, name, ARGUMENT_COUNT parameters, class, result, test)
 
 #define BLOCKING(symbol, name, type, parameters, class, result, test) \
     ASSERT_PROTOTYPE(symbol, type, parameters, result)                \
-    DEFINE_BLOCKING(symbol, symbol, false, name, class, result, test)
+    DEFINE_BLOCKING(symbol, symbol, false, name, ARGUMENT_COUNT parameters, class, result, test)
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): libc's names */
 #include "preload/wrap/hostcalls/blocking_table.h"
 /* NOLINTEND(bugprone-reserved-identifier) */
 
 /* A program that was built before glibc 2.3.2 has condition variables of another layout. */
-DEFINE_BLOCKING(old_pthread_cond_wait, pthread_cond_wait, true, pthread_cond_wait, LOCK_OR_WAIT,
+DEFINE_BLOCKING(old_pthread_cond_wait, pthread_cond_wait, true, pthread_cond_wait, 2, LOCK_OR_WAIT,
                 CODE, true)
-DEFINE_BLOCKING(old_pthread_cond_timedwait, pthread_cond_timedwait, true, pthread_cond_timedwait,
+DEFINE_BLOCKING(old_pthread_cond_timedwait, pthread_cond_timedwait, true, pthread_cond_timedwait, 3,
                 LOCK_OR_WAIT, CODE, true)
 GLIBC_VERSION(old_pthread_cond_wait, pthread_cond_wait, GLIBC_FIRST);
 GLIBC_VERSION(old_pthread_cond_timedwait, pthread_cond_timedwait, GLIBC_FIRST);

@@ -4,6 +4,7 @@
 #include "preload/loader/libc.h"
 #include "preload/state/descriptors.h"
 #include "preload/time/quick.h"
+#include "preload/time/slow.h"
 #include "preload/wrap/hostcalls/peer_calls.h"
 #include "preload/wrap/hostcalls/peers.h"
 #include "preload/wrap/hostcalls/types.h"
@@ -229,6 +230,8 @@ ALWAYS_INLINE long call_next(libc_function *next, const struct libc_call *row,
                              const struct arguments *given, scope_token token) {
     const long *at = given->at;
     if (row->role == ROLE_REPLACE) descriptors_begin_replacing();
+    if (row->class == CLASS_WAIT && given->count >= 4 && UNLIKELY(profiler.settings.slow_ns))
+        slow_before_wait();
     long result = call_with(next, at, given->count);
     if (row->role == ROLE_REPLACE) descriptors_end_replacing();
     if (token && (row->class == CLASS_WAIT || row->class == CLASS_SLEEP)) timed_thread_note_wait();

@@ -123,6 +123,27 @@ static long flags_of(const struct ended_call *call) {
     return call->role == ROLE_RECV_CHK ? call->at[4] : call->role == ROLE_RECVMSG ? call->at[2] : 0;
 }
 
+static void end_wait_of(struct timed_thread *own, uint64_t request) {
+    uint64_t now;
+    if (!request) return;
+    if (!clock_read(&own->clock, &now)) now = clock_set(&own->clock);
+    stopwatch_note_answer(&own->stopwatch, request, now);
+}
+
+/* An event loop reads the answer while the request that asked is suspended. Of several that share a
+ * socket, nothing says whose it is, so it ends the wait of each. */
+static void note_turn(struct timed_thread *own, struct peer *peer, bool sent) {
+    uint64_t asker = sent ? stopwatch_running_request(&own->stopwatch) : 0;
+    if (sent && (!asker || asker == LOAD_RELAXED(peer->askers[0]))) return;
+    for (unsigned i = 0; i < PEER_ASKERS; i++) {
+        if (sent)
+            asker = atomic_exchange(&peer->askers[i], asker);
+        else if (LOAD_RELAXED(peer->askers[i]))
+            end_wait_of(own, atomic_exchange(&peer->askers[i], 0));
+    }
+    end_wait_of(own, asker);
+}
+
 bool peer_end_transfer(const struct ended_call *call) {
     struct visit visit = {.peer = peer_at(call->at[0])};
     struct peer *peer = visit.peer;
@@ -137,6 +158,7 @@ bool peer_end_transfer(const struct ended_call *call) {
     if (!visit.own || unseen || visit.own->stopwatch.top->route.in_client)
         STORE_RELAXED(peer->foreign, true);
     if (!visit.own) return false;
+    if (moved) note_turn(visit.own, peer, sent);
     if (LOAD_RELAXED(peer->foreign) && !stopwatch_is_recording(&visit.own->stopwatch)) {
         timed_thread_give_back(visit.own);
         return false;

@@ -8,6 +8,8 @@
 
 #include <sys/socket.h>
 
+enum { PEER_ASKERS = 4 };
+
 struct peer {
     _Atomic uint16_t name; /* an ENTRY_LABEL; 0 if the descriptor is no peer */
     _Atomic bool due;      /* the program has sent, and not yet received */
@@ -16,6 +18,8 @@ struct peer {
     bool is_pair, is_stream;
     uint8_t operation; /* the latest, or NO_OPERATION */
     uintptr_t serial;  /* odd, and so no library's connection */
+    _Atomic uint64_t
+        askers[PEER_ASKERS]; /* the requests that have sent since its last answer; or 0 */
     struct operation_so_far so_far;
     struct wire wire;
 };

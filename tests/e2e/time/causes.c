@@ -85,6 +85,10 @@ Test(causes, a_wait_for_a_connected_socket_is_its_peers) {
     json_t *records = records_from("peers");
     assert_cause(records, 0, "peer", "echo.sock", "ask");
     assert_cause(records, 1, "peer", "echo.sock", "ask");
+    assert_cause(records, 2, "wait", "suspended", NULL);
+    assert_between(find_where(member(json_array_get(records, 2), "split"), "kind", "peer"),
+                   "wall_us", MOST_OF_A_PAUSE_US, 6 * PAUSE_US);
+    assert_cause(records, 3, "socket", "fgetc", "ask_by_stream");
     assert_number(json_array_get(records, 0), "wait_us", 0);
     json_t *report = heaptag_json("report", "heaptag.out");
     assert_calls(report, "peer", "poll", 1, 0);
@@ -142,5 +146,10 @@ Test(causes, a_long_run_on_the_cpu_is_sampled_and_breaks_no_call) {
 
 Test(causes, sampling_gives_way_to_a_program_that_wants_its_signal) {
     assert_limit(final_report("time/causes", "own_signal", .settings = LIST("HEAPTAG_SLOW=1ms")),
+                 "slow_unsampled");
+}
+
+Test(causes, sampling_ends_no_masked_wait_and_overruns_no_signal_stack) {
+    assert_limit(final_report("time/causes", "odd_signals", .settings = LIST("HEAPTAG_SLOW=1ms")),
                  "slow_unsampled");
 }
