@@ -143,9 +143,11 @@ static bool attach_one(pid_t pid, struct request *request, bool is_worker,
     return good;
 }
 
-/* One that is ending has let go of its executable. */
+/* One that is ending has let go of its executable. The kernel also denies access to one that goes
+ * while it is being asked about. */
 static bool is_alive(pid_t pid) {
-    return executable_of(pid).st_ino || errno == EACCES;
+    return executable_of(pid).st_ino ||
+           (errno == EACCES && !strchr("ZX", *process_status(pid, "State")));
 }
 
 static void note_refusal(struct attachment *attachment, pid_t pid, const struct failure *failure) {

@@ -5,28 +5,29 @@
 #pragma once
 
 /* The groups of figures that a limit can undermine: FIGURE(NAME, words for the manual). */
-#define FIGURES(FIGURE)                    \
-    FIGURE(HEAP, "live bytes")             \
-    FIGURE(ALLOCS, "allocations")          \
-    FIGURE(LOST, "lost bytes")             \
-    FIGURE(PEAK, "the peak")               \
-    FIGURE(TAGS, "tags")                   \
-    FIGURE(THREADS, "threads")             \
-    FIGURE(STACKS, "stacks and sites")     \
-    FIGURE(NAMES, "function names")        \
-    FIGURE(INHERITED, "inherited bytes")   \
-    FIGURE(MAPPINGS, "mappings")           \
-    FIGURE(RSS, "RSS")                     \
-    FIGURE(HISTORY, "earlier snapshots")   \
-    FIGURE(SCOPES, "scopes")               \
-    FIGURE(SCOPE_TAGS, "scopes' tags")     \
-    FIGURE(HOOKED, "what rules time")      \
-    FIGURE(HOSTCALLS, "hostcalls")         \
-    FIGURE(CPU, "CPU time")                \
-    FIGURE(FRAMES, "frames")               \
-    FIGURE(REQUESTS, "requests")           \
-    FIGURE(BY_NAME, "requests by name")    \
-    FIGURE(RECORDS, "the list of records") \
+#define FIGURES(FIGURE)                                       \
+    FIGURE(HEAP, "live bytes")                                \
+    FIGURE(ALLOCS, "allocations")                             \
+    FIGURE(LOST, "lost bytes")                                \
+    FIGURE(PEAK, "the peak")                                  \
+    FIGURE(TAGS, "tags")                                      \
+    FIGURE(THREADS, "threads")                                \
+    FIGURE(STACKS, "stacks and sites")                        \
+    FIGURE(NAMES, "function names")                           \
+    FIGURE(INHERITED, "inherited bytes")                      \
+    FIGURE(MAPPINGS, "mappings")                              \
+    FIGURE(RSS, "RSS")                                        \
+    FIGURE(HISTORY, "earlier snapshots")                      \
+    FIGURE(SCOPES, "scopes")                                  \
+    FIGURE(SCOPE_TAGS, "scopes' tags")                        \
+    FIGURE(HOOKED, "what rules time")                         \
+    FIGURE(HOSTCALLS, "hostcalls")                            \
+    FIGURE(CPU, "CPU time")                                   \
+    FIGURE(FRAMES, "frames")                                  \
+    FIGURE(REQUESTS, "requests")                              \
+    FIGURE(BY_NAME, "requests by name")                       \
+    FIGURE(REQUEST_WORK, "requests' running time and memory") \
+    FIGURE(RECORDS, "the list of records")                    \
     FIGURE(PROCESSES, "totals over processes")
 
 #define FIGURE_BIT(name, words) FIGURE_BIT_##name,
@@ -37,7 +38,8 @@ enum { FIGURES(FIGURE_BIT) FIGURE_COUNT };
 enum {
     FIGURES(FIGURE_MASK) OF_EVERYTHING = (1 << FIGURE_COUNT) - 1,
     OF_ALL_HEAP = OF_HEAP | OF_ALLOCS | OF_PEAK | OF_TAGS | OF_THREADS | OF_STACKS,
-    OF_ALL_TIME = OF_SCOPES | OF_HOSTCALLS | OF_CPU | OF_FRAMES | OF_REQUESTS | OF_RECORDS,
+    OF_ALL_TIME =
+        OF_SCOPES | OF_HOSTCALLS | OF_CPU | OF_FRAMES | OF_REQUESTS | OF_RECORDS | OF_REQUEST_WORK,
     /* These can fall, so a trace that has lost lines gives no bound on them. */
     OF_THE_MOMENT = OF_HEAP | OF_INHERITED | OF_MAPPINGS | OF_RSS | OF_HISTORY,
 };
@@ -240,6 +242,9 @@ enum {
     LIMIT(HTTP_UNFOLLOWED, "http_unfollowed", \
           "`request @http` could not follow a connection that carried requests, as with HTTP/2.", \
           .lower_bound = OF_REQUESTS | OF_RECORDS) \
+    LIMIT(HTTP_CALLBACKS, "http_callbacks", \
+          "Some requests of `@http` were suspended, and work in a callback counts in none or in another.", \
+          .lower_bound = OF_REQUEST_WORK, .upper_bound = OF_REQUEST_WORK) \
     LIMIT(NOT_HTTP, "not_http", \
           "`request @http` left alone a connection that spoke another protocol, or came to.") \
     LIMIT(FASTCGI_CROWDED, "fastcgi_crowded", \

@@ -158,6 +158,8 @@ Test(http, an_event_loop_that_is_passed_its_connections_suspends_a_slow_request)
     assert_number(row(requests, "names", "HEAD /a"), "count", 1);
     assert_number(row(requests, "names", "POST /a"), "count", 1);
     assert_limit(whole_report(), "not_http");
+    assert_limit(whole_report(), "http_callbacks");
+    assert_check(2, "--request-live", "GET /slow=1GB");
     assert_no_limit(whole_report(), "http_unfollowed");
     stop(server, SIGTERM);
     assert_no_secret();

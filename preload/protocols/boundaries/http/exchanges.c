@@ -4,6 +4,8 @@
 #include "preload/protocols/boundaries/labels.h"
 #include "preload/state/profiler.h"
 
+#include <sys/types.h>
+
 static _Thread_local struct {
     request_id request;
     const struct http_connection *connection;
@@ -13,11 +15,21 @@ bool exchanges_serving(void) {
     return served.request != 0;
 }
 
+static void suspend(request_id request) {
+    static _Atomic pid_t noted_in;
+    requests_suspend(request);
+    if (LOAD_RELAXED(noted_in) == (pid_t)fork_page.pid) return;
+    STORE_RELAXED(noted_in, (pid_t)fork_page.pid);
+    profiler_limit(LIMIT_HTTP_CALLBACKS, NULL,
+                   "some requests waited in an event loop; what their callbacks ran and allocated "
+                   "counts in no request or in another");
+}
+
 /* If another thread has finished the request meanwhile, only its place is left to be freed. */
 static void put_down(void) {
     if (!served.request) return;
     if (__atomic_load_n(&served.connection->request, __ATOMIC_RELAXED) == served.request)
-        requests_suspend(served.request);
+        suspend(served.request);
     else
         requests_end(served.request);
     served.request = 0;
