@@ -11,9 +11,9 @@
 static const struct source {
     const char *word, *bash, *zsh;
 } sources[] = {
-    {"PROGRAM", "_heaptag_files -c", "_normal"}, {"TRACE", "_heaptag_files -f", "_files"},
-    {"FILE", "_heaptag_files -f", "_files"},     {"DIR", "_heaptag_files -d", "_files -/"},
-    {"PID", "_heaptag_pids", "_pids"},
+    {"PROGRAM", "_heaptag_files -c", "_normal"},  {"TRACE", "_heaptag_files -f", "_files"},
+    {"FILE", "_heaptag_files -f", "_files"},      {"DIR", "_heaptag_files -d", "_files -/"},
+    {"FOLDER", "_heaptag_files -d", "_files -/"}, {"PID", "_heaptag_pids", "_pids"},
 };
 
 /* Of a flag's argument or a command's operands. */
