@@ -1,6 +1,9 @@
 #include "report/scan/pause.h"
 
 #include <string.h>
+#include <unistd.h>
+
+enum { STUCK_LOOKS = 50, BETWEEN_LOOKS_US = 1000 };
 
 static int64_t switches_of(pid_t tid) {
     return process_status_number(tid, "voluntary_ctxt_switches") +
@@ -18,9 +21,26 @@ static bool sleeps(struct pause *pause, pid_t tid, struct thread_state *state) {
     return true;
 }
 
+/* A thread that waits for a disk or a vfork would stop only afterwards, and the others with it. */
+static bool is_stuck(pid_t tid) {
+    int64_t switches = 0;
+    for (int look = 0; *process_status(tid, "State") == 'D'; look++) {
+        if (!look) switches = switches_of(tid);
+        if (switches != switches_of(tid)) break;
+        if (look == STUCK_LOOKS) return true;
+        usleep(BETWEEN_LOOKS_US);
+    }
+    return false;
+}
+
 static bool hold(struct pause *pause, pid_t tid, struct picture *picture, struct failure *failure) {
     struct thread_state state;
     if (!sleeps(pause, tid, &state)) {
+        if ((pause->met_stuck = is_stuck(tid)))
+            return fail(failure,
+                        "thread %d is in a wait that nothing interrupts, as for a disk, and the "
+                        "others would stand still until it ends; try again",
+                        tid);
         struct tracee tracee;
         enum stop_result result = tracee_stop(&tracee, tid, failure);
         if (result != STOPPED) return result == STOP_GONE;

@@ -17,6 +17,7 @@ struct pause {
     ARRAY(struct tracee) stopped;
     ARRAY(struct sleeper) sleepers;
     struct map seen; /* by tid */
+    bool met_stuck;  /* it failed for a thread that could not be stopped just now */
 };
 
 /* `pause` starts zeroed, and must be ended in any case. Adds the threads to the picture. */

@@ -37,9 +37,9 @@ static bool is_untroubled(const char *trouble, struct failure *failure) {
 
 static enum attempt freeze(struct scanner *scanner, struct pause *pause, struct failure *failure) {
     struct picture *picture = &scanner->picture;
-    if (!pause_begin(pause, scanner->pid, picture, failure) ||
-        !is_untroubled(picture_take(picture, scanner->view), failure))
-        return ATTEMPT_FAILED;
+    if (!pause_begin(pause, scanner->pid, picture, failure))
+        return pause->met_stuck ? ATTEMPT_AGAIN : ATTEMPT_FAILED;
+    if (!is_untroubled(picture_take(picture, scanner->view), failure)) return ATTEMPT_FAILED;
     if (scanner->plan.by_copy && !(scanner->copy = pause_copy(pause, picture))) {
         scanner->plan.by_copy = false;
         scanner->plan.no_copy_because = "that was tried, and failed";

@@ -75,6 +75,7 @@ static void look_up(struct scanning *scanning, struct batch *batch) {
 static void read_block(struct scanning *scanning, struct batch *batch, uint32_t block) {
     const struct blocks *blocks = &scanning->blocks;
     uint64_t start = block_start(blocks, block), end = block_end(blocks, block);
+    uint64_t usable_end = block_usable_end(scanning, block);
     uint64_t links = scanning->picture->anchor.counts_python_objects
                          ? collector_links(scanning, block)
                          : UINT64_MAX / 2;
@@ -88,6 +89,8 @@ static void read_block(struct scanning *scanning, struct batch *batch, uint32_t 
         batch->rows[batch->count].block = block;
         if (++batch->count == BATCH_WORDS) look_up(scanning, batch);
     }
+    /* Most words past the size that was asked for are stale, so they hold at a low rank. */
+    if (usable_end > end) roots_offer_range(scanning, ROOT_ANONYMOUS, end - end % 8, usable_end);
 }
 
 /* A counting sort of the roots' edges, which were found in order of address. */

@@ -24,6 +24,45 @@ static enum zone_use use_of(const struct scanning *scanning, const struct scan_m
     return allocates || is_runtime(module->path) ? ZONE_LIBC : ZONE_DATA;
 }
 
+/* Takes the file only if it starts as the module in memory does. */
+static bool open_image(const struct picture *picture, struct scan_module *module, const char *place,
+                       const char *path) {
+    char whole[4096], loaded[HEADER_BYTES];
+    struct text text = TEXT_IN(whole);
+    text_add(&text, picture->folder);
+    text_add(&text, place);
+    text_add(&text, path);
+    struct mapped_file file;
+    if (os_map_file(whole, &file) < 0) return false;
+    if (file.size >= sizeof loaded &&
+        picture_read_plainly(picture, module->start, loaded, sizeof loaded) &&
+        memcmp(loaded, file.bytes, sizeof loaded) == 0 && image_open(&module->image, file))
+        return true;
+    os_unmap_file(file);
+    module->image = (struct image){0};
+    return false;
+}
+
+static bool open_module(const struct picture *picture, struct scan_module *module) {
+    return open_image(picture, module, "/root", module->path) ||
+           open_image(picture, module, "/exe", "");
+}
+
+/* One whose file is gone may. */
+static bool asks_usable_size(const struct picture *picture, struct scan_module module) {
+    static const char tables[][8] = {".dynstr", ".strtab"};
+    static const char names[][20] = {"malloc_usable_size", "nallocx", "sallocx", "mi_usable_size"};
+    if (!open_module(picture, &module)) return true;
+    bool asks = false;
+    for (size_t i = 0; i < sizeof tables / sizeof *tables; i++) {
+        struct span table = image_section_bytes(&module.image, tables[i]);
+        for (size_t j = 0; table.size && j < sizeof names / sizeof *names; j++)
+            asks = asks || memmem(table.bytes, table.size, names[j], strlen(names[j]) + 1);
+    }
+    os_unmap_file(module.image.file);
+    return asks;
+}
+
 static void add_module(struct scanning *scanning, const struct picture_area *area,
                        const Elf64_Phdr *segments, unsigned count) {
     struct scan_module module = {.path = picture_text(scanning->picture, area->name),
@@ -47,6 +86,8 @@ static void add_module(struct scanning *scanning, const struct picture_area *are
                                use_of(scanning, &module, module.bias + highest),
                                (uint32_t)scanning->modules.count});
     }
+    if (!scanning->uses_slack && use_of(scanning, &module, module.bias + highest) == ZONE_DATA)
+        scanning->uses_slack = asks_usable_size(scanning->picture, module);
     scan_push(scanning, &scanning->modules, module);
     if (scanning->picture->anchor.program_data - module.start >= highest - lowest) return;
     for (const Elf64_Phdr *segment = segments; segment < segments + count; segment++)
@@ -77,25 +118,6 @@ void modules_find(struct scanning *scanning) {
     }
 }
 
-/* Takes the file only if it starts as the module in memory does. */
-static bool open_image(const struct picture *picture, struct scan_module *module, const char *place,
-                       const char *path) {
-    char whole[4096], loaded[HEADER_BYTES];
-    struct text text = TEXT_IN(whole);
-    text_add(&text, picture->folder);
-    text_add(&text, place);
-    text_add(&text, path);
-    struct mapped_file file;
-    if (os_map_file(whole, &file) < 0) return false;
-    if (file.size >= sizeof loaded &&
-        picture_read_plainly(picture, module->start, loaded, sizeof loaded) &&
-        memcmp(loaded, file.bytes, sizeof loaded) == 0 && image_open(&module->image, file))
-        return true;
-    os_unmap_file(file);
-    module->image = (struct image){0};
-    return false;
-}
-
 struct symbol_reading {
     struct scanning *scanning;
     bool of_threads;
@@ -116,8 +138,7 @@ struct variable *module_variable_at(struct scanning *scanning, struct scan_modul
     if (!module->opened) {
         module->opened = true;
         module->first_variable = scanning->variables.count;
-        if (open_image(scanning->picture, module, "/root", module->path) ||
-            open_image(scanning->picture, module, "/exe", ""))
+        if (open_module(scanning->picture, module))
             image_each_variable(&module->image, add_variable,
                                 &(struct symbol_reading){scanning, module->tls_bytes != 0});
         module->variable_count = scanning->variables.count - module->first_variable;

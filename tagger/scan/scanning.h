@@ -79,8 +79,9 @@ struct scanning {
     const struct ledger_view *view;
     struct blocks blocks;
     uint32_t block_count;
-    bool failed;   /* memory was short */
-    bool unmapped; /* the block map lacks some live blocks, so no memory is known to be free */
+    bool failed;     /* memory was short */
+    bool unmapped;   /* the block map lacks some live blocks, so no memory is known to be free */
+    bool uses_slack; /* the program asks how large its blocks really are, and may fill them */
 
     LIST(struct scan_module) modules;
     struct scan_module *thread_data; /* the one with `tls_bytes`, or NULL */
@@ -135,6 +136,8 @@ void arenas_find(struct scanning *scanning);
 bool gap_is_chunks(struct scanning *scanning, uint64_t start, uint64_t end, size_t next);
 /* Whether a word may be glibc's pointer to the chunk after this block, and not into the block. */
 bool points_at_next_chunk(const struct scanning *scanning, uint64_t word, uint32_t block);
+/* The end of what the program may have written of a block. */
+uint64_t block_usable_end(struct scanning *scanning, uint32_t block);
 /* Counts what is resident of a gap that is free. */
 void gap_count_free(struct scanning *scanning, uint64_t start, uint64_t end, size_t next);
 

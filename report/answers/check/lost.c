@@ -39,7 +39,8 @@ void find_lost(struct figure *figure, const struct witness *witness, const char 
     else if (!scanned)
         figure->may_be_more = name_printf("%s: %s", whose, why_unscanned(trace));
     else if (figure->seq != witness->moment.snapshot->seq &&
-             snapshot_is_closing(witness->moment.snapshot))
+             (snapshot_is_closing(witness->moment.snapshot) ||
+              (trace->fate != FATE_RUNNING && witness->moment.snapshot == trace_last(trace))))
         figure->may_be_more =
             name_printf("%s: its last scan was at snapshot %lld, before its end; give "
                         "--to %lld, or run it with --leaks 1",

@@ -150,3 +150,22 @@ Test(lost, a_block_that_only_a_number_holds_may_be_lost_and_passes_no_budget) {
     cr_assert_eq(run_heaptag("check", "heaptag.out", "--lost", "7776").status, 2);
     assert_succeeded(run_heaptag("check", "heaptag.out", "--lost", "7777"));
 }
+
+Test(lost, pointers_up_to_the_usable_size_hold) {
+    const char *allocators[] = {NULL, with_jemalloc()};
+    for (size_t i = 0; i < 2; i++) {
+        json_t *scan = scan_at_exit(LIST(fixture("leaks/awkward"), "slack"), allocators[i]);
+        cr_assert_eq(bytes_of(scan, "lost"), 0, "%s", shown_json(member(scan, "lost")));
+        cr_assert_gt(number_at(member(scan, "held"), "blocks"), 100);
+    }
+}
+
+Test(lost, a_scan_from_before_a_process_was_killed_passes_no_check) {
+    struct process process = start_until(LIST(fixture("leaks/roots"), "wait"), NULL, "ready");
+    scan_now(process);
+    assert_succeeded(run_heaptag("check", "heaptag.out", "--lost", "10MB"));
+    stop(process, SIGKILL);
+    struct outcome checked = run_heaptag("check", "heaptag.out", "--lost", "10MB");
+    assert_status(checked, 2);
+    assert_contains(checked.out, "before its end");
+}

@@ -108,3 +108,27 @@ Test(unharmed, a_process_that_was_stopped_stays_so_until_it_is_continued) {
     kill(process.pid, SIGCONT);
     assert_noticed_nothing(process);
 }
+
+Test(unharmed, a_send_that_is_stopped_while_busy_is_finished) {
+    const char *calls[] = {"write", "writev", "sendmsg"};
+    for (size_t i = 0; i < 3; i++) {
+        unlink("stop");
+        struct process process =
+            start_until(LIST(fixture("leaks/awkward"), "sending", calls[i]), NULL, "ready");
+        const char *pid = text("%d", process.pid);
+        for (int scan = 0; scan < 2; scan++)
+            wait_until(contains(run_heaptag("leaks", pid, "--pid", pid).out, "lost 0 B"));
+        write_file("stop", "");
+        assert_succeeded(finish(process));
+    }
+}
+
+Test(unharmed, a_thread_that_cannot_stop_gets_a_refusal_and_no_long_pause) {
+    struct process process = start_until(LIST(fixture("leaks/awkward"), "stuck"), NULL, "ready");
+    const char *pid = text("%d", process.pid);
+    struct outcome refused = run_heaptag("leaks", pid, "--pid", pid);
+    write_file("stop", "");
+    assert_status(refused, 2);
+    assert_contains(refused.err, "a wait that nothing interrupts");
+    assert_succeeded(finish(process));
+}
