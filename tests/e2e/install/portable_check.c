@@ -3,10 +3,10 @@
 
 static void build(const char *output, const char *source, const char *flags) {
     write_file("source.c", source);
+    assert_succeeded(run("mkdir", "-p", "tree/bin", "tree/lib/heaptag/private"));
     assert_succeeded(run("sh", "-ec",
-                         "mkdir -p tree/bin tree/lib/heaptag/private\n"
-                         "cc -shared -fPIC source.c -Wl,--no-as-needed $1 -o \"tree/$0\"",
-                         output, flags));
+                         "cc -shared -fPIC source.c -Wl,--no-as-needed $1 -o \"tree/$0\"", output,
+                         flags));
 }
 
 static struct outcome check(const char *version) {
