@@ -87,7 +87,8 @@ static void add_pooled(const struct pool_limits *pool, const struct pool_limit *
     case LIMIT_NOTHING_MEASURED:
         if (!everywhere) return;
         break;
-    case LIMIT_MACHINE_TIMES: /* these two are not about a process */
+    case LIMIT_MACHINE_TIMES: /* these are not about a process */
+    case LIMIT_PRUNED:
     case LIMIT_TRACE_UNREADABLE:
         break;
     default:

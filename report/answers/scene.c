@@ -82,8 +82,11 @@ static void bound_peak(struct scene *scene, const struct subject *subject) {
         const struct member *member = &subject->members.rows[i];
         const struct role *role = &scene->roles[i];
         if (!role->stop) continue;
-        *array_add(&scene->rises) = (struct rise){start_of(member), role->stop->peak_bytes};
-        *array_add(&scene->rises) = (struct rise){end_of(member, role), -role->stop->peak_bytes};
+        /* Processes that were pruned may all have been at their peaks at once. */
+        int64_t most = member->header.pruned && role->stop->seq ? member->header.peaks_bytes
+                                                                : role->stop->peak_bytes;
+        *array_add(&scene->rises) = (struct rise){start_of(member), most};
+        *array_add(&scene->rises) = (struct rise){end_of(member, role), -most};
     }
     struct rise highest = highest_sum(scene);
     scene->peak_most_bytes = highest.bytes;
@@ -132,6 +135,7 @@ bool scene_open(struct scene *scene, const struct subject *subject, int64_t seq,
         if (!role->stop) continue;
         scene->processes++;
         scene->pids += !(*map_slot(&seen, (uint64_t)member->header.pid))++ || member->header.forked;
+        if (member->header.pruned) scene->pids += (size_t)member->header.pruned - 1;
     }
     map_free(&seen);
     bound_peak(scene, subject);

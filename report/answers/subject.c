@@ -24,8 +24,7 @@ static struct member member_of(struct profile *profile) {
             .unix_us = snapshot->time_us || !snapshot->seq
                            ? sane_figure(trace->header.start_unix_us) + snapshot->time_us
                            : INT64_MAX,
-            .peak_bytes = trace->header.pruned && snapshot->seq ? trace->header.peaks_bytes
-                                                                : sane_figure(peak_bytes),
+            .peak_bytes = sane_figure(peak_bytes),
             .taken = snapshot->seq && !snapshot_is_closing(snapshot) &&
                      !snapshot_is(snapshot, "ledger")};
     }

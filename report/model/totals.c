@@ -189,10 +189,9 @@ static void write_snapshot(struct lines *lines, const struct totals *totals) {
     write_sizes(lines, totals);
     put_begin_array(lines, "limits");
     write_limit(lines, limit_code(LIMIT_PRUNED),
-                name_printf("this is the sum of %s of %s, pruned after they ended; it has the "
-                            "largest one's peak, and no history, mappings, RSS, records or scans",
-                            format_processes((size_t)totals->header.pruned),
-                            totals->header.program));
+                "ended processes were pruned into totals for each program, which have the largest "
+                "one's peak and no history, mappings, RSS, records or scans; a row of theirs "
+                "counts as held by them all");
     array_each (row, &totals->limits)
         if (row->limit.id != LIMIT_RULE_UNMATCHED || row->traces >= totals->traces)
             write_limit(lines, row->limit.code, row->limit.text);

@@ -60,8 +60,9 @@ static struct row *add_item(struct grouper *grouper, struct table *table, const 
     if ((row.counts.live_bytes || row.counts.left_bytes) &&
         merged->last_holder != grouper->process) {
         merged->last_holder = grouper->process;
-        merged->holders++;
-        merged->live_holders += row.counts.live_bytes != 0;
+        merged->holders += (uint32_t)grouper->profile->trace.header.pruned ?: 1;
+        if (row.counts.live_bytes)
+            merged->live_holders += (uint32_t)grouper->profile->trace.header.pruned ?: 1;
     }
     return merged;
 }

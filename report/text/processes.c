@@ -66,7 +66,9 @@ static void print_tree(const struct output *output, struct table *tree, struct l
 static const char *notes_on(const struct standing *standing, bool some_run) {
     const struct member *member = standing->member;
     const char *notes = "";
-    if (member->header.forked)
+    if (member->header.pruned)
+        notes = name_printf(", %s pruned", format_count(member->header.pruned, false));
+    else if (member->header.forked)
         notes = name_printf(", inherited %s", format_bytes(member->inherited_bytes, false));
     if (standing->ended && (some_run || member->fate != FATE_EXITED))
         notes = name_printf("%s, %s", notes, describe_fate(member->fate, member->signal));
