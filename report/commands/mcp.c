@@ -15,8 +15,8 @@ const struct command mcp_command = {
     .summary = "Answers an agent's questions, as a Model Context Protocol server.",
     .details =
         "\nIt speaks on standard input and output, so a client starts it. Its tools are perf,\n"
-        "summary, diff, snapshot, sites and processes. TRACE is what they ask about unless a\n"
-        "call names another; by default, heaptag.out.\n",
+        "summary, diff, snapshot, sites, leaks and processes. TRACE is what they ask about\n"
+        "unless a call names another; by default, heaptag.out.\n",
     .examples = "  heaptag mcp\n"
                 "  heaptag mcp /var/tmp/shop-traces\n",
     .operands_max = 1,

@@ -202,8 +202,8 @@ static bool parse_thread_runtime(struct settings *settings, const char *value) {
 const char *const stacks_mode_names[] = {"full", "caller", "sampled", NULL};
 
 const struct setting setting_table[] = {
-    {"HEAPTAG_OUT", "out", "DIR", "the output folder, made if missing", "a folder's path",
-     parse_out},
+    {"HEAPTAG_OUT", "out", "DIR", "the output folder (heaptag.out), made if missing",
+     "a folder's path", parse_out},
     {"HEAPTAG_RULES", "rules", "FILE", "a rules file", "a file's path", parse_rules},
     {"HEAPTAG_RULE_LINES", NULL, "LINES", "more rules, a line each", "rules", parse_rule_lines},
     {"HEAPTAG_SIGNAL", "signal", "SIGNAL", "the snapshot signal (USR1), or none",

@@ -18,7 +18,8 @@ $(DESCRIPTIONS): build/install/describe
 
 .PHONY: docs
 docs: build/install/describe
-	$< codes.md >build/install/codes.md && mv build/install/codes.md docs/
+	for page in $$(grep -l '^<!-- make docs:' docs/*.md); do \
+		$< $$page >build/install/page.md && mv build/install/page.md $$page || exit; done
 
 .PHONY: install uninstall deb dist
 install uninstall: export PREFIX := $(PREFIX)

@@ -42,3 +42,45 @@ Test(docs, a_wrong_command_fails_its_page_unless_the_block_is_not_sh) {
     assert_contains(outcome.out, "heaptag ");
     assert_contains(outcome.err, "page.md:8: failed");
 }
+
+Test(docs, every_generated_table_is_as_the_code_has_it_now) {
+    struct outcome pages = run("grep", "-rl", "^<!-- make docs:", project_path("docs"));
+    assert_contains(pages.out, "docs/settings.md");
+    each_line (page, pages.out) {
+        struct outcome fresh = run(project_path("build/install/describe"), page);
+        assert_succeeded(fresh);
+        cr_expect(strcmp(read_file(page), fresh.out) == 0, "%s is stale: run `make docs`", page);
+    }
+}
+
+Test(docs, a_stale_table_is_replaced_and_an_unknown_or_unended_one_is_refused) {
+    const char *describe = project_path("build/install/describe");
+    write_file("page.md", "before\n<!-- make docs: settings -->\nstale\n<!-- end -->\nafter\n");
+    struct outcome fresh = run(describe, "page.md");
+    assert_contains(fresh.out, "before\n<!-- make docs: settings -->\n\n| Variable |");
+    assert_contains(fresh.out, "\n| `HEAPTAG_OUT` | `--out` |");
+    assert_contains(fresh.out, "|\n\n<!-- end -->\nafter\n");
+    cr_assert_not(contains(fresh.out, "stale"));
+    write_file("page.md", "<!-- make docs: nonsense -->\n<!-- end -->\n");
+    assert_status(run(describe, "page.md"), 1);
+    write_file("page.md", "<!-- make docs: settings -->\nthe rest of the page\n");
+    assert_status(run(describe, "page.md"), 1);
+}
+
+Test(docs, every_link_and_anchor_resolves) {
+    struct outcome outcome = run(project_path("tests/docs/check_links.sh"), project_path("."));
+    cr_assert(outcome.status == 0, "%s%s", outcome.out, outcome.err);
+}
+
+Test(docs, a_link_to_a_missing_file_or_heading_is_found) {
+    assert_succeeded(run("mkdir", "docs", "report"));
+    write_file("README.md", "[a](docs/a.md#run---json) [b](docs/b.md) [c](https://example.org)\n");
+    write_file("docs/a.md", "## `run --json`\n```sh\n# Comment\nf[0](x)\n```\n"
+                            "[up](../README.md) [here](#run---json) [no](#comment)\n");
+    write_file("report/a.c", "/* See docs/a.md and docs/gone.md. */\n");
+    struct outcome outcome = run(project_path("tests/docs/check_links.sh"), scratch());
+    assert_status(outcome, 1);
+    cr_assert_str_eq(outcome.out, "README.md:1: docs/b.md leads nowhere\n"
+                                  "docs/a.md:6: #comment leads nowhere\n"
+                                  "report/a.c:1: docs/gone.md leads nowhere\n");
+}

@@ -12,12 +12,6 @@ static const struct {
     struct limit_effects effects;
 } rows[] = {LIMITS(ROW){"from_a_newer_heaptag", {.unknown = OF_EVERYTHING}}};
 
-Test(limit_table, the_manual_has_the_table_as_it_is_now) {
-    struct outcome fresh = run(project_path("build/install/describe"), "codes.md");
-    assert_succeeded(fresh);
-    cr_assert_str_eq(read_file(project_path("docs/codes.md")), fresh.out, "run `make docs`");
-}
-
 Test(limit_table, every_code_is_asserted_by_a_test_that_meets_it) {
     /* No test brings these about yet. The next test covers what the command makes of them. */
     const char *unmet = " counter_partial hooks_full inherited_unknown library_unhooked "
