@@ -336,6 +336,9 @@ enum {
     LIMIT(OTHER_RUNS, "other_runs", "An export left out a folder's earlier runs.") \
     LIMIT(ENDED_NOT_LIVE, "ended_not_live", \
           "Processes that have ended add their allocations to an export, but no live bytes.") \
+    LIMIT(PPROF_FOLDED, "pprof_folded", \
+          "The smallest stacks were [folded](export.md#pprof) to fit a pprof export. Totals hold.", \
+          .lower_bound = OF_STACKS) \
     LIMIT(NOTHING_TO_EXPORT, "nothing_to_export", "Every folded stack's value is 0.") \
     LIMIT(NOTHING_MATCHES, "nothing_matches", "No allocation has that tag, thread and function.") \
     LIMIT(ANSWER_CUT, "answer_cut", "Names or lists were cut to fit an MCP answer.")
