@@ -201,21 +201,31 @@ bool requests_resume(request_id request) {
     return running;
 }
 
-void requests_end(request_id request) {
+ALWAYS_INLINE void end_request(request_id request, bool answered) {
     struct timed_thread *own = request ? TIMED_THREAD_TAKE(false) : NULL;
     if (!own) return;
     uint64_t now = timed_thread_now(own);
-    stopwatch_end_request(&own->stopwatch, request, now, true);
+    if (answered)
+        stopwatch_answer_request(&own->stopwatch, request, now);
+    else
+        stopwatch_end_request(&own->stopwatch, request, now, true);
     slow_follow(own);
     timed_thread_give_back(own);
     stream(now);
 }
 
-void requests_credit_cleanup(bool over) {
-    struct timed_thread *own = timed_thread_take_quickly((uintptr_t)__builtin_frame_address(0));
+void requests_end(request_id request) {
+    end_request(request, false);
+}
+
+void requests_answer(request_id request) {
+    end_request(request, true);
+}
+
+void requests_note_pause(enum pause_kind kind, uintptr_t stack) {
+    struct timed_thread *own = TIMED_THREAD_TAKE(false);
     if (!own) return;
-    stopwatch_credit_cleanup(&own->stopwatch);
-    if (over) own->stopwatch.ended.charged = 0;
+    aftermath_pause(&own->stopwatch, kind, stack);
     timed_thread_give_back(own);
 }
 

@@ -9,6 +9,7 @@
 
 #include "tagger/base/atomic.h"
 #include "tagger/protocols/operations.h"
+#include "tagger/time/aftermath.h"
 #include "tagger/time/outcome.h"
 
 #include <stdbool.h>
@@ -85,10 +86,12 @@ void requests_suspend(request_id request);
 bool requests_resume(request_id request);
 /* Writes its record. It must be running on this thread, or suspended. */
 void requests_end(request_id request);
+/* The same at its response, after which its handler may run on. */
+void requests_answer(request_id request);
 
-/* Before the thread waits for more work. A server that cleans up after its response has then freed
- * what its last request seemed to keep. With `over`, later frees are not that request's. */
-void requests_credit_cleanup(bool over);
+/* Before a call that may block. What the thread has allocated and freed since its last request's
+ * response is that request's; see aftermath.h. */
+void requests_note_pause(enum pause_kind kind, uintptr_t stack);
 
 /* Adds to one of its phases, an ENTRY_PHASE. It must be running on this thread, or suspended. */
 void requests_add_phase(request_id request, entry_id phase, uint64_t wall_ns, uint64_t cpu_ns);

@@ -54,6 +54,9 @@ void print_record(const struct output *output, const struct record *record) {
     fprintf(output->stream, ", hostcalls %s; %s, net %s",
             record->hostcalls_unknown ? "unknown" : format_short(record->hostcall_us),
             format_counted(record->allocs, "allocation"), format_bytes(record->net_bytes, true));
+    if (record->net_after_bytes)
+        fprintf(output->stream, " (with %s after its response)",
+                format_bytes(record->net_after_bytes, true));
     print_longest_parts(output, record);
     if (record->connections.any)
         fprintf(output->stream, "; connections %s", format_connections(&record->connections));

@@ -87,7 +87,7 @@ static void read_runtime(const struct time_accounts *accounts, struct request *r
 static void run(struct stopwatch *stopwatch, struct request *request, uint64_t since_ns) {
     struct recording *recording = &request->recording;
     places_add_sites(stopwatch);
-    stopwatch->ended.charged = 0;
+    aftermath_drop(&stopwatch->aftermath, stopwatch->account->net);
     recording_end_suspension(recording, since_ns);
     read_runtime(stopwatch->accounts, request, false);
     recording->since_ns = since_ns;
@@ -190,13 +190,11 @@ void stopwatch_end_request(struct stopwatch *stopwatch, uint64_t id, uint64_t no
     put_free(stopwatch, request);
 }
 
-void stopwatch_credit_cleanup(struct stopwatch *stopwatch) {
-    int64_t freed = stopwatch->ended.net - stopwatch->account->net;
-    if (freed > stopwatch->ended.charged) freed = stopwatch->ended.charged;
-    if (freed <= 0 || stopwatch->request) return;
-    stopwatch->ended.charged -= freed;
-    stopwatch->ended.net -= freed;
-    ring_lower_net(stopwatch->accounts, stopwatch->ended.seq, freed, &stopwatch->hold);
+void stopwatch_answer_request(struct stopwatch *stopwatch, uint64_t id, uint64_t now) {
+    bool running = id && id == stopwatch_running_request(stopwatch);
+    uint16_t name_node = running ? stopwatch->request->name_node : 0;
+    stopwatch_end_request(stopwatch, id, now, true);
+    if (running) aftermath_run_on(stopwatch, name_node);
 }
 
 void stopwatch_note_answer(struct stopwatch *stopwatch, uint64_t id, uint64_t now) {

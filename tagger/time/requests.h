@@ -38,9 +38,8 @@ void stopwatch_resume_request(struct stopwatch *stopwatch, uint64_t id, uint64_t
 /* With `kept`, its record is published. */
 void stopwatch_end_request(struct stopwatch *stopwatch, uint64_t id, uint64_t now, bool kept);
 
-/* Counts what the thread has freed since its last request ended as that request's, up to its net.
- */
-void stopwatch_credit_cleanup(struct stopwatch *stopwatch);
+/* Ends it at its response, after which its handler may run on; see aftermath.h. */
+void stopwatch_answer_request(struct stopwatch *stopwatch, uint64_t id, uint64_t now);
 
 /* If that request is suspended, the rest of its suspension is no peer's. */
 void stopwatch_note_answer(struct stopwatch *stopwatch, uint64_t id, uint64_t now);

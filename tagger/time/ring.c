@@ -134,22 +134,25 @@ void ring_put(struct time_accounts *accounts, struct recording *recording, struc
     hold->slot = NULL;
 }
 
-static void lower_net(struct ledger *ledger, uint32_t index, uint64_t seq, int64_t bytes,
-                      struct ring_hold *hold) {
+static void amend(struct ledger *ledger, uint32_t index, uint64_t seq,
+                  const struct amendment *amendment, struct ring_hold *hold) {
     if (index >= view_count(&ledger->view, SECTION_RING)) return;
     struct record_slot *slot = &ledger->view.ring[index];
     if (LOAD_RELAXED(slot->stamp) != stamp_of(seq) || !take(hold, slot, stamp_of(seq), seq)) return;
-    slot->record.net_bytes -= bytes;
+    slot->record.allocs += (uint64_t)amendment->allocated[BLOCKS];
+    slot->record.alloc_bytes += (uint64_t)amendment->allocated[BYTES];
+    slot->record.net_bytes += amendment->net_bytes;
+    ledger->view.details[index].net_after_bytes += amendment->net_bytes;
     STORE_RELEASE(slot->stamp, stamp_of(seq));
 }
 
-void ring_lower_net(struct time_accounts *accounts, uint64_t seq, int64_t bytes,
-                    struct ring_hold *hold) {
+void ring_amend(struct time_accounts *accounts, uint64_t seq, struct amendment amendment,
+                struct ring_hold *hold) {
     struct ledger *ledger = &accounts->heap->ledger;
     if (hold->slot) return;
-    lower_net(ledger, ring_index(ledger->view.timing, seq), seq, bytes, hold);
+    amend(ledger, ring_index(ledger->view.timing, seq), seq, &amendment, hold);
     for (uint32_t i = 0; i < WORST_KEPT; i++)
-        lower_net(ledger, RECORD_REQUEST * WORST_KEPT + i, seq, bytes, hold);
+        amend(ledger, RECORD_REQUEST * WORST_KEPT + i, seq, &amendment, hold);
     hold->slot = NULL;
 }
 

@@ -15,9 +15,14 @@ struct ring_hold {
 /* Gives the record its number, and keeps a copy. `hold` is the thread's, and starts zeroed. */
 void ring_put(struct time_accounts *accounts, struct recording *recording, struct ring_hold *hold);
 
-/* Takes bytes off the net of a request that has been put, wherever that is still kept. */
-void ring_lower_net(struct time_accounts *accounts, uint64_t seq, int64_t bytes,
-                    struct ring_hold *hold);
+struct amendment {
+    amount allocated;
+    int64_t net_bytes;
+};
+
+/* Adds to a request that has been put, wherever that is still kept. */
+void ring_amend(struct time_accounts *accounts, uint64_t seq, struct amendment amendment,
+                struct ring_hold *hold);
 
 /* The rest are safe on a damaged ledger. */
 

@@ -27,7 +27,7 @@ void stopwatch_begin(struct stopwatch *stopwatch, struct time_accounts *accounts
     stopwatch->frame.since_net = 0;
     stopwatch->frame.since_cpu_ns = 0;
     stopwatch->idle = false;
-    stopwatch->ended.charged = 0;
+    stopwatch->aftermath = (struct aftermath){0};
     places_add_sites(stopwatch); /* drops an earlier thread's */
 }
 
@@ -184,8 +184,5 @@ void stopwatch_publish(struct stopwatch *stopwatch, struct recording *recording)
     recording->detail.period = (uint8_t)period;
     count_record(stopwatch, &recording->record, period);
     ring_put(stopwatch->accounts, recording, &stopwatch->hold);
-    if (recording->record.kind != RECORD_REQUEST) return;
-    stopwatch->ended.seq = recording->record.seq;
-    stopwatch->ended.charged = recording->record.net_bytes;
-    stopwatch->ended.net = stopwatch->account->net;
+    if (recording->record.kind == RECORD_REQUEST) aftermath_begin(stopwatch, recording);
 }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "tagger/heap/tally.h"
+#include "tagger/time/aftermath.h"
 #include "tagger/time/recording.h"
 #include "tagger/time/ring.h"
 
@@ -36,12 +37,7 @@ struct stopwatch {
     bool idle; /* in an event loop's wait for work */
     struct request *spare_request;
     struct ring_hold hold;
-    /* The last request to end here, until another runs: its number, the net bytes that it is still
-     * charged, and the thread's own net when that was so. */
-    struct {
-        uint64_t seq;
-        int64_t charged, net;
-    } ended;
+    struct aftermath aftermath;
     uint64_t checkpoint_cost, checkpoint_in_scopes;
     amount checkpoint_allocated;
 

@@ -74,6 +74,7 @@ void details_write_keys(struct lines *lines, const struct ledger_view *view,
         put_boolean(lines, period_names[detail->period], true);
     if (detail->is_turn)
         put_number(lines, "work_us", microseconds(elapsed(detail->idle_ns, record->wall_ns)));
+    if (detail->net_after_bytes) put_number(lines, "net_after_bytes", detail->net_after_bytes);
     struct split split = split_of(record, detail);
     write_cause(lines, view, &split, write_split(lines, &split));
     if (split.cause != PART_CPU)

@@ -103,7 +103,7 @@ static uint64_t unread_ns(struct connection *connection, int descriptor, uint64_
 
 /* Where another thread is running the request, that one ends it on finding it gone from here. */
 static void finish_first(struct connection *connection) {
-    if (serve(connection)) stages_end();
+    if (serve(connection)) (here.accepting ? stages_end : stages_answer)();
     STORE_RELAXED(connection->request, 0);
 }
 
@@ -272,6 +272,7 @@ static bool wanted(void) {
 static bool before_accept(const struct builtin_hook *row __attribute__((unused)),
                           struct hook_call *call __attribute__((unused))) {
     here.accepting = true;
+    requests_note_pause(PAUSE_WORK, 0);
     return true;
 }
 

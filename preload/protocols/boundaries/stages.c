@@ -88,6 +88,10 @@ void stages_drop_mark(void) {
     served.marked = false;
 }
 
+void stages_answer(void) {
+    put_down(requests_answer);
+}
+
 void stages_end(void) {
     put_down(requests_end);
 }

@@ -27,3 +27,5 @@ void stages_drop_mark(void);
 
 /* Writes the record of the one being served. */
 void stages_end(void);
+/* The same at its response, after which its handler may run on. */
+void stages_answer(void);

@@ -103,11 +103,21 @@ __attribute__((noinline)) static word call_first(word a, word b, word c, word d,
     return next_of(blocking)(a, b, c, d, e);
 }
 
+/* A pool's thread is done with its last request once it waits for work. An interpreter's threads
+ * wait for its lock with pthread_cond_timedwait, at any time. */
+static void end_aftermath(const struct blocking *blocking) {
+    const struct timed_thread *own = gate_is_open() ? self.worker->timed_thread : NULL;
+    if (own && own->stopwatch.aftermath.state == AFTERMATH_RUNS_ON &&
+        strcmp(blocking->symbol, "pthread_cond_timedwait") != 0)
+        requests_note_pause(PAUSE_WORK, 0);
+}
+
 /* An allocator's waits are left out, as its other calls are: the gate is shut. */
 __attribute__((noinline)) static word call_timed(word a, word b, word c, word d, word e,
                                                  struct blocking *blocking) {
     libc_function *next = next_of(blocking);
     struct libc_call *call = &blocking->call;
+    if (call->class == CLASS_LOCK_OR_WAIT) end_aftermath(blocking);
     if (call->class == CLASS_LOCK_OR_WAIT && is_recording()) call = &blocking->in_record;
     bool on_stream = call->class == CLASS_FILE && call->result != RESULT_POINTER;
     const FILE *stream =

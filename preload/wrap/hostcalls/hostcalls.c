@@ -248,6 +248,11 @@ ALWAYS_INLINE bool is_watched(enum role role) {
     return role && role <= ROLE_CLOSE && UNLIKELY(watchers[0]);
 }
 
+static enum pause_kind pause_of(enum role role) {
+    if (role <= ROLE_RECVMSG) return PAUSE_READ;
+    return role == ROLE_ACCEPT ? PAUSE_WORK : role == ROLE_SERVE ? PAUSE_EVENTS : PAUSE_POLL;
+}
+
 /* A call that is the first of its kind, is watched, is not timed or can't begin quickly. */
 __attribute__((noinline)) static long call_slowly(struct wrapped *wrapped,
                                                   const struct arguments *given, uintptr_t stack) {
@@ -261,7 +266,7 @@ __attribute__((noinline)) static long call_slowly(struct wrapped *wrapped,
     if (is_watched(call->role) && (call->role <= ROLE_SERVE || call->role == ROLE_CLOSE))
         tell_before(call->role, given->at, stack);
     if (is_watched(call->role) && (call->class == CLASS_WAIT || call->role <= ROLE_RECVMSG))
-        requests_credit_cleanup(call->class == CLASS_WAIT);
+        requests_note_pause(pause_of(call->role), stack);
     scope_token token = hostcall_begin(call, call->class ? -1 : given->at[0], stack);
     long result = call_next(next, call, given, token);
     if (is_watched(call->role)) tell_after(call->role, given->at, result, stack);

@@ -259,7 +259,7 @@ Test(http, tls_that_is_fed_from_memory_is_followed) {
     stop(server, SIGKILL);
 }
 
-Test(http, php_fpm_names_the_leaking_script_and_not_one_that_cleans_up_after_its_response) {
+Test(http, php_fpm_charges_a_script_with_what_it_frees_and_leaks_after_its_response) {
     struct paths servers = find_paths(project_path("build/packages/usr/sbin/php-fpm*"));
     struct paths ffi = find_paths(project_path("build/packages/usr/lib/php/*/ffi.so"));
     needs(servers.count && ffi.count, "php-fpm and its FFI");
@@ -267,6 +267,9 @@ Test(http, php_fpm_names_the_leaking_script_and_not_one_that_cleans_up_after_its
                            "pm = static\npm.max_children = 2\n");
     write_file("leak.php", "<?php FFI::cdef('void *malloc(size_t);')->malloc(1 << 20);");
     write_file("tidy.php", "<?php $a = str_repeat('a', 1 << 20); fastcgi_finish_request();");
+    write_file("late.php", "<?php fastcgi_finish_request(); $pair = stream_socket_pair(1, 1, 0);"
+                           "$none = null; stream_select($pair, $none, $none, 0);"
+                           "FFI::cdef('void *malloc(size_t);')->malloc(2 << 20);");
     struct process master =
         start_with(.argv = LIST(servers.path[0], "--nodaemonize", "--allow-to-run-as-root", "-n",
                                 "-p", scratch(), "-y", "fpm.conf", "-d",
@@ -275,8 +278,8 @@ Test(http, php_fpm_names_the_leaking_script_and_not_one_that_cleans_up_after_its
                    .settings = LIST("HEAPTAG_RULE_LINES=request @fastcgi",
                                     "HEAPTAG_REQUEST_NAMES=path", "USE_ZEND_ALLOC=0"));
     wait_until(socket_is_listening("app.sock"));
-    for (int i = 0; i < 2 * ROUNDS; i++) {
-        const char *script = i % 2 ? "/leak.php" : "/tidy.php";
+    for (int i = 0; i < 3 * ROUNDS; i++) {
+        const char *script = LIST("/tidy.php", "/leak.php", "/late.php")[i % 3];
         struct wire_request request =
             wire_request(false,
                          LIST("QUERY_STRING", "s3cr3t", "SCRIPT_NAME", script, "SCRIPT_FILENAME",
@@ -287,13 +290,18 @@ Test(http, php_fpm_names_the_leaking_script_and_not_one_that_cleans_up_after_its
         wire_response(wire);
         close(wire);
     }
-    json_t *requests = requests_once_there_are(2 * ROUNDS);
+    json_t *requests = requests_once_there_are(3 * ROUNDS);
     assert_between(row(requests, "names", "/leak.php"), "live_bytes", ROUNDS * LEAK_BYTES,
                    (ROUNDS + 1) * LEAK_BYTES);
     assert_between(row(requests, "names", "/tidy.php"), "alloc_bytes", ROUNDS * LEAK_BYTES,
                    1 << 30);
     wait_until(number_at(row(member(whole_report(), "requests"), "names", "/tidy.php"),
                          "live_bytes") < LEAK_BYTES / 2);
+    wait_until(number_at(row(member(whole_report(), "requests"), "names", "/late.php"),
+                         "alloc_bytes") >= 2 * ROUNDS * LEAK_BYTES);
+    assert_string(member(member(whole_report(), "requests"), "holds_most"), "name", "/late.php");
+    assert_check(1, "--request-live", "/late.php=9MB");
+    assert_check(0, "--request-live", "/late.php=11MB");
     assert_succeeded(stop(master, SIGQUIT));
     assert_no_secret();
 }

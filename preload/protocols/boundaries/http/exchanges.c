@@ -61,7 +61,7 @@ static void end_first(struct http_connection *connection, bool kept) {
         /* The thread that read it is still running it, so a new record takes its place. */
         begin_first(connection);
     }
-    requests_end(served.request);
+    requests_answer(served.request);
     served.request = 0;
     __atomic_store_n(&connection->request, 0, __ATOMIC_RELAXED);
     http_connection_advance(connection);

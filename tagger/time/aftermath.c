@@ -1,0 +1,84 @@
+#include "tagger/time/aftermath.h"
+
+#include "tagger/time/names.h"
+
+void aftermath_begin(struct stopwatch *stopwatch, const struct recording *recording) {
+    struct aftermath *aftermath = &stopwatch->aftermath;
+    if (stopwatch->request) return;
+    stopwatch_set_root(stopwatch, 0);
+    aftermath->state = AFTERMATH_FREES;
+    aftermath->seq = recording->record.seq;
+    aftermath->name_row = recording->record.name_row;
+    aftermath->period = recording->detail.period;
+    aftermath->kept = recording->record.net_bytes;
+    aftermath->since_net = stopwatch->account->net;
+    aftermath->net_change = 0;
+}
+
+void aftermath_run_on(struct stopwatch *stopwatch, uint16_t name_node) {
+    struct aftermath *aftermath = &stopwatch->aftermath;
+    if (aftermath->state != AFTERMATH_FREES || aftermath->in_event_loop) return;
+    aftermath->state = AFTERMATH_RUNS_ON;
+    aftermath->counted = stopwatch->account->allocated;
+    stopwatch_set_root(stopwatch, name_node);
+}
+
+static int64_t at_least(int64_t figure, int64_t floor) {
+    return figure > floor ? figure : floor;
+}
+
+/* Frees first pay for what was prepared, which was never in the request's net. */
+static int64_t net_change_of(const struct aftermath *aftermath, int64_t threads_net) {
+    int64_t change = threads_net - aftermath->since_net;
+    if (change < 0) {
+        int64_t freed = at_least(-change - at_least(aftermath->prepared, 0), 0);
+        change = at_least(-freed, -at_least(aftermath->kept, 0));
+    }
+    bool may_rise = aftermath->state == AFTERMATH_RUNS_ON;
+    return may_rise || change < aftermath->net_change ? change : aftermath->net_change;
+}
+
+static void add_allocations(struct stopwatch *stopwatch, union time_key key, amount allocated) {
+    key.thread = stopwatch->account->thread;
+    struct time_cell *cell = time_accounts_cell(stopwatch->accounts, key);
+    if (cell) amount_add(&cell->allocated, allocated);
+}
+
+static void settle(struct stopwatch *stopwatch) {
+    struct aftermath *aftermath = &stopwatch->aftermath;
+    amount allocated = {0};
+    if (aftermath->state == AFTERMATH_RUNS_ON) {
+        allocated = stopwatch->account->allocated - aftermath->counted;
+        aftermath->counted += allocated;
+    }
+    int64_t net_change = net_change_of(aftermath, stopwatch->account->net);
+    if (!allocated[BLOCKS] && net_change == aftermath->net_change) return;
+    ring_amend(stopwatch->accounts, aftermath->seq,
+               (struct amendment){allocated, net_change - aftermath->net_change}, &stopwatch->hold);
+    aftermath->net_change = net_change;
+    if (!allocated[BLOCKS]) return;
+    add_allocations(
+        stopwatch,
+        (union time_key){.enclosing = ENCLOSING_REQUEST, .in_hostcall = aftermath->period},
+        allocated);
+    if (aftermath->period != PERIOD_WARMUP)
+        add_allocations(stopwatch,
+                        (union time_key){.enclosing = ENCLOSING_NAME, .entry = aftermath->name_row},
+                        allocated);
+}
+
+void aftermath_pause(struct stopwatch *stopwatch, enum pause_kind kind, uintptr_t stack) {
+    struct aftermath *aftermath = &stopwatch->aftermath;
+    if (stopwatch->request) return;
+    if (aftermath->state) settle(stopwatch);
+    bool runs_on = aftermath->state == AFTERMATH_RUNS_ON;
+    if (kind == PAUSE_READ || (kind == PAUSE_POLL && runs_on && stack != aftermath->loop_poll))
+        return;
+    if (runs_on) stopwatch_set_root(stopwatch, 0);
+    if (kind == PAUSE_POLL) aftermath->loop_poll = stack;
+    aftermath->state = AFTERMATH_NONE;
+    aftermath->in_event_loop |= kind == PAUSE_EVENTS;
+    if (kind == PAUSE_POLL && aftermath->has_turned) return;
+    aftermath->has_turned = kind != PAUSE_EVENTS;
+    aftermath->turned_net = stopwatch->account->net;
+}

@@ -1,0 +1,55 @@
+/* What a thread does between a request's response and its next work. A server frees the request's
+ * memory then, and a page may run on, as after PHP's fastcgi_finish_request. Its memory is the
+ * request's, but not its time. Plain stores by the stopwatch's own thread; no malloc. */
+#pragma once
+
+#include "tagger/time/recording.h"
+
+struct stopwatch;
+
+enum aftermath_state {
+    AFTERMATH_NONE,
+    AFTERMATH_FREES, /* until the next wait, what the thread frees is taken off the request's net */
+    AFTERMATH_RUNS_ON, /* until the next work, what it allocates is the request's too */
+};
+
+struct aftermath {
+    enum aftermath_state state;
+    bool in_event_loop; /* whose callbacks after a response may be for anything */
+    bool has_turned;    /* to new work since its last request began, with this net: */
+    int64_t turned_net;
+    uintptr_t loop_poll; /* the stack of the last poll that the thread made for no request */
+    /* Of the last request: */
+    uint64_t seq;
+    uint16_t name_row;
+    uint8_t period;
+    int64_t prepared;  /* what the thread allocated for it before it began, as for its connection */
+    int64_t kept;      /* its net at its response */
+    int64_t since_net; /* the thread's, then */
+    int64_t net_change; /* that its record has been given */
+    amount counted;     /* the thread's allocations, as far as the request has been given them */
+};
+
+/* What a thread is about to do, that may block. */
+enum pause_kind {
+    PAUSE_READ,
+    PAUSE_POLL,   /* which is a wait for work only in the place where it was one before */
+    PAUSE_EVENTS, /* an event loop's epoll */
+    PAUSE_WORK,   /* any other wait for work, such as accept */
+};
+
+/* As a request begins or resumes; the caller gives the thread's scopes their new root. */
+static inline void aftermath_drop(struct aftermath *aftermath, int64_t threads_net) {
+    aftermath->state = AFTERMATH_NONE;
+    aftermath->prepared = aftermath->has_turned ? threads_net - aftermath->turned_net : 0;
+    aftermath->has_turned = false;
+}
+
+/* For a request whose record has just been published. */
+void aftermath_begin(struct stopwatch *stopwatch, const struct recording *recording);
+
+/* Then, if only its response ended it. `name_node` is what its allocations count under. */
+void aftermath_run_on(struct stopwatch *stopwatch, uint16_t name_node);
+
+/* Brings the last request's figures up to date, and ends its aftermath at a wait for work. */
+void aftermath_pause(struct stopwatch *stopwatch, enum pause_kind kind, uintptr_t stack);
