@@ -18,6 +18,26 @@ static int64_t unsuppressed(const struct findings *findings) {
     return wrapping_add(findings->of[FOUND_LOST].bytes, findings->suppressed.bytes, -1);
 }
 
+/* Whether the program is seen to have done nothing to its heap since the scan. */
+static bool is_unchanged(const struct snapshot *scanned, const struct snapshot *judged) {
+    return scanned && scanned->heap.allocs == judged->heap.allocs &&
+           scanned->heap.live_blocks == judged->heap.live_blocks &&
+           scanned->heap.live_bytes == judged->heap.live_bytes;
+}
+
+/* Why an earlier scan can't stand for the snapshot that is judged; or NULL. */
+static const char *why_stale(const struct moment *moment, long long seq) {
+    const struct trace *trace = &moment->profile->trace;
+    bool is_last = moment->snapshot == trace_last(trace);
+    if (snapshot_is_closing(moment->snapshot) || (is_last && trace->fate != FATE_RUNNING))
+        return name_printf("its last scan was at snapshot %lld, before its end; give --to %lld, "
+                           "or run it with --leaks 1",
+                           seq, seq);
+    if (is_unchanged(trace_snapshot(trace, seq), moment->snapshot)) return NULL;
+    return name_printf("its heap has changed since its scan at snapshot %lld; give --to %lld%s",
+                       seq, seq, is_last ? ", or that of a new scan by `heaptag leaks`" : "");
+}
+
 /* A process that calls exec gives up its whole heap, and is never scanned then. */
 void find_lost(struct figure *figure, const struct witness *witness, const char *tag) {
     const struct trace *trace = &witness->moment.profile->trace;
@@ -38,16 +58,12 @@ void find_lost(struct figure *figure, const struct witness *witness, const char 
         figure->absent = "no process was scanned; run with --leaks 1";
     else if (!scanned)
         figure->may_be_more = name_printf("%s: %s", whose, why_unscanned(trace));
-    else if (figure->seq != witness->moment.snapshot->seq &&
-             (snapshot_is_closing(witness->moment.snapshot) ||
-              (trace->fate != FATE_RUNNING && witness->moment.snapshot == trace_last(trace))))
-        figure->may_be_more =
-            name_printf("%s: its last scan was at snapshot %lld, before its end; give "
-                        "--to %lld, or run it with --leaks 1",
-                        whose, (long long)figure->seq, (long long)figure->seq);
-    else if (figure->seq != witness->moment.snapshot->seq)
+    if (scanned && figure->seq != witness->moment.snapshot->seq) {
+        const char *stale = why_stale(&witness->moment, figure->seq);
+        if (stale) figure->may_be_more = name_printf("%s: %s", whose, stale);
         figure->context =
             name_printf("%s at snapshot %lld", figure->context ?: "", (long long)figure->seq);
+    }
     leaks_free(&leaks);
 }
 

@@ -169,3 +169,18 @@ Test(lost, a_scan_from_before_a_process_was_killed_passes_no_check) {
     assert_status(checked, 2);
     assert_contains(checked.out, "before its end");
 }
+
+Test(lost, a_scan_from_before_a_running_process_did_more_work_passes_no_check) {
+    struct process shop = start_until(LIST(fixture("leaks/shop"), "wait"), NULL, "round 1");
+    heaptag_json("leaks", "heaptag.out", "--label", "first");
+    kill(shop.pid, SIGUSR2);
+    wait_for_output(shop, "round 2");
+    struct outcome checked = run_heaptag("check", "heaptag.out", "--lost", "30KB");
+    assert_status(checked, 2);
+    assert_contains(checked.out, "has changed since its scan");
+    assert_status(run_heaptag("check", "heaptag.out", "--lost", "30KB", "--to", "first"), 0);
+    assert_status(run_heaptag("check", "heaptag.out", "--lost", "0"), 1);
+    scan_now(shop);
+    assert_status(run_heaptag("check", "heaptag.out", "--lost", "30KB"), 1);
+    stop(shop, SIGKILL);
+}
