@@ -44,6 +44,4 @@ static inline bool naming_is_better(const struct call_naming *one, const struct 
 static inline void naming_free(struct call_naming *naming) {
     free(naming->aliases.rows);
     free(naming->lines.rows);
-    naming->aliases.rows = NULL;
-    naming->lines.rows = NULL;
 }

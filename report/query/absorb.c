@@ -27,10 +27,11 @@ static uint32_t add_module(struct totals *totals, const struct module *module) {
 
 static void keep_naming(struct call_naming *kept, const struct call_naming *naming) {
     if (!naming || (kept->lines.count && !naming_is_better(naming, kept, true))) return;
+    struct call_naming copy = {.lack = naming->lack};
+    array_each (alias, &naming->aliases) *array_add(&copy.aliases) = *alias;
+    array_each (line, &naming->lines) *array_add(&copy.lines) = *line;
     naming_free(kept);
-    *kept = (struct call_naming){.lack = naming->lack};
-    array_each (alias, &naming->aliases) *array_add(&kept->aliases) = *alias;
-    array_each (line, &naming->lines) *array_add(&kept->lines) = *line;
+    *kept = copy;
 }
 
 /* A JIT's addresses mean nothing in another process, so its calls go by their names. */
