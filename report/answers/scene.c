@@ -119,6 +119,7 @@ bool scene_open(struct scene *scene, const struct subject *subject, int64_t seq,
     *scene = (struct scene){.roles = xcalloc(subject->members.count, sizeof *scene->roles),
                             .seq = at_end ? SEQ_DEFAULT : when->seq,
                             .label = at_end ? NULL : when->label,
+                            .by_label = label != NULL,
                             .parts_left = true};
     struct map seen = {0};
     for (size_t i = 0; i < subject->members.count; i++) {

@@ -30,6 +30,7 @@ struct scene {
     size_t pids;       /* the same, but counting once a process that called exec */
     int64_t seq;       /* as it was asked for */
     const char *label; /* or NULL */
+    bool by_label;     /* it was asked for by that */
     /* What ended processes held counts as left, and not as live. The caller may clear this before
      * it takes a moment. */
     bool parts_left;

@@ -31,7 +31,7 @@ static const char *describe_span(const struct difference *difference) {
         return name_printf("%s from %s to %s", when,
                            printable(from->several ? from->path : lbasename(from->path)),
                            printable(to->several ? to->path : lbasename(to->path)));
-    if (to->several)
+    if (to->several || from->scene.by_label || to->scene.by_label)
         return name_printf("%s from %s to %s", when, describe_scene(&from->scene),
                            describe_scene(&to->scene));
     return name_printf("%s from snapshot %lld to %lld", when, (long long)from->seq,

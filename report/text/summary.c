@@ -159,7 +159,7 @@ static void print_inherited(const struct output *output, const struct summary *s
 static void print_ranking(const struct output *output, enum counter measure, bool mostly_freed,
                           const struct view *view) {
     const char *order = view->by_name ? "name" : measure_words(output, measure);
-    if (view->entries) order = view->entry_sort ?: "total";
+    if (view->entries) order = view->entry_sort ?: view->requests ? "p99" : "total";
     print_styled(output, STYLE_DIM, "ranked by %s%s%s", order,
                  mostly_freed && !view->entries ? ", since most was freed" : "",
                  view->sorted ? "" : " (--sort takes another column)");

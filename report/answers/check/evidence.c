@@ -11,6 +11,7 @@
 struct inquest {
     struct evidence *evidence;
     const struct budgets *budgets;
+    const struct question *question;
     struct scene from, to; /* the first has no roles unless it was asked for */
     bool of_whole_run, any_allocated;
     struct table tags;
@@ -108,6 +109,7 @@ static void hear_all(struct inquest *inquest) {
         struct witness witness = {.member = member,
                                   .moment =
                                       moment_at(member->profile, snapshot ?: trace_last(trace)),
+                                  .question = inquest->question,
                                   .lacks_to = !snapshot,
                                   .in_whole_run = inquest->of_whole_run};
         find_span(inquest, &witness);
@@ -197,7 +199,7 @@ bool evidence_open(struct evidence *evidence, const struct selection *selection,
     *evidence = (struct evidence){.figures = xcalloc(budgets->count, sizeof *evidence->figures),
                                   .budget_count = budgets->count};
     struct subject *subject = &evidence->subject;
-    struct inquest inquest = {evidence, budgets,
+    struct inquest inquest = {evidence, budgets, .question = question,
                               .spans = xcalloc(budgets->count, sizeof *inquest.spans)};
     bool from_chosen = question->from != SEQ_DEFAULT || question->from_label;
     bool good = subject_open(subject, selection, failure) &&

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "report/answers/check/budget.h"
+#include "report/answers/question.h"
 #include "report/answers/subject.h"
 #include "report/answers/time.h"
 
@@ -50,6 +51,7 @@ struct witness {
     const struct member *member;
     struct moment moment; /* at the snapshot to judge at, or if it has none at its last */
     const struct snapshot *from, *to; /* the span of growth */
+    const struct question *question;  /* that chose them */
     bool lacks_from, lacks_to;        /* it was running then, but took no such snapshot */
     bool in_whole_run;                /* it was not named alone, so its children count too */
     struct timing timing;             /* of the moment */

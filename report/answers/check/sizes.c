@@ -3,6 +3,7 @@
 
 #include "report/answers/check/sampling.h"
 #include "report/answers/memory.h"
+#include "report/base/printable.h"
 #include "report/model/timeline.h"
 #include "report/query/retag.h"
 
@@ -135,6 +136,18 @@ static void find_peak(struct figure *figure, struct witness *witness, const char
     }
 }
 
+/* By the labels that were asked for, where these snapshots have them. */
+static const char *describe_span(const struct witness *witness) {
+    const char *from = witness->question->from_label ? witness->from->label : NULL;
+    const char *to = witness->question->to_label ? witness->to->label : NULL;
+    return name_printf(
+        " from %s to %s",
+        from ? name_printf("`%s`", printable(from))
+             : name_printf("snapshot %lld", (long long)witness->from->seq),
+        to ? name_printf("`%s`", printable(to))
+           : name_printf("%s%lld", from ? "snapshot " : "", (long long)witness->to->seq));
+}
+
 /* Gives the bytes whose errors the growth carries. */
 static long double find_growth(struct figure *figure, const struct witness *witness,
                                const char *tag) {
@@ -143,8 +156,7 @@ static long double find_growth(struct figure *figure, const struct witness *witn
     figure_set(figure, after - before);
     figure->from_seq = witness->from->seq;
     figure->seq = witness->to->seq;
-    figure->context = name_printf(" from snapshot %lld to %lld", (long long)figure->from_seq,
-                                  (long long)figure->seq);
+    figure->context = describe_span(witness);
     return before + after;
 }
 

@@ -136,3 +136,17 @@ Test(snapshots, a_trace_holds_no_argument_or_environment_value) {
                               .preload = true, .settings = LIST("PASSWORD=private-value")));
     cr_assert_not(contains(read_file(only_path("heaptag.out/*")), "private-"));
 }
+
+Test(snapshots, answers_call_them_by_the_labels_that_were_given) {
+    struct process shop = start_with(.argv = LIST(fixture("leaks/shop"), "wait"), .preload = true);
+    wait_for_output(shop, "round 1");
+    assert_succeeded(run_heaptag("snapshot", "heaptag.out", "--label", "cold"));
+    assert_succeeded(run_heaptag("snapshot", "heaptag.out", "--label", "warm"));
+    stop(shop, SIGKILL);
+    assert_contains(run_heaptag("diff", "heaptag.out", "--from", "cold", "--to", "warm").out,
+                    "from `cold` to `warm`");
+    assert_contains(
+        run_heaptag("check", "heaptag.out", "--growth", "1MB", "--from", "cold", "--to", "warm")
+            .out,
+        "from `cold` to `warm`");
+}

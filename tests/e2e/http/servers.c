@@ -98,7 +98,9 @@ Test(http, every_output_names_the_pages_of_gunicorns_workers) {
     assert_contains(
         run_heaptag("top", "heaptag.out", "--once", "--interval", "100ms", "--by", "request").out,
         "GET /tidy/*");
-    assert_contains(run_heaptag("report", "heaptag.out", "--by", "request").out, "  GET /tidy/*\n");
+    const char *by_request = run_heaptag("report", "heaptag.out", "--by", "request").out;
+    assert_contains(by_request, "  GET /tidy/*\n");
+    assert_contains(by_request, "ranked by p99");
     assert_succeeded(stop(master, SIGTERM));
     assert_no_secret();
 }
