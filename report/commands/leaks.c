@@ -8,7 +8,7 @@
 struct options {
     struct inquiry inquiry; /* first, for the options that it shares */
     struct scan_request request;
-    bool stored;
+    bool stored, stacks;
 };
 
 static bool take_pause(void *field, const struct flag *flag, const char *value,
@@ -26,6 +26,7 @@ static const struct flag *flag_at(size_t index) {
         {"to", "SNAPSHOT", "show that scan, and make no new one", TAKE_TO},
         {"pause", "TIME", "refuse if a process would pause longer (1s)", take_pause,
          INTO(request.pause_us)},
+        {"stacks", NULL, "show the whole stacks of the lost sites", take_switch, INTO(stacks)},
         {"rules", "FILE", "more `suppress` and `wrapper` rules", .take = take_rules},
         {"pid", "PID", "only this process, and none of its descendants", .take = take_pid},
         PROGRAM_FLAG,
@@ -53,7 +54,7 @@ static bool run(void *context, char **operands, struct failure *failure) {
         options->stored || inquiry->question.to != SEQ_DEFAULT || inquiry->question.to_label;
     struct subject subject;
     struct scan_outcome outcome = {0};
-    struct leaks leaks = {0};
+    struct leaks leaks = {.with_stacks = options->stacks};
     bool good = subject_open(&subject, &inquiry->selection, failure) &&
                 (stored || scan_running(&outcome, &subject, &inquiry->selection, &options->request,
                                         failure)) &&

@@ -34,14 +34,30 @@ static json_t *with_findings(json_t *object, const struct leaks *leaks,
     return object;
 }
 
+static json_t *stacks_json(const struct leaks *leaks, uint32_t site) {
+    index_array stacks = leaks_stacks_of(leaks, site);
+    json_t *rows = json_array();
+    array_each (index, &stacks) {
+        const struct lost_stack *stack = &leaks->stacks.rows[*index];
+        json_t *calls = json_array();
+        array_each (call, &stack->calls) json_array_append_new(calls, place_json(*call, true));
+        json_array_append_new(rows, with_portion(json_pack("{so}", "calls", calls), stack->lost));
+    }
+    free(stacks.rows);
+    return rows;
+}
+
 static void set_sites(json_t *object, const char *key, struct writing writing, enum found finding) {
     const struct leaks *leaks = writing.leaks;
     index_array sites = leaks_sites_with(leaks, finding);
     json_t *rows = json_array();
-    for (size_t i = 0; i < sites.count && i < writing.top; i++)
-        json_array_append_new(rows,
-                              with_findings(place_json(leaks->sites.rows[sites.rows[i]].site, true),
-                                            leaks, &leaks->findings.rows[sites.rows[i]], finding));
+    for (size_t i = 0; i < sites.count && i < writing.top; i++) {
+        json_t *row = with_findings(place_json(leaks->sites.rows[sites.rows[i]].site, true), leaks,
+                                    &leaks->findings.rows[sites.rows[i]], finding);
+        if (finding == FOUND_LOST && leaks->with_stacks)
+            json_object_set_new(row, "stacks", stacks_json(leaks, sites.rows[i]));
+        json_array_append_new(rows, row);
+    }
     json_object_set_new(object, key, rows);
     count_omitted(object, key, sites.count - json_array_size(rows));
     free(sites.rows);

@@ -197,6 +197,10 @@ void record_store_names(struct record *record) {
     store_stack(cause, "stack", &record->cause.stack);
     store_stack(record->verbatim, "cpu_stack", &record->cpu_stack);
     if (record->cause.site) json_object_set_new(cause, "site", name_json(record->cause.site));
+    if (record->cause.file) {
+        json_object_set_new(cause, "file", name_json(record->cause.file));
+        json_object_set_new(cause, "line", json_integer(record->cause.line));
+    }
     if (!record->allocations.count) return;
     json_t *sites = json_array();
     array_each (at, &record->allocations)

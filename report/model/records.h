@@ -32,6 +32,8 @@ struct cause {
     int64_t wall_us, node;
     struct functions stack; /* innermost first; empty until records_named */
     const char *site;       /* the program's function in that stack; NULL until then */
+    const char *file;       /* of the site; NULL if unknown */
+    int line;
 };
 
 /* What a record allocated in one stack; after records_named, at one site. */

@@ -30,7 +30,12 @@ static void name_stacks(struct profile *profile, struct record *record) {
     uint32_t node =
         (cause->kind == name_of("cpu") ? sampled_node : known_node)(profile, cause->node);
     cause->stack = functions_of(profile, node);
-    if (node) cause->site = site_of(profile->sites, node)->function;
+    if (node) {
+        const struct place *site = site_of(profile->sites, node);
+        cause->site = site->function;
+        cause->file = site->file;
+        cause->line = site->line;
+    }
     record->cpu_stack = functions_of(profile, sampled_node(profile, record->cpu_node));
 }
 

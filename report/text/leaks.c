@@ -188,12 +188,32 @@ static const char *lost_note(const struct findings *findings) {
                        bytes_text(of[FOUND_HANGING].bytes));
 }
 
+/* Functions are not shortened, since they are for copying into a rule. */
+static void print_stacks(const struct output *output, const struct leaks *leaks, uint32_t site,
+                         size_t top) {
+    index_array stacks = leaks_stacks_of(leaks, site);
+    for (size_t i = 0; i < stacks.count && i < top; i++) {
+        const struct lost_stack *stack = &leaks->stacks.rows[stacks.rows[i]];
+        fprintf(output->stream, "%12s%s from:\n", "", bytes_text(stack->lost.bytes));
+        array_each (call, &stack->calls) {
+            fprintf(output->stream, "%14s%s", "", printable((*call)->function));
+            print_styled(output, STYLE_DIM, "  %s", printable(call_note(*call) ?: ""));
+            fputc('\n', output->stream);
+        }
+    }
+    print_rest(output, stacks.count, top);
+    free(stacks.rows);
+}
+
 static void print_sites(const struct output *output, const struct leaks *leaks, enum found finding,
                         size_t top) {
     index_array sites = leaks_sites_with(leaks, finding);
     bool lost = finding == FOUND_LOST;
     if (sites.count)
-        print_heading(output, leaks, lost ? "lost" : "pinned", lost ? "site" : "pinned by");
+        print_heading(output, leaks, lost ? "lost" : "pinned",
+                      !lost                ? "pinned by"
+                      : leaks->with_stacks ? "site"
+                                           : "site (--stacks shows its callers)");
     for (size_t i = 0; i < sites.count && i < top; i++) {
         const struct findings *findings = &leaks->findings.rows[sites.rows[i]];
         struct portion now = {findings->of[lost ? finding : FOUND_PINNING].blocks,
@@ -203,6 +223,7 @@ static void print_sites(const struct output *output, const struct leaks *leaks, 
         if (lost && lost_note(findings))
             print_styled(output, STYLE_DIM, "  (%s)", lost_note(findings));
         fputc('\n', output->stream);
+        if (lost) print_stacks(output, leaks, sites.rows[i], top);
     }
     print_rest(output, sites.count, top);
     free(sites.rows);

@@ -17,7 +17,9 @@ static const char *describe_cause(const struct cause *cause) {
     if (*cause->name)
         text = name_printf("%s (%s%s%s)", text, shown(cause->name), with_peer ? ", " : "",
                            with_peer ? shown(cause->peer) : "");
-    return cause->site ? name_printf("%s in %s", text, shown(cause->site)) : text;
+    if (cause->site) text = name_printf("%s in %s", text, shown(cause->site));
+    return cause->file ? name_printf("%s %s:%d", text, shown(lbasename(cause->file)), cause->line)
+                       : text;
 }
 
 /* The length that it ranks by comes first. */

@@ -63,8 +63,12 @@ void leaks_add_sites(struct leaks *leaks, struct profile *profile, const struct 
             portion_add(earlier ? &findings->before[i] : &findings->of[i], cell->of[i], 1);
             portion_add(earlier ? &leaks->whole.before[i] : &leaks->whole.of[i], cell->of[i], 1);
         }
-        if (!earlier && cell->of[FOUND_LOST].blocks && is_suppressed(suppressor, cell->cell.node))
-            suppress(leaks, findings, cell->of[FOUND_LOST]);
+        struct portion lost = cell->of[FOUND_LOST];
+        if (earlier || !findings || !lost.blocks) continue;
+        if (is_suppressed(suppressor, cell->cell.node)) suppress(leaks, findings, lost);
+        if (leaks->with_stacks)
+            leaks_add_stack(leaks, profile, (uint32_t)(findings - leaks->findings.rows),
+                            cell->cell.node, lost);
     }
     array_each (hanging, &scan->hanging)
         if (!earlier && is_suppressed(suppressor, hanging->head_node) &&
@@ -170,6 +174,9 @@ bool leaks_stored(struct leaks *leaks, struct subject *subject) {
 void leaks_free(struct leaks *leaks) {
     table_free(&leaks->sites);
     free(leaks->findings.rows);
+    array_each (stack, &leaks->stacks) free(stack->calls.rows);
+    free(leaks->stacks.rows);
+    map_free(&leaks->stack_index);
     array_each (keeper, &leaks->keepers) free(keeper->children.rows);
     free(leaks->keepers.rows);
     map_free(&leaks->keeper_index);

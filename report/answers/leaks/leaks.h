@@ -28,6 +28,13 @@ struct keeper {
     ARRAY(uint32_t) children; /* indices, the largest first */
 };
 
+/* The lost blocks of one site that were allocated by one stack. */
+struct lost_stack {
+    uint32_t site; /* its index in `sites` */
+    struct portion lost;
+    ARRAY(const struct place *) calls; /* innermost first */
+};
+
 struct scanned {
     const struct member *member;
     int64_t seq, earlier_seq; /* of the scans' snapshots; the second is -1 for none */
@@ -36,10 +43,13 @@ struct scanned {
 };
 
 struct leaks {
-    const char *tag; /* if set, only its blocks count, and there are no holders */
+    const char *tag;  /* if set, only its blocks count, and there are no holders */
+    bool with_stacks; /* set it to have `stacks` filled */
     struct findings whole;
     struct table sites;              /* unsorted */
     ARRAY(struct findings) findings; /* beside `sites` */
+    ARRAY(struct lost_stack) stacks;
+    struct map stack_index;
     ARRAY(struct keeper) keepers;
     struct map keeper_index;
     ARRAY(uint32_t) holders; /* indices of keepers, the largest first */
@@ -71,6 +81,12 @@ typedef ARRAY(uint32_t) index_array;
 /* The indices of the sites that have some of a finding, the largest first. The caller frees them.
  */
 index_array leaks_sites_with(const struct leaks *leaks, enum found finding);
+
+/* stacks.c */
+void leaks_add_stack(struct leaks *leaks, struct profile *profile, uint32_t site, uint32_t node,
+                     struct portion lost);
+/* The indices of a site's, the largest first. The caller frees them. */
+index_array leaks_stacks_of(const struct leaks *leaks, uint32_t site);
 
 /* holders.c */
 void leaks_add_holders(struct leaks *leaks, struct profile *profile, const struct scan *scan,

@@ -117,7 +117,7 @@ interface TimedRecord extends Partial<Record<`${"spans" | "operations" | "client
     startup?: boolean;
     warmup?: boolean;
     split?: { kind: string; wall_us: number }[];
-    cause?: { kind: string; wall_us: number; name?: string; site?: string; stack?: string[] };
+    cause?: { kind: string; wall_us: number; name?: string; site?: string; file?: string; line?: number; stack?: string[] };
     sites?: { function: string; allocs: number; alloc_bytes: number }[];
     allocs: number;
     alloc_bytes: number;

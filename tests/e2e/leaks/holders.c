@@ -120,6 +120,16 @@ Test(holders, check_gates_on_lost_bytes_less_those_that_are_suppressed) {
     assert_status(run_heaptag("check", "heaptag.out", "--lost", "0", "--rules", "known.rules"), 0);
 }
 
+Test(holders, a_lost_site_shows_the_callers_that_a_rule_could_suppress) {
+    scan_at_exit(LIST(fixture("leaks/shop")), NULL);
+    json_t *lost = member(heaptag_json("leaks", "heaptag.out", "--stacks"), "lost");
+    json_t *site = row(lost, "sites", "parse_header()");
+    cr_assert_eq(column_sum(site, "stacks", "bytes"), 50 * 400);
+    json_t *calls = member(json_array_get(member(site, "stacks"), 0), "calls");
+    assert_string(json_array_get(calls, 1), "function", "work(long)");
+    assert_contains(run_heaptag("leaks", "heaptag.out", "--stacks").out, "  main  shop.cpp:");
+}
+
 Test(holders, a_trace_with_no_scan_or_a_damaged_one_is_refused_with_the_remedy) {
     assert_succeeded(run_preloaded(fixture("leaks/tidy")));
     struct outcome none = run_heaptag("leaks", "heaptag.out");

@@ -38,6 +38,11 @@ Test(causes, a_late_call_is_listed_and_named_and_so_is_what_was_allocated) {
     assert_string(json_array_get(worst, 0), "name", "suspended");
     const char *shown = run_heaptag("read", "heaptag.out", "--worst", "3").out;
     assert_contains(shown, "8 calls not listed");
+    const char *source = read_file(project_path("tests/fixtures/time/causes.c"));
+    int line = 1;
+    for (const char *call = strstr(strstr(source, " nap("), "usleep("); source < call; source++)
+        line += *source == '\n';
+    assert_contains(shown, text("(usleep) in nap causes.c:%d", line));
     assert_contains(shown, "stack: nap < late_call");
     assert_contains(run_heaptag("report", "heaptag.out").out, "slowest: request 2 suspended");
     assert_status(run_heaptag("read", "heaptag.out", "--worst", "2", "--follow"), 2);

@@ -17,7 +17,8 @@ export function recordLength(record) {
 /** @param {TimedRecord} record */
 export function causeText({ cause }) {
     if (!cause) return "";
-    return `${cause.kind} ${formatUs(cause.wall_us)}${cause.name ? ` (${cause.name})` : ""}${cause.site ? ` in ${cause.site}` : ""}`;
+    const where = cause.file ? ` ${cause.file.split("/").pop()}:${cause.line}` : "";
+    return `${cause.kind} ${formatUs(cause.wall_us)}${cause.name ? ` (${cause.name})` : ""}${cause.site ? ` in ${cause.site}${where}` : ""}`;
 }
 
 /** @param {TimedRecord} record */
