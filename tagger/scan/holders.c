@@ -7,7 +7,7 @@
 #include "tagger/base/tree.h"
 #include "tagger/scan/scanning.h"
 
-enum { DEPTH_MAX = 32, BRANCHES_MAX = 1 << 18, SHARING_PASSES = 4 };
+enum { DEPTH_MAX = 32, BRANCHES_MAX = 1 << 18, SHARING_PASSES_MAX = 16 };
 #define MORE_ROOTS (UINT32_C(1) << 31)
 
 /* Up to two roots, each plus one. The second may have MORE_ROOTS. */
@@ -17,6 +17,7 @@ struct sharers {
 
 struct root_sum {
     uint64_t bytes;
+    uint64_t stake;    /* the bytes under the shared blocks that it leads straight to */
     uint32_t node;     /* of the block that a word points at */
     bool joins_others; /* a word that is shown as part of its variable */
 };
@@ -30,9 +31,14 @@ struct holding {
     struct scanning *scanning;
     const struct dominance *dominance;
     index_list tops; /* by rank: the nearest dominator that is a root, or else the highest */
-    LIST(struct sharers) sharers; /* by rank */
-    LIST(struct root_sum) sums;   /* by root */
-    LIST(struct lookup) lookups;  /* a hash table */
+    /* By rank. Until the stakes are known, a shared block has the bytes that it dominates. */
+    LIST(union {
+        struct sharers sharers;
+        uint64_t bytes;
+    })
+    shared;
+    LIST(struct root_sum) sums;  /* by root */
+    LIST(struct lookup) lookups; /* a hash table */
     size_t lookup_count;
 };
 
@@ -111,41 +117,84 @@ static bool is_nameless(const struct holding *holding, uint32_t root) {
     return whole->kind == ROOT_VARIABLE && !whole->address;
 }
 
-/* Of more than two, those with names are kept. */
+static bool is_shared(const struct holding *holding, uint32_t rank) {
+    return !holding->dominance->dominator.rows[rank] && !root_at(holding, rank);
+}
+
+static void weigh_stakes(struct holding *holding) {
+    const struct dominance *dominance = holding->dominance;
+    const uint32_t *tops = holding->tops.rows;
+    for (uint32_t rank = 1; rank < dominance->vertex.count; rank++)
+        if (!root_at(holding, tops[rank]))
+            holding->shared.rows[tops[rank]].bytes +=
+                holding->scanning->blocks.facts.rows[dominance->vertex.rows[rank]].size;
+    for (uint32_t rank = 1; rank < dominance->vertex.count; rank++) {
+        if (!is_shared(holding, rank)) continue;
+        graph_each_target (source, &dominance->sources, rank) {
+            uint32_t root = root_at(holding, tops[*source]);
+            if (root)
+                holding->sums.rows[shown_root(holding, root) - 1].stake +=
+                    holding->shared.rows[rank].bytes;
+        }
+        holding->shared.rows[rank].bytes = 0;
+    }
+}
+
+/* Roots with names come first, and then those with most at stake. A stale pointer leads to one
+ * node of a structure, and its owner to the whole. */
+static bool outranks(const struct holding *holding, uint32_t root, uint32_t other) {
+    if (!other) return true;
+    if (is_nameless(holding, root) != is_nameless(holding, other))
+        return is_nameless(holding, other);
+    uint64_t stake = holding->sums.rows[root - 1].stake,
+             others = holding->sums.rows[other - 1].stake;
+    return stake != others ? stake > others : root < other;
+}
+
+/* Keeps the two that rank first, and one word of any variable. The order of the offers makes no
+ * difference, or the nodes of one structure would be split among several pairs. */
 static void add_sharer(const struct holding *holding, struct sharers *sharers, uint32_t offered) {
-    sharers->roots[1] |= offered & MORE_ROOTS;
-    uint32_t root = offered & ~MORE_ROOTS;
-    for (size_t i = 0; root && i < 2; i++) {
-        uint32_t known = sharers->roots[i] & ~MORE_ROOTS;
-        if (!known) sharers->roots[i] |= root;
-        if (!known || whole_of(holding, known) == whole_of(holding, root)) return;
+    uint32_t more = (sharers->roots[1] | offered) & MORE_ROOTS, root = offered & ~MORE_ROOTS;
+    uint32_t first = sharers->roots[0], second = sharers->roots[1] & ~MORE_ROOTS;
+    if (!root || root == first || root == second) {
+        sharers->roots[1] |= more;
+        return;
     }
-    if (!root) return;
-    for (size_t i = 2; !is_nameless(holding, root) && i-- > 0;) {
-        if (!is_nameless(holding, sharers->roots[i] & ~MORE_ROOTS)) continue;
-        sharers->roots[i] = root;
-        break;
+    if (!first || whole_of(holding, first) == whole_of(holding, root)) {
+        if (outranks(holding, root, first)) first = root;
+    } else {
+        if (second && whole_of(holding, second) != whole_of(holding, root)) more = MORE_ROOTS;
+        if (outranks(holding, root, second)) second = root;
     }
-    sharers->roots[1] |= MORE_ROOTS;
+    *sharers = second && outranks(holding, second, first)
+                   ? (struct sharers){{second, first | more}}
+                   : (struct sharers){{first, second | more}};
+}
+
+/* True if the block has learned of another. */
+static bool gather_sharers(struct holding *holding, uint32_t rank) {
+    struct sharers *sharers = &holding->shared.rows[rank].sharers, before = *sharers;
+    graph_each_target (source, &holding->dominance->sources, rank) {
+        uint32_t top = holding->tops.rows[*source], root = root_at(holding, top);
+        struct sharers offered = root ? (struct sharers){{shown_root(holding, root)}}
+                                      : holding->shared.rows[top].sharers;
+        add_sharer(holding, sharers, offered.roots[0]);
+        add_sharer(holding, sharers, offered.roots[1]);
+    }
+    return sharers->roots[0] != before.roots[0] || sharers->roots[1] != before.roots[1];
 }
 
 /* Passes go up and down the ranks in turn, so that a chain is covered whichever way it runs. */
 static void find_sharers(struct holding *holding) {
-    const struct dominance *dominance = holding->dominance;
-    uint32_t count = (uint32_t)dominance->vertex.count;
-    for (unsigned pass = 0; pass < SHARING_PASSES; pass++)
+    uint32_t count = (uint32_t)holding->dominance->vertex.count;
+    bool changed = true;
+    for (unsigned pass = 0; changed && pass < SHARING_PASSES_MAX; pass++) {
+        changed = false;
         for (uint32_t i = 1; i < count; i++) {
             uint32_t rank = pass % 2 ? count - i : i;
-            if (dominance->dominator.rows[rank] || root_at(holding, rank)) continue;
-            struct sharers *sharers = &holding->sharers.rows[rank];
-            graph_each_target (source, &dominance->sources, rank) {
-                uint32_t top = holding->tops.rows[*source], root = root_at(holding, top);
-                struct sharers offered = root ? (struct sharers){{shown_root(holding, root)}}
-                                              : holding->sharers.rows[top];
-                add_sharer(holding, sharers, offered.roots[0]);
-                add_sharer(holding, sharers, offered.roots[1]);
-            }
+            if (is_shared(holding, rank)) changed |= gather_sharers(holding, rank);
         }
+    }
 }
 
 /* Where a key's branch is noted. Once the table is half full, that is a slot that stays empty. */
@@ -217,7 +266,7 @@ static void grow_branches(struct holding *holding) {
         uint32_t branch =
             root    ? holder_branch(holding, (struct sharers){{shown_root(holding, root)}})
             : above ? branches[above]
-                    : holder_branch(holding, holding->sharers.rows[rank]);
+                    : holder_branch(holding, holding->shared.rows[rank].sharers);
         if (!scanning->of_runtime.rows[block] && scanning->blocks.facts.rows[block].cell) {
             branch = child_branch(holding, branch, node_of(scanning, block));
             scanning->branches.rows[branch].kept += block_amount(&scanning->blocks, block);
@@ -234,19 +283,19 @@ void holders_find(struct scanning *scanning) {
     struct holding holding = {.scanning = scanning, .dominance = &scanning->dominance};
     size_t count = scanning->dominance.vertex.count;
     scanning->failed = !dominance_settle(&scanning->dominance, &scanning->graph) ||
-                       !list_resize(&holding.tops, count) ||
-                       !list_resize(&holding.sharers, count) ||
+                       !list_resize(&holding.tops, count) || !list_resize(&holding.shared, count) ||
                        !list_resize(&holding.sums, scanning->roots.count) ||
                        !list_resize(&holding.lookups, 4 * (size_t)BRANCHES_MAX) ||
                        !list_resize(&scanning->branches, 1);
     if (!scanning->failed) {
         find_tops(&holding);
         join_words(&holding);
+        weigh_stakes(&holding);
         find_sharers(&holding);
         grow_branches(&holding);
     }
     list_close(&holding.tops);
-    list_close(&holding.sharers);
+    list_close(&holding.shared);
     list_close(&holding.sums);
     list_close(&holding.lookups);
 }

@@ -24,6 +24,11 @@ Test(holders, a_structure_has_one_holder_and_what_is_shared_says_so) {
     assert_contains(shown, "`pins` keeps 488.3 KB (pin(int))");
 }
 
+Test(holders, stale_pointers_into_a_shared_list_neither_split_it_nor_take_its_name) {
+    json_t *scan = scan_at_exit(LIST(fixture("leaks/strays")), NULL);
+    assert_number(holder(scan, "owner, partner and others (shared)"), "blocks", 1000);
+}
+
 Test(holders, the_blocks_that_pin_free_memory_are_named) {
     json_t *scan = scan_at_exit(LIST(fixture("leaks/shop")), NULL);
     json_t *first = json_array_get(member(scan, "pinned"), 0);
