@@ -165,6 +165,13 @@ static void print_hostcalls(void) {
                                                {"SLEEP", "`sleep`"},
                                                {"LOOKUP", "`lookup`"},
                                                {"PROCESS", "`process`"}};
+    for (const struct timed_call *call = calls; call->name; call++) {
+        size_t i = 0;
+        while (i < COUNT_OF(titles) && strcmp(titles[i].class, call->class) != 0) i++;
+        if (i < COUNT_OF(titles)) continue;
+        fprintf(stderr, "describe: the class %s needs a title in " __FILE__ "\n", call->class);
+        exit(EXIT_FAILURE);
+    }
     puts("| Class | Calls |\n| --- | --- |");
     for (size_t i = 0; i < COUNT_OF(titles); i++)
         print_class(titles[i].name, titles[i].class, calls);
