@@ -71,6 +71,7 @@ void print_request_names(const struct output *output, const struct record_summar
     }
     fputc('\n', output->stream);
     if (shown < count)
-        print_styled(output, STYLE_DIM, "  and %zu more (--by request)\n", count - shown);
+        print_styled(output, STYLE_DIM, "  and %zu more (%s)\n", count - shown,
+                     view->requests ? "--top all" : "--by request");
     free(rows);
 }

@@ -68,14 +68,17 @@ static struct entries ranked(const struct timing *timing, bool (*wanted)(const s
     return entries;
 }
 
-static void print_more(const struct output *output, size_t count, size_t top) {
-    if (count > top) print_styled(output, STYLE_DIM, "  and %zu more (--by entry)\n", count - top);
+static void print_more(const struct output *output, size_t count, size_t top,
+                       const struct view *view) {
+    if (count > top)
+        print_styled(output, STYLE_DIM, "  and %zu more (%s)\n", count - top,
+                     view->entries ? "--top all" : "--by entry");
 }
 
 static void print_scopes(const struct output *output, const struct timing *timing, size_t top,
-                         const char *column) {
+                         const struct view *view) {
     static const char columns[] = "%11s %11s %11s %10s %10s %10s  %s";
-    struct entries scopes = ranked(timing, entry_is_scope, column);
+    struct entries scopes = ranked(timing, entry_is_scope, view->entry_sort);
     if (!scopes.count) return;
     fputc('\n', output->stream);
     print_styled(output, STYLE_DIM, columns, "total", "self", "p99", "count", "allocated", "held",
@@ -94,14 +97,14 @@ static void print_scopes(const struct output *output, const struct timing *timin
                             checkpoint ? "/" : "", name_within(output, at->name, ENTRY_WIDTH)));
     }
     fputc('\n', output->stream);
-    print_more(output, scopes.count, top);
+    print_more(output, scopes.count, top, view);
     free(scopes.rows);
 }
 
 static void print_calls(const struct output *output, const struct timing *timing, size_t top,
-                        const char *column) {
+                        const struct view *view) {
     static const char columns[] = "%11s %11s %11s %10s %10s %10s  %s";
-    struct entries calls = ranked(timing, entry_is_working_call, column);
+    struct entries calls = ranked(timing, entry_is_working_call, view->entry_sort);
     if (!calls.count) return;
     fputc('\n', output->stream);
     print_styled(output, STYLE_DIM, columns, "total", "worst", "p99", "count", "errors", "moved",
@@ -117,7 +120,7 @@ static void print_calls(const struct output *output, const struct timing *timing
                             *scope ? ", most in " : "", shown(scope)));
     }
     fputc('\n', output->stream);
-    print_more(output, calls.count, top);
+    print_more(output, calls.count, top, view);
     free(calls.rows);
 }
 
@@ -128,9 +131,9 @@ void print_entries(const struct output *output, const struct timing *timing,
     size_t chosen = view->top ?: view->entries ? ENTRIES_ALONE : 0;
     size_t calls = chosen ?: view->ration->calls;
     size_t scopes = chosen ?: view->ration->scopes;
-    if (scopes) print_scopes(output, timing, scopes, view->entry_sort);
+    if (scopes) print_scopes(output, timing, scopes, view);
     if (calls && (view->entries || timing_has_scopes(timing)))
-        print_calls(output, timing, calls, view->entry_sort);
+        print_calls(output, timing, calls, view);
 }
 
 static void print_period(const struct output *output, const char *title,

@@ -101,6 +101,8 @@ Test(http, every_output_names_the_pages_of_gunicorns_workers) {
     const char *by_request = run_heaptag("report", "heaptag.out", "--by", "request").out;
     assert_contains(by_request, "  GET /tidy/*\n");
     assert_contains(by_request, "ranked by p99");
+    assert_contains(run_heaptag("report", "heaptag.out", "--by", "entry", "--top", "1").out,
+                    " more (--top all)\n");
     assert_succeeded(stop(master, SIGTERM));
     assert_no_secret();
 }
