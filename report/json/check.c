@@ -1,4 +1,4 @@
-/* A check's findings. docs/budgets.md lists the keys. */
+/* A check's findings. docs/json.md lists the keys. */
 #include <math.h>
 
 #include "report/json/json.h"

@@ -1,4 +1,4 @@
-/* Answers as JSON. Each `_json` function gives a new reference. docs/usage.md lists the keys. */
+/* Answers as JSON. Each `_json` function gives a new reference. docs/json.md lists the keys. */
 #pragma once
 
 #include <stdio.h>

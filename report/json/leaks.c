@@ -1,4 +1,4 @@
-/* What scans say. docs/leaks.md lists the keys. */
+/* What scans say. docs/json.md lists the keys. */
 #include "report/json/leaks.h"
 
 struct writing {

@@ -1,4 +1,4 @@
-/* docs/memory.md lists the keys. */
+/* docs/json.md lists the keys. */
 #include "report/json/json.h"
 
 /* NULL where RSS is unknown. */

@@ -1,4 +1,4 @@
-/* Entries, frames and requests. docs/timing.md lists the keys. */
+/* Entries, frames and requests. docs/json.md lists the keys. */
 #include "report/json/json.h"
 
 enum { SPANS_NAMED = 5, TAGS_NAMED = 10 };

@@ -15,7 +15,16 @@ patiently() {
 pidof() {
     if [ "$1" = redis-server ]; then redis-cli ping >/dev/null; fi
     patiently pgrep --pgroup 0 --exact "$1"
-    pgrep --pgroup 0 --newest --exact "$1"
+    local pid
+    pid=$(pgrep --pgroup 0 --newest --exact "$1")
+    # It has started once it holds a megabyte.
+    if [ "$1" = leaky ]; then patiently grep -Eq '^RssAnon:\s+[0-9]{4}' "/proc/$pid/status"; fi
+    echo "$pid"
+}
+
+curl() {
+    patiently test -S shop.sock
+    command curl "$@"
 }
 
 redis-cli() {
@@ -41,12 +50,10 @@ make() {
 
 given_files() {
     ln -s "$project/build" "$project/tools" "$project/docs" .
-    cp --update "$project"/tools/rules/*.rules "$project/tools/workloads/orders.sql" .
+    cp --update "$project"/tools/rules/*.rules .
     printf '%s\n' 'port 0' 'unixsocket redis.sock' 'save ""' >redis.conf
     echo "[$(seq -s , 20000)]" >big.json
     echo 'print(len([str(i) for i in range(20000)]))' >app.py
-    printf '%s\n' 'import sqlite3, sys' 'db = sqlite3.connect(":memory:")' \
-        'db.executescript(open(sys.argv[1]).read())' 'db.close()' >run_sql.py
 }
 
 # A running redis, with requests, and with snapshots 1 and 2 around some growth. It writes to $1.
@@ -65,24 +72,13 @@ given_trace() {
     wait $!
 }
 
-given_memcached() {
-    heaptag run --quiet --out memcached.out -- memcached -s memcached.sock -u root &
-    patiently test -S memcached.sock
-}
-
-given_two_runs() {
-    heaptag run --quiet --out before.out -- jq length big.json
-    heaptag run --quiet --out after.out -- jq length big.json
-}
-
 # By the name of the page.
 prepare_for() {
     given_files
     case $1 in
-    README | hooks | install | growth | peak | requests) ;;
-    budgets)
-        heaptag run --quiet --out main.out -- build/fixtures/formats/known finished
-        cp -R main.out branch.out
+    attach | leaks)
+        # Without the right to trace a process, there is nothing to try.
+        [ $UID = 0 ] || ! grep -sq '[1-3]' /proc/sys/kernel/yama/ptrace_scope || exit 0
         ;;
     export)
         given_trace heaptag.out
@@ -90,11 +86,6 @@ prepare_for() {
         export TEXTFILE_DIRECTORY=.
         ;;
     top) given_redis heaptag.out ;;
-    usage)
-        given_trace heaptag.out
-        given_two_runs
-        given_memcached
-        ;;
-    *) given_trace heaptag.out ;;
+    leaving-it-on | memory | names | page | usage) given_trace heaptag.out ;;
     esac
 }

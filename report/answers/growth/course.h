@@ -1,5 +1,11 @@
 /* Telling steady growth from a cache that has levelled off, and both from noise, from a pause and
- * from a lack of work. docs/verdicts.md states the rules. */
+ * from a lack of work. docs/verdicts.md says what each verdict means.
+ *
+ * Where a program exits, a fall in the last quarter of its time and the last twentieth of its work
+ * is teardown. If the work fell away when the rise stopped, the run is judged up to then. A rise
+ * that ended in the first third, and began with the program or is under 1 MB, may be start-up: it
+ * gets no verdict unless requests, frames or accepted connections came with it. Nothing is levelled
+ * while a part of it grows steadily, nor in an older trace that doesn't record work. */
 #pragma once
 
 #include "report/answers/growth/fit.h"

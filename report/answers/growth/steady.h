@@ -1,4 +1,12 @@
-/* Whether a figure rises steadily, against time or against work. */
+/* Whether a figure rises steadily, against time or against work. The closest curve that never falls
+ * is fitted to a window, and its gain must be:
+ *
+ * - real: five times the scatter, and more than a sampled figure's error, once a single step of
+ *   over half of it is left out;
+ * - spread out: its middle 80% takes half the window, and no pause takes over 45%;
+ * - kept up: the second half gains 60% of what the first did, or 85% in the shorter windows, and a
+ *   last pause is at most a quarter longer than the earlier ones;
+ * - new: above where the figure has been before, and not freed except by teardown. */
 #pragma once
 
 #include "report/answers/growth/fit.h"

@@ -1,5 +1,6 @@
 /* Growth over the processes of a run. Each is judged by its own time and work, and the verdicts are
  * then merged, so a leak in one worker is not lost among the rest, nor one that recycling hides.
+ * Growth in a process that ended before the last third counts only if another process had it too.
  * A sum that is zeroed is empty. */
 #pragma once
 

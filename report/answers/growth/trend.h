@@ -1,4 +1,4 @@
-/* A verdict on the growth of one figure. docs/verdicts.md states the rules. */
+/* A verdict on the growth of one figure. docs/verdicts.md says what each means. */
 #pragma once
 
 #include "report/symbols/symbols.h"
