@@ -86,6 +86,7 @@ static json_t *holder_json(struct writing writing, const struct keeper *holder) 
         json_pack("{so sb}", "root", text_json(holder->name), "shared", holder->shared);
     if (holder->field) json_object_set_new(object, "field", text_json(holder->field));
     with_change(object, leaks, holder->kept, holder->before);
+    if (leaks->compared) set_integer(object, "moved_bytes", holder->moved_bytes);
     json_t *path = json_array();
     for (const struct keeper *step = holder; (step = keeper_next(leaks, holder, step));)
         json_array_append_new(path, step_json(leaks, step));

@@ -115,7 +115,9 @@ const struct tool tools[] = {
      .outputs = OUTPUTS({"lost", "object", "The bytes, blocks and sites that nothing points at."},
                         {"held", "object", "The same, for what the program can reach."},
                         {"runtime", "object", "The same, for what libc and the loader keep."},
-                        {"holders", "array", "Rows of root, bytes, blocks, path and change_bytes."},
+                        {"holders", "array",
+                         "Rows of root, bytes, blocks, path, change_bytes and moved_bytes (taken "
+                         "over, not grown)."},
                         {"pinned", "array", "Sites whose blocks keep free memory resident."}),
      .of_subject = answer_leaks},
     {.name = "processes",

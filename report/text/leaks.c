@@ -108,19 +108,21 @@ static void print_change_line(const struct output *output, const struct leaks *l
     const struct keeper *grown = NULL;
     array_each (index, &leaks->holders) {
         const struct keeper *holder = &leaks->keepers.rows[*index];
-        if (change_of(holder->kept, holder->before) >
-            (grown ? change_of(grown->kept, grown->before) : 0))
-            grown = holder;
+        if (holder_growth(holder) > (grown ? holder_growth(grown) : 0)) grown = holder;
     }
     fprintf(output->stream, "since the %s: lost %s, held %s",
             leaks->scanned.count > 1
-                ? "earlier scan"
+                ? name_printf("earlier scan of %s%s",
+                              leaks->compared < leaks->scanned.count
+                                  ? name_printf("%zu of the ", leaks->compared)
+                                  : "",
+                              format_processes(leaks->scanned.count))
                 : name_printf("scan at snapshot %lld", (long long)leaks->scanned.rows->earlier_seq),
             format_bytes(change_of(whole->of[FOUND_LOST], whole->before[FOUND_LOST]), true),
             format_bytes(change_of(whole->of[FOUND_HELD], whole->before[FOUND_HELD]), true));
     if (grown)
         fprintf(output->stream, "; %s grew most, by %s", holder_text(output, grown),
-                bytes_text(change_of(grown->kept, grown->before)));
+                bytes_text(holder_growth(grown)));
     fputc('\n', output->stream);
 }
 
@@ -237,6 +239,9 @@ static void print_holders(const struct output *output, const struct leaks *leaks
         print_figures(output, leaks, holder->kept, holder->before);
         fputs(holder_text(output, holder), output->stream);
         print_styled(output, STYLE_DIM, "  %s", path_text(output, leaks, holder, STEPS_SHOWN));
+        if (holder->moved_bytes > 0 && holder->moved_bytes > holder_growth(holder) / 10)
+            print_styled(output, STYLE_DIM, "  (%s was another's)",
+                         bytes_text(holder->moved_bytes));
         fputc('\n', output->stream);
     }
     print_rest(output, leaks->holders.count, top);

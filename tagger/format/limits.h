@@ -320,6 +320,8 @@ enum {
     LIMIT(SCAN_FAILED, "scan_failed", "The scan at exit could not be made. The text says why.") \
     LIMIT(NOT_SCANNED, "not_scanned", "Some processes have no scan, and are left out.", \
           .lower_bound = OF_LOST) \
+    LIMIT(NOT_COMPARED, "not_compared", \
+          "Some processes have no earlier scan. They are in the totals, but not in the changes.") \
     /* The answer */ \
     LIMIT(PROCESS_CHOSEN, "process_chosen", \
           "Of several processes, the keys at the top of an MCP answer describe only one.") \

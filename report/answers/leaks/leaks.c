@@ -113,10 +113,12 @@ static bool add_member(struct leaks *leaks, const struct member *member,
     leaks->free_unknown |= scan.unmapped;
     leaks->free_bytes = saturating_add(leaks->free_bytes, scan.free_bytes);
     leaks->trimmable_bytes = saturating_add(leaks->trimmable_bytes, scan.trimmable_bytes);
-    if (load_chosen(&earlier, member, question->from, question->from_label, scan.seq - 1)) {
-        leaks_add_sites(leaks, member->profile, &earlier, true);
-        leaks_add_holders(leaks, member->profile, &earlier, true);
-        leaks->compared = true;
+    bool compared =
+        load_chosen(&earlier, member, question->from, question->from_label, scan.seq - 1);
+    leaks_add_sites(leaks, member->profile, compared ? &earlier : &scan, true);
+    leaks_add_holders(leaks, member->profile, compared ? &earlier : &scan, true);
+    if (compared) {
+        leaks->compared++;
         scanned.earlier_seq = earlier.seq;
         scan_free(&earlier);
     }
@@ -152,9 +154,14 @@ bool leaks_make(struct leaks *leaks, struct subject *subject, const struct quest
     if (unscanned)
         limits_add(&leaks->limits, LIMIT_NOT_SCANNED, "no scan for %zu of the processes; %s",
                    unscanned, why);
+    if (leaks->compared && leaks->compared < leaks->scanned.count)
+        limits_add(&leaks->limits, LIMIT_NOT_COMPARED,
+                   "no earlier scan for %zu of the processes, so the changes leave them out",
+                   leaks->scanned.count - leaks->compared);
     pool_limits_finish(&pool, NULL, &leaks->limits);
     limits_merge(&leaks->limits, &subject->limits);
     leaks_order_holders(leaks);
+    leaks_find_moves(leaks);
     if (!leaks->scanned.count && (question->to != SEQ_DEFAULT || question->to_label))
         return no_scan_at(question->to, question->to_label, failure);
     if (!leaks->scanned.count)

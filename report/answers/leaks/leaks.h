@@ -25,6 +25,7 @@ struct keeper {
     bool shared, is_variable; /* a holder's */
     const struct place *site; /* NULL for a holder */
     struct portion kept, before;
+    int64_t moved_bytes;      /* of a holder's gain, what it may only have taken over from others */
     ARRAY(uint32_t) children; /* indices, the largest first */
 };
 
@@ -54,7 +55,7 @@ struct leaks {
     struct map keeper_index;
     ARRAY(uint32_t) holders; /* indices of keepers, the largest first */
     ARRAY(struct scanned) scanned;
-    bool compared;     /* some process has an earlier scan */
+    size_t compared;   /* processes that have an earlier scan; the others count as unchanged */
     bool free_unknown; /* some process has blocks that heaptag doesn't know */
     int64_t free_bytes, trimmable_bytes;
     struct limits limits;
@@ -87,6 +88,12 @@ void leaks_add_stack(struct leaks *leaks, struct profile *profile, uint32_t site
                      struct portion lost);
 /* The indices of a site's, the largest first. The caller frees them. */
 index_array leaks_stacks_of(const struct leaks *leaks, uint32_t site);
+
+/* moves.c */
+/* Sets `moved_bytes`, once the holders are in order. */
+void leaks_find_moves(struct leaks *leaks);
+/* Its change since the earlier scan, less that. */
+int64_t holder_growth(const struct keeper *holder);
 
 /* holders.c */
 void leaks_add_holders(struct leaks *leaks, struct profile *profile, const struct scan *scan,

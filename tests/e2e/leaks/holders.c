@@ -58,6 +58,26 @@ Test(holders, two_scans_tell_which_holder_grew) {
                     "no scan goes with snapshot 0");
 }
 
+Test(holders, a_holder_that_only_took_over_has_not_grown_and_nor_has_a_new_process) {
+    struct process first = start_until(LIST(fixture("leaks/handover")), NULL, "ready");
+    scan_now(first);
+    kill(first.pid, SIGUSR2);
+    wait_for_output(first, "handed over");
+    assert_contains(run_heaptag("leaks", "heaptag.out").out, "`growing` grew most, by 1000 B");
+    assert_number(holder(heaptag_json("leaks", "heaptag.out", "--stored"), "heir"), "moved_bytes",
+                  100000);
+    const char *run_id = string_at(member(heaptag_json("report", "heaptag.out"), "process"), "run");
+    struct process second =
+        start_until(LIST(fixture("leaks/handover")), text("HEAPTAG_RUN=%s", run_id), "ready");
+    json_t *both = heaptag_json("leaks", "heaptag.out");
+    stop(first, SIGKILL);
+    stop(second, SIGKILL);
+    cr_assert_eq(json_array_size(member(both, "processes")), 2);
+    assert_number(member(both, "held"), "change_bytes", 0);
+    assert_limit(both, "not_compared");
+    assert_contains(run_heaptag("leaks", "heaptag.out").out, "scan of 1 of the 2 processes");
+}
+
 Test(holders, on_redis_a_large_key_is_told_from_the_slow_log) {
     const char *cli = needs_program("redis-cli");
     struct process redis = start_until(
