@@ -34,7 +34,8 @@ Test(check_pools, a_percentile_is_over_all_the_calls_of_all_processes) {
     const char *few = pool_into("few", 197, 0), *many = pool_into("many", 999, 0);
     const char *out = check(1, few, "--request-p99", "50ms");
     assert_contains(out, "over 199 requests");
-    assert_contains(out, "usleep  hostcall in request");
+    assert_contains(out, "usleep  the cause of request");
+    assert_contains(out, ": sleep in serve");
     check(1, few, "--entry-p99", "get=50ms");
     check(0, many, "--request-p99", "50ms", "--entry-p99", "get=50ms");
     check(1, many, "--entry-total", "get=119ms");
