@@ -5,13 +5,12 @@
 #include "preload/state/descriptors.h"
 #include "preload/time/quick.h"
 #include "preload/time/slow.h"
+#include "preload/wrap/hostcalls/descriptor_kinds.h"
 #include "preload/wrap/hostcalls/peer_calls.h"
-#include "preload/wrap/hostcalls/peers.h"
+#include "preload/wrap/hostcalls/tell.h"
 #include "preload/wrap/hostcalls/types.h"
-#include "preload/wrap/hostcalls/watch.h"
-#include "tagger/base/os.h"
 
-enum { WATCHERS_MAX = 4, DESCRIPTORS_KNOWN = 1 << 17, ARGUMENTS = 7 };
+enum { ARGUMENTS = 7 };
 
 typedef long libc_function(long, ...);
 
@@ -19,131 +18,6 @@ struct arguments {
     long at[ARGUMENTS];
     unsigned count;
 };
-
-static watcher *watchers[WATCHERS_MAX + 1];
-
-/* The kernel is asked only about a descriptor that was not seen to be made, and only once. */
-enum descriptor_kind {
-    DESCRIPTOR_UNKNOWN,
-    DESCRIPTOR_FILE,
-    DESCRIPTOR_SOCKET,
-    DESCRIPTOR_DATAGRAMS,
-    DESCRIPTOR_PEER
-};
-static _Atomic uint8_t descriptor_kinds[DESCRIPTORS_KNOWN];
-
-void watch_hostcalls(watcher *watch) {
-    for (unsigned i = 0; i < WATCHERS_MAX; i++) {
-        if (watchers[i]) continue;
-        watchers[i] = watch;
-        return;
-    }
-}
-
-static enum descriptor_kind kind_of(long descriptor) {
-    if ((unsigned)descriptor >= DESCRIPTORS_KNOWN)
-        return (int)descriptor < 0 ? DESCRIPTOR_FILE : DESCRIPTOR_UNKNOWN;
-    return LOAD_RELAXED(descriptor_kinds[(unsigned)descriptor]);
-}
-
-static void mark(long descriptor, enum descriptor_kind kind) {
-    if (kind_of(descriptor) == DESCRIPTOR_PEER && kind != DESCRIPTOR_PEER) peers_forget(descriptor);
-    if ((unsigned)descriptor < DESCRIPTORS_KNOWN && kind_of(descriptor) != kind)
-        STORE_RELAXED(descriptor_kinds[(unsigned)descriptor], (uint8_t)kind);
-}
-
-static bool is_socket(long descriptor) {
-    if (kind_of(descriptor)) return kind_of(descriptor) >= DESCRIPTOR_SOCKET;
-    struct stat status = {0};
-    if (OS_CALL(SYS_fstat, (int)descriptor, &status) == -EBADF) return false;
-    mark(descriptor, S_ISSOCK(status.st_mode) ? DESCRIPTOR_SOCKET : DESCRIPTOR_FILE);
-    return S_ISSOCK(status.st_mode);
-}
-
-__attribute__((noinline)) static void note_descriptors(enum role role, const long *arguments,
-                                                       int result) {
-    if (result < 0 || !is_programs_call()) return;
-    int command = (int)arguments[1];
-    if (role == ROLE_CLOSE) {
-        mark(arguments[0], DESCRIPTOR_UNKNOWN);
-    } else if (role == ROLE_SOCKETPAIR) {
-        for (const int *end = (const int *)arguments[3]; end < (const int *)arguments[3] + 2;
-             end++) {
-            mark(*end, DESCRIPTOR_PEER);
-            if (timed_process.hostcalls && LOAD_ACQUIRE(fork_page.generation)) peers_pair(*end);
-        }
-    } else if (role == ROLE_SOCKET && (command & ~(SOCK_NONBLOCK | SOCK_CLOEXEC)) == SOCK_DGRAM) {
-        mark(result, DESCRIPTOR_DATAGRAMS);
-    } else if (role < ROLE_DUP) {
-        mark(result, role == ROLE_OPEN ? DESCRIPTOR_FILE : DESCRIPTOR_SOCKET);
-    } else if (role != ROLE_FCNTL || command == F_DUPFD || command == F_DUPFD_CLOEXEC) {
-        enum descriptor_kind kind = kind_of(arguments[0]);
-        if (result != (int)arguments[0])
-            mark(result, kind == DESCRIPTOR_PEER ? DESCRIPTOR_SOCKET : kind);
-    }
-}
-
-static void tell(const struct watched_call *seen) {
-    if (!is_programs_call()) return;
-    int saved_errno = errno;
-    for (watcher **watch = watchers; *watch; watch++) (*watch)(seen);
-    errno = saved_errno;
-}
-
-static bool receives_with(int flag, enum role role, const long *arguments) {
-    unsigned flags_at = role == ROLE_RECV ? 3 : role == ROLE_RECV_CHK ? 4 : 2;
-    return role >= ROLE_RECV && role <= ROLE_RECVMSG && arguments[flags_at] & flag;
-}
-
-__attribute__((noinline)) static void tell_before(enum role role, const long *arguments,
-                                                  uintptr_t stack) {
-    if (receives_with(MSG_PEEK, role, arguments)) return;
-    bool polls = role >= ROLE_POLL && role <= ROLE_SERVE;
-    tell(&(struct watched_call){.what = polls                ? WATCHED_POLL_BEGIN
-                                        : role == ROLE_CLOSE ? WATCHED_CLOSE_BEGIN
-                                        : role >= ROLE_WRITE ? WATCHED_WRITE_BEGIN
-                                                             : WATCHED_READ_BEGIN,
-                                .descriptor = polls ? -1 : (int)arguments[0],
-                                .polls_one = role == ROLE_POLL && (nfds_t)arguments[1] <= 1,
-                                .stack = stack});
-}
-
-__attribute__((noinline)) static void tell_after(enum role role, const long *arguments, long result,
-                                                 uintptr_t stack) {
-    if (receives_with(MSG_PEEK, role, arguments)) return;
-    if (role == ROLE_SHUTDOWN && (int)arguments[1] == SHUT_RD) return;
-    struct iovec whole = {(void *)arguments[1], (size_t)arguments[2]};
-    struct watched_call seen = {
-        .descriptor = (int)arguments[0], .error = errno, .result = result, .stack = stack};
-    if (role > ROLE_SENDMSG) {
-        seen.what = role == ROLE_CLOSE      ? WATCHED_CLOSE
-                    : role == ROLE_ACCEPT   ? WATCHED_ACCEPT
-                    : role == ROLE_SHUTDOWN ? WATCHED_SHUTDOWN
-                                            : WATCHED_POLL_END;
-        seen.result = (int)result;
-        tell(&seen);
-        return;
-    }
-    seen.what = role >= ROLE_WRITE ? WATCHED_WRITE : WATCHED_READ;
-    if (role == ROLE_SPLICE) {
-        tell(&seen);
-        seen.what = WATCHED_WRITE;
-        seen.descriptor = (int)arguments[2];
-    } else if (role == ROLE_SENDFILE || receives_with(MSG_TRUNC, role, arguments)) {
-        seen.piece_count = 0;
-    } else if (role == ROLE_READV || role == ROLE_WRITEV) {
-        seen.pieces = (const struct iovec *)arguments[1];
-        seen.piece_count = (unsigned)arguments[2];
-    } else if (role != ROLE_RECVMSG && role != ROLE_SENDMSG) {
-        seen.pieces = &whole;
-        seen.piece_count = 1;
-    } else if (result > 0) {
-        seen.message = (const struct msghdr *)arguments[1];
-        seen.pieces = seen.message->msg_iov;
-        seen.piece_count = seen.message->msg_iovlen;
-    }
-    tell(&seen);
-}
 
 /* The bytes that a call moved, or a negative number if it failed. */
 ALWAYS_INLINE int64_t moved_by(enum result_kind kind, const long *arguments, long result) {
@@ -163,7 +37,7 @@ __attribute__((noinline)) static scope_token begin_slowly(struct libc_call *call
     struct timed_thread *own =
         timed_thread_take(stack, call->role == ROLE_SERVE || call->role == ROLE_ACCEPT);
     if (!own) return 0;
-    scope_name on_socket = is_socket(descriptor) ? SCOPE_ON_SOCKET : 0;
+    scope_name on_socket = descriptor_is_socket(descriptor) ? SCOPE_ON_SOCKET : 0;
     entry_id entry = LOAD_ACQUIRE(call->entry)
                          ?: scopes_entry(ENTRY_HOSTCALL, call->name, call->class ?: CLASS_FILE);
     STORE_RELEASE(call->entry, entry);
@@ -176,7 +50,7 @@ __attribute__((noinline)) static scope_token begin_slowly(struct libc_call *call
 
 /* 0, with nothing done, where begin_slowly is needed. */
 ALWAYS_INLINE scope_token begin_quickly(struct libc_call *call, long descriptor, uintptr_t stack) {
-    enum descriptor_kind kind = kind_of(descriptor);
+    enum descriptor_kind kind = descriptor_kind_of(descriptor);
     scope_name name = LOAD_ACQUIRE(call->entry) | (kind >= DESCRIPTOR_SOCKET ? SCOPE_ON_SOCKET : 0);
     return LIKELY(kind) ? scopes_enter_quickly(name, true, stack) : 0;
 }
@@ -199,13 +73,15 @@ __attribute__((noinline)) void hostcall_end(scope_token token, int64_t moved) {
 __attribute__((noinline)) static bool end_at_peer(const struct ended_call *call) {
     if (call->role <= ROLE_SENDMSG) return peer_end_transfer(call);
     if (call->role != ROLE_CONNECT) return peer_end_poll(call);
-    if (!peer_end_connect(call, kind_of(call->at[0]) != DESCRIPTOR_DATAGRAMS)) return false;
-    mark(call->at[0], DESCRIPTOR_PEER);
+    if (!peer_end_connect(call, descriptor_kind_of(call->at[0]) != DESCRIPTOR_DATAGRAMS))
+        return false;
+    descriptor_mark(call->at[0], DESCRIPTOR_PEER);
     return true;
 }
 
 ALWAYS_INLINE bool may_concern_peer(enum role role, long descriptor) {
-    if (role && role <= ROLE_SENDMSG) return UNLIKELY(kind_of(descriptor) == DESCRIPTOR_PEER);
+    if (role && role <= ROLE_SENDMSG)
+        return UNLIKELY(descriptor_kind_of(descriptor) == DESCRIPTOR_PEER);
     return role == ROLE_POLL || role == ROLE_SELECT || role == ROLE_CONNECT;
 }
 
@@ -240,17 +116,8 @@ ALWAYS_INLINE long call_next(libc_function *next, const struct libc_call *row,
                      token, row->role, {at[0], at[1], at[2], at[3], at[4]}, result});
     if (token && !ended) hostcall_end(token, moved_by(row->result, at, result));
     if (row->role >= ROLE_ACCEPT && row->role != ROLE_CONNECT)
-        note_descriptors(row->role, (const long[]){at[0], at[1], 0, at[3]}, (int)result);
+        descriptor_note_call(row->role, (const long[]){at[0], at[1], 0, at[3]}, (int)result);
     return result;
-}
-
-ALWAYS_INLINE bool is_watched(enum role role) {
-    return role && role <= ROLE_CLOSE && UNLIKELY(watchers[0]);
-}
-
-static enum pause_kind pause_of(enum role role) {
-    if (role <= ROLE_RECVMSG) return PAUSE_READ;
-    return role == ROLE_ACCEPT ? PAUSE_WORK : role == ROLE_SERVE ? PAUSE_EVENTS : PAUSE_POLL;
 }
 
 /* A call that is the first of its kind, is watched, is not timed or can't begin quickly. */
@@ -266,7 +133,7 @@ __attribute__((noinline)) static long call_slowly(struct wrapped *wrapped,
     if (is_watched(call->role) && (call->role <= ROLE_SERVE || call->role == ROLE_CLOSE))
         tell_before(call->role, given->at, stack);
     if (is_watched(call->role) && (call->class == CLASS_WAIT || call->role <= ROLE_RECVMSG))
-        requests_note_pause(pause_of(call->role), stack);
+        tell_pause(call->role, stack);
     scope_token token = hostcall_begin(call, call->class ? -1 : given->at[0], stack);
     long result = call_next(next, call, given, token);
     if (is_watched(call->role)) tell_after(call->role, given->at, result, stack);

@@ -1,0 +1,31 @@
+/* Which descriptors are files, sockets and peers' sockets. No malloc and no lock;
+ * async-signal-safe.
+ */
+#pragma once
+
+#include "preload/wrap/hostcalls/hostcalls.h"
+
+enum { DESCRIPTORS_KNOWN = 1 << 17 };
+
+/* The kernel is asked only about a descriptor that was not seen to be made, and only once. */
+enum descriptor_kind {
+    DESCRIPTOR_UNKNOWN,
+    DESCRIPTOR_FILE,
+    DESCRIPTOR_SOCKET,
+    DESCRIPTOR_DATAGRAMS,
+    DESCRIPTOR_PEER
+};
+
+extern INTERNAL _Atomic uint8_t descriptor_kinds[DESCRIPTORS_KNOWN];
+
+static inline enum descriptor_kind descriptor_kind_of(long descriptor) {
+    if ((unsigned)descriptor >= DESCRIPTORS_KNOWN)
+        return (int)descriptor < 0 ? DESCRIPTOR_FILE : DESCRIPTOR_UNKNOWN;
+    return LOAD_RELAXED(descriptor_kinds[(unsigned)descriptor]);
+}
+
+void descriptor_mark(long descriptor, enum descriptor_kind kind);
+bool descriptor_is_socket(long descriptor);
+
+/* After a call that makes or closes descriptors. */
+void descriptor_note_call(enum role role, const long *arguments, int result);

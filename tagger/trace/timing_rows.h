@@ -1,0 +1,36 @@
+/* What the parts of the `timing` line share. As timing.h, for this folder only. */
+#pragma once
+
+#include "tagger/trace/timing.h"
+
+struct held {
+    uint64_t bytes;
+    uint32_t last_node; /* that added to an entry's, so that recursion adds once */
+};
+
+struct timing_job {
+    struct timing_writer *writer;
+    struct lines *lines;
+    const struct ledger_view *view;
+};
+
+struct percentiles {
+    uint64_t p50, p99;
+};
+
+static inline struct held *held_at(const struct timing_writer *writer, uint32_t index) {
+    return (struct held *)writer->held.start + index;
+}
+
+const struct groups *timing_collect(const struct timing_job *job, grouping_rule *rule);
+
+/* Writes the group's buckets that hold anything, each as its distance from the last and its count.
+ */
+struct percentiles timing_write_histogram(const struct timing_job *job, const struct group *group);
+
+/* An array, with an object for each group of the rule. */
+void timing_write_rows(const struct timing_job *job, const char *key, grouping_rule *rule,
+                       void (*write)(const struct timing_job *, const struct group *));
+
+/* timing_summaries.c: the object for frames, or for requests. */
+void timing_write_summary(const struct timing_job *job, const char *key, enum record_kind kind);
