@@ -5,6 +5,7 @@
 #include "preload/state/profiler.h"
 #include "tagger/base/os.h"
 #include "tagger/base/text.h"
+#include "tagger/thinning/thin.h"
 #include "tagger/trace/lines.h"
 
 #include <errno.h>
@@ -13,13 +14,14 @@
 #include <sys/resource.h>
 
 enum { NAMES_TRIED = 10000, NAME_IN_FILE_MAX = 200 };
-enum { CREATE = O_CREAT | O_EXCL | O_NOFOLLOW | O_CLOEXEC, APPEND = O_WRONLY | O_APPEND };
+enum { CREATE = O_CREAT | O_EXCL | O_NOFOLLOW | O_CLOEXEC, APPEND = O_RDWR | O_APPEND };
 
 static char trace_path[PATH_MAX + NAME_MAX];
 static char ledger_path[PATH_MAX + NAME_MAX];
 static struct kept_file trace;
 static ino_t ledger_inode; /* 0 while the ledger has no file */
 static bool chrooted;
+static enum { APART, JOINED, HELD_OFF } standing; /* among the trace's writers */
 
 /* A store or write past the limit would raise SIGXFSZ. */
 static bool size_allowed(uint64_t size) {
@@ -98,7 +100,10 @@ static long with_ledger_file(long (*use)(int descriptor)) {
 }
 
 static long open_ledger(int descriptor) {
-    return ledger_open(&profiler.heap.ledger, descriptor, fork_page.pid, &profiler.identity);
+    struct ledger *ledger = &profiler.heap.ledger;
+    long result = ledger_open(ledger, descriptor, fork_page.pid, &profiler.identity);
+    if (result == 0) ledger->view.header->trace_max = settings_trace_max(&profiler.settings);
+    return result;
 }
 
 static long move_ledger(int descriptor) {
@@ -121,8 +126,21 @@ static long write_whole(struct kept_file *file, const char *lines, size_t length
     return written < 0 ? written : -ENOSPC;
 }
 
-static bool append_to(void *file, const char *lines, size_t length) {
-    return write_whole(file, lines, length) == 0;
+static struct trace_file trace_file_of(const struct kept_file *file) {
+    return (struct trace_file){file->number, file->device, file->inode, .in_program = true};
+}
+
+static void let_go(struct kept_file *kept) {
+    struct trace_file file = trace_file_of(kept);
+    if (descriptor_holds(kept, &(struct stat){0})) trace_file_lock(&file, F_UNLCK);
+}
+
+static bool append_to(void *kept, const char *lines, size_t length) {
+    struct trace_file file = trace_file_of(kept);
+    bool written = descriptor_holds(kept, &(struct stat){0}) && trace_file_join(&file) &&
+                   write_whole(kept, lines, length) == 0;
+    let_go(kept);
+    return written;
 }
 
 /* A child with no files of its own may still hold its parent's trace. */
@@ -145,6 +163,7 @@ bool files_open(void) {
     struct kept_file parent = trace;
     trace = (struct kept_file){0};
     ledger_inode = 0;
+    standing = APART;
     running_lock_forget();
     long result = create_trace();
     if (result < 0) {
@@ -213,16 +232,35 @@ bool files_begin_writing(void) {
     return true;
 }
 
+void files_join_writers(void) {
+    struct trace_file file = trace_file_of(&trace);
+    if (trace.open && profiler.heap.ledger.view.header->trace_max)
+        standing = trace_file_join(&file) ? JOINED : HELD_OFF;
+}
+
+static long write_spool(void) {
+    if (standing == HELD_OFF) return -EAGAIN;
+    const struct ledger_view *view = &profiler.heap.ledger.view;
+    size_t spooled = view_count(view, SECTION_SPOOL);
+    long result = spooled ? write_whole(&trace, view->spool, spooled) : 0;
+    if (result == 0) empty_spool();
+    return result;
+}
+
+bool files_are_stuck(void) {
+    return view_count(&profiler.heap.ledger.view, SECTION_SPOOL) && write_spool() < 0;
+}
+
+void files_thin(void) {
+    struct trace_file file = trace_file_of(&trace);
+    if (standing == JOINED && trace.open) thin_if_due(&file, &profiler.heap.ledger.view);
+}
+
 bool files_append(void *unused __attribute__((unused)), const char *lines, size_t length) {
     struct ledger *ledger = &profiler.heap.ledger;
-    size_t spooled = view_count(&ledger->view, SECTION_SPOOL);
-    long result = spooled ? write_whole(&trace, ledger->view.spool, spooled) : 0;
-    if (result == 0) {
-        empty_spool();
-        result = write_whole(&trace, lines, length);
-    }
+    long result = write_spool() ?: write_whole(&trace, lines, length);
     if (result == 0) return true;
-    if (os_confinement() == CONFINED_NOT)
+    if (os_confinement() == CONFINED_NOT && standing != HELD_OFF)
         profiler_limit(LIMIT_TRACE_UNWRITABLE, os_error_text(result),
                        "the trace could not be written, so snapshots were kept in the ledger");
     int64_t at = ledger_next(ledger, SECTION_SPOOL, length);
@@ -233,6 +271,8 @@ bool files_append(void *unused __attribute__((unused)), const char *lines, size_
 }
 
 void files_end_writing(void) {
+    if (standing == JOINED) let_go(&trace);
+    standing = APART;
     descriptor_rest(&trace);
 }
 

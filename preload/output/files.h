@@ -13,6 +13,16 @@ bool files_open(void);
 /* Makes ready to append. True if the trace had been deleted and is now an empty file again. */
 bool files_begin_writing(void);
 
+/* Then, for all but the first lines. While the command is thinning the trace, this does not wait,
+ * and lines are kept in the ledger. */
+void files_join_writers(void);
+
+/* Whether the trace still refuses lines that were kept in the ledger. */
+bool files_are_stuck(void);
+
+/* Thins the trace if it is over its cap. */
+void files_thin(void);
+
 /* A line sink. What the trace won't take is kept in the ledger. */
 bool files_append(void *unused, const char *lines, size_t length);
 

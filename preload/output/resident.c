@@ -57,6 +57,10 @@ static struct resident read_totals(void) {
     return totals;
 }
 
+int64_t resident_bytes_now(void) {
+    return read_totals().rss_bytes;
+}
+
 struct point_rss resident_now(void) {
     struct resident totals = read_totals();
     struct regions_resident own = regions_resident();

@@ -17,6 +17,8 @@ void resident_after_chroot(void);
 /* heaptag's part leaves out the library's static data. */
 struct point_rss resident_now(void);
 
+int64_t resident_bytes_now(void);
+
 struct resident resident_survey(void);
 
 /* False if they could not all be listed. */

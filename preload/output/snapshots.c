@@ -45,6 +45,7 @@ void snapshots_open(void) {
 /* Opens the trace for appending. One that was deleted starts again with its header. */
 static void begin_writing(void) {
     if (files_begin_writing()) writer_start(&writer, &(struct occasion){.reason = "start"});
+    files_join_writers();
 }
 
 static bool append(struct occasion *occasion) {
@@ -54,6 +55,7 @@ static bool append(struct occasion *occasion) {
     occasion->resident = resident_survey();
     measure(occasion);
     bool written = writer_snapshot(&writer, occasion) >= 0;
+    if (!occasion->closing) files_thin();
     files_end_writing();
     return written;
 }
@@ -62,10 +64,23 @@ static void take(void *occasion) {
     if (header()->finished != ENDED_WRITTEN) append(occasion);
 }
 
+void snapshots_take_unasked(const char *reason, const char *label) {
+    if (header()->finished != ENDED_NOT) return;
+    begin_writing();
+    bool stuck = files_are_stuck();
+    files_end_writing();
+    if (stuck)
+        profiler_limit(LIMIT_SNAPSHOTS_SKIPPED, "the trace",
+                       "no snapshot was taken on a timer or at a size while it took no lines");
+    else
+        append(&(struct occasion){.reason = reason, .label = label});
+}
+
 static void stream(void *unused __attribute__((unused))) {
     if (header()->finished == ENDED_WRITTEN) return;
     begin_writing();
     records_stream(&writer.lines, writer.view);
+    files_thin();
     files_end_writing();
 }
 

@@ -12,6 +12,10 @@ void snapshots_open(void);
  * wrap, so that its statistics may be read. */
 void snapshots_take(const char *reason, const char *label, bool outside_allocator);
 
+/* For schedule.h, on the snapshot stack. It is left out while the trace takes no lines, since those
+ * would pile up in the ledger. */
+void snapshots_take_unasked(const char *reason, const char *label);
+
 /* Ends the trace. No snapshot follows, unless snapshots_resume is called. */
 void snapshots_finish(const char *reason, bool outside_allocator);
 

@@ -2,6 +2,7 @@
 
 #include "preload/loader/dynamic.h"
 #include "preload/output/resident.h"
+#include "preload/output/schedule.h"
 #include "preload/state/cold.h"
 #include "preload/state/profiler.h"
 #include "tagger/base/os.h"
@@ -33,7 +34,7 @@ static _Atomic int64_t affordable_us;
 static _Atomic int64_t bytes_at_point;
 static int (*kernel_clock)(clockid_t clock, struct timespec *now);
 static struct pace point_pace, survey_pace, leap_pace;
-static bool recording;
+static bool recording, scheduled;
 static struct recorder recorder;
 
 /* The coarse clock is a read of memory that the kernel shares, with no instruction that a sandbox
@@ -92,16 +93,18 @@ static void step(void *unused __attribute__((unused))) {
     STORE_RELEASE(due_us, wanted_us > paid_us ? wanted_us : paid_us);
 }
 
-static bool is_due(int64_t due) {
-    int64_t now_us = timeline_coarse_us();
+static bool is_due(int64_t due, int64_t now_us) {
     return now_us >= due || (has_leapt() && now_us >= LOAD_RELAXED(affordable_us));
 }
 
 void timeline_tick(void) {
     int64_t due = LOAD_RELAXED(due_us);
-    if (due == NEVER || os_confinement() == CONFINED_WHOLLY || !LOAD_ACQUIRE(fork_page.generation))
+    if ((due == NEVER && !scheduled) || os_confinement() == CONFINED_WHOLLY ||
+        !LOAD_ACQUIRE(fork_page.generation))
         return;
-    if (LIKELY(!is_due(due)) || lock_any_held()) return;
+    int64_t now_us = timeline_coarse_us();
+    if (UNLIKELY(scheduled)) schedule_tick(now_us);
+    if (due == NEVER || LIKELY(!is_due(due, now_us)) || lock_any_held()) return;
     if (atomic_compare_exchange_strong(&due_us, &due, NEVER)) cold_run(&snapshot_stack, step, NULL);
 }
 
@@ -117,6 +120,7 @@ void timeline_open(void) {
     point_pace = (struct pace){.share = POINT_SHARE};
     leap_pace = (struct pace){.share = LEAP_SHARE};
     survey_pace = (struct pace){.share = SURVEY_SHARE};
-    profiler.heap.tick = wanted ? timeline_tick : NULL;
+    scheduled = schedule_open();
+    profiler.heap.tick = wanted || scheduled ? timeline_tick : NULL;
     STORE_RELEASE(due_us, wanted ? start_us + profiler.settings.interval_us : NEVER);
 }

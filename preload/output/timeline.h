@@ -1,5 +1,5 @@
 /* When the timeline gets a point. There is no thread and no timer: the program's own calls look at
- * the clock, and one of them does the work when it is due. */
+ * the clock, and one of them does the work when it is due. They drive schedule.h too. */
 #pragma once
 
 #include <stdint.h>

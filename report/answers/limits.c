@@ -151,7 +151,12 @@ void records_limits(struct limits *limits, struct profile *profile, const struct
         limits_add(limits, LIMIT_RESET,
                    "%lld is past the end, which is %lld: is this the process that gave it?",
                    (long long)since, (long long)records->end);
-    if (records->dropped)
+    if (records->dropped && profile->trace.thinned)
+        limits_add(limits, LIMIT_RECORDS_DROPPED,
+                   "%s left the ring or the thinned trace unread; read more often, or run with "
+                   "--stream 1 and a larger --trace-max",
+                   format_counted(records->dropped, "record"));
+    else if (records->dropped)
         limits_add(limits, LIMIT_RECORDS_DROPPED,
                    "%s left the ring unread; read more often, or run with a larger --records or "
                    "with --stream 1",

@@ -17,10 +17,18 @@ static bool is_used(const struct subject *subject, const char *label) {
     return false;
 }
 
+/* It follows the highest, since a lower number that is free may be a thinned snapshot's. */
 static const char *new_label(const struct subject *subject) {
-    size_t number = 1;
-    while (is_used(subject, name_printf("snap-%zu", number))) number++;
-    return name_printf("snap-%zu", number);
+    static const char prefix[] = "snap-";
+    int64_t highest = 0;
+    array_each (member, &subject->members)
+        array_each (stop, &member->stops) {
+            if (!stop->label || !starts_with(stop->label, prefix)) continue;
+            const char *rest = stop->label + strlen(prefix);
+            int64_t number = is_label(rest) ? 0 : strtoll(rest, NULL, 10);
+            if (number > highest && number < INT64_MAX) highest = number;
+        }
+    return name_printf("%s%lld", prefix, (long long)highest + 1);
 }
 
 /* Of two rounds with one label, a process that ended in between would have only the first. */

@@ -39,11 +39,22 @@ static struct role role_at_end(const struct member *member) {
                          last_stop(member), false};
 }
 
+/* The number that a process has for the anchor's snapshot, having missed the rounds before it
+ * started; or 0 if that can't be known. */
+static int64_t number_beside(const struct member *member, const struct member *anchor,
+                             int64_t seq) {
+    if (member->own_numbers || anchor->own_numbers) return 0;
+    const struct stop *missed = anchor->stops.rows;
+    array_each (round, &anchor->stops)
+        if (round->taken && round->unix_us < start_of(member)) missed = round;
+    bool in_gap = anchor->thinned && missed < last_stop(anchor) && missed[1].seq > missed->seq + 1;
+    return in_gap ? 0 : seq - missed->seq;
+}
+
 /* Of a process that is not the anchor, when the anchor took the snapshot `when`. */
 static struct role role_beside(const struct member *member, const struct member *anchor,
                                const struct stop *when, const char *label) {
-    int64_t seq = when->seq;
-    array_each (round, &anchor->stops) seq -= round->taken && round->unix_us < start_of(member);
+    int64_t seq = number_beside(member, anchor, when->seq);
     const struct stop *stop = label || seq > 0 ? member_stop(member, seq, label) : NULL;
     if (stop && stop->taken) return role_at(member, stop);
     if (start_of(member) > when->unix_us) return (struct role){0};
@@ -102,9 +113,14 @@ static void bound_peak(struct scene *scene, const struct subject *subject) {
 static bool explain_absence(const struct subject *subject, int64_t seq, const char *label,
                             struct failure *failure) {
     if (subject->selected == 1) return find_labelled(&subject->profile->trace, seq, label, failure);
+    const char *why = "";
+    array_each (member, &subject->members)
+        if (member->thinned && (label || seq < last_stop(member)->seq)) why = may_be_thinned;
     if (label)
-        return fail(failure, "%s: no process has a snapshot labelled `%s`", subject->folder, label);
-    return fail(failure, "%s: no process has a snapshot %lld", subject->folder, (long long)seq);
+        return fail(failure, "%s: no process has a snapshot labelled `%s`%s", subject->folder,
+                    label, why);
+    return fail(failure, "%s: no process has a snapshot %lld%s", subject->folder, (long long)seq,
+                why);
 }
 
 bool scene_open(struct scene *scene, const struct subject *subject, int64_t seq, const char *label,

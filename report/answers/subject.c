@@ -9,6 +9,7 @@ static struct member member_of(struct profile *profile) {
                             .path = trace->path,
                             .seen_as = trace->seen_as,
                             .scanned = trace->scans.count > 0,
+                            .thinned = trace->thinned,
                             .heap = moment.heap,
                             .inherited_bytes = moment.snapshot->inherited.bytes,
                             .fate = trace->fate,
@@ -18,6 +19,7 @@ static struct member member_of(struct profile *profile) {
     int64_t peak_bytes = 0;
     array_each (snapshot, &trace->snapshots) {
         if (snapshot->heap.at_peak_bytes > peak_bytes) peak_bytes = snapshot->heap.at_peak_bytes;
+        member.own_numbers |= snapshot_is_unasked(snapshot);
         *array_add(&member.stops) = (struct stop){
             .seq = snapshot->seq,
             .label = snapshot->label,

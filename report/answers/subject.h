@@ -26,6 +26,8 @@ struct member {
     int signal;
     size_t depth;             /* in the tree */
     bool scanned;             /* for leaks, at some time */
+    bool thinned;             /* its trace lacks older snapshots */
+    bool own_numbers;         /* it took snapshots unasked, so their numbers are no other's */
     bool selected;            /* `--pid` leaves the others in the tree, but out of the answer */
     bool kept;                /* an answer points into its profile, which so stays loaded */
     ARRAY(struct stop) stops; /* by seq, and never empty */

@@ -33,6 +33,10 @@ bool appender_open(struct appender *appender, const char *path, int flags,
     *appender = (struct appender){.path = path};
     appender->descriptor = open_regular(path, O_RDWR | O_APPEND | O_NOFOLLOW | flags, failure);
     if (appender->descriptor < 0) return false;
+    if (!trace_file_share(&appender->file, appender->descriptor, true)) {
+        close(appender->descriptor);
+        return fail(failure, "%s: it is being thinned, by a process that may be stopped", path);
+    }
     struct stat status;
     struct mapping text;
     if (fstat(appender->descriptor, &status) != 0 ||

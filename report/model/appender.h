@@ -4,10 +4,12 @@
 #include <sys/types.h>
 
 #include "report/base/files.h"
+#include "tagger/thinning/rewrite.h"
 
 struct appender {
     const char *path;
     int descriptor;
+    struct trace_file file; /* joined until it is closed */
     int error;
     uid_t owner;
     size_t size, whole_size; /* when opened; and without a last line that was cut off */

@@ -8,6 +8,7 @@
 #include "report/model/appender.h"
 #include "report/model/ledger_file.h"
 #include "report/model/resume.h"
+#include "tagger/thinning/thin.h"
 #include "tagger/trace/recover.h"
 
 static struct recover_facts facts_of(const struct ledger_file *ledger) {
@@ -47,6 +48,7 @@ bool ledger_file_snapshot(const struct ledger_file *ledger, const char *label, i
     *seq = recover_snapshot_with(&writer, facts_of(ledger), label);
     writer_close(&writer);
     if (*seq < 0 && !appender.error) appender.error = ENOMEM;
+    if (!appender.error) thin_if_due(&appender.file, ledger->view);
     return appender_close(&appender, failure);
 }
 

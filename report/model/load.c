@@ -13,6 +13,13 @@ static size_t first_line_length(const struct mapping *text) {
     return newline ? (size_t)(newline - text->bytes) + 1 : 0;
 }
 
+/* A running process may be in the middle of a write, and its ledger has all that is in that line.
+ */
+static size_t length_to_read(const struct mapping *text, bool running) {
+    const char *newline = running && text->size ? memrchr(text->bytes, '\n', text->size) : NULL;
+    return newline ? (size_t)(newline - text->bytes) + 1 : text->size;
+}
+
 static bool is_lost(const char *path) {
     struct mapping text = {0};
     struct limits ignored = {0};
@@ -69,7 +76,8 @@ bool trace_load(struct trace *trace, const char *path, struct residence residenc
         limits_add(&trace->limits, LIMIT_TRACE_LOST,
                    "the trace is missing, empty or unreadable; only the ledger is used");
     } else if (!trace_text_open(&trace->file, trace->path, TEXT_WHOLE, &trace->limits, failure) ||
-               !trace_parse(trace, trace->file.bytes, trace->file.size, failure)) {
+               !trace_parse(trace, trace->file.bytes,
+                            length_to_read(&trace->file, recovery.running), failure)) {
         return false;
     }
     if (!trace_parse(trace, trace->recovered, recovery.length, failure)) return false;

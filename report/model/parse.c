@@ -95,7 +95,9 @@ static bool read_rules(struct parser *parser, json_t *line) {
 }
 
 static bool read_limit(struct parser *parser, json_t *line) {
-    limits_put(&parser->trace->limits, limit_at(line));
+    struct limit limit = limit_at(line);
+    parser->trace->thinned |= limit.id == LIMIT_TRACE_THINNED;
+    limits_put(&parser->trace->limits, limit);
     return true;
 }
 

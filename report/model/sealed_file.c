@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -19,7 +18,8 @@ static int open_locked(const char *path, struct stat *status, struct failure *fa
     for (;;) {
         int descriptor = open_regular(path, O_RDWR | O_NOFOLLOW, failure);
         if (descriptor < 0) return -1;
-        flock(descriptor, LOCK_EX);
+        fcntl(descriptor, F_OFD_SETLKW,
+              &(struct flock){.l_type = F_WRLCK, .l_start = SEAL_LOCK_BYTE, .l_len = 1});
         struct stat now;
         if (fstat(descriptor, status) != 0 || stat(path, &now) != 0 || now.st_ino == status->st_ino)
             return descriptor;

@@ -132,6 +132,10 @@ bool snapshot_is_closing(const struct snapshot *snapshot) {
            snapshot_is(snapshot, "detach");
 }
 
+bool snapshot_is_unasked(const struct snapshot *snapshot) {
+    return snapshot_is(snapshot, "timer") || snapshot_is(snapshot, "rss");
+}
+
 void snapshot_free(struct snapshot *snapshot) {
     free(snapshot->defined.rows);
     free(snapshot->tags.rows);

@@ -96,4 +96,6 @@ struct snapshot {
 bool snapshot_is(const struct snapshot *snapshot, const char *reason);
 /* Whether it was taken at exit, at exec or at a detach. */
 bool snapshot_is_closing(const struct snapshot *snapshot);
+/* Whether it was taken on a timer, or as RSS rose. */
+bool snapshot_is_unasked(const struct snapshot *snapshot);
 void snapshot_free(struct snapshot *snapshot);

@@ -41,6 +41,7 @@ struct trace {
     pid_t seen_as; /* the pid that its process has from here, while it runs; or 0 */
     struct trace_header header;
     enum fate fate;
+    bool thinned;                     /* it passed its cap, and lacks older snapshots */
     int signal;                       /* that ended it, or 0 */
     ARRAY(struct snapshot) snapshots; /* by seq; once settled, snapshot 0 is always there */
     ARRAY(struct module) modules;     /* by id */

@@ -62,13 +62,24 @@ const struct place *stack_next(struct stack_walk *walk) {
     return walk->place = symbols_places(walk->profile->symbols, node.call);
 }
 
+const char may_be_thinned[] =
+    "; it may have been thinned away, as a trace passed its cap (--trace-max)";
+
 const struct snapshot *find_snapshot(const struct trace *trace, int64_t seq,
                                      struct failure *failure) {
     if (seq == SEQ_DEFAULT) return trace_last(trace);
     const struct snapshot *snapshot = trace_snapshot(trace, seq);
-    if (!snapshot)
+    if (!snapshot && trace->thinned && seq > 0 && seq < trace_last(trace)->seq) {
+        const struct snapshot *next = trace->snapshots.rows;
+        while (next->seq < seq) next++;
+        fail(failure,
+             "%s: snapshot %lld was thinned away, as the trace passed its cap (--trace-max); the "
+             "nearest are %lld and %lld",
+             trace->path, (long long)seq, (long long)next[-1].seq, (long long)next->seq);
+    } else if (!snapshot) {
         fail(failure, "%s: no snapshot %lld; its snapshots run from 0 to %lld", trace->path,
              (long long)seq, (long long)trace_last(trace)->seq);
+    }
     return snapshot;
 }
 
@@ -77,7 +88,8 @@ const struct snapshot *find_labelled(const struct trace *trace, int64_t seq, con
     if (!label) return find_snapshot(trace, seq, failure);
     for (size_t i = trace->snapshots.count; i; i--)
         if (trace->snapshots.rows[i - 1].label == label) return &trace->snapshots.rows[i - 1];
-    fail(failure, "%s: no snapshot is labelled `%s`", trace->path, label);
+    fail(failure, "%s: no snapshot is labelled `%s`%s", trace->path, label,
+         trace->thinned ? may_be_thinned : "");
     return NULL;
 }
 

@@ -46,6 +46,8 @@ const struct snapshot *find_snapshot(const struct trace *trace, int64_t seq,
 /* The same, or if `label` is not NULL the latest snapshot that has it. */
 const struct snapshot *find_labelled(const struct trace *trace, int64_t seq, const char *label,
                                      struct failure *failure);
+/* Ends the error for a snapshot that a thinned trace lacks. */
+extern const char may_be_thinned[];
 
 /* One process's heap at one snapshot. Its peak, and what each row held then, come from `peak`: the
  * snapshot, up to this one, that saw the highest. */

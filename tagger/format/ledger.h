@@ -223,6 +223,8 @@ struct ledger_header {
     _Alignas(CACHE_LINE) _Atomic uint32_t peak_number;
     _Alignas(CACHE_LINE) struct section_entry sections[SECTIONS_MAX];
     uint64_t scan_anchor; /* the address of the process's struct scan_anchor, or 0 */
+    uint64_t trace_max;   /* the trace's cap; 0 if it has none, and its process takes no lock */
+    _Atomic uint64_t thin_past; /* a size that the trace must also pass to be thinned again */
 };
 
 _Static_assert(sizeof(struct cell_record) == CACHE_LINE, "threads must not share a cell's line");

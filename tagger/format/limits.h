@@ -285,6 +285,13 @@ enum {
           .lower_bound = OF_EVERYTHING, .unknown = OF_THE_MOMENT) \
     LIMIT(TRACE_UNWRITABLE, "trace_unwritable", \
           "The trace could not be written, so snapshots were kept in the ledger.") \
+    LIMIT(TRACE_THINNED, "trace_thinned", \
+          "The trace passed [its cap](leaving-it-on.md#the-cap-on-a-trace), and older snapshots " \
+          "and streamed records were dropped. Totals, and growth between those that stay, hold.", \
+          .lower_bound = OF_HISTORY) \
+    LIMIT(SNAPSHOTS_SKIPPED, "snapshots_skipped", \
+          "A snapshot [on a timer or at a size](leaving-it-on.md#snapshots-on-a-timer-or-at-a-size) " \
+          "could not be taken.") \
     LIMIT(TRACE_DELETED, "trace_deleted", "The trace was deleted, and was started again.", \
           .unknown = OF_HISTORY) \
     LIMIT(TRACE_LOST, "trace_lost", "The trace is missing or empty, so only the ledger is used.", \

@@ -15,6 +15,7 @@ const struct settings default_settings = {.out = "heaptag.out",
                                           .records = 600,
                                           .hostcalls = true,
                                           .interval_us = 100000,
+                                          .trace_max_bytes = -1,
                                           .stack_memory = 256 << 20,
                                           .sample_bytes = 512 << 10};
 
@@ -109,11 +110,42 @@ static bool parse_stacks(struct settings *settings, const char *value) {
     return choice >= 0;
 }
 
-static bool parse_interval(struct settings *settings, const char *value) {
+/* A time of a millisecond or more, or 0. */
+static bool parse_period(const char *value, int64_t *us) {
     int64_t ns = strcmp(value, "0") == 0 ? 0 : quantity_whole(value, UNIT_NS);
     if (ns < 0 || (ns > 0 && ns < 1000000)) return false;
-    settings->interval_us = ns / 1000;
+    *us = ns / 1000;
     return true;
+}
+
+static bool parse_interval(struct settings *settings, const char *value) {
+    return parse_period(value, &settings->interval_us);
+}
+
+static bool parse_snapshot_every(struct settings *settings, const char *value) {
+    return parse_period(value, &settings->snapshot_every_us);
+}
+
+/* A size of 64 KB or more, or 0. A smaller one has most likely lost its unit. */
+static bool parse_threshold(const char *value, int64_t *bytes) {
+    int64_t given = quantity_whole(value, UNIT_BYTES);
+    if (given < 64 << 10 && strcmp(value, "0") != 0) return false;
+    *bytes = given;
+    return true;
+}
+
+static bool parse_snapshot_at(struct settings *settings, const char *value) {
+    return parse_threshold(value, &settings->snapshot_at_bytes);
+}
+
+static bool parse_trace_max(struct settings *settings, const char *value) {
+    return parse_threshold(value, &settings->trace_max_bytes);
+}
+
+/* Streaming is a request for every record. */
+uint64_t settings_trace_max(const struct settings *settings) {
+    if (settings->trace_max_bytes >= 0) return (uint64_t)settings->trace_max_bytes;
+    return settings->stream ? 0 : 64 << 20;
 }
 
 static bool parse_sample_bytes(struct settings *settings, const char *value) {
@@ -209,6 +241,14 @@ const struct setting setting_table[] = {
     {"HEAPTAG_SIGNAL", "signal", "SIGNAL", "the snapshot signal (USR1), or none",
      "none, or the name or number of a signal that is free to borrow, such as USR2 or RTMIN+3",
      parse_signal},
+    {"HEAPTAG_SNAPSHOT_EVERY", "snapshot-every", "TIME", "take a snapshot this often, unless idle",
+     "a time of 1ms or more with its unit, such as 10s or 5m; or 0", parse_snapshot_every},
+    {"HEAPTAG_SNAPSHOT_AT", "snapshot-at", "SIZE",
+     "take one as RSS passes this, and at each doubling",
+     "a size of 64KB or more, such as 500MB; or 0", parse_snapshot_at},
+    {"HEAPTAG_TRACE_MAX", "trace-max", "SIZE",
+     "thin a trace past this (64MB unless streaming), or 0",
+     "a size of 64KB or more, such as 10MB; or 0", parse_trace_max},
     {"HEAPTAG_INTERVAL", "interval", "TIME", "the time between timeline points (100ms), or 0",
      "a time of 1ms or more with its unit, such as 250ms, 10s or 5m; or 0", parse_interval},
     {"HEAPTAG_STACKS", "stacks", "MODE", "full (the default), caller or sampled",

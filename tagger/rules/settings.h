@@ -21,13 +21,15 @@ enum cost_setting {
 /* Strings point into the values that were parsed. */
 struct settings {
     const char *out;
-    const char *rules;       /* a file's path, or NULL */
-    const char *rule_lines;  /* more rules, a line each, or NULL */
-    const char *module_root; /* a folder, or NULL */
-    const char *only;        /* a glob, or NULL */
-    int signal;              /* 0 for none */
-    bool signal_chosen;      /* by the user, and not by default */
-    int64_t interval_us;     /* between timeline points; 0 for none */
+    const char *rules;                            /* a file's path, or NULL */
+    const char *rule_lines;                       /* more rules, a line each, or NULL */
+    const char *module_root;                      /* a folder, or NULL */
+    const char *only;                             /* a glob, or NULL */
+    int signal;                                   /* 0 for none */
+    bool signal_chosen;                           /* by the user, and not by default */
+    int64_t interval_us;                          /* between timeline points; 0 for none */
+    int64_t snapshot_every_us, snapshot_at_bytes; /* 0 for none */
+    int64_t trace_max_bytes;                      /* 0 for no cap; -1 unless the user chose */
     enum stacks_mode stacks;
     uint64_t stack_memory;
     uint32_t sample_bytes;
@@ -56,3 +58,6 @@ struct setting {
 extern const struct setting setting_table[];
 extern const size_t setting_count;
 extern const struct settings default_settings;
+
+/* The cap on a trace, or 0 for none. */
+uint64_t settings_trace_max(const struct settings *settings);

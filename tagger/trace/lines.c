@@ -94,6 +94,11 @@ void put_text(struct lines *lines, const char *key, const char *string, size_t m
     text_add(text, "\"");
 }
 
+void put_json(struct lines *lines, const char *json, size_t length) {
+    begin_value(&lines->text, NULL);
+    text_bytes(&lines->text, json, length);
+}
+
 void put_begin_object(struct lines *lines, const char *key) {
     begin_value(&lines->text, key);
     text_add(&lines->text, "{");

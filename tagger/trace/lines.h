@@ -30,6 +30,8 @@ void line_end(struct lines *lines);
 void put_number(struct lines *lines, const char *key, int64_t number);
 void put_boolean(struct lines *lines, const char *key, bool value);
 void put_text(struct lines *lines, const char *key, const char *string, size_t most);
+/* A value that is JSON already, inside an array. */
+void put_json(struct lines *lines, const char *json, size_t length);
 void put_begin_object(struct lines *lines, const char *key);
 void put_end_object(struct lines *lines);
 void put_begin_array(struct lines *lines, const char *key);

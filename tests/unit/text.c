@@ -1,7 +1,9 @@
+#include "tagger/base/date.h"
 #include "tests/support/accounts.h"
 
 #include <criterion/criterion.h>
 #include <stdio.h>
+#include <time.h>
 
 static void assert_written_as_printf_does(int64_t number) {
     char ours[32];
@@ -23,4 +25,15 @@ Test(text, numbers_are_written_as_printf_writes_them) {
     }
     assert_written_as_printf_does(INT64_MAX);
     assert_written_as_printf_does(INT64_MIN);
+}
+
+Test(text, dates_are_written_as_strftime_writes_them) {
+    for (time_t seconds = 0; seconds < 4200000000; seconds += 86400 * 3 + 3607) {
+        char ours[32], expected[32];
+        struct text text = TEXT_IN(ours);
+        text_date(&text, seconds * 1000000 + 42999, seconds % 2);
+        strftime(expected, sizeof expected, seconds % 2 ? "%FT%T.042Z" : "%FT%TZ",
+                 gmtime(&seconds));
+        if (strcmp(ours, expected) != 0) cr_assert_fail("%s is written %s", expected, ours);
+    }
 }

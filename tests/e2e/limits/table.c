@@ -97,6 +97,8 @@ Test(limit_table, each_limit_is_listed_and_stops_just_the_gates_that_it_undermin
         struct limit_effects effects = rows[i].effects;
         /* These hold only for the calls that they are about: see answers/check_doubts.c. */
         if (i == LIMIT_SCOPES_ABANDONED || i == LIMIT_HOOK_REFUSED) effects.lower_bound = 0;
+        /* Growth is between two snapshots that stayed: see service/thinning.c. */
+        if (i == LIMIT_TRACE_THINNED) effects.lower_bound = 0;
         struct stopped expected = {"", ""};
         for (size_t b = 0; b < BUDGET_COUNT; b++) {
             if ((effects.lower_bound | effects.unknown) &
