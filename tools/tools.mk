@@ -14,7 +14,7 @@ check-packages:
 
 $(TAGGER) $(PRELOAD) $(REPORT): | check-packages
 
-.PHONY: demo bench lint test-programs test-cpython
+.PHONY: demo bench soak lint test-programs test-cpython
 
 demo:
 	@tools/deps.sh build demo
@@ -34,6 +34,12 @@ bench:
 	@tools/deps.sh build bench
 	@$(MAKE) $(PARALLEL) -s all $(WORKLOADS)
 	@RUNS='$(RUNS)' ONLY='$(ONLY)' tools/bench/bench.sh $(PARTS)
+
+MINUTES ?= 20
+soak:
+	@tools/deps.sh build demo
+	@$(MAKE) $(PARALLEL) -s all build/workloads/forking
+	@tools/soak.sh '$(MINUTES)'
 
 # FILES picks files or folders.
 lint:
