@@ -231,7 +231,7 @@ static void follow_program(void) {
     modules_read_ahead();
     scripts_look_ahead();
     if (!registered) {
-        pthread_atfork(NULL, note_confined_child, after_libc_fork);
+        pthread_atfork(profiler_note_child, note_confined_child, after_libc_fork);
         endings_open();
     }
     registered = true;

@@ -17,6 +17,7 @@ struct profiler {
     _Atomic enum profiler_state state; /* a detach keeps just these two */
     _Atomic uintptr_t generations;     /* how many there have been */
     uint32_t forks;                    /* between the program's start and this process */
+    _Atomic uint32_t children;         /* how many this process has started */
     bool forks_seen;                   /* the kernel wipes the fork page */
     bool first_of_run;                 /* no profiled process came before this one */
     bool attached;                     /* to a process that was already running */
@@ -62,6 +63,11 @@ extern INTERNAL _Thread_local struct self self;
  * if that is due. Safe in a signal handler once the program has started. */
 ALWAYS_INLINE bool profiler_ready(void) {
     return LIKELY(LOAD_ACQUIRE(fork_page.generation)) || profiler.prepare();
+}
+
+/* A child may have been given a connection, and answer its request. */
+static inline void profiler_note_child(void) {
+    atomic_fetch_add_explicit(&profiler.children, 1, memory_order_relaxed);
 }
 
 /* Makes every thread forget the stacks that it knows, at its next allocation. */

@@ -230,6 +230,9 @@ enum {
     /* Frames and requests */ \
     LIMIT(REQUEST_ABANDONED, "request_abandoned", "Some requests never ended, and have no record.", \
           .lower_bound = OF_REQUESTS | OF_RECORDS) \
+    LIMIT(REQUEST_HANDED_ON, "request_handed_on", \
+          "Some requests' connections went to another process before the response, and they have no record.", \
+          .lower_bound = OF_REQUESTS | OF_RECORDS) \
     LIMIT(REQUESTS_OPEN, "requests_open", \
           "Some requests were still open when the process ended. The figures are of those that ended.", \
           .lower_bound = OF_REQUESTS) \

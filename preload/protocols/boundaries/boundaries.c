@@ -15,6 +15,12 @@ void boundaries_open(void) {
     if (boundary_is_wanted(BOUNDARY_POLL)) watch_hostcalls(poll_watch);
 }
 
+void boundary_note_handed_on(void) {
+    profiler_limit(LIMIT_REQUEST_HANDED_ON, NULL,
+                   "a connection was closed with a request open, after a fork or after it was "
+                   "passed on, so that request's time is unknown and it has no record");
+}
+
 void boundary_met(enum boundary boundary) {
     /* One more than the count of forks, since each child has a ledger of its own to mark. */
     static _Atomic uint32_t marked[BOUNDARY_COUNT];

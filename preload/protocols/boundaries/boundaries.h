@@ -9,5 +9,8 @@ void boundaries_open(void);
 
 bool boundary_is_wanted(enum boundary boundary);
 
+/* Records the limit for a request that another process may have gone on to answer. */
+void boundary_note_handed_on(void);
+
 /* Notes that its rules have matched. Cheap enough for each frame or request. */
 void boundary_met(enum boundary boundary);

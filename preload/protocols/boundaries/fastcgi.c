@@ -32,6 +32,7 @@ struct connection {
     const void *_Atomic user;
     _Atomic request_id request; /* of the first exchange; the others wait their turn */
     struct fastcgi_stream in, out;
+    uint32_t children; /* the profiler's, when bytes last moved */
     bool is_not_tcp;
     uint8_t count;
     struct exchange exchanges[EXCHANGES_MAX];
@@ -170,6 +171,7 @@ static bool next_header(struct connection *connection, bool reading, struct fast
 static void follow(struct connection *connection, const struct watched_call *call) {
     bool reading = call->what == WATCHED_READ;
     uint64_t now = reading ? scopes_now() : 0;
+    connection->children = LOAD_RELAXED(profiler.children);
     size_t left = (size_t)call->result;
     for (size_t i = 0; left && i < call->piece_count; i++) {
         struct fastcgi_bytes bytes = {call->pieces[i].iov_base,
@@ -233,9 +235,10 @@ static void accepted(int descriptor) {
 static void closed(struct connection *connection) {
     const void *user = &here;
     request_id request = LOAD_RELAXED(connection->request);
-    if (atomic_compare_exchange_strong(&connection->user, &user, NULL) && request &&
-        stages_serve(request, STAGE_HANDLER, !connection->is_not_tcp))
-        stages_end();
+    bool handed_on = connection->children != LOAD_RELAXED(profiler.children);
+    if (!atomic_compare_exchange_strong(&connection->user, &user, NULL) || !request) return;
+    if (handed_on && requests_cancel(request)) boundary_note_handed_on();
+    if (stages_serve(request, STAGE_HANDLER, !connection->is_not_tcp)) stages_end();
 }
 
 void fastcgi_watch(const struct watched_call *call) {
@@ -251,6 +254,9 @@ void fastcgi_watch(const struct watched_call *call) {
         accepted((int)call->result);
     } else if (!connection || !LOAD_RELAXED(connection->user)) {
         stages_drop_mark();
+    } else if (call->what == WATCHED_REUSE) {
+        STORE_RELAXED(connection->user, NULL);
+        finish_first(connection);
     } else if (call->what == WATCHED_CLOSE) {
         closed(connection);
     } else if (call->what == WATCHED_READ || call->what == WATCHED_WRITE) {

@@ -2,6 +2,7 @@
 
 #include "preload/time/timed_thread.h"
 #include "preload/wrap/hostcalls/peers.h"
+#include "preload/wrap/hostcalls/tell.h"
 #include "tagger/base/os.h"
 
 #include <fcntl.h>
@@ -25,24 +26,31 @@ bool descriptor_is_socket(long descriptor) {
     return S_ISSOCK(status.st_mode);
 }
 
+static void mark_new(int descriptor, enum descriptor_kind kind) {
+    descriptor_mark(descriptor, kind);
+    tell_reuse(descriptor);
+}
+
 void descriptor_note_call(enum role role, const long *arguments, int result) {
     if (result < 0 || !is_programs_call()) return;
     int command = (int)arguments[1];
     if (role == ROLE_CLOSE) {
         descriptor_mark(arguments[0], DESCRIPTOR_UNKNOWN);
+    } else if (role == ROLE_ACCEPT) {
+        descriptor_mark(result, DESCRIPTOR_SOCKET);
     } else if (role == ROLE_SOCKETPAIR) {
         for (const int *end = (const int *)arguments[3]; end < (const int *)arguments[3] + 2;
              end++) {
-            descriptor_mark(*end, DESCRIPTOR_PEER);
+            mark_new(*end, DESCRIPTOR_PEER);
             if (timed_process.hostcalls && LOAD_ACQUIRE(fork_page.generation)) peers_pair(*end);
         }
     } else if (role == ROLE_SOCKET && (command & ~(SOCK_NONBLOCK | SOCK_CLOEXEC)) == SOCK_DGRAM) {
-        descriptor_mark(result, DESCRIPTOR_DATAGRAMS);
+        mark_new(result, DESCRIPTOR_DATAGRAMS);
     } else if (role < ROLE_DUP) {
-        descriptor_mark(result, role == ROLE_OPEN ? DESCRIPTOR_FILE : DESCRIPTOR_SOCKET);
+        mark_new(result, role == ROLE_OPEN ? DESCRIPTOR_FILE : DESCRIPTOR_SOCKET);
     } else if (role != ROLE_FCNTL || command == F_DUPFD || command == F_DUPFD_CLOEXEC) {
         enum descriptor_kind kind = descriptor_kind_of(arguments[0]);
         if (result != (int)arguments[0])
-            descriptor_mark(result, kind == DESCRIPTOR_PEER ? DESCRIPTOR_SOCKET : kind);
+            mark_new(result, kind == DESCRIPTOR_PEER ? DESCRIPTOR_SOCKET : kind);
     }
 }

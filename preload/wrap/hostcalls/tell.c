@@ -22,6 +22,13 @@ static void tell(const struct watched_call *seen) {
     errno = saved_errno;
 }
 
+void tell_reuse(int descriptor) {
+    if (watchers[0])
+        tell(&(struct watched_call){.what = WATCHED_REUSE,
+                                    .descriptor = descriptor,
+                                    .stack = (uintptr_t)__builtin_frame_address(0)});
+}
+
 static bool receives_with(int flag, enum role role, const long *arguments) {
     unsigned flags_at = role == ROLE_RECV ? 3 : role == ROLE_RECV_CHK ? 4 : 2;
     return role >= ROLE_RECV && role <= ROLE_RECVMSG && arguments[flags_at] & flag;

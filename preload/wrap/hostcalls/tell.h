@@ -16,5 +16,8 @@ ALWAYS_INLINE bool is_watched(enum role role) {
 void tell_before(enum role role, const long *arguments, uintptr_t stack);
 void tell_after(enum role role, const long *arguments, long result, uintptr_t stack);
 
+/* Whatever had this number before has been closed, perhaps unseen. */
+void tell_reuse(int descriptor);
+
 /* Before one that reads or waits: tells the thread's last request. */
 void tell_pause(enum role role, uintptr_t stack);

@@ -22,6 +22,7 @@ enum watched {
     WATCHED_WRITE_BEGIN,
     WATCHED_CLOSE_BEGIN, /* before close, while no other thread can be given the number */
     WATCHED_SHUTDOWN,    /* after a shutdown that ended writing */
+    WATCHED_REUSE, /* after open, socket, dup or the like gave `descriptor` to something new */
 };
 
 struct watched_call {

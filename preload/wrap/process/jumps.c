@@ -37,6 +37,7 @@ DEFINE_JUMP(__longjmp_chk)
 /* For vfork.S, which jumps to the result. The child will share this thread's
  * stopwatch, so the next call, whoever makes it, must ask which process it is in. */
 void *jumps_before_vfork(void) {
+    profiler_note_child();
     if (gate_is_open()) gate_restore(GATE_UNUSED);
     return (void *)NEXT(vfork);
 }

@@ -21,6 +21,7 @@
     EXPORT int symbol(int *child, const char *program, const posix_spawn_file_actions_t *actions, \
                       const posix_spawnattr_t *attributes, char *const arguments[],               \
                       char *const variables[]) {                                                  \
+        profiler_note_child();                                                                    \
         __typeof__(name) *spawn = next;                                                           \
         RETURN_SPAWNED(name, spawn(child, program, actions, attributes, arguments, variables),    \
                        result != 0);                                                              \

@@ -31,3 +31,25 @@ Test(http_edges, clean_up_after_a_response_hides_no_leak) {
     }
     assert_number(json_array_get(records, 1), "net_after_bytes", -50000);
 }
+
+Test(http_edges, a_request_that_a_child_answers_has_an_unknown_time) {
+    struct process server = start_server();
+    for (const char *const *path = LIST("/forked", "/tidy", "/last"); *path; path++) visit(*path);
+    stop(server, SIGKILL);
+    json_t *report = heaptag_json("report", trace_path_of(server.pid));
+    cr_assert_null(find_row(member(report, "requests"), "names", "GET /forked"));
+    assert_number(row(member(report, "requests"), "names", "GET /tidy"), "count", 1);
+    assert_limit(report, "request_handed_on");
+    assert_status(run_heaptag("check", "heaptag.out", "--request-p99", "60s"), 2);
+}
+
+Test(http_edges, a_file_that_gets_the_number_of_a_connection_closed_unseen_is_not_parsed) {
+    write_file("saved.txt", "GET /saved HTTP/1.1\r\n\r\n");
+    struct process server = start_server();
+    visit("/raw");
+    visit("/last");
+    stop(server, SIGKILL);
+    json_t *requests = member(heaptag_json("report", "heaptag.out"), "requests");
+    assert_number(row(requests, "names", "GET /raw"), "count", 1);
+    cr_assert_null(find_row(requests, "names", "GET /saved"));
+}

@@ -28,6 +28,7 @@ struct http_connection {
     _Atomic uint8_t use;
     bool has_begun;            /* a request's line has come */
     bool has_head;             /* so have all the headers of `first` */
+    _Atomic uint32_t children; /* the profiler's when bytes last moved, unless it was passed on */
     uint32_t oldest, newest;   /* of those that wait behind `first` */
     _Atomic uintptr_t session; /* OpenSSL's */
     request_id request;        /* of `first` */

@@ -77,6 +77,11 @@ void exchanges_give_up(struct http_connection *connection, enum limit_id limit, 
     profiler_limit(limit, NULL, text);
 }
 
+void exchanges_hand_on(struct http_connection *connection) {
+    if (connection->first.arrived_ns) boundary_note_handed_on();
+    leave_alone(connection);
+}
+
 void exchanges_open(struct http_connection *connection, enum http_use use) {
     connection->in = (struct http_stream){0};
     connection->out = (struct http_stream){.responses = true};

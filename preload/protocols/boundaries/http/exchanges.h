@@ -14,6 +14,9 @@ void exchanges_write(struct http_connection *connection, struct http_bytes bytes
 /* The server will write no more. A request whose head had come ends now, answered or not. */
 void exchanges_close(struct http_connection *connection);
 
+/* Another process may write the rest, so what is open gets no record. */
+void exchanges_hand_on(struct http_connection *connection);
+
 /* Stops following it, with no record of what is open, and says why. */
 void exchanges_give_up(struct http_connection *connection, enum limit_id limit, const char *text);
 

@@ -3,6 +3,7 @@
 #include "preload/protocols/boundaries/boundaries.h"
 #include "preload/protocols/boundaries/http/exchanges.h"
 #include "preload/protocols/boundaries/http/openssl.h"
+#include "preload/state/profiler.h"
 #include "tagger/base/os.h"
 #include "tagger/time/arithmetic.h"
 
@@ -32,6 +33,7 @@ static void follow(struct http_connection *connection, const struct watched_call
     bool reading = call->what == WATCHED_READ;
     uint64_t now = reading ? scopes_now() : 0;
     if (reading && !now) return; /* nothing may be timed */
+    STORE_RELAXED(connection->children, LOAD_RELAXED(profiler.children));
     size_t left = (size_t)call->result;
     for (size_t i = 0; left && LOAD_RELAXED(connection->use) != USE_OTHER; i++) {
         struct http_bytes bytes = {.count = left};
@@ -77,18 +79,23 @@ static void take_first_bytes(struct http_connection *connection, const struct wa
                           "requests have no record");
 }
 
-static void open_connection(struct http_connection *connection) {
+static void note_closed_unseen(struct http_connection *connection) {
     if (connection->first.arrived_ns)
         exchanges_give_up(connection, LIMIT_HTTP_UNFOLLOWED,
                           "a connection was answered and closed unseen, as through stdio, so its "
                           "request has no record");
-    exchanges_open(connection, USE_ACCEPTED);
 }
 
 static void handle(struct http_connection *connection, const struct watched_call *call,
                    bool opens) {
-    if (opens) open_connection(connection);
-    if (call->what == WATCHED_CLOSE_BEGIN || call->what == WATCHED_SHUTDOWN) {
+    if (opens || call->what == WATCHED_REUSE) note_closed_unseen(connection);
+    if (opens) exchanges_open(connection, USE_ACCEPTED);
+    if (call->what == WATCHED_REUSE) {
+        STORE_RELAXED(connection->use, USE_UNSEEN);
+    } else if (call->what == WATCHED_CLOSE_BEGIN || call->what == WATCHED_SHUTDOWN) {
+        if (call->what == WATCHED_CLOSE_BEGIN &&
+            LOAD_RELAXED(connection->children) != LOAD_RELAXED(profiler.children))
+            exchanges_hand_on(connection);
         exchanges_close(connection);
         if (call->what == WATCHED_CLOSE_BEGIN) STORE_RELAXED(connection->use, USE_UNSEEN);
     } else if (call->what != WATCHED_ACCEPT) {
@@ -137,21 +144,24 @@ static bool is_clients(const struct watched_call *call) {
     return false;
 }
 
-/* Their numbers may have been those of connections that were closed unseen. */
-static void forget_passed_descriptors(const struct msghdr *message) {
+/* The numbers of those received may have been those of connections that were closed unseen. Those
+ * sent are as good as a child's. */
+static void note_passed_descriptors(const struct msghdr *message, bool received) {
     for (struct cmsghdr *part = CMSG_FIRSTHDR(message); part;
          part = CMSG_NXTHDR((struct msghdr *)message, part)) {
         if (part->cmsg_level != SOL_SOCKET || part->cmsg_type != SCM_RIGHTS) continue;
         const int *descriptors = (const int *)CMSG_DATA(part);
         for (size_t i = 0; CMSG_LEN((i + 1) * sizeof(int)) <= part->cmsg_len; i++) {
             struct http_connection *connection = http_connection_at(descriptors[i]);
-            if (connection) STORE_RELAXED(connection->use, USE_UNSEEN);
+            if (connection && received) STORE_RELAXED(connection->use, USE_UNSEEN);
+            if (connection && !received)
+                STORE_RELAXED(connection->children, LOAD_RELAXED(profiler.children) - 1);
         }
     }
 }
 
 static void watch(const struct watched_call *call) {
-    if (call->what == WATCHED_READ && call->message) forget_passed_descriptors(call->message);
+    if (call->message) note_passed_descriptors(call->message, call->what == WATCHED_READ);
     if (call->what == WATCHED_POLL_BEGIN) begin_poll(call);
     if (call->what == WATCHED_POLL_BEGIN || call->what == WATCHED_POLL_END ||
         call->what == WATCHED_CLOSE)
@@ -163,7 +173,8 @@ static void watch(const struct watched_call *call) {
     struct http_connection *connection = http_connection_at(descriptor);
     enum http_use use = connection ? LOAD_RELAXED(connection->use) : USE_UNSEEN;
     if (!opens && use == USE_OTHER) {
-        if (call->what == WATCHED_CLOSE_BEGIN) STORE_RELAXED(connection->use, USE_UNSEEN);
+        if (call->what == WATCHED_CLOSE_BEGIN || call->what == WATCHED_REUSE)
+            STORE_RELAXED(connection->use, USE_UNSEEN);
         return;
     }
     if (!opens && use == USE_UNSEEN && !(opens = is_clients(call))) return;
