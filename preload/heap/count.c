@@ -11,10 +11,14 @@ uint32_t count_walk(struct worker *worker, const struct wrapper_frame *frame, ui
     __auto_type mixed_cell = LOAD_ACQUIRE(count_mixed_cell);
     if (mixed_cell) return mixed_cell(worker, frame);
     struct memo_key key = {where, value, self.context.word};
+    struct memo_key framed = {(uintptr_t)frame, frame->return_address, key.context};
+    bool frameless = !worker->memos.frame_mask;
+    uint32_t cell = frameless ? (uint32_t)memos_find(&worker->memos, frame, &framed) : 0;
+    if (cell) return cell;
     struct walker *walker = &worker->walker;
     walker_gather(walker, frame);
-    uint32_t cell = walker_cell(walker, &worker->account, walker->calls, walker->depth);
-    memos_add(&worker->memos, &key, frame, walker, cell);
+    cell = walker_cell(walker, &worker->account, walker->calls, walker->depth);
+    memos_add(&worker->memos, frameless && !walker->plain ? &framed : &key, frame, walker, cell);
     return cell;
 }
 

@@ -17,8 +17,8 @@ uint32_t count_walk(struct worker *worker, const struct wrapper_frame *frame, ui
 struct block count_take_slowly(void *block);
 
 ALWAYS_INLINE uint32_t count_cell(struct worker *worker, const struct wrapper_frame *frame) {
-    struct memo_key key = {(uintptr_t)frame, frame->return_address, self.context.word};
-    uint32_t cell = (uint32_t)memos_find(&worker->memos, &key);
+    struct memo_key key = memos_key(&worker->memos, frame, self.context.word);
+    uint32_t cell = (uint32_t)memos_find(&worker->memos, frame, &key);
     return LIKELY(cell) ? cell : count_walk(worker, frame, key.where, key.value);
 }
 

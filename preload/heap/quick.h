@@ -13,15 +13,18 @@ void *quick_finish_publishing(void *block);
 ALWAYS_INLINE void *quick_allocated(const struct wrapper_frame *frame, void *block, size_t size) {
     struct heap *heap = &profiler.heap;
     struct worker *worker = self.worker;
-    if (UNLIKELY(!block || worker->detours)) {
+    block_entry *entry;
+    if (UNLIKELY(worker->detours) ||
+        !blockmap_quick_entry(&heap->blocks, (uintptr_t)block, size, &entry)) {
         count_and_leave(worker, frame, block, size);
         return block;
     }
-    struct memo_key key = {(uintptr_t)frame, frame->return_address, self.context.word};
-    uint32_t cell = (uint32_t)memos_find(&worker->memos, &key);
+    __builtin_prefetch(entry, 1); /* it is often cold, and the stack's check hides the wait */
+    struct memo_key key = memos_key(&worker->memos, frame, self.context.word);
+    uint32_t cell = (uint32_t)memos_find(&worker->memos, frame, &key);
     if (UNLIKELY(!cell))
         return quick_finish_in_cell(block, size, count_walk(worker, frame, key.where, key.value));
-    if (!blockmap_put_quickly(&heap->blocks, (uintptr_t)block, heap_block(heap, cell, size)))
+    if (!entry_put(entry, (uintptr_t)block, heap_block(heap, cell, size)))
         return quick_finish_in_cell(block, size, cell);
     if (UNLIKELY(heap_add(heap, &worker->account, cell, (uintptr_t)block, size, 1)))
         return quick_finish_publishing(block);

@@ -76,7 +76,7 @@ uint32_t mixed_stacks_cell(struct worker *worker, const struct wrapper_frame *fr
         return cell_of_walk(worker, frame, followed, cursor);
     }
     struct memo_key key = {(uintptr_t)frame, frame->return_address, CONTEXT_OF_DIGEST};
-    uint64_t native = memos_find(&worker->memos, &key);
+    uint64_t native = memos_find(&worker->memos, frame, &key);
     bool walked = !native;
     if (UNLIKELY(walked)) native = digest_native_calls(worker, frame, followed, key);
 
@@ -84,11 +84,11 @@ uint32_t mixed_stacks_cell(struct worker *worker, const struct wrapper_frame *fr
     key = (struct memo_key){native, followed->interpreter->digest_stack(cursor.frame),
                             CONTEXT_OF_CELL | self.context.word};
     const struct memo *known = memos_lookup(&worker->memos, &key);
-    if (LIKELY(known)) return (uint32_t)known->readings[0].value;
+    if (LIKELY(known)) return (uint32_t)known->result;
 
     if (!walked) walker_gather(&worker->walker, frame);
     uint32_t cell = cell_of_walk(worker, frame, followed, cursor);
-    memos_put(&worker->memos, &key, NULL, 0, cell);
+    memos_put(&worker->memos, &key, cell);
     return cell;
 }
 
@@ -104,7 +104,7 @@ static __attribute__((noinline)) uint32_t learn_brief_cell(struct worker *worker
     walker->ends[0] = 0;
     walker->depth = 1;
     uint32_t cell = cell_of_walk(worker, frame, followed, cursor);
-    memos_put(&worker->memos, key, NULL, 0, cell);
+    memos_put(&worker->memos, key, cell);
     profiler_limit(LIMIT_OBJECTS_BRIEF, NULL,
                    "the stacks of Python's small objects have its calls, and one native call");
     return cell;
@@ -117,6 +117,6 @@ uint32_t mixed_stacks_brief_cell(struct worker *worker, const struct wrapper_fra
     struct memo_key key = {frame->return_address, followed->interpreter->digest_stack(cursor.frame),
                            CONTEXT_OF_BRIEF_CELL | self.context.word};
     const struct memo *known = memos_lookup(&worker->memos, &key);
-    return LIKELY(known) ? (uint32_t)known->readings[0].value
+    return LIKELY(known) ? (uint32_t)known->result
                          : learn_brief_cell(worker, frame, followed, cursor, &key);
 }

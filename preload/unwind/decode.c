@@ -194,6 +194,11 @@ struct frame_rule decode_rule(uintptr_t address, uintptr_t *function) {
         if (result >= 0 && trial.function) rule = result ? read_rule(&trial, &cursor) : natural_end;
     }
     rule.returns_into_function = address + 1 < trial.function_end;
+    rule.is_plain = rule.returns_into_function && rule.caller_base == BASE_STACK &&
+                    !rule.caller_is_loaded && rule.caller_offset > 0 &&
+                    rule.caller_offset % (int)sizeof(void *) == 0 &&
+                    rule.return_base == BASE_CALLER && rule.return_offset == -(int)sizeof(void *) &&
+                    (rule.saved_frame_base == BASE_NONE || rule.saved_frame_base == BASE_CALLER);
     *function = trial.function;
     return rule;
 }

@@ -24,6 +24,8 @@ struct frame_rule {
      * planted as a return address, and then the rule is not that frame's at all. */
     bool returns_into_function : 1;
     bool by_frame_pointer : 1; /* the code has no unwind information, so each step needs checking */
+    /* The usual kind: a frame of fixed size, with the return address as its top word. */
+    bool is_plain : 1;
 };
 
 /* Once, at the start. If it fails, every rule ends the stack. */

@@ -13,7 +13,6 @@ enum {
 _Static_assert(sizeof(struct memo_room) * 7 / 8 > (READINGS_MAX + 4) * sizeof(struct reading),
                "the deepest stack fits in an empty room");
 
-const uintptr_t memo_end = 0;
 static _Atomic size_t extra_bytes;
 
 static size_t bucket_bytes(const struct memos *memos) {
@@ -27,7 +26,8 @@ static void move_in(struct memos *memos, void *room, size_t size) {
     memos_forget(memos);
 }
 
-void memos_open(struct memos *memos, struct memo_room *first_room) {
+void memos_open(struct memos *memos, struct memo_room *first_room, bool callers_only) {
+    memos->frame_mask = callers_only ? 0 : UINTPTR_MAX;
     move_in(memos, first_room, sizeof *first_room);
 }
 
@@ -58,33 +58,41 @@ static void make_room(struct memos *memos) {
     move_in(memos, room, size);
 }
 
-void memos_add(struct memos *memos, const struct memo_key *key, const struct wrapper_frame *frame,
-               const struct walker *walker, uintptr_t result) {
-    if (!walker_readings_last(walker, frame)) return;
-    const struct reading *first = walker->readings;
-    const struct reading *end = first + walker->reading_count;
-    if (key->where != (uintptr_t)frame) {
-        /* The memos before this one have checked all up to the word that differed. */
-        const uintptr_t *differed = ((const struct reading *)key->where)->where;
-        while (first < end && first->where != differed) first++;
-        if (first++ == end) return;
-    }
-    memos_put(memos, key, first, (size_t)(end - first), result);
-}
-
-void memos_put(struct memos *memos, const struct memo_key *key, const struct reading *readings,
-               size_t count, uintptr_t result) {
-    size_t size = sizeof(struct memo) + (count + 1) * sizeof(struct reading);
+/* NULL if room had to be made, since the key may then name a reading that has gone. */
+static struct memo *new_memo(struct memos *memos, const struct memo_key *key, size_t readings,
+                             uintptr_t result) {
+    size_t size = sizeof(struct memo) + readings * sizeof(struct reading);
+    size += -size % _Alignof(struct memo);
     if (memos->used + size > memos->size) {
         make_room(memos);
-        return;
+        return NULL;
     }
     struct memo *memo = (struct memo *)((char *)memos->buckets + memos->used);
     struct memo **bucket = memos_bucket(memos, *key);
     memos->used += size;
-    memo->key = *key;
-    memo->next = *bucket;
-    if (count) memcpy(memo->readings, readings, count * sizeof *readings);
-    memo->readings[count] = (struct reading){&memo_end, result};
+    *memo = (struct memo){*key, *bucket, result};
     *bucket = memo;
+    return memo;
+}
+
+void memos_add(struct memos *memos, const struct memo_key *key, const struct wrapper_frame *frame,
+               const struct walker *walker, uintptr_t result) {
+    if (!walker_readings_last(walker)) return;
+    const struct reading *first = walker->readings;
+    const struct reading *end = first + walker->reading_count;
+    if (key->where && key->where != (uintptr_t)frame) {
+        /* The memos before this one have checked all up to the word that differed. */
+        int32_t differed = ((const struct reading *)key->where)->offset;
+        while (first < end && first->offset != differed) first++;
+        if (first++ == end) return;
+    }
+    size_t count = (size_t)(end - first);
+    struct memo *memo = new_memo(memos, key, count + 1, result);
+    if (!memo) return;
+    memcpy(memo->readings, first, count * sizeof *first);
+    memo->readings[count] = (struct reading){READING_END, ~frame->return_address};
+}
+
+void memos_put(struct memos *memos, const struct memo_key *key, uintptr_t result) {
+    new_memo(memos, key, 0, result);
 }

@@ -6,6 +6,9 @@
  * Where a word differs, that word and its new value are the key of another memo, which goes on from
  * there.
  *
+ * Where only callers are wanted, most walks would go the same from any depth of the stack. Their
+ * memos have no frame in their keys, so one serves all depths.
+ *
  * A memo makes no system call, so it lists only words that are sure to be mapped still.
  *
  * Memos belong to one thread. When their room is full they are all forgotten. No lock, no malloc.
@@ -16,16 +19,16 @@
 #include "tagger/heap/stacks.h"
 
 struct memo_key {
-    uintptr_t where; /* the wrapper's frame; or the reading, in another memo, that differed */
+    uintptr_t where; /* the wrapper's frame, or 0; or the reading, in another memo, that differed */
     uintptr_t value; /* the return address; or what was found in place of that reading */
     uint64_t context;
 };
 
 struct memo {
     struct memo_key key;
-    struct memo *next; /* in its bucket */
-    /* The last one reads memo_end, so it never holds. Its value is the result, such as a cell. */
-    struct reading readings[];
+    struct memo *next;         /* in its bucket */
+    uintptr_t result;          /* such as a cell */
+    struct reading readings[]; /* the last one, at READING_END, never holds */
 };
 
 struct memo_room {
@@ -34,14 +37,13 @@ struct memo_room {
 
 struct memos {
     struct memo **buckets; /* at the start of the room */
+    uintptr_t frame_mask;  /* 0 if keys are first tried without their frame */
     unsigned shift;
     size_t size;
     size_t used;
 };
 
-extern INTERNAL const uintptr_t memo_end;
-
-void memos_open(struct memos *memos, struct memo_room *first_room);
+void memos_open(struct memos *memos, struct memo_room *first_room, bool callers_only);
 void memos_close(struct memos *memos);
 void memos_forget(struct memos *memos);
 
@@ -53,9 +55,14 @@ size_t memos_extra_bytes(void);
 void memos_add(struct memos *memos, const struct memo_key *key, const struct wrapper_frame *frame,
                const struct walker *walker, uintptr_t result);
 
-/* Remembers a result that holds for this key as long as the readings do. */
-void memos_put(struct memos *memos, const struct memo_key *key, const struct reading *readings,
-               size_t count, uintptr_t result);
+/* Remembers a result that depends on its key alone, for memos_lookup. */
+void memos_put(struct memos *memos, const struct memo_key *key, uintptr_t result);
+
+/* The key to search by first. */
+ALWAYS_INLINE struct memo_key memos_key(const struct memos *memos,
+                                        const struct wrapper_frame *frame, uint64_t context) {
+    return (struct memo_key){(uintptr_t)frame & memos->frame_mask, frame->return_address, context};
+}
 
 ALWAYS_INLINE struct memo **memos_bucket(const struct memos *memos, struct memo_key key) {
     return &memos->buckets[hash_word((key.where << 17) + key.value + key.context) >> memos->shift];
@@ -72,16 +79,17 @@ ALWAYS_INLINE const struct memo *memos_lookup(const struct memos *memos,
 }
 
 /* The result; or 0, with `key` where the search failed. */
-ALWAYS_INLINE uintptr_t memos_find(const struct memos *memos, struct memo_key *key) {
+ALWAYS_INLINE uintptr_t memos_find(const struct memos *memos, const struct wrapper_frame *frame,
+                                   struct memo_key *key) {
     for (;;) {
         const struct memo *memo = memos_lookup(memos, key);
         if (UNLIKELY(!memo)) return 0;
-        const struct reading *reading = cpu_first_changed(memo->readings);
-        if (LIKELY(reading->where == &memo_end)) {
-            if (!(uint32_t)reading->value) __builtin_unreachable();
-            return reading->value;
+        const struct reading *reading = cpu_first_changed(frame, memo->readings);
+        if (LIKELY(reading->offset == READING_END)) {
+            if (!(uint32_t)memo->result) __builtin_unreachable();
+            return memo->result;
         }
         key->where = (uintptr_t)reading;
-        key->value = *reading->where;
+        key->value = *(const uintptr_t *)((const char *)frame + reading->offset);
     }
 }

@@ -76,12 +76,16 @@ bool walker_can_read(struct walker *walker, uintptr_t pointer, uintptr_t page) {
 
 ALWAYS_INLINE bool read_word(struct walker *walker, uintptr_t address, uintptr_t *value) {
     if (UNLIKELY(address % sizeof *value)) return false;
-    if (UNLIKELY(!is_on_own_stack(walker, address)) && page_of(address) != walker->readable_page) {
-        if (!os_can_read(page_of(address))) return false;
+    if (UNLIKELY(!is_on_own_stack(walker, address))) {
+        if (page_of(address) != walker->readable_page && !os_can_read(page_of(address)))
+            return false;
         walker->readable_page = page_of(address);
+        walker->strayed = true;
     }
     *value = *(const uintptr_t *)address;
-    walker->readings[walker->reading_count++] = (struct reading){(uintptr_t *)address, *value};
+    intptr_t offset = (intptr_t)(address - walker->frame);
+    walker->unlisted |= offset != (int32_t)offset || offset == READING_END;
+    walker->readings[walker->reading_count++] = (struct reading){(int32_t)offset, *value};
     return true;
 }
 
@@ -154,6 +158,47 @@ static bool is_calling_site(uint32_t call) {
     return module && !view->modules[module].runtime;
 }
 
+/* Gives `size`. If the last frame at this place had that size too, the processor need not wait for
+ * it, and looks up several frames' rules at once. */
+ALWAYS_INLINE uintptr_t foreseen(struct walker *walker, uintptr_t stack, int32_t size) {
+    int32_t *last = &walker->frame_sizes[stack / (2 * sizeof stack) % FRAME_SIZES];
+    int32_t guess = *last, hidden = guess;
+    SETTLE(hidden);
+    if (UNLIKELY(hidden != size)) *last = guess = size;
+    return (uintptr_t)guess;
+}
+
+/* Does what gather_calls would, several times as fast, for as long as the frames are plain, known
+ * and on the thread's own stack. */
+static void gather_plain_calls(struct walker *walker, struct position *at) {
+    struct step_table *table = LOAD_ACQUIRE(step_table);
+    uintptr_t frame = walker->frame, top = walker->stack_top;
+    uintptr_t address = at->address, stack = at->stack, saved_at = at->frame_saved_at;
+    if (!is_on_own_stack(walker, frame) || stack <= frame + READING_END || stack % sizeof stack)
+        return;
+    struct reading *reading = &walker->readings[walker->reading_count];
+    size_t depth = walker->depth;
+    while (depth < STACK_MAX_CALLS && reading < &walker->readings[READINGS_MAX - 3]) {
+        const struct step *step = steps_row(table, address);
+        uint32_t call = LOAD_ACQUIRE(step->call);
+        uintptr_t caller = stack + foreseen(walker, stack, step->rule.caller_offset);
+        if (!call || call >= CALL_UNRECORDED || LOAD_RELAXED(step->address) != address ||
+            !step->rule.is_plain || caller > top)
+            break;
+        uintptr_t return_address = ((const uintptr_t *)caller)[-1];
+        *reading++ = (struct reading){(int32_t)(caller - sizeof caller - frame), return_address};
+        walker->calls[depth] = call;
+        walker->ends[depth++] = (uint32_t)(caller - frame);
+        uintptr_t newly_saved_at = caller + (uintptr_t)step->rule.saved_frame_offset;
+        saved_at = step->rule.saved_frame_base == BASE_NONE ? saved_at : newly_saved_at;
+        address = return_address - 1;
+        stack = caller;
+    }
+    walker->depth = (unsigned)depth;
+    walker->reading_count = (unsigned)(reading - walker->readings);
+    *at = (struct position){address, stack, at->frame, saved_at};
+}
+
 /* True if it reaches the stack's base. */
 static bool gather_calls(struct walker *walker, const struct wrapper_frame *frame) {
     struct position at = {
@@ -163,8 +208,13 @@ static bool gather_calls(struct walker *walker, const struct wrapper_frame *fram
     };
     bool genuine = true; /* every return address so far was left by a call */
     walker->genuine_end = at.stack;
-    /* Some runtimes end a stack with a return address of zero. */
-    while (at.address + 1 > 1) {
+    bool callers_only = profiler.settings.stacks == STACKS_CALLER;
+    for (;;) {
+        if (!callers_only) gather_plain_calls(walker, &at);
+        /* The return address just read may be the first word beyond a hand-made stack. */
+        if (genuine && walker->reading_count) walker->genuine_end = at.stack - sizeof(uintptr_t);
+        /* Some runtimes end a stack with a return address of zero. */
+        if (at.address + 1 <= 1) break;
         unsigned depth = walker->depth;
         if (depth == STACK_MAX_CALLS || walker->reading_count + 3 > READINGS_MAX) {
             walker_note_cut();
@@ -176,8 +226,8 @@ static bool gather_calls(struct walker *walker, const struct wrapper_frame *fram
         walker->ends[depth] = 0;
         walker->depth += call != CALL_OWN;
         if (step->rule.caller_base == BASE_NONE && step->rule.return_base != BASE_NONE) break;
-        if (UNLIKELY(profiler.settings.stacks == STACKS_CALLER) && is_calling_site(call))
-            return false;
+        if (callers_only && is_calling_site(call)) return false;
+        walker->plain &= step->rule.is_plain;
         if (step->rule.caller_base == BASE_NONE ||
             !(UNLIKELY(step->rule.by_frame_pointer) ? step_by_frame_pointer(walker, &at, step->rule)
                                                     : step_out(walker, &at, step->rule))) {
@@ -186,18 +236,17 @@ static bool gather_calls(struct walker *walker, const struct wrapper_frame *fram
         }
         walker->ends[depth] = (uint32_t)(at.stack - (uintptr_t)frame);
         genuine &= step->rule.returns_into_function;
-        /* The return address just read may be the first word beyond a hand-made stack. */
-        if (genuine) walker->genuine_end = at.stack - sizeof(uintptr_t);
     }
     return true;
 }
 
-bool walker_readings_last(const struct walker *walker, const struct wrapper_frame *frame) {
+bool walker_readings_last(const struct walker *walker) {
+    if (walker->unlisted) return false;
     uintptr_t last_page = page_of(walker->genuine_end - 1);
-    for (unsigned i = 0; i < walker->reading_count; i++) {
-        uintptr_t address = (uintptr_t)walker->readings[i].where;
-        if (UNLIKELY(!is_on_own_stack(walker, address)) &&
-            (address < (uintptr_t)frame || page_of(address) > last_page))
+    for (unsigned i = 0; walker->strayed && i < walker->reading_count; i++) {
+        uintptr_t address = walker->frame + (uintptr_t)walker->readings[i].offset;
+        if (!is_on_own_stack(walker, address) &&
+            (address < walker->frame || page_of(address) > last_page))
             return false;
     }
     return true;
@@ -206,9 +255,11 @@ bool walker_readings_last(const struct walker *walker, const struct wrapper_fram
 void walker_gather(struct walker *walker, const struct wrapper_frame *frame) {
     if ((uintptr_t)frame < walker->stack_low || !walker->stack_top)
         extend_own_stack(walker, (uintptr_t)frame);
-    walker->readable_page = page_of((uintptr_t)frame);
+    walker->frame = (uintptr_t)frame;
+    walker->readable_page = page_of(walker->frame);
     walker->reading_count = walker->depth = 0;
-    walker->interrupted = false;
+    walker->interrupted = walker->strayed = walker->unlisted = false;
+    walker->plain = true;
     walker->whole = gather_calls(walker, frame);
 }
 

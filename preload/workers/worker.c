@@ -78,7 +78,7 @@ static void equip(struct worker *worker) {
         sampler_open(&worker->sampler, profiler.heap.sample_bytes,
                      hash_word(seed) ^ hash_word(++equipped) >> 16, &self.until_sample);
     }
-    memos_open(&worker->memos, &worker->first_room);
+    memos_open(&worker->memos, &worker->first_room, profiler.settings.stacks == STACKS_CALLER);
     walker_open(&worker->walker);
 }
 

@@ -139,11 +139,17 @@ ALWAYS_INLINE bool entry_take(block_entry *entry, uintptr_t address, struct bloc
     return true;
 }
 
+/* Whether a block of this size belongs in a coarse entry that has a shortcut. */
+ALWAYS_INLINE bool blockmap_quick_entry(struct blockmap *map, uintptr_t address, size_t size,
+                                        block_entry **entry) {
+    return LIKELY(size >= map->coarse_from) && blockmap_coarse_entry(map, address, entry);
+}
+
 /* The usual case of blockmap_put. False, with nothing done, for any other. */
 ALWAYS_INLINE bool blockmap_put_quickly(struct blockmap *map, uintptr_t address,
                                         struct block block) {
     block_entry *entry;
-    return LIKELY(block.size >= map->coarse_from) && blockmap_coarse_entry(map, address, &entry) &&
+    return blockmap_quick_entry(map, address, block.size, &entry) &&
            entry_put(entry, address, block);
 }
 

@@ -20,30 +20,31 @@ struct wrapper_frame {
 #define WRAPPER_FRAME() ((const struct wrapper_frame *)__builtin_frame_address(0))
 
 /* A word of the stack that a walk depended on. */
-struct reading {
-    const uintptr_t *where;
+struct __attribute__((packed, aligned(4))) reading {
+    int32_t offset; /* in bytes from the wrapper's frame */
     uintptr_t value;
 };
 
 /* The first reading that no longer holds; there must be one. None after it is tried. This is the
  * hottest loop of all, and the compiler spends half as many instructions again on it. */
-ALWAYS_INLINE const struct reading *cpu_first_changed(const struct reading *reading) {
+ALWAYS_INLINE const struct reading *cpu_first_changed(const struct wrapper_frame *frame,
+                                                      const struct reading *reading) {
     uintptr_t word;
     __asm__("1:\n"
-            ".irp offset, 0, 16, 32, 48\n"
-            "mov \\offset(%0), %1\n"
-            "mov (%1), %1\n"
-            "cmp \\offset+8(%0), %1\n"
-            "jne 2\\offset\\()f\n"
+            ".irp at, 0, 12, 24, 36\n"
+            "movslq \\at(%0), %1\n"
+            "mov (%2,%1), %1\n"
+            "cmp \\at+4(%0), %1\n"
+            "jne 2\\at\\()f\n"
             ".endr\n"
-            "add $64, %0\n"
+            "add $48, %0\n"
             "jmp 1b\n"
-            "248: add $16, %0\n"
-            "232: add $16, %0\n"
-            "216: add $16, %0\n"
+            "236: add $12, %0\n"
+            "224: add $12, %0\n"
+            "212: add $12, %0\n"
             "20:\n"
             : "+r"(reading), "=&r"(word)
-            :
+            : "r"(frame)
             : "cc", "memory");
     return reading;
 }

@@ -65,6 +65,14 @@ WAY void *quick_realloc_of_null(size_t size) {
     RETURN_COUNTED_QUICKLY(next.realloc(NULL, size), size);
 }
 
+WAY void *quick_realloc(void *old, size_t size) {
+    gate_restore((uintptr_t)WRAPPER_FRAME());
+    struct block taken = count_take(old);
+    void *block = next.realloc(old, size);
+    count_resized(self.worker, old, taken, block || !size);
+    return quick_allocated(WRAPPER_FRAME(), block, size);
+}
+
 WAY void *general_realloc(void *old, size_t size) {
     struct worker *worker = worker_enter(WRAPPER_FRAME());
     if (UNLIKELY(!worker)) return next.realloc(old, size);
@@ -79,7 +87,7 @@ EXPORT void *realloc(void *old, size_t size) {
     if (UNLIKELY(!gate_is_open())) return general_realloc(old, size);
     if ((!old || sampled_passes_free(old)) && sampled_passes_allocation(size))
         return next.realloc(old, size);
-    return old ? general_realloc(old, size) : quick_realloc_of_null(size);
+    return old ? quick_realloc(old, size) : quick_realloc_of_null(size);
 }
 
 EXPORT void *reallocarray(void *old, size_t count, size_t size) {

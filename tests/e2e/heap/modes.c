@@ -23,6 +23,16 @@ Test(modes, caller_keeps_tags_threads_and_totals_exact) {
     assert_limit(caller, "caller_only");
 }
 
+Test(modes, caller_finds_the_same_sites_from_any_depth) {
+    json_t *full = final_report("heap/recursion", "every_depth");
+    json_t *caller =
+        final_report("heap/recursion", "every_depth", .settings = LIST("HEAPTAG_STACKS=caller"));
+    json_int_t once = number_at(row(full, "sites", "ask_again"), "allocs");
+    cr_assert_geq(once, 200);
+    assert_number(row(caller, "sites", "ask_again"), "allocs", once);
+    assert_number(row(caller, "sites", "ask"), "allocs", 2 * once);
+}
+
 Test(modes, caller_names_the_rules_that_need_stacks) {
     json_t *last =
         final_snapshot("heap/counting", "peak", .settings = LIST("HEAPTAG_STACKS=caller"),

@@ -24,7 +24,9 @@ counted_all() {
 native=$(per_pair)
 printf 'Instructions for a pair of churn, by callgrind: native %d; added:' "$native"
 for mode in full caller sampled; do
-    printf ' %s %d' $mode $(($(per_pair LD_PRELOAD="${library:?}" HEAPTAG_STACKS=$mode) - native))
+    added=$(($(per_pair LD_PRELOAD="${library:?}" HEAPTAG_STACKS=$mode) - native))
+    printf ' %s %d' $mode $added
+    [ $mode != full ] || printf ' (at most 220 %s)' "$(verdict 'Instructions added to a pair' "$added <= 220")"
     [ $mode = sampled ] || counted_all
 done
 echo
@@ -59,6 +61,6 @@ for ((round = 0; round < ${runs:?}; round++)); do
     echo "$(sed -n 2p "$work/pauses") 0" >>"$work/samples.later"
 done
 
-at_most ms 'Start-up and exit added to true' 1.5 '(t[2] - t[1]) / 1000' true_native true
+at_most ms 'Start-up and exit added to true' 1.2 '(t[2] - t[1]) / 1000' true_native true
 at_most ms 'Pause for a snapshot of 100,000 new stacks' 20 't[1] / 1000' first
 at_most ms 'Pause for a snapshot of 100,000 changed stacks' 20 't[1] / 1000' later
