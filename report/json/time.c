@@ -68,8 +68,24 @@ static json_t *names_json(const struct record_summary *requests) {
     return rows;
 }
 
+static json_t *oldest_open_json(const struct record_summary *requests) {
+    enum { LISTED = 20 };
+    json_t *rows = json_array();
+    for (size_t i = 0; i < requests->oldest_open.count && i < LISTED; i++) {
+        const struct open_request *request = &requests->oldest_open.rows[i];
+        json_t *row = json_pack("{so}", "name", text_json(request->name));
+        set_integer(row, "pid", request->pid);
+        set_integer(row, "start_us", request->start_us);
+        set_cost(row, "age_us", request->age_us);
+        json_array_append_new(rows, row);
+    }
+    return rows;
+}
+
 static void add_request_keys(json_t *object, const struct record_summary *requests) {
     if (requests->open) set_integer(object, "open", requests->open);
+    if (requests->oldest_open.count)
+        json_object_set_new(object, "oldest_open", oldest_open_json(requests));
     if (!requests->whole.count) return;
     json_object_set_new(object, "elapsed", spread_json(&requests->elapsed));
     json_object_set_new(object, "names", names_json(requests));

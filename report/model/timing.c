@@ -116,9 +116,19 @@ static int slowest_name_first(const void *left, const void *right) {
     return ORDER(b->p99_us, a->p99_us) ?: strcmp(a->name, b->name);
 }
 
+static int oldest_first(const void *left, const void *right) {
+    const struct open_request *a = left, *b = right;
+    return ORDER(b->age_us, a->age_us) ?: ORDER(a->pid, b->pid) ?: ORDER(a->start_us, b->start_us);
+}
+
 /* Older traces have no elapsed times, and nor have frames. */
 static void read_requests(struct record_summary *summary, const json_t *object) {
     summary->open = amount_at(object, "open");
+    json_each (row, json_object_get(object, "oldest_open"))
+        *array_add(&summary->oldest_open) = (struct open_request){
+            name_at(row, "name"), amount_at(row, "pid"), figure_at(row, "start_us"),
+            has_amount(row, "age_us") ? figure_at(row, "age_us") : COST_UNKNOWN};
+    array_sort(&summary->oldest_open, oldest_first);
     summary->elapsed = spread_of(json_object_get(object, "elapsed"));
     if (!summary->elapsed.count) summary->elapsed = summary->whole;
     json_each (row, json_object_get(object, "names"))
@@ -178,6 +188,8 @@ void timing_free(struct timing *timing) {
     free(timing->frames.phases.rows);
     free(timing->frames.threads.rows);
     free(timing->frames.names.rows);
+    free(timing->frames.oldest_open.rows);
+    free(timing->requests.oldest_open.rows);
     free(timing->requests.names.rows);
     free(timing->requests.phases.rows);
     free(timing->requests.threads.rows);

@@ -6,7 +6,7 @@
 #include "report/model/trace.h"
 #include "tagger/format/kinds.h"
 
-/* The one exception: a percentile or a worst that timing_sum.h could not work out. */
+/* The exceptions: a percentile or a worst that timing_sum.h could not work out, and an age. */
 enum { COST_UNKNOWN = -1 };
 
 /* A kind or class from a newer heaptag is ENTRY_KINDS or CLASS_COUNT, and keeps its name. */
@@ -68,6 +68,13 @@ struct named_requests {
     int64_t live_bytes, left_bytes; /* as in an entry */
 };
 
+/* A request that had begun and not ended. */
+struct open_request {
+    const char *name; /* or "" */
+    int64_t pid, start_us;
+    int64_t age_us; /* COST_UNKNOWN if its process died at an unknown time */
+};
+
 /* Of every frame, or every request, that ran. */
 struct record_summary {
     const char *kind; /* "frame" or "request" */
@@ -77,7 +84,8 @@ struct record_summary {
     struct period startup; /* in the count and totals above, but not in the percentiles */
     struct period warmup;  /* in none of them */
     int64_t open;          /* requests that had begun and not ended */
-    ARRAY(struct named_requests) names; /* the slowest first, by p99 */
+    ARRAY(struct open_request) oldest_open; /* a few of each process's, the oldest first */
+    ARRAY(struct named_requests) names;     /* the slowest first, by p99 */
     ARRAY(struct spread) phases;
     ARRAY(int64_t) threads; /* the ids of those that ran any */
 };

@@ -123,6 +123,9 @@ static void add_object(const struct addend *addend, json_t *sum_line, const json
     add_period(into, object, earlier, "startup");
     add_period(into, object, earlier, "warmup");
     add_list(addend, into, object, earlier, "names");
+    json_t *open = json_object_get(object, "oldest_open");
+    if (open && !addend->sum->for_a_trace)
+        json_array_extend(member(into, "oldest_open", json_array), open);
     add_object(addend, into, object, earlier, "elapsed");
 }
 

@@ -4,7 +4,7 @@
 #include "report/base/shorten.h"
 #include "report/text/text.h"
 
-enum { NAME_WIDTH = 50, NAMES_ALONE = 40 };
+enum { NAME_WIDTH = 50, NAMES_ALONE = 40, OPEN_NAMED = 2 };
 
 static const char *format_us(int64_t us) {
     return us == COST_UNKNOWN ? "unknown" : format_duration(1000 * sane_figure(us));
@@ -26,6 +26,24 @@ void print_names_line(const struct output *output, const struct record_summary *
                 holder->live_bytes ? "holds" : "left", format_bytes(held_by(holder), false),
                 format_each(held_by(holder), holder));
     fputc('\n', output->stream);
+}
+
+void print_open_requests(const struct output *output, const struct record_summary *requests) {
+    size_t count = requests->oldest_open.count;
+    if (count) print_styled(output, STYLE_BOLD, "still open");
+    for (size_t i = 0; i < count && i < OPEN_NAMED; i++) {
+        const struct open_request *request = &requests->oldest_open.rows[i];
+        fprintf(output->stream, "%c %s", i ? ',' : ':',
+                *request->name ? name_within(output, request->name, NAME_WIDTH) : "a request");
+        if (output->several) fprintf(output->stream, " of pid %lld", (long long)request->pid);
+        if (request->age_us == COST_UNKNOWN)
+            fprintf(output->stream, " since %s into its run", format_us(request->start_us));
+        else
+            fprintf(output->stream, " for %s", format_us(request->age_us));
+    }
+    if (count >= OPEN_NAMED && requests->open > OPEN_NAMED)
+        fprintf(output->stream, ", and %s more", format_count(requests->open - OPEN_NAMED, false));
+    if (count) fputc('\n', output->stream);
 }
 
 /* By the titles of the table of entries. */

@@ -66,9 +66,11 @@ void print_entries(const struct output *output, const struct timing *timing,
 bool entries_have_column(const char *title);
 /* The lines on hostcalls, connections and, if wanted, module loads. */
 void print_waits(const struct output *output, const struct timing *timing, bool with_loads);
-/* The `perf:` lines. They give the heap's peak too, unless that is NULL. */
 /* The slowest name of requests and the one that holds most, in a line; and a table of names. */
 void print_names_line(const struct output *output, const struct record_summary *requests);
 void print_request_names(const struct output *output, const struct record_summary *requests,
                          const struct view *view);
+/* A line on the oldest that have not ended, if there are any. */
+void print_open_requests(const struct output *output, const struct record_summary *requests);
+/* The `perf:` lines. They give the heap's peak too, unless that is NULL. */
 void print_perf(const struct output *output, const struct timing *timing, const char *peak);

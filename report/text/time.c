@@ -243,4 +243,5 @@ void print_perf(const struct output *output, const struct timing *timing, const 
     print_records_line(output, timing, &timing->frames, peak);
     print_records_line(output, timing, &timing->requests, peak);
     print_names_line(output, &timing->requests);
+    print_open_requests(output, &timing->requests);
 }

@@ -178,7 +178,7 @@ struct hook_record {
     SECTION(SECTION_TEXTS, texts, char, 64 << 20)                                  \
     SECTION(SECTION_EXPORTS, exports, struct export_record, CALLS_MAX)             \
     SECTION(SECTION_DETAILS, details, struct record_detail, RING_FIRST + RING_MAX) \
-    SECTION(SECTION_OPEN_REQUESTS, open_requests, open_request_record, REQUESTS_OPEN_MAX)
+    SECTION(SECTION_OPEN_REQUESTS, open_requests, struct open_request_record, REQUESTS_OPEN_MAX)
 
 #define SECTION_ID(id, field, record, capacity) id,
 enum section { LEDGER_SECTIONS(SECTION_ID) SECTION_COUNT };

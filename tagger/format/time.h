@@ -164,8 +164,14 @@ struct record_detail {
     struct record_place places[RECORD_PLACES];
 };
 
-/* For each place that a request can have: 1 from its beginning to its end. */
-typedef _Atomic uint8_t open_request_record;
+/* For each place that a request can have. The name and start mean something only while it is open.
+ */
+struct open_request_record {
+    _Atomic uint64_t start_ns;
+    _Atomic uint16_t name;
+    _Atomic uint8_t open; /* 1 from its beginning to its end; released after the others */
+    uint8_t spare[5];
+};
 
 /* The section has one. */
 struct timing_record {

@@ -50,6 +50,21 @@ void request_names_count(struct stopwatch *stopwatch, const struct timed_record 
 uint32_t view_open_requests(const struct ledger_view *view) {
     uint32_t open = 0;
     for (uint32_t index = 0; index < view_count(view, SECTION_OPEN_REQUESTS); index++)
-        open += LOAD_RELAXED(view->open_requests[index]) != 0;
+        open += LOAD_RELAXED(view->open_requests[index].open) != 0;
     return open;
+}
+
+unsigned view_oldest_requests(const struct ledger_view *view,
+                              struct begun_request oldest[OLDEST_LISTED]) {
+    unsigned count = 0;
+    for (uint32_t index = 0; index < view_count(view, SECTION_OPEN_REQUESTS); index++) {
+        const struct open_request_record *record = &view->open_requests[index];
+        if (!LOAD_ACQUIRE(record->open)) continue;
+        struct begun_request request = {LOAD_RELAXED(record->start_ns), LOAD_RELAXED(record->name)};
+        unsigned at = count < OLDEST_LISTED ? count++ : count;
+        for (; at && oldest[at - 1].start_ns > request.start_ns; at--)
+            if (at < OLDEST_LISTED) oldest[at] = oldest[at - 1];
+        if (at < OLDEST_LISTED) oldest[at] = request;
+    }
+    return count;
 }

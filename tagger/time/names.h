@@ -5,7 +5,7 @@
 
 #include "tagger/time/stopwatch.h"
 
-enum { REQUEST_NAMES_MAX = 500 };
+enum { REQUEST_NAMES_MAX = 500, OLDEST_LISTED = 3 };
 
 /* The label that stands for all names past REQUEST_NAMES_MAX. Asking for it records a limit. */
 uint16_t request_names_other(struct time_accounts *accounts);
@@ -22,3 +22,12 @@ void request_names_count(struct stopwatch *stopwatch, const struct timed_record 
 
 /* How many have begun and not ended. Safe on a damaged ledger. */
 uint32_t view_open_requests(const struct ledger_view *view);
+
+struct begun_request {
+    uint64_t start_ns;
+    uint16_t name;
+};
+
+/* The first of those to have begun, in that order. Gives how many it found. */
+unsigned view_oldest_requests(const struct ledger_view *view,
+                              struct begun_request oldest[OLDEST_LISTED]);

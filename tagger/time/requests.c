@@ -16,7 +16,7 @@ static uint64_t index_of(const struct time_accounts *accounts, const struct requ
     return (uint64_t)(request - request_at(accounts, 0));
 }
 
-static open_request_record *open_mark(const struct time_accounts *accounts, uint64_t id) {
+static struct open_request_record *open_mark(const struct time_accounts *accounts, uint64_t id) {
     return &accounts->heap->ledger.view.open_requests[id & INDEX_MASK];
 }
 
@@ -43,7 +43,7 @@ static struct request *take_free(struct time_accounts *accounts) {
 /* A request on the free list stays claimed, so that a stale id can't take it. */
 static void put_free(struct stopwatch *stopwatch, struct request *request) {
     struct time_accounts *accounts = stopwatch->accounts;
-    STORE_RELAXED(*open_mark(accounts, index_of(accounts, request)), 0);
+    STORE_RELAXED(open_mark(accounts, index_of(accounts, request))->open, 0);
     STORE_RELAXED(request->id, 0);
     if (!stopwatch->spare_request) {
         stopwatch->spare_request = request;
@@ -124,6 +124,7 @@ static void give_name(struct time_accounts *accounts, struct request *request, u
                       bool row) {
     struct timed_record *record = &request->recording.record;
     record->name = entries_publish(accounts->entries, &accounts->heap->ledger, name) ? name : 0;
+    STORE_RELAXED(open_mark(accounts, LOAD_RELAXED(request->id))->name, record->name);
     record->name_row = 0;
     request->name_node = row ? request_names_admit(accounts, record) : 0;
 }
@@ -136,7 +137,7 @@ void stopwatch_name_request(struct stopwatch *stopwatch, uint16_t name, bool row
 bool time_accounts_cancel_request(struct time_accounts *accounts, uint64_t id) {
     return id && (id & INDEX_MASK) < LOAD_ACQUIRE(accounts->request_count) &&
            LOAD_ACQUIRE(request_at(accounts, id & INDEX_MASK)->id) == id &&
-           atomic_exchange(open_mark(accounts, id), 0);
+           atomic_exchange(&open_mark(accounts, id)->open, 0);
 }
 
 uint64_t stopwatch_begin_request(struct stopwatch *stopwatch, uint16_t name, uint64_t start_ns,
@@ -159,8 +160,9 @@ uint64_t stopwatch_begin_request(struct stopwatch *stopwatch, uint16_t name, uin
     request->connection_count = 0;
     recording_begin(&request->recording, RECORD_REQUEST, start_ns, accounts->options.hostcall_cpu);
     request->recording.record.number = serial - accounts->parents_requests;
-    STORE_RELAXED(*open_mark(accounts, id), 1);
     give_name(accounts, request, name, true);
+    STORE_RELAXED(open_mark(accounts, id)->start_ns, start_ns);
+    STORE_RELEASE(open_mark(accounts, id)->open, 1);
     request->recording.detail.queued_ns = elapsed(start_ns, now);
     run(stopwatch, request, start_ns);
     return id;
@@ -185,7 +187,7 @@ void stopwatch_end_request(struct stopwatch *stopwatch, uint64_t id, uint64_t no
     record->elapsed_ns = larger(elapsed(record->start_ns, now), record->wall_ns);
     record->tid = stopwatch->tid;
     if (!running) recording_end_suspension(&request->recording, now);
-    if (kept && LOAD_RELAXED(*open_mark(stopwatch->accounts, id)))
+    if (kept && LOAD_RELAXED(open_mark(stopwatch->accounts, id)->open))
         stopwatch_publish(stopwatch, &request->recording);
     put_free(stopwatch, request);
 }

@@ -141,10 +141,11 @@ static void write_connections(struct lines *lines, const struct timing_record *t
 }
 
 void timing_writer_write(struct timing_writer *writer, struct lines *lines,
-                         const struct ledger_view *view, int64_t seq, bool with_records) {
+                         const struct ledger_view *view, int64_t seq, int64_t time_us,
+                         bool with_records) {
     const struct timing_record *timing = view_timing(view);
     if (!timing) return;
-    const struct timing_job job = {writer, lines, view};
+    const struct timing_job job = {writer, lines, view, time_us};
     uint64_t next = LOAD_RELAXED(timing->next_seq);
     uint64_t coming = with_records ? records_write_rest(lines, view, next) : next;
     sum_held_by_entry(writer, view);

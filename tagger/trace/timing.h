@@ -18,6 +18,7 @@ void timing_writer_close(struct timing_writer *writer);
 void timing_writer_begin(struct timing_writer *writer, const struct ledger_view *view);
 void timing_writer_hold(struct timing_writer *writer, uint16_t node, int64_t live_bytes);
 
-/* Writes nothing if nothing was timed. */
+/* Writes nothing if nothing was timed. `time_us` is the snapshot's, or 0. */
 void timing_writer_write(struct timing_writer *writer, struct lines *lines,
-                         const struct ledger_view *view, int64_t seq, bool with_records);
+                         const struct ledger_view *view, int64_t seq, int64_t time_us,
+                         bool with_records);

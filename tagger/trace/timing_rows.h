@@ -12,6 +12,7 @@ struct timing_job {
     struct timing_writer *writer;
     struct lines *lines;
     const struct ledger_view *view;
+    int64_t time_us; /* of the snapshot; 0 if unknown */
 };
 
 struct percentiles {

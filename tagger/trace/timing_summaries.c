@@ -48,9 +48,30 @@ static void write_name(const struct timing_job *job, const struct group *group) 
                    (int64_t)held_at(writer, writer->node_count + name)->bytes);
 }
 
+static void write_oldest_open(const struct timing_job *job) {
+    struct begun_request oldest[OLDEST_LISTED];
+    unsigned count = view_oldest_requests(job->view, oldest);
+    put_begin_array(job->lines, "oldest_open");
+    for (unsigned i = 0; i < count; i++) {
+        uint64_t start_us = elapsed((uint64_t)job->view->header->identity.start_monotonic_us,
+                                    oldest[i].start_ns / 1000);
+        put_begin_object(job->lines, NULL);
+        PUT_FIELD(job->lines, "name", view_entry(job->view, oldest[i].name)->name);
+        put_number(job->lines, "pid", job->view->header->pid);
+        put_number(job->lines, "start_us", clamped(start_us));
+        if (job->time_us > 0)
+            put_number(job->lines, "age_us", clamped(elapsed(start_us, (uint64_t)job->time_us)));
+        put_end_object(job->lines);
+    }
+    put_end_array(job->lines);
+}
+
 static void write_request_keys(const struct timing_job *job) {
     uint32_t open = view_open_requests(job->view);
-    if (open) put_number(job->lines, "open", open);
+    if (open) {
+        put_number(job->lines, "open", open);
+        write_oldest_open(job);
+    }
     const struct groups *all = timing_collect(job, all_names);
     if (!all->count) return;
     put_begin_object(job->lines, "elapsed");

@@ -84,7 +84,7 @@ bool writer_peek(struct writer *writer, const struct occasion *occasion, int64_t
                    census_take(census, view, write_cell, &rows);
     row_lines_end(&rows.table);
     if (counted) {
-        timing_writer_write(&writer->timing, lines, view, seq,
+        timing_writer_write(&writer->timing, lines, view, seq, occasion->time_us,
                             occasion->closing || occasion->from_ledger);
         if (occasion->closing || occasion->by_reader)
             memory_write_timeline(lines, view, census->cell_count);

@@ -2,6 +2,7 @@
 #include <signal.h>
 
 #include "tests/e2e/clients/clients.h"
+#include "tests/e2e/clients/wire.h"
 
 static struct process start_server(void) {
     struct process server = start_with(.argv = LIST(fixture("http/plain")), .preload = true,
@@ -52,4 +53,20 @@ Test(http_edges, a_file_that_gets_the_number_of_a_connection_closed_unseen_is_no
     json_t *requests = member(heaptag_json("report", "heaptag.out"), "requests");
     assert_number(row(requests, "names", "GET /raw"), "count", 1);
     cr_assert_null(find_row(requests, "names", "GET /saved"));
+}
+
+Test(http_edges, a_stuck_request_is_named_with_its_age) {
+    static const char request[] = "GET /stuck HTTP/1.1\r\n\r\n";
+    struct process server = start_server();
+    visit("/forked"); /* so that the folder has two processes */
+    wire_send(wire_to_path("web.sock"), request, strlen(request));
+    wait_for_output(server, "stuck");
+    usleep(50000);
+    assert_contains(run_heaptag("report", trace_path_of(server.pid)).out,
+                    "still open: GET /stuck for ");
+    json_t *requests = member(member(heaptag_json("report", "heaptag.out"), "merged"), "requests");
+    assert_between(row(requests, "oldest_open", "GET /stuck"), "age_us", 50000, 60000000);
+    stop(server, SIGKILL);
+    assert_contains(run_heaptag("report", "heaptag.out").out,
+                    text("still open: GET /stuck of pid %d since ", server.pid));
 }
