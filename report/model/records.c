@@ -17,6 +17,8 @@ static void read_detail(struct record *record, const json_t *line) {
     record->calls_unlisted =
         figure_at(line, "operations_dropped") + figure_at(line, "client_operations_dropped");
     record->net_after_bytes = integer_at(line, "net_after_bytes");
+    record->preemptions =
+        has_amount(line, "involuntary_switches") ? figure_at(line, "involuntary_switches") : -1;
     record->hostcalls_unknown = json_is_null(json_object_get(line, "hostcall_us"));
     record->period = json_is_true(json_object_get(line, "startup"))  ? "start-up"
                      : json_is_true(json_object_get(line, "warmup")) ? "warm-up"

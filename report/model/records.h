@@ -51,6 +51,7 @@ struct record {
     int64_t elapsed_us; /* wall_us, and the time that it was suspended */
     int64_t length_us;  /* what it ranks by: elapsed_us, or of an event loop's turn its work */
     int64_t calls_unlisted;
+    int64_t preemptions;     /* how often it lost its processor; -1 if that was not measured */
     int64_t net_after_bytes; /* of net_bytes, what came after its response */
     const char *period;      /* "start-up", "warm-up" or "" */
     bool is_turn, hostcalls_unknown;

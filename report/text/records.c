@@ -10,9 +10,28 @@ static const char *shown(const char *name) {
     return printable_shortened(name, NAME_WIDTH);
 }
 
+/* Only a thread that runs can be kept waiting for a processor. */
+static const char *hint_at_unexplained(const struct record *record) {
+    enum { WAITED_FOR_EACH_RUN = 100 };
+    if (record->preemptions > 0)
+        return name_printf(" (it lost its processor %s)",
+                           format_counted(record->preemptions, "time"));
+    if (!record->preemptions) return " (blocked unseen; it never lost its processor)";
+    bool is_request = record->kind == name_of("request");
+    int64_t cpu_us = 0;
+    array_each (share, &record->split)
+        if (share->kind == name_of("cpu")) cpu_us = share->wall_us;
+    if (cpu_us <= record->cause.wall_us / WAITED_FOR_EACH_RUN) return "";
+    return name_printf(" (perhaps waiting for a processor%s)",
+                       is_request ? "; --thread-runtime 1 tells" : "");
+}
+
 /* "mysql 301.2 ms (query, 10.0.0.5:3306) in load_orders" */
-static const char *describe_cause(const struct cause *cause) {
+static const char *describe_cause(const struct record *record) {
+    const struct cause *cause = &record->cause;
     const char *text = name_printf("%s %s", shown(cause->kind), format_short(cause->wall_us));
+    if (cause->kind == name_of("unexplained"))
+        return name_printf("%s%s", text, hint_at_unexplained(record));
     bool with_peer = *cause->peer && cause->peer != cause->name;
     if (*cause->name)
         text = name_printf("%s (%s%s%s)", text, shown(cause->name), with_peer ? ", " : "",
@@ -62,7 +81,7 @@ void print_record(const struct output *output, const struct record *record) {
     print_longest_parts(output, record);
     if (record->connections.any)
         fprintf(output->stream, "; connections %s", format_connections(&record->connections));
-    if (*record->cause.kind) fprintf(output->stream, "; cause: %s", describe_cause(&record->cause));
+    if (*record->cause.kind) fprintf(output->stream, "; cause: %s", describe_cause(record));
     fputc('\n', output->stream);
 }
 
@@ -94,5 +113,5 @@ void print_slowest(const struct output *output, const struct records *worst, boo
     fprintf(output->stream, "  slowest: %s %lld%s%s%s, %s: %s\n", shown(record->kind),
             (long long)record->number, *record->name ? " " : "", shown(record->name),
             with_pid ? name_printf(" of pid %lld", (long long)record->pid) : "",
-            describe_length(record), describe_cause(&record->cause));
+            describe_length(record), describe_cause(record));
 }

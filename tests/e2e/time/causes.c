@@ -48,6 +48,13 @@ Test(causes, a_late_call_is_listed_and_named_and_so_is_what_was_allocated) {
     assert_status(run_heaptag("read", "heaptag.out", "--worst", "2", "--follow"), 2);
 }
 
+Test(causes, a_request_that_waited_for_a_processor_says_so) {
+    behaves_natively("time/causes", "crowded");
+    assert_contains(run_heaptag("read", "heaptag.out").out, "perhaps waiting for a processor");
+    behaves_natively("time/causes", "crowded", .settings = LIST("HEAPTAG_THREAD_RUNTIME=1"));
+    assert_contains(run_heaptag("read", "heaptag.out").out, "(it lost its processor");
+}
+
 Test(causes, without_hostcalls_their_time_is_unknown_and_not_zero) {
     json_t *records = records_from("plain", .settings = LIST("HEAPTAG_HOSTCALLS=0"));
     assert_cause(records, 0, "unexplained", NULL, NULL);
