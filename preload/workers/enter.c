@@ -38,7 +38,8 @@ struct worker *worker_enter_slowly(const struct wrapper_frame *frame) {
 }
 
 bool worker_reopen_gate(uintptr_t stack) {
-    if (lock_any_held() || !was_abandoned(stack)) return false;
+    /* A gate that is shared may open while it is looked at, and would then seem abandoned. */
+    if (self.shared || lock_any_held() || !was_abandoned(stack)) return false;
     gate_restore((uintptr_t)WRAPPER_FRAME());
     struct worker *worker = worker_enter_slowly(WRAPPER_FRAME());
     if (worker) worker_leave(worker);
