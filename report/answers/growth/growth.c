@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "report/answers/growth/imports.h"
 #include "report/answers/growth/judge.h"
 #include "report/answers/growth/sites.h"
 
@@ -160,6 +161,38 @@ static struct trend judge_rss(struct judge *judge) {
     return trend;
 }
 
+/* How far the heap and the mappings together rose from that time on. */
+static int64_t counted_rise(const struct timeline *timeline, int64_t from_us) {
+    int64_t before = 0, most = 0;
+    array_each (point, &timeline->points) {
+        int64_t bytes = sane_figure(point->live_bytes) + sane_figure(point->mapped_bytes);
+        if (point->time_us <= from_us) before = most = bytes;
+        if (bytes > most) most = bytes;
+    }
+    return most - before;
+}
+
+/* RSS has memory that no stack accounts for, so it is excused only by what rose with it. */
+static void excuse_imports(const struct timeline *timeline, struct moment *last,
+                           struct growth *growth) {
+    struct trends *lists[] = {&growth->sites, &growth->tags, &growth->mapped_sites};
+    struct trend *totals[] = {&growth->heap, &growth->mapped};
+    bool steady = growth->rss.course == COURSE_STEADY;
+    for (size_t i = 0; i < COUNT_OF(lists); i++) steady |= trends_steadiest(lists[i]) != NULL;
+    for (size_t i = 0; i < COUNT_OF(totals); i++) steady |= totals[i]->course == COURSE_STEADY;
+    if (!steady) return;
+    struct import_shares shares = import_shares_of(last);
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        array_each (trend, lists[i]) trend_excuse_imports(trend, trend->gained_bytes, shares);
+        trends_sort(lists[i]);
+    }
+    for (size_t i = 0; i < COUNT_OF(totals); i++)
+        trend_excuse_imports(totals[i], totals[i]->gained_bytes, shares);
+    int64_t counted = counted_rise(timeline, growth->rss.from_us);
+    if (counted >= growth->rss.gained_bytes / 4)
+        trend_excuse_imports(&growth->rss, counted, shares);
+}
+
 static void judge_parts(struct judge *judge, struct moment *moment, struct growth *growth) {
     struct moment last = moment_at(moment->profile, trace_last(&moment->profile->trace));
     bool same = moment->snapshot == last.snapshot && !moment->emptied;
@@ -167,8 +200,9 @@ static void judge_parts(struct judge *judge, struct moment *moment, struct growt
     judge_tags(judge, &growth->tags);
     judge->run.sample_bytes = 0;
     judge_sites(judge, &last, true, growth);
-    moment_free(&last);
     trends_sort(&growth->tags);
+    excuse_imports(judge->timeline, same ? moment : &last, growth);
+    moment_free(&last);
     if (trends_steadiest(&growth->sites) || trends_steadiest(&growth->tags))
         trend_deny_level(&growth->heap);
     if (trends_steadiest(&growth->mapped_sites)) trend_deny_level(&growth->mapped);

@@ -26,6 +26,7 @@ enum course { COURSE_NONE, COURSE_STEADY, COURSE_LEVELLED };
     ROW(SUDDEN, true, "most of it came all at once, at the very end")                            \
     ROW(FEW_STEPS, true, "it rose in too few steps to tell whether more will come")              \
     ROW(SLOWING, true, "it is still rising, but more and more slowly")                           \
+    ROW(IMPORTS, true, "it rose as Python imported modules")                                     \
     ROW(PART_GROWS, true, "a part of it rises steadily")                                         \
     ROW(WARMING_UP, true,                                                                        \
         "it still rises, but is below the size at which an older worker levelled off")           \

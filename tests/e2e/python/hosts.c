@@ -27,6 +27,26 @@ Test(python_hosts, a_script_has_the_same_sites_by_its_shebang) {
     assert_contains(run_heaptag("diff", "heaptag.out").out, "Python's arenas may be innocent");
 }
 
+/* Every 12 ms the script imports a module of 100 KB, or else keeps as much in a list. */
+static struct process start_importer(const char *out, const char *step) {
+    const char *script = text("import importlib, time\nkept = []\n"
+                              "for i in range(100): %s; time.sleep(0.012)\n",
+                              step);
+    return start_with(.argv = LIST(needs_program("python3"), "-B", "-c", script), .preload = true,
+                      .settings = LIST(text("HEAPTAG_OUT=%s", out), "HEAPTAG_INTERVAL=20ms"));
+}
+
+Test(python_hosts, importing_modules_is_not_steady_growth) {
+    for (int i = 0; i < 100; i++) write_file(text("m%d.py", i), text("a = '%0100000d '\n", i));
+    struct process importing = start_importer("importing", "importlib.import_module(f'm{i}')");
+    struct process leaking = start_importer("leaking", "kept.append(bytes(100000))");
+    assert_succeeded(finish(importing));
+    assert_succeeded(finish(leaking));
+    const char *shown = run_heaptag("report", "importing").out;
+    cr_assert(!contains(shown, "growing steadily"), "%s", shown);
+    cr_assert(!contains(run_heaptag("report", "leaking").out, "imported modules"));
+}
+
 Test(python_hosts, a_diff_of_two_checkouts_tells_functions_of_one_name_apart) {
     for (int version = 1; version <= 2; version++) {
         /* Not the standard library, for all that its path says. */
