@@ -81,9 +81,11 @@ struct rss_account rss_account_at(const struct trace *trace, const struct snapsh
         account.parts[RSS_MAPPINGS] -= in_mappings;
         allocator += in_mappings;
     }
+    array_each (limit, &snapshot->limits) account.attached |= limit->id == LIMIT_ATTACHED;
+    /* An allocator serves new blocks from what it mapped before the attach. */
+    if (account.attached) allocator += take(&account, asked - allocator);
     account.parts[RSS_HEAP] = least(asked, allocator);
     account.parts[RSS_ALLOCATOR] = allocator - account.parts[RSS_HEAP];
-    array_each (limit, &snapshot->limits) account.attached |= limit->id == LIMIT_ATTACHED;
     account.heap_not_resident_bytes =
         sane_figure(asked - allocator - account.parts[RSS_UNEXPLAINED]);
     /* The allocator's overhead can't be told from the blocks that it gave before. */

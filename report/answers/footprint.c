@@ -44,6 +44,7 @@ struct rss_change footprint_rss(const struct footprint_change *change) {
                                       !to->earlier,
                              .has_parts = !before->unmeasured && !after->unmeasured,
                              .shared_repeated = change->processes > 1 && !once,
+                             .attached = from->attached || to->attached,
                              .from_bytes = from->rss_bytes,
                              .to_bytes = to->rss_bytes};
     for (enum rss_part part = 0; rss.has_parts && part < RSS_PART_COUNT; part++)

@@ -18,6 +18,7 @@ void footprint_change_free(struct footprint_change *change);
 
 struct rss_change {
     bool known, has_parts;
+    bool attached;        /* so what was there before is among the unexplained */
     bool shared_repeated; /* a page that several processes share is counted in each */
     int64_t from_bytes, to_bytes;
     int64_t parts[RSS_PART_COUNT];

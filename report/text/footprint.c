@@ -29,7 +29,7 @@ static void print_rss_parts(FILE *stream, const struct footprint_change *change)
             if (magnitude(rss.parts[part]) > magnitude(rss.parts[largest])) largest = part;
         if (named == NAMED || magnitude(rss.parts[largest]) < WORTH_A_WORD_BYTES) break;
         fprintf(stream, "%c %s %s", named ? ';' : ':',
-                largest == RSS_FILES ? RSS_FILES_AND_SHARED : rss_part_names[largest].label,
+                largest == RSS_FILES ? RSS_FILES_AND_SHARED : rss_part_label(largest, rss.attached),
                 format_bytes(rss.parts[largest], true));
         if (largest == RSS_MAPPINGS && !named)
             fputs(describe_mapper(change, rss.parts[largest]), stream);

@@ -30,6 +30,12 @@ static const char *describe_account(const struct rss_account *account) {
                        account->shared_once ? "once" : "in each");
 }
 
+const char *rss_part_label(enum rss_part part, bool attached) {
+    if (attached && part == RSS_HEAP) return "heap since the attach";
+    if (attached && part == RSS_UNEXPLAINED) return "from before the attach or unexplained";
+    return rss_part_names[part].label;
+}
+
 static void add_part(struct list *list, const char *label, int64_t bytes) {
     list_add(list, ',', name_printf("%s %s", label, format_bytes(bytes, false)));
 }
@@ -38,10 +44,8 @@ static void add_parts(struct list *list, const struct rss_account *account) {
     for (enum rss_part part = 0; part < RSS_PART_COUNT; part++) {
         int64_t shared_bytes = part == RSS_FILES ? account->shared_bytes : 0;
         bool mixed = part == RSS_FILES && account->shared_unknown;
-        if (part == RSS_UNEXPLAINED && account->attached)
-            add_part(list, "from before the attach or unexplained", account->parts[part]);
-        else if (account->parts[part] || part == RSS_HEAP || part == RSS_UNEXPLAINED)
-            add_part(list, mixed ? RSS_FILES_AND_SHARED : rss_part_names[part].label,
+        if (account->parts[part] || part == RSS_HEAP || part == RSS_UNEXPLAINED)
+            add_part(list, mixed ? RSS_FILES_AND_SHARED : rss_part_label(part, account->attached),
                      account->parts[part] - (mixed ? 0 : shared_bytes));
         if (shared_bytes && !mixed) add_part(list, "shared memory", shared_bytes);
     }

@@ -37,6 +37,8 @@ const char *describe_scene(const struct scene *scene);
 struct output output_for(const struct output *output, const struct scene *scene,
                          const struct view *view);
 
+/* What a part of RSS is called, which an attach changes. */
+const char *rss_part_label(enum rss_part part, bool attached);
 /* The account of RSS, and a line on the mappings if there are any. */
 void print_memory(const struct output *output, const struct memory *memory);
 /* Its first line names the site that grows fastest. Nothing for a run of under a second. */

@@ -182,3 +182,15 @@ Test(attach, python_has_its_lines_and_objects) {
     }
     assert_ends_well(program);
 }
+
+Test(attach, a_small_heap_in_memory_from_before_is_in_the_account_of_rss) {
+    struct process process = when_ready(start_with(.argv = LIST(fixture("attach/running"), "obey"),
+                                                   .settings = LIST(with_jemalloc())));
+    attach_to(process, "--out", "out");
+    play_round(process, 1);
+    json_t *report = heaptag_json("report", "out");
+    assert_number(member(member(report, "rss"), "parts"), "heap_bytes",
+                  number_at(member(report, "heap"), "live_bytes"));
+    assert_contains(run_heaptag("report", "out").out, "heap since the attach 98.");
+    assert_ends_well(process);
+}
