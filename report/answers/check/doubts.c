@@ -4,9 +4,6 @@
 #include "report/answers/check/figure.h"
 #include "report/model/hooks.h"
 
-/* Calls that never ended can't be the p99 if they are under one in this many. */
-enum { CALLS_FOR_EACH_OPEN = 100 };
-
 /* A budget as it bears on one process. */
 struct claim {
     const struct budget *budget;

@@ -7,6 +7,9 @@
 #include "report/answers/subject.h"
 #include "report/answers/time.h"
 
+/* Calls that never ended can't be the p99 if they are under one in this many. */
+enum { CALLS_FOR_EACH_OPEN = 100 };
+
 struct range {
     long double least, most;
 };

@@ -109,9 +109,24 @@ static struct figure entry_figure(const struct timing *timing, const struct budg
     return figure;
 }
 
+/* A request that is stuck will take at least its age. */
+static void widen_for_open(struct figure *figure) {
+    const struct record_summary *records = figure->records;
+    const struct spread *ended = figure->named ? &figure->named->times : &records->whole;
+    if (ended->count / CALLS_FOR_EACH_OPEN >= records->open) return;
+    array_each (open, &records->oldest_open) {
+        long double age = 1000.0L * open->age_us;
+        if ((figure->named && open->name != ended->name) || age <= figure->range.most) continue;
+        figure->range.most = age;
+        figure->margin = "with a request that is still open";
+    }
+}
+
 struct figure time_figure(const struct timing *timing, const struct budget *budget) {
     struct figure figure =
         budget->gauge >= GAUGE_ENTRY ? entry_figure(timing, budget) : record_figure(timing, budget);
     figure_set(&figure, figure.value);
+    if (figure.records && figure.unit == UNIT_NS && (figure.named || !budget->name))
+        widen_for_open(&figure);
     return figure;
 }

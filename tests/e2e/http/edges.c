@@ -70,3 +70,22 @@ Test(http_edges, a_stuck_request_is_named_with_its_age) {
     assert_contains(run_heaptag("report", "heaptag.out").out,
                     text("still open: GET /stuck of pid %d since ", server.pid));
 }
+
+Test(http_edges, a_request_that_is_stuck_for_longer_than_a_budget_lets_it_not_pass) {
+    static const char request[] = "GET /stuck HTTP/1.1\r\n\r\n";
+    struct process server = start_server();
+    visit("/tidy");
+    wire_send(wire_to_path("web.sock"), request, strlen(request));
+    wait_for_output(server, "stuck");
+    json_int_t p99_us =
+        number_at(member(heaptag_json("report", "heaptag.out"), "requests"), "p99_us");
+    const char *budget = text("%lldus", p99_us + 1000);
+    usleep((useconds_t)p99_us + 2000);
+    struct outcome checked = run_heaptag("check", "heaptag.out", "--request-p99", budget);
+    assert_status(checked, 2);
+    assert_contains(checked.out, "still open");
+    assert_succeeded(
+        run_heaptag("check", "heaptag.out", "--request-p99", text("GET /tidy=%s", budget)));
+    assert_succeeded(run_heaptag("check", "heaptag.out", "--request-p99", "600s"));
+    stop(server, SIGKILL);
+}
