@@ -5,16 +5,26 @@
 # kills: its workers
 [ "$QUICK" ] && operations=20 || operations=1000
 
-# stress NAME [OPTION]...
-stress() {
+stress_once() {
     name=$1
     shift
     as_guest setpriv --no-new-privs timeout -s KILL 60 env LD_PRELOAD="$LIBRARY" \
-        stress-ng "--$name" 1 "--$name-ops" "$operations" --timeout 1 --verify "$@" >log 2>&1 && status=0 || status=$?
+        stress-ng "--$name" 1 "--$name-ops" "$operations" --timeout 1 --verify --verbose "$@" >log 2>&1 && status=0 || status=$?
     cat log >&2
-    echo "$name: status $status, $(grep -cE 'stress-ng: (fail|error):|terminated on signal' log || true) complaints"
+}
+
+# stress NAME [OPTION]...
+stress() {
+    stress_once "$@"
+    # On a busy machine, about one native run in 300 fails stress-ng's check of its own counters.
+    if grep -q 'metrics corrupted' log &&
+        ! grep -vE 'hash error in bogo-ops|metrics corrupted' log | grep -qE "$complaint"; then
+        stress_once "$@"
+    fi
+    echo "$name: status $status, $(grep -cE "$complaint" log || true) complaints"
     [ "$status" = 0 ] || [ "$status" = "$lacks_resource" ] || [ "$status" = "$not_implemented" ]
 }
+complaint='stress-ng: (fail|error):|terminated on signal'
 lacks_resource=3 not_implemented=4
 all_ran=true
 
