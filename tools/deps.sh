@@ -7,11 +7,11 @@
 set -eu
 cd "$(dirname "$0")/.."
 unpacked=$PWD/build/packages
+python=$(readlink /usr/bin/python3 || true)
 
 # Prints "PACKAGE HOW" for each package that one of the given uses needs.
 wanted() {
-    python=$(readlink /usr/bin/python3 || echo python3)
-    sed "s/#.*//; s/@PYTHON@/${python#python}/" tools/packages.txt | awk -v uses="$*" '
+    sed "s/#.*//; ${python:+s/@PYTHON@/${python#python}/;} /@PYTHON@/d" tools/packages.txt | awk -v uses="$*" '
         BEGIN { gsub(/ /, "|", uses) }
         $2 ~ "(^|,)(" uses ")(,|$)" { print $1, $3 }'
 }
@@ -104,9 +104,14 @@ while read -r package how; do
 done <<END
 $missing
 END
+uses=$*
 # shellcheck disable=SC2086 # a list of words
 set -- $to_install
 [ $# = 0 ] || apt_as_root install -y --no-install-recommends "$@" >/dev/null
 for package in $to_unpack; do
     unpack "$package" "$(echo "$missing" | awk -v name="$package" '$1 == name { print $2 }')"
 done
+
+# Packages that are named after Python's version can be asked for only once Python is there.
+# shellcheck disable=SC2086 # a list of words
+[ -n "$python" ] || [ ! -L /usr/bin/python3 ] || tools/deps.sh $uses
