@@ -248,6 +248,9 @@ enum {
     LIMIT(HTTP_CALLBACKS, "http_callbacks", \
           "Some requests of `@http` were suspended, and work in a callback counts in none or in another.", \
           .lower_bound = OF_REQUEST_WORK, .upper_bound = OF_REQUEST_WORK) \
+    LIMIT(AFTER_RESPONSE, "after_response", \
+          "A thread that waits with epoll answered requests, and what it allocates after a response counts in none.", \
+          .lower_bound = OF_REQUEST_WORK) \
     LIMIT(NOT_HTTP, "not_http", \
           "`request @http` left alone a connection that spoke another protocol, or came to.") \
     LIMIT(FASTCGI_CROWDED, "fastcgi_crowded", \

@@ -15,9 +15,19 @@ void aftermath_begin(struct stopwatch *stopwatch, const struct recording *record
     aftermath->net_change = 0;
 }
 
+/* A timer that the request set may leak at any later time, so this can't wait for a sign of it. */
+__attribute__((cold, noinline)) static void note_event_loop(struct stopwatch *stopwatch) {
+    stopwatch->aftermath.loop_noted = true;
+    ledger_limit(&stopwatch->accounts->heap->ledger, LIMIT_AFTER_RESPONSE, NULL,
+                 "some requests were answered in an event loop; what was allocated after a "
+                 "response counts in no request");
+}
+
 void aftermath_run_on(struct stopwatch *stopwatch, uint16_t name_node) {
     struct aftermath *aftermath = &stopwatch->aftermath;
-    if (aftermath->state != AFTERMATH_FREES || aftermath->in_event_loop) return;
+    if (aftermath->loop_noted) return;
+    if (aftermath->in_event_loop) return note_event_loop(stopwatch);
+    if (aftermath->state != AFTERMATH_FREES) return;
     aftermath->state = AFTERMATH_RUNS_ON;
     aftermath->counted = stopwatch->account->allocated;
     stopwatch_set_root(stopwatch, name_node);

@@ -16,6 +16,7 @@ enum aftermath_state {
 struct aftermath {
     enum aftermath_state state;
     bool in_event_loop; /* whose callbacks after a response may be for anything */
+    bool loop_noted;    /* in a limit */
     bool has_turned;    /* to new work since its last request began, with this net: */
     int64_t turned_net;
     uintptr_t loop_poll; /* the stack of the last poll that the thread made for no request */

@@ -4,12 +4,16 @@
 #include "tests/e2e/clients/clients.h"
 #include "tests/e2e/clients/wire.h"
 
-static struct process start_server(void) {
-    struct process server = start_with(.argv = LIST(fixture("http/plain")), .preload = true,
+static struct process start_server_with(const char *argument) {
+    struct process server = start_with(.argv = LIST(fixture("http/plain"), argument), .preload = true,
                                        .settings = LIST("HEAPTAG_RULE_LINES=request @http",
                                                         "HEAPTAG_REQUEST_NAMES=path"));
     wait_for_output(server, "listening");
     return server;
+}
+
+static struct process start_server(void) {
+    return start_server_with(NULL);
 }
 
 static void visit(const char *path) {
@@ -31,6 +35,18 @@ Test(http_edges, clean_up_after_a_response_hides_no_leak) {
         assert_number(named, "alloc_bytes", i ? 51000 : 50000);
     }
     assert_number(json_array_get(records, 1), "net_after_bytes", -50000);
+    assert_succeeded(run_heaptag("check", "heaptag.out", "--request-live", "GET /tidy=0"));
+}
+
+Test(http_edges, a_leak_after_a_response_in_an_event_loop_passes_no_budget) {
+    struct process server = start_server_with("epoll");
+    for (const char *const *path = LIST("/early", "/late", "/last"); *path; path++) visit(*path);
+    stop(server, SIGKILL);
+    assert_limit(heaptag_json("report", "heaptag.out"), "after_response");
+    assert_status(run_heaptag("check", "heaptag.out", "--request-live", "GET /late=999"), 2);
+    assert_status(run_heaptag("check", "heaptag.out", "--request-allocs", "GET /late=1"), 2);
+    assert_status(run_heaptag("check", "heaptag.out", "--request-live", "GET /early=999"), 1);
+    assert_succeeded(run_heaptag("check", "heaptag.out", "--request-p99", "GET /late=600s"));
 }
 
 Test(http_edges, a_request_that_a_child_answers_has_an_unknown_time) {
