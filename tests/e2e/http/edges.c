@@ -5,9 +5,10 @@
 #include "tests/e2e/clients/wire.h"
 
 static struct process start_server_with(const char *argument) {
-    struct process server = start_with(.argv = LIST(fixture("http/plain"), argument), .preload = true,
-                                       .settings = LIST("HEAPTAG_RULE_LINES=request @http",
-                                                        "HEAPTAG_REQUEST_NAMES=path"));
+    struct process server =
+        start_with(.argv = LIST(fixture("http/plain"), argument), .preload = true,
+                   .settings =
+                       LIST("HEAPTAG_RULE_LINES=request @http", "HEAPTAG_REQUEST_NAMES=path"));
     wait_for_output(server, "listening");
     return server;
 }
