@@ -227,7 +227,7 @@ static bool is_for_this_processor(Dwfl_Module *module) {
     return !elf || gelf_getclass(elf) == ELFCLASS64;
 }
 
-bool target_open(struct target *target, pid_t pid, struct failure *failure) {
+static bool look_over(struct target *target, pid_t pid, struct failure *failure) {
     static const Dwfl_Callbacks callbacks = {.find_elf = find_file,
                                              .find_debuginfo = no_debug_file};
     *target = (struct target){.pid = pid};
@@ -251,6 +251,17 @@ bool target_open(struct target *target, pid_t pid, struct failure *failure) {
     target_refresh(target);
     obstacle = seccomp_obstacle(pid);
     return obstacle ? failed(failure, obstacle) : find_needs(target, failure);
+}
+
+/* The process is running meanwhile. One that has just been forked is remaking its locks and
+ * mappings, and may seem for a moment to be something that it is not. */
+bool target_open(struct target *target, pid_t pid, struct failure *failure) {
+    enum { SETTLING_US = 30000 };
+    if (look_over(target, pid, failure)) return true;
+    if (!target->modules) return false;
+    target_close(target);
+    usleep(SETTLING_US);
+    return look_over(target, pid, failure);
 }
 
 void target_close(struct target *target) {
