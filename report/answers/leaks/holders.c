@@ -14,11 +14,22 @@ static const struct place *site_at(struct profile *profile, uint32_t node) {
     return site_of(profile->sites, node < profile->stacks.nodes.count ? node : 0);
 }
 
-static const char *variable_name(const struct scan_root *root) {
+/* A scan knows a file by the kernel's path, with symbolic links followed. The trace has the name
+ * that sites go by, if the module is on any stack. */
+static const struct module *module_of(const struct profile *profile, const struct scan_root *root) {
+    array_each (module, &profile->stacks.modules)
+        if (module->path == root->module.path ||
+            (*root->module.build_id && module->build_id == root->module.build_id))
+            return module;
+    return &root->module;
+}
+
+static const char *variable_name(const struct profile *profile, const struct scan_root *root) {
     bool is_word = root->kind == ROOT_WORD;
+    const char *module = module_of(profile, root)->name;
     if (!root->name)
-        return is_word ? name_printf("%s+0x%llx", root->module.name, (unsigned long long)root->word)
-                       : name_printf("%s's data", root->module.name);
+        return is_word ? name_printf("%s+0x%llx", module, (unsigned long long)root->word)
+                       : name_printf("%s's data", module);
     const char *name = symbol_readable(root->name), *abi_tag = strstr(name, "[abi:");
     if (abi_tag && ends_with(name, "]")) name = name_printf("%.*s", (int)(abi_tag - name), name);
     return is_word && root->word > root->start
@@ -34,7 +45,7 @@ static const char *root_name(struct profile *profile, const struct scan_root *ro
         [ROOT_RUNTIME] = "the runtime's variables",
         [ROOT_COLLECTOR] = "Python's list of containers",
         [ROOT_UNCOUNTED] = "blocks that heaptag doesn't know"};
-    if (root->kind == ROOT_VARIABLE || root->kind == ROOT_WORD) return variable_name(root);
+    if (root->kind == ROOT_VARIABLE || root->kind == ROOT_WORD) return variable_name(profile, root);
     if (root->kind == ROOT_STACK || root->kind == ROOT_THREAD_LOCAL)
         return name_printf("thread %s's %s", root->name ?: "",
                            root->kind == ROOT_STACK ? "stack" : "thread-local storage");

@@ -75,6 +75,13 @@ Test(lost, a_stripped_or_fixed_executable_loses_the_same) {
                     "roots-stripped+0x");
 }
 
+Test(lost, a_holder_has_the_name_that_its_program_was_run_by) {
+    assert_succeeded(run("ln", "-s", fixture("leaks/roots-stripped"), "alias"));
+    assert_succeeded(run("ln", "-s", fixture("leaks/libkeeper.so"), "."));
+    json_t *scan = scan_at_exit(LIST("./alias"), NULL);
+    assert_contains(string_at(json_array_get(member(scan, "holders"), 0), "root"), "alias+0x");
+}
+
 Test(lost, what_the_runtime_keeps_is_neither_lost_nor_held) {
     json_t *scan = scan_at_exit(LIST(fixture("leaks/tidy")), NULL);
     cr_assert(!bytes_of(scan, "lost") && !bytes_of(scan, "held"), "%s", shown_json(scan));
