@@ -1,5 +1,6 @@
 #include "tagger/scan/blocks.h"
 
+#include "tagger/base/sort.h"
 #include "tagger/heap/heap.h"
 
 enum { CLUSTER_GAP = 1 << 20, BLOCKS_PER_STRETCH = 2 };
@@ -134,7 +135,21 @@ bool blocks_load(struct blocks *blocks, struct picture *picture) {
     return good;
 }
 
+#define WORD_ITSELF(word) (word)
+
+void blocks_vouch_for_trailers(struct blocks *blocks, struct picture *picture) {
+    SORT_BY(blocks->inner_words.rows, blocks->inner_words.count, WORD_ITSELF)
+    list_each (word, &blocks->inner_words) {
+        uint32_t block = blocks_find(blocks, blocks_stretch_of(blocks, *word), *word);
+        struct block_facts *facts = &blocks->facts.rows[block];
+        if (!facts->vouched)
+            facts->vouched =
+                picture_word(picture, *word) - block_start(blocks, block) <= BLOCK_HEADER_BYTES;
+    }
+}
+
 void blocks_forget_places(struct blocks *blocks) {
+    list_close(&blocks->inner_words);
     list_close(&blocks->places);
     list_close(&blocks->clusters);
     list_close(&blocks->tables);

@@ -4,6 +4,7 @@
 #include "tagger/scan/picture.h"
 
 enum { NO_BLOCK = UINT32_MAX };
+enum { BLOCK_HEADER_BYTES = 64, INNER_WORDS_MAX = 1 << 20 };
 
 struct block_facts {
     uint64_t size : 39;
@@ -25,7 +26,8 @@ struct blocks {
     LIST(struct cluster) clusters;
     index_list tables;
     uint64_t lowest, highest;
-    index_list overlapped; /* those in which the next one starts */
+    index_list overlapped;  /* those in which the next one starts */
+    index_list inner_words; /* those that point deep into a block for which none had vouched */
     uint32_t sample_bytes;
 };
 
@@ -65,10 +67,16 @@ uint32_t blocks_find(const struct blocks *blocks, const uint32_t *stretch, uint6
 /* The heap of an executable that isn't position-independent lies in the lowest 4 GB, where numbers
  * and short texts land inside any large block. True pointers are mostly near a block's start. */
 ALWAYS_INLINE void blocks_vouch(struct blocks *blocks, uint32_t block, uint64_t word) {
-    enum { HEADER_BYTES = 64 };
-    if (word >> 32 || word - block_start(blocks, block) <= HEADER_BYTES)
-        blocks->facts.rows[block].vouched = true;
+    struct block_facts *facts = &blocks->facts.rows[block];
+    if (word >> 32 || word - block_start(blocks, block) <= BLOCK_HEADER_BYTES)
+        facts->vouched = true;
+    else if (!facts->vouched && word % 8 == 0 && blocks->inner_words.count < INNER_WORDS_MAX)
+        (void)list_push(&blocks->inner_words, (uint32_t)word);
 }
+
+/* Once every word has been seen. A block may have its header at its end, as SQLite's pages do. A
+ * number hardly lands on the very word that points back at the block's start. */
+void blocks_vouch_for_trailers(struct blocks *blocks, struct picture *picture);
 
 /* The block that a word points into, or that is empty and starts there; or NO_BLOCK. */
 ALWAYS_INLINE uint32_t blocks_pointed_at(struct blocks *blocks, uint64_t word) {

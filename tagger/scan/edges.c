@@ -120,6 +120,7 @@ void edges_find(struct scanning *scanning) {
         read_block(scanning, &batch, block);
     look_up(scanning, &batch);
     begin_blocks(scanning, &batch, scanning->block_count);
+    blocks_vouch_for_trailers(&scanning->blocks, scanning->picture);
     blocks_forget_places(&scanning->blocks);
     add_roots(scanning);
     list_close(&scanning->root_edges);
