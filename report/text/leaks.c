@@ -97,7 +97,7 @@ static void print_held_line(const struct output *output, const struct leaks *lea
         if (!holder->kept.blocks) break;
         fprintf(output->stream, i ? ", %s %s" : ": %s keeps %s", holder_text(output, holder),
                 bytes_text(holder->kept.bytes));
-        if (!i && holder->children.count)
+        if (!i && holder->children.count && !holder->python)
             fprintf(output->stream, " (%s)", path_text(output, leaks, holder, 2));
     }
     fputc('\n', output->stream);

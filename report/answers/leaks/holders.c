@@ -71,8 +71,41 @@ static const char *joined(const char *const names[2], const struct scan_branch *
                        branch->more_roots ? " and others" : "");
 }
 
+/* The interpreter's variables, and the arenas and stacks of calls that it maps. A forked child has
+ * no stack for a mapping that it inherited, so that must be Python's executable. */
+static bool is_pythons(const struct profile *profile, const struct scan_root *root) {
+    const struct stacks *stacks = &profile->stacks;
+    if (root->kind == ROOT_VARIABLE || root->kind == ROOT_WORD) {
+        const struct module *module = module_of(profile, root);
+        const char *name = root->name ?: "";
+        return module->interprets &&
+               (module->is_python || starts_with(name + (*name == '_'), "Py"));
+    }
+    if (root->kind != ROOT_MAPPING || root->node >= stacks->nodes.count) return false;
+    if (root->node)
+        return stacks->modules.rows[stacks->calls.rows[stacks->nodes.rows[root->node].call].module]
+            .interprets;
+    bool interprets = false;
+    array_each (module, &stacks->modules) interprets |= module->interprets;
+    return interprets && starts_with(profile->trace.header.program, "python");
+}
+
+/* All of a script's objects reach one another through their types and modules, so which of the
+ * interpreter's roots lead to them says nothing. Each site at their top is a holder instead. With
+ * no site, this is the holder of what the interpreter made for itself. */
+static uint32_t python_holder(struct leaks *leaks, const struct place *site) {
+    struct keeper *keeper =
+        array_keyed(&leaks->keepers, &leaks->keeper_index,
+                    key_join(key_join(0, UINT64_MAX), site ? place_key(site, true) : 0));
+    keeper->name = name_of("Python itself");
+    keeper->python = site ? PYTHON_CHAIN : PYTHON_ITSELF;
+    return (uint32_t)(keeper - leaks->keepers.rows);
+}
+
 static uint32_t holder_for(struct leaks *leaks, struct profile *profile,
                            const struct scan_branch *branch) {
+    for (unsigned i = 0; i < branch->root_count; i++)
+        if (is_pythons(profile, &branch->roots[i])) return python_holder(leaks, NULL);
     const char *names[2] = {name_of("(smaller holders)")}, *fields[2] = {names[0]};
     for (unsigned i = 0; i < branch->root_count; i++) {
         names[i] = root_name(profile, &branch->roots[i]);
@@ -132,9 +165,12 @@ void leaks_add_holders(struct leaks *leaks, struct profile *profile, const struc
         const struct place *site = site_at(profile, branch->node);
         if (!branch->parent)
             keepers[i + 1] = holder_for(leaks, profile, branch);
+        else if (is_interpreters_own(profile, site))
+            keepers[i + 1] = above;
+        else if (leaks->keepers.rows[above].python == PYTHON_ITSELF)
+            keepers[i + 1] = step_for(leaks, python_holder(leaks, site), site);
         else
-            keepers[i + 1] =
-                is_interpreters_own(profile, site) ? above : step_for(leaks, above, site);
+            keepers[i + 1] = step_for(leaks, above, site);
         add_upwards(leaks, above, branch->kept, -1, earlier);
         add_upwards(leaks, keepers[i + 1], branch->kept, 1, earlier);
     }
@@ -147,7 +183,47 @@ static int largest_first(const void *left, const void *right, void *context) {
     return ORDER(keepers[b].kept.bytes, keepers[a].kept.bytes) ?: ORDER(a, b);
 }
 
-void leaks_order_holders(struct leaks *leaks) {
+/* A chain often starts at a module's dict, which any line may have last resized. So it goes by the
+ * site on its path that made most. */
+static const char *python_chain_name(const struct leaks *leaks, const struct keeper *holder) {
+    const struct place *chief = NULL;
+    int64_t most = 0;
+    for (const struct keeper *step = holder; (step = keeper_next(leaks, holder, step));) {
+        int64_t made = step->kept.bytes;
+        array_each (child, &step->children)
+            made = wrapping_add(made, leaks->keepers.rows[*child].kept.bytes, -1);
+        if (chief && made <= most) continue;
+        chief = step->site;
+        most = made;
+    }
+    if (!chief) return holder->name;
+    const char *where = whereabouts(chief, true);
+    return name_printf("Python (%s%s%s)", chief->function, where ? " " : "", where ?: "");
+}
+
+/* Chains that go by one name become one holder. */
+static void name_python_chains(struct leaks *leaks) {
+    struct map firsts = {0}; /* by name: an index plus one */
+    array_each (index, &leaks->holders) {
+        struct keeper *chain = &leaks->keepers.rows[*index];
+        if (chain->python != PYTHON_CHAIN) continue;
+        chain->name = python_chain_name(leaks, chain);
+        uint32_t *first = map_slot(&firsts, (uintptr_t)chain->name);
+        if (!*first) {
+            *first = *index + 1;
+            continue;
+        }
+        add_upwards(leaks, *first - 1, chain->kept, 1, false);
+        add_upwards(leaks, *first - 1, chain->before, 1, true);
+        chain->kept = chain->before = (struct portion){0};
+        array_each (child, &chain->children) leaks->keepers.rows[*child].parent = *first;
+    }
+    map_free(&firsts);
+}
+
+static void link_by_size(struct leaks *leaks) {
+    leaks->holders.count = 0;
+    array_each (keeper, &leaks->keepers) keeper->children.count = 0;
     index_array order = {0};
     for (uint32_t i = 0; i < leaks->keepers.count; i++)
         if (leaks->keepers.rows[i].kept.blocks || leaks->keepers.rows[i].before.blocks)
@@ -160,6 +236,12 @@ void leaks_order_holders(struct leaks *leaks) {
                  : array_add(&leaks->holders)) = *index;
     }
     free(order.rows);
+}
+
+void leaks_order_holders(struct leaks *leaks) {
+    link_by_size(leaks);
+    name_python_chains(leaks);
+    link_by_size(leaks);
 }
 
 const struct keeper *keeper_next(const struct leaks *leaks, const struct keeper *holder,

@@ -17,12 +17,16 @@ struct findings {
     struct portion before[FOUND_COUNT]; /* at the earlier scan */
 };
 
+/* Of a holder that stands for the interpreter's roots, or for one chain of sites under them. */
+enum python_share { PYTHON_NONE, PYTHON_ITSELF, PYTHON_CHAIN };
+
 /* A holder, or the blocks from one site that the holder or site above it keeps. */
 struct keeper {
     uint32_t parent;          /* its index plus one; 0 for a holder */
     const char *name;         /* a holder's */
     const char *field;        /* the same by debug information, or NULL */
     bool shared, is_variable; /* a holder's */
+    enum python_share python;
     const struct place *site; /* NULL for a holder */
     struct portion kept, before;
     int64_t moved_bytes;      /* of a holder's gain, what it may only have taken over from others */

@@ -111,7 +111,26 @@ Test(holders, with_pythons_objects_the_chain_is_of_python_lines) {
     json_t *scan = scan_now(python);
     stop(python, SIGKILL);
     assert_between(member(scan, "lost"), "bytes", 0, 4096);
-    assert_contains(path_of(json_array_get(member(scan, "holders"), 0)), "remember > describe");
+    assert_contains(path_of(holder(scan, "Python (describe app.py:3)")), "remember > describe");
+    assert_parts_sum_to_the_heap(scan);
+}
+
+Test(holders, pythons_database_is_held_by_its_line_and_not_in_doubt) {
+    needs(file_exists("/usr/bin/python3"), "python3");
+    write_file("app.py", "import os, signal, sqlite3\n"
+                         "base = sqlite3.connect(':memory:')\n"
+                         "if os.fork(): os.wait()\n"
+                         "base.execute('create table t as select zeroblob(2000000)')\n"
+                         "print('ready', flush=True); signal.pause()\n");
+    for (const char *const *mode = LIST("objects", "frames"); *mode; mode++) {
+        struct process python = start_until(LIST("/usr/bin/python3", "-S", "app.py"),
+                                            text("HEAPTAG_PYTHON=%s", *mode), "ready");
+        json_t *scan = scan_now(python);
+        kill(-python.pid, SIGKILL);
+        finish(python);
+        assert_between(holder(scan, "Python (<module> app.py:4)"), "bytes", 2000000, 3000000);
+        cr_assert_lt(column_sum(scan, "doubtful", "bytes"), 100000);
+    }
 }
 
 Test(holders, a_folder_is_all_of_its_processes_and_says_which_have_no_scan) {
