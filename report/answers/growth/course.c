@@ -84,14 +84,24 @@ static bool may_be_start_up(const struct ascent *ascent, const struct judged_run
     return early == top || early->fitted / early->seconds > top->fitted / top->seconds / 2;
 }
 
-/* Judges the time up to where both the figure and the work stopped. */
-static struct trend drained_trend(struct ascent *ascent, const struct judged_run *run) {
-    /* An idle program still gains a little. */
+/* The sample by which the rise was over. An idle program still gains a little. */
+static const struct sample *end_of_rise(const struct ascent *ascent, const struct judged_run *run) {
     double gain =
         ascent->level - stretch_between(ascent->all, course_start(run) / 4, INFINITY).first->fitted;
-    while (ascent->top > ascent->all.first &&
-           ascent->top[-1].fitted >= ascent->level - gain * IDLE_GAIN)
-        ascent->top--;
+    const struct sample *end = ascent->top;
+    while (end > ascent->all.first && end[-1].fitted >= ascent->level - gain * IDLE_GAIN) end--;
+    return end;
+}
+
+/* If such a rise stops now, drained_trend won't judge it, and its verdict would be taken back. */
+static bool is_brief(const struct ascent *ascent, const struct judged_run *run) {
+    const struct sample *end = end_of_rise(ascent, run);
+    return run->running && (end - (end == ascent->last))->seconds < SECONDS_MIN;
+}
+
+/* Judges the time up to where both the figure and the work stopped. */
+static struct trend drained_trend(struct ascent *ascent, const struct judged_run *run) {
+    ascent->top = end_of_rise(ascent, run);
     double to = ascent->top->seconds;
     double from = run->last_seconds > 0 ? course_start(run) : to * WARM_UP;
     if (to < SECONDS_MIN || to <= from || !work_slackened(ascent, from) ||
@@ -165,6 +175,15 @@ static double highest_before(const struct ascent *ascent, double seconds) {
     return highest;
 }
 
+/* A process that idles from its start has no sample of what its start-up gained until it next
+ * allocates, as it may when it is told to end. */
+static bool is_unseen_start_up(const struct ascent *ascent, const struct judged_run *run) {
+    const struct sample *seen =
+        stretch_between(ascent->all, run->seconds * (1 - SUDDEN_TIME), INFINITY).first;
+    return seen->seconds < fmin(SECONDS_MIN, run->seconds * WARM_UP) &&
+           fmax(ascent->level, ascent->last->bytes) - seen->bytes < START_UP_BYTES;
+}
+
 /* `trend` is why it is not steady, and `final` what it held after any teardown. */
 static struct trend level_trend(struct trend trend, const struct ascent *ascent,
                                 const struct judged_run *run, double final) {
@@ -178,6 +197,7 @@ static struct trend level_trend(struct trend trend, const struct ascent *ascent,
     if (fell && count_falls(ascent) <= 1)
         return (struct trend){.reason = REASON_FREED, .level_bytes = level_bytes};
     if (fell) return (struct trend){.reason = REASON_NOISY};
+    if (is_unseen_start_up(ascent, run)) return (struct trend){.reason = REASON_TOO_FEW_POINTS};
     double sudden = final - highest_before(ascent, run->seconds * (1 - SUDDEN_TIME));
     if (final >= LEVEL_BYTES_MIN && sudden > final / 2)
         return (struct trend){.reason = REASON_SUDDEN, .gained_bytes = (int64_t)sudden};
@@ -221,6 +241,8 @@ struct trend course_of(const struct samples *samples, struct judged_run run) {
         trend = level_trend(trend, &ascent, &run, final);
         struct trend drained = trend.course ? trend : drained_trend(&ascent, &run);
         if (drained.course) trend = drained;
+    } else if (is_brief(&ascent, &run)) {
+        trend = (struct trend){.reason = REASON_BRIEF, .gained_bytes = trend.gained_bytes};
     }
     double lost = ascent.level - ascent.last->bytes;
     if (trend.course == COURSE_STEADY && lost > (double)trend.gained_bytes / 2 + 3 * ascent.scatter)

@@ -19,6 +19,7 @@ struct judged_run {
     double seconds;      /* that it lasted */
     double last_seconds; /* how much of its end to judge; 0 for all but warm-up */
     bool ended;          /* in good order, so that a fall at its end is its teardown */
+    bool running;        /* so that it may be judged again */
     bool resident;       /* the figure is RSS, which rises all through any start-up */
     enum work_unit work;
     bool served_early;    /* it is known to have served clients in its first third */

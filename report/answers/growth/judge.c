@@ -84,6 +84,7 @@ struct judge judge_open(const struct trace *trace, const struct timeline *timeli
                           .run = {.seconds = (double)end->time_us / 1e6,
                                   .last_seconds = (double)last_us / 1e6,
                                   .ended = trace->fate == FATE_EXITED || trace->fate == FATE_EXECED,
+                                  .running = trace->fate == FATE_RUNNING,
                                   .work = !timeline->has_work           ? WORK_UNKNOWN
                                           : end->records >= RECORDS_MIN ? WORK_RECORDS
                                                                         : WORK_ALLOCATIONS}};

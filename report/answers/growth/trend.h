@@ -25,6 +25,7 @@ enum course { COURSE_NONE, COURSE_STEADY, COURSE_LEVELLED };
     ROW(STOPPED_LATELY, true, "it stopped rising too recently to tell")                          \
     ROW(SUDDEN, true, "most of it came all at once, at the very end")                            \
     ROW(FEW_STEPS, true, "it rose in too few steps to tell whether more will come")              \
+    ROW(BRIEF, true, "it has risen for too short a time to tell")                                \
     ROW(SLOWING, true, "it is still rising, but more and more slowly")                           \
     ROW(IMPORTS, true, "it rose as Python imported modules")                                     \
     ROW(PART_GROWS, true, "a part of it rises steadily")                                         \

@@ -191,6 +191,46 @@ Test(course, a_start_up_of_under_a_second_casts_no_doubt) {
                   REASON_START_UP);
 }
 
+/* Points come every tenth of a second while it allocates, and there is one at the report. */
+static enum course burst_judged(int until_ms, int now_ms) {
+    struct samples samples = {0};
+    for (int ms = 0; ms <= now_ms; ms++) {
+        double busy = fmin(ms, until_ms);
+        if (ms == now_ms || (ms % 100 == 0 && ms < until_ms + 100))
+            *array_add(&samples) =
+                (struct sample){.seconds = ms / 1e3, .bytes = 1e4 * busy, .work = 10 * busy};
+    }
+    struct judged_run run = {now_ms / 1e3, .running = true, .work = WORK_RECORDS};
+    enum course course = course_of(&samples, run).course;
+    free(samples.rows);
+    return course;
+}
+
+Test(course, a_young_process_is_not_called_steady_only_for_a_moment) {
+    for (int until_ms = 700; until_ms <= 1500; until_ms += 10) {
+        bool was_steady = false;
+        for (int now_ms = 1000; now_ms <= 3000; now_ms += 20) {
+            bool steady = burst_judged(until_ms, now_ms) == COURSE_STEADY;
+            cr_assert(steady || !was_steady, "until %d ms, at %d ms", until_ms, now_ms);
+            was_steady = steady;
+        }
+        cr_assert(was_steady || until_ms < 1100, "until %d ms", until_ms);
+    }
+}
+
+/* The first figures are those of one of PostgreSQL's helpers. */
+Test(course, a_start_up_that_is_first_seen_at_the_end_is_no_leap) {
+    struct judged_run run = {9.03, .ended = true, .work = WORK_ALLOCATIONS};
+    struct sample idler[] = {
+        {0}, {0.002, 23864, 5, 0}, {9.02, 607381, 44, 0}, {9.03, 560133, 45, 0}};
+    struct trend trend = course_of(&(struct samples){idler, 4, 4}, run);
+    assert_reason(trend, REASON_TOO_FEW_POINTS);
+    cr_assert_not(trend_is_open(&trend));
+    struct sample leaper[] = {
+        {0}, {0.002, 23864, 5, 0}, {9.02, 90 * MB, 44, 0}, {9.03, 90 * MB, 45, 0}};
+    assert_reason(course_of(&(struct samples){leaper, 4, 4}, run), REASON_SUDDEN);
+}
+
 static double two_rates(double t) {
     return 1000 * t + 4000 * fmax(t - 900, 0);
 }
