@@ -1,7 +1,10 @@
 #include "report/base/files.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -48,6 +51,27 @@ bool mapping_of_file(struct mapping *mapping, const char *path, struct failure *
 void mapping_close(struct mapping *mapping) {
     if (mapping->bytes) munmap(mapping->bytes, mapping->size);
     *mapping = (struct mapping){0};
+}
+
+static bool has_left_its_memory(pid_t tid) {
+    char path[32], target;
+    snprintf(path, sizeof path, "/proc/%d/exe", tid);
+    return readlink(path, &target, 1) < 0 && errno == ENOENT;
+}
+
+pid_t living_thread_of(pid_t pid) {
+    if (!has_left_its_memory(pid)) return pid;
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d/task", pid);
+    DIR *threads = opendir(path);
+    if (!threads) return pid;
+    pid_t living = 0;
+    for (const struct dirent *entry; !living && (entry = readdir(threads));) {
+        pid_t tid = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (tid && !has_left_its_memory(tid)) living = tid;
+    }
+    closedir(threads);
+    return living ?: pid;
 }
 
 bool ends_with(const char *text, const char *suffix) {

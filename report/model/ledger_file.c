@@ -120,12 +120,12 @@ static const char *path_from_here(pid_t pid, const char *path) {
     return same ? name_of(path) : inside;
 }
 
-static bool open_own_ledger(struct ledger_file *ledger, pid_t pid, const char *path, bool writable,
-                            struct failure *failure) {
-    if (!ledger_file_open(ledger, path_from_here(pid, path), writable, failure)) return false;
+static bool open_own_ledger(struct ledger_file *ledger, pid_t pid, pid_t tid, const char *path,
+                            bool writable, struct failure *failure) {
+    if (!ledger_file_open(ledger, path_from_here(tid, path), writable, failure)) return false;
     long long own_pid = status_number(pid, "NStgid:");
     if ((long long)ledger->view->header->pid == (own_pid ? own_pid : pid)) {
-        ledger->residence = residence_of(pid, ledger->view);
+        ledger->residence = residence_of(tid, ledger->view);
         return true;
     }
     ledger_file_close(ledger);
@@ -135,7 +135,8 @@ static bool open_own_ledger(struct ledger_file *ledger, pid_t pid, const char *p
 
 bool ledger_file_of_process(struct ledger_file *ledger, pid_t pid, bool writable,
                             struct failure *failure) {
-    FILE *maps = fopen(name_printf("/proc/%d/maps", pid), "re");
+    pid_t tid = living_thread_of(pid);
+    FILE *maps = fopen(name_printf("/proc/%d/maps", tid), "re");
     if (!maps && errno == ENOENT)
         return fail(failure, "no process %d is running; name its trace or folder instead", pid);
     if (!maps) return fail(failure, "process %d: %s", pid, strerror(errno));
@@ -148,7 +149,7 @@ bool ledger_file_of_process(struct ledger_file *ledger, pid_t pid, bool writable
         line[strcspn(line, "\n")] = '\0';
         const char *path = strchr(line, '/');
         if (path && ends_with(path, ".live"))
-            found = open_own_ledger(ledger, pid, path, writable, failure);
+            found = open_own_ledger(ledger, pid, tid, path, writable, failure);
         else if (path && ends_with(path, ".live (deleted)"))
             fail(failure, "the ledger of process %d is gone: %s", pid, path);
     }

@@ -11,7 +11,7 @@
 struct residence {
     uint64_t rss_bytes, own_bytes;
     struct resident resident;
-    pid_t pid; /* as it is seen from here, which in a container is not its own */
+    pid_t pid; /* its living_thread_of, as seen from here; in a container that is not its own id */
     struct sharing sharing;
 };
 

@@ -115,7 +115,7 @@ static bool add_tree(struct roster *roster, pid_t pid, const struct selection *s
     roster->has_root = true;
     roster->top = ledger.path;
     if (list_locked(roster, &folder, path, failure))
-        add_descendants(roster, &folder, ledger.path, selection, pid);
+        add_descendants(roster, &folder, ledger.path, selection, ledger.residence.pid);
     else
         note_left_out(roster, name_printf("any descendants, since %s", failure->text));
     folder_free(&folder);

@@ -64,12 +64,14 @@ static struct tally_of_areas read_areas(struct plan *plan, pid_t pid) {
 
 /* The copy is an orphan, which goes to the nearest subreaper or else to the first process. That is
  * their job, but a profiled one is part of the program. */
-static bool program_would_adopt(pid_t pid) {
-    for (; pid; pid = (pid_t)process_status_number(pid, "PPid")) {
+static bool program_would_adopt(pid_t tid) {
+    for (pid_t pid = (pid_t)process_status_number(tid, "Tgid"); pid;
+         pid = (pid_t)process_status_number(pid, "PPid")) {
         struct ledger_file ledger;
         if (!ledger_file_of_process(&ledger, pid, false, &(struct failure){0})) continue;
         struct scan_anchor anchor;
-        bool known = process_read(pid, ledger.view->header->scan_anchor, &anchor, sizeof anchor);
+        bool known = process_read(ledger.residence.pid, ledger.view->header->scan_anchor, &anchor,
+                                  sizeof anchor);
         ledger_file_close(&ledger);
         if (pid == 1 || !known || anchor.adopts_orphans) return true;
     }

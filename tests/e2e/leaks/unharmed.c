@@ -36,6 +36,18 @@ Test(unharmed, busy_and_waiting_threads_notice_nothing_and_lose_nothing) {
     }
 }
 
+Test(unharmed, a_process_whose_main_thread_has_ended_is_scanned) {
+    for (const char *const *size = LIST(SMALL, LARGE); *size; size++) {
+        struct process process = start_until(LIST(fixture("leaks/headless"), *size), NULL, "ready");
+        wait_until(contains(read_file(text("/proc/%d/status", process.pid)), "zombie"));
+        json_t *scan = scan_now(process);
+        cr_assert_eq(bytes_of(scan, "lost"), 777);
+        assert_number(holder(scan, "kept"), "bytes", strtol(*size, NULL, 10) << 20);
+        assert_succeeded(run_heaptag("leaks", "heaptag.out"));
+        stop(process, SIGKILL);
+    }
+}
+
 Test(unharmed, a_write_that_is_half_done_is_not_cut_short) {
     struct process process = start_watchful(LARGE, "sending");
     wait_until(contains(
