@@ -226,24 +226,3 @@ void print_tables(const struct output *output, const struct table *tables, enum 
                                      .unfolds_peak = !changes});
     }
 }
-
-void print_limits(const struct output *output, const struct limits *limits, size_t top) {
-    size_t doubts = 0, printed = 0;
-    array_each (limit, limits) doubts += limit_doubts(limit, OF_EVERYTHING);
-    size_t room_for_others = top > doubts ? top - doubts : 0;
-    array_each (limit, limits) {
-        if (printed == top) break;
-        if (!limit_doubts(limit, OF_EVERYTHING)) {
-            if (!room_for_others) continue;
-            room_for_others--;
-        }
-        printed++;
-        print_styled(output, STYLE_WARNING, "limit:");
-        fprintf(output->stream, " %s ", printable_within(limit->text, 1000));
-        print_styled(output, STYLE_DIM, "[%s]", printable_within(limit->code, 64));
-        fputc('\n', output->stream);
-    }
-    if (limits->count > top)
-        fprintf(output->stream, "and %s, which --json lists\n",
-                format_counted((int64_t)(limits->count - top), "more limit"));
-}

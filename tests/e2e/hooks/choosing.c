@@ -58,6 +58,19 @@ Test(hooks, the_summary_names_the_refused_the_unmatched_and_the_never_fired) {
     assert_contains(outcome.err, "never called, or perhaps inlined: never_called [");
 }
 
+Test(hooks, many_unmatched_rules_share_a_line_but_not_a_row_of_json) {
+    const char *said =
+        run_heaptag("run", "--rule", "tag a function no_a*", "--rule", "timer no_b", "--rule",
+                    "tag c function no_c", "--", fixture("hooks/shapes"), "all")
+            .err;
+    const char *line = "limit: rules matched nothing: no_a*, timer no_b, no_c [rule_unmatched]\n";
+    assert_contains(said, line);
+    assert_contains(run_heaptag("report", "heaptag.out").out, line);
+    assert_contains(run_heaptag("diff", "heaptag.out").out, line);
+    assert_contains(run_heaptag("report", "heaptag.out", "--json").out,
+                    "this rule matched nothing: tag c function no_c");
+}
+
 Test(hooks, cxx_functions_are_named_with_or_without_their_parameters) {
     assert_calls(final_report("hooks/flow", "names", .rules = "span game::World::step"),
                  "game::World::step", 3);
