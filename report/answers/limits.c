@@ -124,9 +124,8 @@ void answer_limits(struct limits *limits, const struct moment *moment, unsigned 
             "Python's small objects are in its own arenas, not in the heap's figures, and the line "
             "that needs a new arena may keep nothing; run with --python objects to count each one");
     if ((figures & OF_PEAK) && moment->peak->peak_error_bytes)
-        limits_add(limits, LIMIT_PEAK_ERROR,
-                   "with several threads, the peak is exact to within %lld B",
-                   (long long)moment->peak->peak_error_bytes);
+        limits_add(limits, LIMIT_PEAK_ERROR, "with several threads, the peak is exact to within %s",
+                   format_bytes(moment->peak->peak_error_bytes, false));
     if (!(figures & OF_ALL_TIME)) return;
     struct timing timing = timing_at(&profile->trace, moment->snapshot);
     if (timing_has_scopes(&timing)) add_time(limits, &timing, moment, figures);

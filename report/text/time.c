@@ -17,6 +17,7 @@ const char *format_short(int64_t us) {
 
 static const char *format_cost(const struct entry *entry, int64_t cost) {
     if (cost == COST_UNKNOWN) return "unknown";
+    if (entry_is_untimed(entry)) return "untimed";
     return entry->in_instructions ? format_count(cost, false) : format_duration(cost);
 }
 
@@ -113,7 +114,7 @@ static void print_calls(const struct output *output, const struct timing *timing
         const struct entry *at = &calls.rows[i];
         const char *scope = costliest_scope(timing, at);
         fputc('\n', output->stream);
-        fprintf(output->stream, columns, format_duration(at->total), format_cost(at, at->worst),
+        fprintf(output->stream, columns, format_cost(at, at->total), format_cost(at, at->worst),
                 format_cost(at, at->p99), format_count(at->count, false),
                 format_count(at->errors, false), format_bytes(at->bytes, false),
                 name_printf("%s (%s%s%s)", shown(at->name), shown(at->class_name),
@@ -188,7 +189,7 @@ static void print_classes(const struct output *output, const struct timing *timi
             continue;
         }
         fprintf(output->stream, "%s %s %s (%s)", lead, shown(sum->calls.class_name),
-                format_duration(sum->calls.total), format_count(sum->calls.count, false));
+                format_cost(&sum->calls, sum->calls.total), format_count(sum->calls.count, false));
         lead = ",";
     }
     if (idle_ns >= 0)

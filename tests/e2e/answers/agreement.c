@@ -68,7 +68,7 @@ static void assert_text(const char *pid) {
             line_with(*out, tag->shown, tag->function);
         }
         assert_contains(*out, "[name_cut]");
-        assert_contains(*out, "[peak_error]");
+        assert_contains(*out, " KB [peak_error]");
     }
     line_with(report, text(" %d ", LIBC_OPENS), "open (file");
     line_with(report, text(" %d ", OWN_OPENS), "open (other");

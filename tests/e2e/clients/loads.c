@@ -79,6 +79,13 @@ Test(loads, look_ups_keep_their_scope_and_their_errors, .init = link_modules) {
     assert_number(hostcall(final_report("loads/host", "look_ups"), "module", "dlsym"), "count", 9);
 }
 
+Test(loads, that_were_only_counted_have_no_time) {
+    final_report("loads/host", "only_counted");
+    const char *shown = run_heaptag("report", "heaptag.out", "--by", "entry").out;
+    assert_contains(shown, "module untimed (1)");
+    assert_contains(shown, "    untimed     untimed     untimed          1 ");
+}
+
 Test(loads, stay_in_their_callers_namespace, .init = link_modules) {
     assert_number(hostcall(final_report("loads/host", "namespaces"), "module", "dlopen"), "count",
                   1);

@@ -11,15 +11,18 @@ function entryName({ name, scope }) {
 /** @param {"ns" | "instructions"} unit @returns {Column<Entry>[]} */
 function entryColumns(unit) {
     const format = unit === "ns" ? formatNs : formatCount;
+    /** Calls of the loader that were only counted have no time.
+     * @param {"total" | "self" | "p50" | "p99" | "worst"} figure @returns {(entry: Entry) => number | undefined} */
+    const cost = (figure) => (entry) => (entry.class === "module" && !entry.total_ns ? undefined : entry[`${figure}_${unit}`]);
     return [
         { title: "Name", text: entryName, draw: (entry) => named(entryName(entry)) },
         { title: "Kind", text: (entry) => (entry.class ? `${entry.kind}, ${entry.class}` : entry.kind) },
         { title: "Count", value: (entry) => entry.count, format: formatCount },
-        { title: "Total", value: (entry) => entry[`total_${unit}`], format },
-        { title: "Self", value: (entry) => entry[`self_${unit}`], format, help: "The total, less the scopes inside it" },
-        { title: "p50", value: (entry) => entry[`p50_${unit}`], format },
-        { title: "p99", value: (entry) => entry[`p99_${unit}`], format },
-        { title: "Worst", value: (entry) => entry[`worst_${unit}`], format },
+        { title: "Total", value: cost("total"), format },
+        { title: "Self", value: cost("self"), format, help: "The total, less the scopes inside it" },
+        { title: "p50", value: cost("p50"), format },
+        { title: "p99", value: cost("p99"), format },
+        { title: "Worst", value: cost("worst"), format },
         { title: "Allocated", value: (entry) => entry.alloc_bytes, format: formatBytes },
         { title: "Still live", value: (entry) => entry.live_bytes, format: formatBytes },
         { title: "Errors", value: (entry) => entry.errors, format: formatCount },
