@@ -171,6 +171,8 @@ void rss_sum_add(struct rss_sum *sum, const struct moment *moment) {
         sum->unknown++;
     } else {
         sum->unmeasured += !account.measured;
+        sum->lacks_heap |= !account.measured &&
+                           (moment->heap.live_bytes || moment->snapshot->inherited.live_bytes);
         sum->lacks_pss |= !moment->snapshot->pss_bytes;
         sum->own_bytes = sane_figure(sum->own_bytes + moment->snapshot->own_bytes);
         /* What a child inherited and never touched is its parent's to report. */

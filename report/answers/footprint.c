@@ -49,7 +49,12 @@ struct rss_change footprint_rss(const struct footprint_change *change) {
                              .to_bytes = to->rss_bytes};
     for (enum rss_part part = 0; rss.has_parts && part < RSS_PART_COUNT; part++)
         rss.parts[part] = to->parts[part] - from->parts[part];
-    if (!rss.has_parts) rss.parts[RSS_OWN] = after->own_bytes - before->own_bytes;
+    if (rss.has_parts) return rss;
+    rss.parts[RSS_OWN] = after->own_bytes - before->own_bytes;
+    if (!before->lacks_heap && !after->lacks_heap)
+        rss.parts[RSS_HEAP] = to->parts[RSS_HEAP] - from->parts[RSS_HEAP];
+    rss.parts[RSS_UNEXPLAINED] =
+        rss.to_bytes - rss.from_bytes - rss.parts[RSS_OWN] - rss.parts[RSS_HEAP];
     return rss;
 }
 

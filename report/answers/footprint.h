@@ -21,6 +21,7 @@ struct rss_change {
     bool attached;        /* so what was there before is among the unexplained */
     bool shared_repeated; /* a page that several processes share is counted in each */
     int64_t from_bytes, to_bytes;
+    /* Without `has_parts`, only heaptag's and perhaps the heap are told from the unexplained. */
     int64_t parts[RSS_PART_COUNT];
 };
 

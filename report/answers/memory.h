@@ -70,6 +70,7 @@ struct rss_sum {
     struct rss_account largest;      /* of those that had */
     size_t unknown, unmeasured;      /* how many of the first lack RSS, and lack its parts */
     bool lacks_pss;
+    bool lacks_heap; /* one that lacks its parts had a heap, unlike one that is just starting */
     int64_t own_bytes;
 };
 

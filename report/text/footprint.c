@@ -21,6 +21,11 @@ static const char *describe_mapper(const struct footprint_change *change, int64_
     return name_printf(", most by %s", describe_mapping_site(most));
 }
 
+static const char *label_of(const struct rss_change *rss, enum rss_part part) {
+    if (part == RSS_UNEXPLAINED && !rss->has_parts) return "not itemised";
+    return part == RSS_FILES ? RSS_FILES_AND_SHARED : rss_part_label(part, rss->attached);
+}
+
 static void print_rss_parts(FILE *stream, const struct footprint_change *change) {
     struct rss_change rss = footprint_rss(change);
     for (int named = 0; named < RSS_PART_COUNT; named++) {
@@ -28,8 +33,7 @@ static void print_rss_parts(FILE *stream, const struct footprint_change *change)
         for (enum rss_part part = 0; part < RSS_PART_COUNT; part++)
             if (magnitude(rss.parts[part]) > magnitude(rss.parts[largest])) largest = part;
         if (named == NAMED || magnitude(rss.parts[largest]) < WORTH_A_WORD_BYTES) break;
-        fprintf(stream, "%c %s %s", named ? ';' : ':',
-                largest == RSS_FILES ? RSS_FILES_AND_SHARED : rss_part_label(largest, rss.attached),
+        fprintf(stream, "%c %s %s", named ? ';' : ':', label_of(&rss, largest),
                 format_bytes(rss.parts[largest], true));
         if (largest == RSS_MAPPINGS && !named)
             fputs(describe_mapper(change, rss.parts[largest]), stream);
