@@ -13,7 +13,6 @@
 #include "tagger/rules/quantity.h"
 
 struct options {
-    struct setup setup;
     int64_t for_ns;
     bool quiet;
     const char *out;
@@ -32,7 +31,9 @@ static const struct flag quiet_flag = {"quiet", NULL, "print nothing but errors"
 static const struct flag *attach_flag_at(size_t index) {
     static const struct flag for_flag = {"for", "TIME", "then wait, detach and print what grew",
                                          take_time, INTO(for_ns)};
-    return index ? setup_flag(index - 1, &quiet_flag) : &for_flag;
+    const struct flag *flag = index ? setup_flag(index - 1, NULL) : &for_flag;
+    /* The last of them, --allocator, can't change a running process. */
+    return flag && !setup_flag(index, NULL) ? &quiet_flag : flag;
 }
 
 static bool pid_of(const char *operand, pid_t *pid, struct failure *failure) {
@@ -143,8 +144,6 @@ static bool run_attach(void *context, char **operands, struct failure *failure) 
     struct attachment attachment = {0};
     const char *run = setup_run_id();
     pid_t pid;
-    if (options->setup.allocator)
-        return fail(failure, "--allocator can't change a running process's allocator");
     /* With --for, they mean that the time is up. */
     sigset_t ending = ending_signals();
     if (options->for_ns) sigprocmask(SIG_BLOCK, &ending, NULL);

@@ -17,6 +17,7 @@ Test(attach, each_attach_counts_just_its_own_time_with_its_own_rules) {
     attach_to(program, "--out", "first", "--rule", "span fill_cache");
     play_round(program, 2);
     assert_has_one_round(heaptag_json("report", pid_of(program)));
+    assert_contains(run_heaptag("diff", pid_of(program)).out, " heap since the attach +98.4 KB");
     detach_from(program);
     play_round(program, 3);
     write_file("cache.rules", "\xef\xbb\xbftag cache function fill_cache\r\n");
@@ -35,6 +36,14 @@ Test(attach, each_attach_counts_just_its_own_time_with_its_own_rules) {
     cr_assert_null(find_row(second, "entries", "fill_cache"));
     assert_string(member(second, "process"), "state", "detached");
     assert_status(run_heaptag("check", "second", "--peak", "1g"), 2);
+}
+
+Test(attach, its_help_offers_no_other_allocator) {
+    const char *help = run_heaptag("attach", "--help").out;
+    cr_assert(contains(help, "--rule ") && contains(help, "--quiet") &&
+                  !contains(help, "--allocator"),
+              "%s", help);
+    assert_status(run_heaptag("attach", "--allocator", "jemalloc"), 2);
 }
 
 Test(attach, a_detach_gives_back_memory_files_and_the_signal) {
