@@ -131,13 +131,23 @@ static bool is_jit_helper(struct sites *sites, uint32_t node) {
     return false;
 }
 
+/* Whether only calls with no name lie between this one and a JIT's, as in a stripped libnode. */
+static bool is_called_by_jit(struct sites *sites, uint32_t node) {
+    const struct node *nodes = sites->stacks->nodes.rows;
+    for (int depth = 0; depth < FALLBACK_DEPTH && (node = nodes[node].parent); depth++)
+        if (symbols_function(sites->symbols, nodes[node].call)->symbol)
+            return !sites->stacks->calls.rows[nodes[node].call].module;
+    return false;
+}
+
 static const struct place *site_in_node(struct sites *sites, uint32_t node) {
     uint32_t call = sites->stacks->nodes.rows[node].call;
     if (!sites->by_call[call]) sites->by_call[call] = find_site_in_call(sites, call);
     const struct place *site = sites->by_call[call];
     if (site == &sites->nowhere || site->symbol) return site;
-    bool helper = sites->stacks->calls.rows[call].module ? is_wrapper_helper(sites, node)
-                                                         : is_jit_helper(sites, node);
+    bool helper = sites->stacks->calls.rows[call].module
+                      ? is_wrapper_helper(sites, node) || is_called_by_jit(sites, node)
+                      : is_jit_helper(sites, node);
     return helper ? &sites->nowhere : site;
 }
 

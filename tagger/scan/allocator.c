@@ -70,13 +70,13 @@ bool points_at_next_chunk(const struct scanning *scanning, uint64_t word, uint32
 
 /* Other allocators than glibc's have at least four classes of size to each doubling. */
 uint64_t block_usable_end(struct scanning *scanning, uint32_t block) {
-    enum { CHUNK_IS_MAPPED = 2, CLASSES = 4 };
+    enum { CLASSES = 4 };
     const struct blocks *blocks = &scanning->blocks;
     uint64_t start = block_start(blocks, block), size = blocks->facts.rows[block].size, slack;
     if (!scanning->uses_slack) return start + size;
     if (scanning->picture->anchor.is_glibc) {
         uint64_t chunk = picture_word(scanning->picture, start - sizeof chunk);
-        slack = (chunk & -(uint64_t)8) - (chunk & CHUNK_IS_MAPPED ? CHUNK_HEADER : 8) - size;
+        slack = (chunk & -(uint64_t)8) - sizeof chunk - size;
         if (slack > 2 * (uint64_t)PAGE_BYTES) slack = 0;
     } else {
         uint64_t step = CHUNK_ALIGNMENT;
@@ -84,7 +84,7 @@ uint64_t block_usable_end(struct scanning *scanning, uint32_t block) {
         slack = -size % step;
     }
     uint64_t next = block + 1 < scanning->block_count ? block_start(blocks, block + 1) : UINT64_MAX;
-    return start + size + slack <= next ? start + size + slack : start + size;
+    return start + size + slack <= next ? start + size + slack : next;
 }
 
 static void count_pinned(struct scanning *scanning, uint32_t block, uint64_t bytes) {

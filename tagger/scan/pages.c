@@ -8,6 +8,7 @@
 #define PAGEMAP_PRESENT (UINT64_C(1) << 63)
 #define PAGEMAP_SWAPPED (UINT64_C(1) << 62)
 #define PAGEMAP_OF_FILE (UINT64_C(1) << 61)
+#define PAGEMAP_GUARD (UINT64_C(1) << 58) /* which counts as swapped too */
 
 const struct picture_area *picture_area_at(const struct picture *picture, uint64_t address) {
     const struct picture_area *areas = picture->areas.rows;
@@ -44,10 +45,10 @@ static bool find_uses(int pagemap, const struct picture_area *area, uint64_t sta
     long got = OS_CALL(SYS_pread64, pagemap, entries, count * sizeof *entries,
                        start / PAGE_BYTES * sizeof *entries);
     for (size_t i = 0; i < count; i++)
-        uses[i] = entries[i] & PAGEMAP_OF_FILE && !area->shared ? PAGE_UNUSED
-                  : entries[i] & PAGEMAP_PRESENT                ? PAGE_RESIDENT
-                  : entries[i] & PAGEMAP_SWAPPED                ? PAGE_SWAPPED
-                                                                : PAGE_UNUSED;
+        uses[i] = entries[i] & (PAGEMAP_GUARD | (area->shared ? 0 : PAGEMAP_OF_FILE)) ? PAGE_UNUSED
+                  : entries[i] & PAGEMAP_PRESENT ? PAGE_RESIDENT
+                  : entries[i] & PAGEMAP_SWAPPED ? PAGE_SWAPPED
+                                                 : PAGE_UNUSED;
     return got == (long)(count * sizeof *entries);
 }
 

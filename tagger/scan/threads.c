@@ -99,26 +99,37 @@ static bool is_released(const struct descriptor *descriptor, uint64_t address) {
     return false;
 }
 
-static void add_if_finished(struct scanning *scanning, const struct picture_area *area) {
+/* Looks for a stack that ends at `top`, and gives where it starts; or 0. */
+static uint64_t add_if_finished(struct scanning *scanning, const struct picture_area *area,
+                                uint64_t top) {
     struct picture *picture = scanning->picture;
-    for (uint64_t at = area->end - DESCRIPTOR_REACH; at < area->end; at += DESCRIPTOR_ALIGNMENT) {
+    for (uint64_t at = top - DESCRIPTOR_REACH; at < top; at += DESCRIPTOR_ALIGNMENT) {
         if (picture_word(picture, at) != at) continue;
         struct descriptor descriptor;
         picture_read(picture, at, &descriptor, sizeof descriptor);
         struct extent_record stack = stack_of(&descriptor, at);
-        if (stack.end != area->end || stack.start > area->start ||
-            (int32_t)descriptor.words[THREAD_TID_OFFSET / 8] > 0 || is_running(picture, at))
-            continue;
-        uint64_t end = is_released(&descriptor, at) ? area->end : at;
-        zone_add(scanning, LAYER_ARENAS, (struct zone){area->start, end, ZONE_DEAD, 0});
-        return;
+        if (stack.end != top) continue;
+        if (stack.start <= area->start)
+            stack.start = area->start;
+        else if (stack.start % PAGE_BYTES ||
+                 picture_page(picture, stack.start).use == PAGE_RESIDENT)
+            continue; /* with no guard, it is the program's own memory */
+        if ((int32_t)descriptor.words[THREAD_TID_OFFSET / 8] <= 0 && !is_running(picture, at))
+            zone_add(
+                scanning, LAYER_ARENAS,
+                (struct zone){stack.start, is_released(&descriptor, at) ? top : at, ZONE_DEAD, 0});
+        return stack.start;
     }
+    return 0;
 }
 
 void stacks_find(struct scanning *scanning) {
     struct picture *picture = scanning->picture;
     for (uint32_t i = 0; i < picture->threads.count; i++) add_thread(scanning, i);
-    list_each (area, &picture->areas)
-        if (!area->inode && area->writable && area->end - area->start > DESCRIPTOR_REACH)
-            add_if_finished(scanning, area);
+    list_each (area, &picture->areas) {
+        if (area->inode || !area->writable) continue;
+        /* From glibc 2.42 a guard is no mapping of its own, so several stacks may share one. */
+        for (uint64_t top = area->end; top > area->start + DESCRIPTOR_REACH;)
+            top = add_if_finished(scanning, area, top);
+    }
 }

@@ -29,8 +29,7 @@ Test(wrappers, standard_functions_on_jemalloc) {
 }
 
 Test(wrappers, standard_functions_on_shared_mimalloc_and_tcmalloc) {
-    assert_standard_functions_counted("heap/wrappers", LIST(with("libmimalloc.so.2")),
-                                      "libmimalloc");
+    assert_standard_functions_counted("heap/wrappers", LIST(with("libmimalloc.so")), "libmimalloc");
     assert_standard_functions_counted("heap/wrappers", LIST(with("libtcmalloc_minimal.so.4")),
                                       "libtcmalloc_minimal");
 }
@@ -117,7 +116,7 @@ Test(wrappers, bad_alloc_and_new_handler_on_jemalloc) {
 }
 
 Test(wrappers, operators_on_shared_mimalloc_and_tcmalloc) {
-    assert_operators_counted("heap/operators", LIST(with("libmimalloc.so.2")));
+    assert_operators_counted("heap/operators", LIST(with("libmimalloc.so")));
     assert_operators_counted("heap/operators", LIST(with("libtcmalloc_minimal.so.4")));
 }
 

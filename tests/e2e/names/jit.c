@@ -75,7 +75,8 @@ Test(jit_names, java_shows_the_method_that_took_a_buffer_and_its_rules_all_match
     remove(map_path());
     json_t *answer = report();
     assert_between(row(answer, "sites", "App.take(int)"), "alloc_bytes", 1500 * 4096, 2000 * 4096);
-    assert_between(row(answer, "tags", "direct-buffers"), "alloc_bytes", 2000 * 4096, 2100 * 4096);
+    assert_between(row(answer, "tags", "Unsafe_AllocateMemory0"), "alloc_bytes", 2000 * 4096,
+                   2100 * 4096);
     assert_no_limit(answer, "rule_unmatched");
     size_t index;
     json_t *site;
