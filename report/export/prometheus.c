@@ -178,23 +178,53 @@ static const char *class_label(const struct exporter *exporter) {
     return "class";
 }
 
-static void put_entry(struct exporter *exporter, const char *labels, const struct entry *entry,
-                      enum cost_unit cost) {
-    struct prometheus *all = exporter->state;
+static const char *entry_labels(const struct exporter *exporter, const char *labels,
+                                const struct entry *entry, bool with_class) {
     labels = with_label(with_label(labels, "kind", entry->kind_name), "name", entry->name);
     if (*entry->scope) labels = with_label(labels, "scope", entry->scope);
-    if (*entry->class_name) labels = with_label(labels, class_label(exporter), entry->class_name);
-    put(all, METRIC_entry_calls_total, labels, entry->count);
-    put(all, METRIC_entry_allocated_bytes_total, labels, entry->alloc_bytes);
-    if (*entry->class_name) put(all, METRIC_entry_errors_total, labels, entry->errors);
-    if (entry->in_instructions) {
-        put(all, METRIC_entry_instructions_total, labels, entry->total);
-        return;
+    if (!with_class || !*entry->class_name) return labels;
+    return with_label(labels, class_label(exporter), entry->class_name);
+}
+
+static const char *with_clock(const char *labels, const struct entry *entry, enum cost_unit cost) {
+    return with_label(labels, "clock", cost_unit_names[*entry->class_name ? COST_WALL : cost]);
+}
+
+static void put_calls(struct exporter *exporter, const char *labels, const struct entry *calls,
+                      enum cost_unit cost) {
+    struct prometheus *all = exporter->state;
+    labels = entry_labels(exporter, labels, calls, true);
+    put(all, METRIC_entry_calls_total, labels, calls->count);
+    if (*calls->class_name) put(all, METRIC_entry_errors_total, labels, calls->errors);
+    if (calls->in_instructions)
+        put(all, METRIC_entry_instructions_total, labels, calls->total);
+    else
+        put(all, METRIC_entry_seconds_total, with_clock(labels, calls, cost), calls->total);
+}
+
+/* The entry of `read` has the class of most of its calls, which can change, and a counter under
+ * that label would fall. So its calls come from the rows that part files from sockets, and the
+ * figures that those rows lack have no class. */
+static void put_entries(struct exporter *exporter, const char *labels,
+                        const struct timing *timing) {
+    struct prometheus *all = exporter->state;
+    struct map parted = {0};
+    array_each (sum, &timing->hostcalls[SPLIT_BY_SCOPE]) {
+        if (!class_has(sum->calls.class, TRAIT_DESCRIPTOR)) continue;
+        *map_slot(&parted, entry_key(&sum->calls)) = true;
+        put_calls(exporter, labels, &sum->calls, timing->cost);
     }
-    labels = with_label(labels, "clock", cost_unit_names[*entry->class_name ? COST_WALL : cost]);
-    put(all, METRIC_entry_seconds_total, labels, entry->total);
-    put(all, METRIC_entry_self_seconds_total, labels, entry->self);
-    put(all, METRIC_entry_p99_seconds, labels, entry->p99);
+    array_each (entry, &timing->entries) {
+        bool whole = !map_get(&parted, entry_key(entry));
+        if (whole) put_calls(exporter, labels, entry, timing->cost);
+        const char *own = entry_labels(exporter, labels, entry, whole);
+        put(all, METRIC_entry_allocated_bytes_total, own, entry->alloc_bytes);
+        if (entry->in_instructions) continue;
+        own = with_clock(own, entry, timing->cost);
+        put(all, METRIC_entry_self_seconds_total, own, entry->self);
+        put(all, METRIC_entry_p99_seconds, own, entry->p99);
+    }
+    map_free(&parted);
 }
 
 static void put_limits(struct prometheus *all, const char *labels, const struct moment *moment) {
@@ -224,7 +254,7 @@ static void add(struct exporter *exporter, struct moment *moment) {
     put_limits(all, labels, moment);
 
     struct timing timing = timing_at(trace, moment->snapshot);
-    array_each (entry, &timing.entries) put_entry(exporter, labels, entry, timing.cost);
+    put_entries(exporter, labels, &timing);
     put_records(all, METRIC_frames_total, labels, &timing.frames);
     put_records(all, METRIC_requests_total, labels, &timing.requests);
     array_each (named, &timing.requests.names) put_named(all, labels, named, moment->emptied);

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tests/support/harness.h"
+#include "tests/e2e/answers/shop.h"
 
 static json_t *class_row(json_t *report, const char *class) {
     json_t *found = find_where(member(member(report, "hostcalls"), "classes"), "class", class);
@@ -47,6 +47,16 @@ Test(hostcalls, so_does_sqlite) {
     assert_number(row(report, "entries", "pwrite"), "count", strace_count("pwrite64"));
     assert_number(row(report, "entries", "fcntl"), "count", strace_count("fcntl"));
     assert_number(row(report, "entries", "unlink"), "count", strace_count("unlink"));
+}
+
+/* Were a call's counter under the class of most of its calls, it would fall as that changed. */
+Test(hostcalls, prometheus_parts_a_call_between_files_and_sockets) {
+    const char *metrics =
+        exported("prometheus", shop_into("out", fixture("time/hostcalls"), "classes"));
+#define CLOSE "{program=\"hostcalls\",kind=\"hostcall\",name=\"close\""
+    assert_contains(metrics, "entry_calls_total" CLOSE ",class=\"file\"} 1\n");
+    assert_contains(metrics, "entry_calls_total" CLOSE ",class=\"socket\"} 1\n");
+    assert_contains(metrics, "entry_self_seconds_total" CLOSE ",clock=\"wall\"}");
 }
 
 Test(hostcalls, each_has_its_plain_name_its_class_its_errors_and_its_bytes) {
