@@ -101,8 +101,12 @@ static struct period period_at(const json_t *object, const char *key) {
                            amount_at(row, "allocs"), amount_at(row, "alloc_bytes")};
 }
 
-static struct named_requests named_requests_of(const json_t *row) {
+static struct named_requests named_requests_of(json_t *row) {
+    /* Only a sum has this key, and it is no part of an answer. */
+    int64_t holders = amount_at(row, "holders");
+    json_object_del(row, "holders");
     return (struct named_requests){.times = spread_of(row),
+                                   .holders = holders ?: amount_at(row, "count"),
                                    .running_us = amount_at(row, "running_us"),
                                    .allocs = amount_at(row, "allocs"),
                                    .alloc_bytes = amount_at(row, "alloc_bytes"),

@@ -66,6 +66,8 @@ struct named_requests {
     struct spread times;
     int64_t running_us, allocs, alloc_bytes;
     int64_t live_bytes, left_bytes; /* as in an entry */
+    /* The requests that those bytes came of: all that the processes which hold them have served. */
+    int64_t holders;
 };
 
 /* A request that had begun and not ended. */

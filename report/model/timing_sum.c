@@ -47,6 +47,9 @@ static void add_row(const struct addend *addend, struct summed_row *sum, json_t 
         if (strcmp(key, "live_bytes") == 0) {
             raise_figure(sum->row, "live_bytes", addend->ended ? 0 : amount_at(row, key));
             raise_figure(sum->row, "left_bytes", addend->ended ? amount_at(row, key) : 0);
+            bool named = json_object_get(row, "running_us");
+            if (named && amount_at(row, key) && !addend->sum->for_a_trace)
+                raise_figure(sum->row, "holders", amount_at(row, "count"));
         } else {
             raise_figure(sum->row, key, rise(row, earlier, key));
         }

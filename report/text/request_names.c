@@ -11,7 +11,7 @@ static const char *format_us(int64_t us) {
 }
 
 static const char *format_each(int64_t bytes, const struct named_requests *name) {
-    return format_bytes(rounded_quotient(bytes, name->times.count ?: 1), false);
+    return format_bytes(rounded_quotient(bytes, name->holders ?: 1), false);
 }
 
 void print_names_line(const struct output *output, const struct record_summary *requests) {

@@ -53,3 +53,16 @@ Test(text_report, a_process_with_every_kind_of_table_fits_forty_lines_or_its_ter
     assert_contains(small, "call site");
     cr_assert_gt(count_lines(heaptag_text("report", "heaptag.out", "--top", "5")), 40);
 }
+
+Test(text_report, what_a_name_holds_is_divided_among_all_the_requests_that_it_came_of) {
+    const char *lines = "{\"kind\":\"header\",\"format\":1,\"program\":\"shop\",\"pid\":7}\n";
+    for (int seq = 1; seq <= 2; seq++)
+        lines = text("%s{\"kind\":\"timing\",\"seq\":%d,\"requests\":{\"count\":%d,\"names\":["
+                     "{\"name\":\"cart\",\"count\":%d,\"running_us\":9,\"live_bytes\":%d},"
+                     "{\"name\":\"home\",\"count\":%d,\"running_us\":9,\"live_bytes\":0}]}}\n"
+                     "{\"kind\":\"snapshot\",\"seq\":%d,\"reason\":\"signal\",\"live_bytes\":0}\n",
+                     lines, seq, 20 * seq, 10 * seq, 10240 * seq, 10 * seq, seq);
+    write_file("shop.jsonl", lines);
+    assert_contains(heaptag_text("diff", "shop.jsonl", "--from", "1", "--to", "2"),
+                    " most (20.0 KB, 1.0 KB a request)");
+}
