@@ -293,8 +293,7 @@ enum {
           "The trace could not be written, so snapshots were kept in the ledger.") \
     LIMIT(TRACE_THINNED, "trace_thinned", \
           "The trace passed [its cap](leaving-it-on.md#the-cap-on-a-trace), and older snapshots " \
-          "and streamed records were dropped. Totals, and growth between those that stay, hold.", \
-          .lower_bound = OF_HISTORY) \
+          "and streamed records were dropped. Totals, and growth between those that stay, hold.") \
     LIMIT(SNAPSHOTS_SKIPPED, "snapshots_skipped", \
           "A snapshot [on a timer or at a size](leaving-it-on.md#snapshots-on-a-timer-or-at-a-size) " \
           "could not be taken.") \

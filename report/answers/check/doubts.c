@@ -122,8 +122,6 @@ static bool bears_on(const struct claim *claim, const struct limit *limit) {
         return open_scope_bears(claim, limit->text);
     case LIMIT_REQUESTS_OPEN:
         return open_requests_bear(claim, limit->text);
-    case LIMIT_TRACE_THINNED:
-        return claim->budget->gauge != GAUGE_GROWTH;
     case LIMIT_DLOPEN_UNTIMED:
         return scope_name(claim) == name_of("dlopen");
     default:

@@ -118,6 +118,9 @@ static void find_tags_peak(struct figure *figure, struct witness *witness, const
         figure->range.most = ceiling;
         figure->margin =
             "with no timeline for a tag from --rules (give the rules to `heaptag run`)";
+    } else if (moment->profile->trace.thinned) {
+        figure->range.most = ceiling;
+        figure->margin = "with snapshots thinned away (--trace-max)";
     } else if (climb) {
         figure->range.most = fminl(ceiling, figure->value + climb);
         figure->margin = "between two points of the timeline (a shorter --interval would tell)";

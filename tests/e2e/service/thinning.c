@@ -71,6 +71,8 @@ Test(thinning, what_stays_is_exact_and_what_went_is_named) {
     json_int_t growth = ROUNDS * (ROUNDS + 1) / 2 - 1;
     assert_succeeded(run_heaptag("check", path, "--growth", text("%lld", growth)));
     assert_status(run_heaptag("check", path, "--growth", text("%lld", growth - 1)), 1);
+    assert_succeeded(run_heaptag("check", path, "--peak", "marker=5MB"));
+    assert_status(run_heaptag("check", path, "--peak", "marker=4MB"), 1);
     struct outcome gone = run_heaptag("report", path, "--at", "3");
     assert_status(gone, 2);
     assert_contains(gone.err, "snapshot 3 was thinned away");
