@@ -160,6 +160,7 @@ Test(interval, it_is_a_time_with_a_unit_or_zero) {
     cr_assert_eq(interval_of("1.5 S"), 1500000);
     cr_assert_eq(interval_of("5m"), 300 * SECOND);
     cr_assert_eq(interval_of("2h"), INT64_C(7200) * SECOND);
+    cr_assert_eq(interval_of("1d"), INT64_C(86400) * SECOND);
     cr_assert_eq(interval_of("0"), 0);
     cr_assert_eq(interval_of("0s"), 0);
     const char *const refused[] = {"",      "10",     "s",      "-1s",
