@@ -114,13 +114,27 @@ static bool explain_absence(const struct subject *subject, int64_t seq, const ch
                             struct failure *failure) {
     if (subject->selected == 1) return find_labelled(&subject->profile->trace, seq, label, failure);
     const char *why = "";
-    array_each (member, &subject->members)
+    struct nearest nearest = {.wanted = label};
+    array_each (member, &subject->members) {
+        if (member->header.pruned && !*why) why = "; those of pruned processes are gone";
         if (member->thinned && (label || seq < last_stop(member)->seq)) why = may_be_thinned;
+        array_each (stop, &member->stops) nearest_consider(&nearest, stop->label);
+    }
     if (label)
-        return fail(failure, "%s: no process has a snapshot labelled `%s`%s", subject->folder,
-                    label, why);
+        return fail(failure, "%s: no process has a snapshot labelled `%s`%s%s", subject->folder,
+                    label, why, nearest_text(&nearest));
     return fail(failure, "%s: no process has a snapshot %lld%s", subject->folder, (long long)seq,
                 why);
+}
+
+static void note_unseen(struct scene *scene, const struct member *member) {
+    scene->unseen_totals += member->header.pruned != 0;
+    if (!member->thinned || member->heap.live_bytes < scene->thinned.bytes) return;
+    struct nearest nearest = {.wanted = scene->label};
+    array_each (stop, &member->stops) nearest_consider(&nearest, stop->label);
+    scene->thinned.bytes = member->heap.live_bytes;
+    scene->thinned.hint = name_printf("; the trace of pid %lld was thinned%s",
+                                      (long long)member->header.pid, nearest_text(&nearest));
 }
 
 bool scene_open(struct scene *scene, const struct subject *subject, int64_t seq, const char *label,
@@ -149,6 +163,7 @@ bool scene_open(struct scene *scene, const struct subject *subject, int64_t seq,
         else if (when->seq)
             *role = role_beside(member, anchor, when, scene->label);
         scene->count[role->presence]++;
+        if (role->presence == PRESENCE_UNSEEN) note_unseen(scene, member);
         if (!role->stop) continue;
         scene->processes++;
         scene->pids += !(*map_slot(&seen, (uint64_t)member->header.pid))++ || member->header.forked;
@@ -220,13 +235,36 @@ void scene_close(struct scene *scene) {
     if (*peak > scene->peak_most_bytes) *peak = scene->peak_most_bytes;
 }
 
+const char *scenes_omit(const struct subject *subject, const struct scene *one,
+                        const struct scene *other) {
+    size_t count = 0;
+    int64_t bytes = 0;
+    for (size_t i = 0; subject && i < subject->members.count; i++) {
+        const struct member *member = &subject->members.rows[i];
+        if (member->header.pruned || (one->roles[i].presence != PRESENCE_UNSEEN &&
+                                      other->roles[i].presence != PRESENCE_UNSEEN))
+            continue;
+        count++;
+        bytes = saturating_add(bytes, member->heap.live_bytes);
+    }
+    bool pruned = one->unseen_totals || other->unseen_totals;
+    if (!count) return pruned ? " (leaving out pruned processes)" : "";
+    return name_printf(" (leaving out %s that last held %s%s)", format_processes(count),
+                       format_bytes(bytes, false), pruned ? ", and pruned ones" : "");
+}
+
 void scene_limits(struct limits *limits, const struct scene *scene) {
-    size_t unseen = scene->count[PRESENCE_UNSEEN];
+    size_t unseen = scene->count[PRESENCE_UNSEEN] - scene->unseen_totals;
     if (unseen)
-        limits_add(limits, LIMIT_PROCESSES_UNSEEN, "left out: %zu running %s with no snapshot %s",
+        limits_add(limits, LIMIT_PROCESSES_UNSEEN, "left out: %zu running %s with no snapshot %s%s",
                    unseen, unseen == 1 ? "process" : "processes",
                    scene->label ? name_printf("`%s`", scene->label)
-                                : name_printf("%lld", (long long)scene->seq));
+                                : name_printf("%lld", (long long)scene->seq),
+                   scene->thinned.hint ?: "");
+    if (scene->unseen_totals)
+        limits_add(limits, LIMIT_PROCESSES_UNSEEN,
+                   "left out: pruned processes, whose snapshots are gone, so a worker that took "
+                   "the place of one looks like growth");
     if (scene->processes > 1 && format_bytes(scene->heap.at_peak_bytes, false) !=
                                     format_bytes(scene->peak_most_bytes, false))
         limits_add(limits, LIMIT_PEAK_OF_MANY,

@@ -42,6 +42,11 @@ struct scene {
     struct counts heap;
     int64_t sample_bytes; /* the largest of any process; 0 if all figures are exact */
     ARRAY(struct rise) rises;
+    size_t unseen_totals; /* those of the unseen that are totals of pruned processes */
+    struct {
+        int64_t bytes;
+        const char *hint; /* at what to ask for instead, or NULL */
+    } thinned;            /* the largest of the unseen whose trace was thinned */
 };
 
 /* At the snapshot with that label, or without one that number; SEQ_DEFAULT is each process's last.
@@ -60,6 +65,9 @@ struct moment *scene_resident(const struct scene *scene, const struct subject *s
                               struct moment *spare);
 /* After the last moment. */
 void scene_close(struct scene *scene);
+/* For a headline: the processes that either scene of the subject lacks, in brackets; or "". */
+const char *scenes_omit(const struct subject *subject, const struct scene *one,
+                        const struct scene *other);
 /* Those that follow from putting processes together. */
 void scene_limits(struct limits *limits, const struct scene *scene);
 void scene_free(struct scene *scene);

@@ -68,8 +68,11 @@ bool take_switch(void *field, const struct flag *flag __attribute__((unused)),
 }
 
 bool take_size(void *field, const struct flag *flag, const char *value, struct failure *failure) {
-    return (*(int64_t *)field = quantity_whole(value, UNIT_BYTES)) >= 0 ||
-           refuse(flag, "a size, such as 100MB", value, failure);
+    int64_t count;
+    /* `--keep 100` is more likely to mean files or days than bytes, and a prune can't be undone. */
+    bool bare = parse_number(value, &count) && count;
+    return (!bare && (*(int64_t *)field = quantity_whole(value, UNIT_BYTES)) >= 0) ||
+           refuse(flag, "a size with its unit, such as 100MB, or 0", value, failure);
 }
 
 bool take_number(void *field, const struct flag *flag, const char *value, struct failure *failure) {

@@ -1,5 +1,8 @@
 #include "report/query/profile.h"
 
+#include <fnmatch.h>
+#include <string.h>
+
 #include <unistd.h>
 
 #include "report/query/retag.h"
@@ -83,13 +86,35 @@ const struct snapshot *find_snapshot(const struct trace *trace, int64_t seq,
     return snapshot;
 }
 
+static bool is_time(const char *label) {
+    return label && fnmatch("[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]*", label, 0) == 0;
+}
+
+void nearest_consider(struct nearest *nearest, const char *label) {
+    if (!is_time(nearest->wanted) || !is_time(label)) return;
+    if (strcmp(label, nearest->wanted) < 0) {
+        if (!nearest->before || strcmp(label, nearest->before) > 0) nearest->before = label;
+    } else if (!nearest->after || strcmp(label, nearest->after) < 0) {
+        nearest->after = label;
+    }
+}
+
+const char *nearest_text(const struct nearest *nearest) {
+    if (nearest->before && nearest->after)
+        return name_printf("; the nearest are `%s` and `%s`", nearest->before, nearest->after);
+    const char *only = nearest->before ?: nearest->after;
+    return only ? name_printf("; the nearest is `%s`", only) : "";
+}
+
 const struct snapshot *find_labelled(const struct trace *trace, int64_t seq, const char *label,
                                      struct failure *failure) {
     if (!label) return find_snapshot(trace, seq, failure);
     for (size_t i = trace->snapshots.count; i; i--)
         if (trace->snapshots.rows[i - 1].label == label) return &trace->snapshots.rows[i - 1];
-    fail(failure, "%s: no snapshot is labelled `%s`%s", trace->path, label,
-         trace->thinned ? may_be_thinned : "");
+    struct nearest nearest = {.wanted = label};
+    array_each (snapshot, &trace->snapshots) nearest_consider(&nearest, snapshot->label);
+    fail(failure, "%s: no snapshot is labelled `%s`%s%s", trace->path, label,
+         trace->thinned ? may_be_thinned : "", nearest_text(&nearest));
     return NULL;
 }
 

@@ -49,6 +49,15 @@ const struct snapshot *find_labelled(const struct trace *trace, int64_t seq, con
 /* Ends the error for a snapshot that a thinned trace lacks. */
 extern const char may_be_thinned[];
 
+/* The labels of timed snapshots on either side of a time that is no label. */
+struct nearest {
+    const char *wanted, *before, *after;
+};
+
+void nearest_consider(struct nearest *nearest, const char *label);
+/* The end of an error, or "" if `wanted` is no time or no label was one. */
+const char *nearest_text(const struct nearest *nearest);
+
 /* One process's heap at one snapshot. Its peak, and what each row held then, come from `peak`: the
  * snapshot, up to this one, that saw the highest. */
 struct moment {

@@ -59,7 +59,9 @@ static bool add_folder(struct roster *roster, const struct folder *folder,
     size_t before = roster->images.count;
     roster->has_folder = true;
     roster->folder = selection->target;
+    bool pruned = false;
     array_each (entry, &folder->entries) {
+        pruned |= entry->header.pruned != 0;
         if (selection->pid && !selection->whole_run && entry->header.pid != selection->pid)
             continue;
         if (selection->all_runs || entry->header.run == run)
@@ -72,8 +74,9 @@ static bool add_folder(struct roster *roster, const struct folder *folder,
     if (folder->refusals.count) return failed(failure, folder->refusals.rows[0]);
     if (selection->pid && folder->entries.count)
         return fail(failure,
-                    "%s: no trace of process %lld; `report --by process` lists those there are",
-                    selection->target, (long long)selection->pid);
+                    "%s: no trace of process %lld%s; `report --by process` lists those there are",
+                    selection->target, (long long)selection->pid,
+                    pruned ? ", which may have been pruned into totals" : "");
     return fail(failure, "%s: no trace in this folder", selection->target);
 }
 

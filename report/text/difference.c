@@ -55,6 +55,9 @@ void print_change_headline(const struct output *output, const struct difference 
     else
         print_styled(output, STYLE_BOLD, "%s held its size", what);
     fputs(describe_span(difference), output->stream);
+    const struct side *from = &difference->before, *to = &difference->after;
+    if (difference->one_run)
+        fputs(scenes_omit(to->subject, &from->scene, &to->scene), output->stream);
 
     struct table tags = {0};
     array_each (tag, &difference->tables[BY_TAG])

@@ -76,8 +76,9 @@ static const char *headline_of_many(const struct summary *summary) {
     if (running && scene->heap.left_bytes)
         held = name_printf("%s; the ended left %s%s", held, about(scene),
                            format_bytes(scene->heap.left_bytes, false));
-    return name_printf("%s (%s, %s): heap peak %s, %s", describe_programs(summary),
-                       format_processes(processes), state, describe_peak(scene), held);
+    return name_printf("%s (%s, %s): heap peak %s, %s%s", describe_programs(summary),
+                       format_processes(processes), state, describe_peak(scene), held,
+                       scenes_omit(summary->subject, scene, scene));
 }
 
 static void print_counts(const struct output *output, const struct scene *scene) {

@@ -39,9 +39,10 @@ function leader(view, facet, measure, sign = 1) {
 function peakFinding(view, peakBytes) {
     const tag = leader(view, "tag", "peak");
     const site = leader(view, "site", "peak");
+    const whole = view.several ? view.breakdown("tag").reduce((sum, row) => sum + row.peak, 0) : peakBytes;
     return tag && site && [
         `At the peak${view.peakSpan}${view.several ? ", with each process at its own" : ""}, the largest tag was `, stacksLink(view, { measure: "peak", tag: tag.index }, named(view.heap.tags[tag.index])),
-        ` with ${view.about}${formatBytes(tag.peak)} (${formatPercent(tag.peak, peakBytes)}), and the largest site `,
+        ` with ${view.about}${formatBytes(tag.peak)} (${formatPercent(tag.peak, whole)}), and the largest site `,
         stacksLink(view, { measure: "peak", site: site.index }, placeLabel(view.heap.sites[site.index])),
         ` with ${view.about}${formatBytes(site.peak)}.`];
 }
@@ -126,7 +127,7 @@ export function showHeadline(data, view) {
         !!process.sample_bytes && element("span", { class: "warning" },
             `Every heap figure on this page is an estimate, from a sample every ${formatBytes(process.sample_bytes)}.`),
         leapFinding(report.growth, view), growthFinding(report.growth, view), leaksFinding(leaks),
-        changeFinding(view), peakFinding(view, peakMost),
+        changeFinding(view), peakFinding(view, heap.peak_bytes),
         slowestFinding(report.frames), slowestFinding(report.requests), namesFinding(report.requests),
         ...otherFindings(report, view)];
     if (process.sample_bytes) {

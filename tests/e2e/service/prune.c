@@ -1,7 +1,7 @@
 /* Folding ended processes into totals. */
 #include <signal.h>
 
-#include "tests/e2e/answers/shop.h"
+#include "tests/e2e/service/pool.h"
 
 static const char *counters_of(const char *folder) {
     write_file("metrics", exported("prometheus", folder, "--all-runs"));
@@ -52,10 +52,10 @@ Test(prune, a_running_process_stays_and_is_folded_once_it_is_killed) {
     struct process stepper = start_with(.argv = LIST(fixture("heap/stepper")), .preload = true,
                                         .settings = LIST("HEAPTAG_OUT=out"));
     wait_for_output(stepper, "ready\n");
-    assert_contains(output_of(run_heaptag("prune", "out", "--keep", "1")), "that is over 1 B");
+    assert_contains(output_of(run_heaptag("prune", "out", "--keep", "1B")), "that is over 1 B");
     cr_assert_eq(find_paths("out/stepper.*").count, 2);
     stop(stepper, SIGKILL);
-    assert_succeeded(run_heaptag("prune", "out", "--keep", "1"));
+    assert_succeeded(run_heaptag("prune", "out", "--keep", "1B"));
     json_t *report = heaptag_json("report", only_path("out/*"));
     assert_number(row(report, "tags", "shrinking"), "alloc_bytes", 3000);
     assert_limit(report, "abnormal_exit");
@@ -67,4 +67,32 @@ Test(prune, run_keeps_its_folder_down_while_the_program_runs) {
     shop_into("out", "--keep", "0", "--", "sh", "-c", script, SHOP);
     cr_assert_eq(find_paths("out/shop*").count, 0);
     assert_contains(counters_of("out"), "bytes_total{program=\"shop\",tag=\"cart\"} 7000\n");
+}
+
+Test(prune, answers_say_what_was_pruned_and_draw_no_spike_for_it) {
+    struct process master = start_pool("f11");
+    heaptag_text("snapshot", "heaptag.out", "--label", "2026-03-01T09:30:00Z");
+    json_t *worker = json_array_get(member(heaptag_json("report", "heaptag.out"), "processes"), 1);
+    order("xf22xf33xf4");
+    heaptag_text("snapshot", "heaptag.out", "--label", "2026-03-01T09:40:00Z");
+    assert_refused(run_heaptag("prune", "heaptag.out", "--keep", "100"), "with its unit");
+    heaptag_text("prune", "heaptag.out", "--keep", "0");
+
+    const char *diff = heaptag_text("diff", "heaptag.out", "--from", "2026-03-01T09:30:00Z");
+    assert_contains(diff, "to now (leaving out pruned processes)");
+    cr_assert_not(contains(diff, "running process with no snapshot"), "%s", diff);
+    assert_refused(run_heaptag("diff", "heaptag.out", "--from", "2026-03-01T09:35:00Z"),
+                   "the nearest are `2026-03-01T09:30:00Z` and `2026-03-01T09:40:00Z`");
+    assert_refused(
+        run_heaptag("report", "heaptag.out", "--pid", text("%lld", number_at(worker, "pid"))),
+        "may have been pruned");
+
+    json_t *timeline = member(merged_of("report", "heaptag.out"), "timeline"), *point;
+    json_int_t highest = 0;
+    size_t i;
+    json_array_foreach(member(timeline, "points"), i, point) {
+        if (number_at(point, "live_bytes") > highest) highest = number_at(point, "live_bytes");
+    }
+    cr_assert_eq(highest, (4 + 1) * MB);
+    stop_pool(master);
 }

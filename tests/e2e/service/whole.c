@@ -128,6 +128,8 @@ Test(service, a_process_that_missed_a_snapshot_is_left_out_and_the_answer_says_s
     json_t *merged = merged_of("diff", "heaptag.out", "--from", "one");
     assert_number(merged, "live_bytes", MB);
     assert_contains(string_at(row(merged, "limits", "processes_unseen"), "text"), "2 running");
+    assert_contains(heaptag_text("diff", "heaptag.out", "--from", "one"),
+                    "to now (leaving out 2 processes that last held 8.0 MB)");
     stop_pool(master);
 }
 
