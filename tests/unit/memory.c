@@ -164,7 +164,7 @@ Test(interval, it_is_a_time_with_a_unit_or_zero) {
     cr_assert_eq(interval_of("0"), 0);
     cr_assert_eq(interval_of("0s"), 0);
     const char *const refused[] = {"",      "10",     "s",      "-1s",
-                                   "0.1ms", "1.2.3s", "5 days", "99999999999h"};
+                                   "0.1ms", "1.2.3s", "5 laps", "99999999999h"};
     for (size_t i = 0; i < sizeof refused / sizeof *refused; i++)
         cr_assert_eq(interval_of(refused[i]), -1, "%s", refused[i]);
 }
