@@ -93,7 +93,6 @@ static void bound_peak(struct scene *scene, const struct subject *subject) {
         const struct member *member = &subject->members.rows[i];
         const struct role *role = &scene->roles[i];
         if (!role->stop) continue;
-        /* Processes that were pruned may all have been at their peaks at once. */
         int64_t most = member->header.pruned && role->stop->seq ? member->header.peaks_bytes
                                                                 : role->stop->peak_bytes;
         *array_add(&scene->rises) = (struct rise){start_of(member), most};

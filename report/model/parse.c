@@ -165,6 +165,9 @@ static bool read_header(struct trace *trace, const json_t *line, struct failure 
         return fail(failure, "%s: its format, %lld, is newer than this heaptag reads (%d); upgrade",
                     trace->path, (long long)integer_at(line, "format"), TRACE_FORMAT_READ);
     trace->header = header_of(line);
+    json_each (row, json_object_get(line, "overlap"))
+        *array_add(&trace->overlap.steps) =
+            (struct overlap_step){amount_at(row, "until_unix_us"), figure_at(row, "bytes")};
     json_each (row, json_object_get(line, "absorbed")) {
         struct trace_header image = {.program = trace->header.program,
                                      .run =

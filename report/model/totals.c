@@ -24,7 +24,15 @@ static void write_header(struct lines *lines, const struct totals *totals) {
     if (header->sample_bytes) put_number(lines, "sample_bytes", header->sample_bytes);
     PUT_STRING(lines, "allocator", header->allocator);
     put_number(lines, "pruned", header->pruned);
-    put_number(lines, "peaks_bytes", header->peaks_bytes);
+    put_number(lines, "peaks_bytes", overlap_bytes(&totals->overlap));
+    put_begin_array(lines, "overlap");
+    array_each (step, &totals->overlap.steps) {
+        put_begin_object(lines, NULL);
+        put_number(lines, "until_unix_us", step->until_us);
+        put_number(lines, "bytes", step->bytes);
+        put_end_object(lines);
+    }
+    put_end_array(lines);
     put_begin_array(lines, "absorbed");
     array_each (image, &totals->absorbed) {
         put_begin_array(lines, NULL);
@@ -215,9 +223,10 @@ bool totals_write(struct totals *totals, FILE *stream) {
 
 void totals_free(struct totals *totals) {
     array_each (naming, &totals->namings) naming_free(naming);
-    void *arrays[] = {totals->tags.rows,      totals->threads.rows, totals->namings.rows,
-                      totals->tag_names.rows, totals->cells.rows,   totals->sizes.rows,
-                      totals->rules.rows,     totals->limits.rows,  totals->absorbed.rows};
+    void *arrays[] = {totals->tags.rows,         totals->threads.rows, totals->namings.rows,
+                      totals->tag_names.rows,    totals->cells.rows,   totals->sizes.rows,
+                      totals->rules.rows,        totals->limits.rows,  totals->absorbed.rows,
+                      totals->overlap.steps.rows};
     for (size_t i = 0; i < COUNT_OF(arrays); i++) free(arrays[i]);
     struct map *maps[] = {&totals->index.tags,  &totals->index.threads, &totals->index.modules,
                           &totals->index.calls, &totals->index.nodes,   &totals->index.tag_names,

@@ -17,6 +17,7 @@ struct totals {
     struct trace_header header;
     size_t traces; /* added so far, earlier totals included */
     int64_t end_unix_us, peak_error_bytes;
+    struct overlap overlap;
     struct counts heap; /* here and in each row, at_peak_bytes is of the largest process */
     struct tallies tags, threads; /* a thread's id is its index plus one */
     struct stacks stacks;

@@ -108,6 +108,7 @@ void trace_free(struct trace *trace) {
     free(trace->tag_names.rows);
     free(trace->rules.rows);
     free(trace->absorbed.rows);
+    free(trace->overlap.steps.rows);
     free(trace->calls.rows);
     free(trace->nodes.rows);
     free(trace->texts.rows);

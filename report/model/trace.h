@@ -7,6 +7,7 @@
 #include "report/base/files.h"
 #include "report/base/map.h"
 #include "report/model/ledger_file.h"
+#include "report/model/overlap.h"
 #include "report/model/snapshot.h"
 
 enum { TRACE_FORMAT_READ = 1, TRACE_LINE_MAX = 32 << 20 };
@@ -16,7 +17,8 @@ struct trace_header {
     int64_t pid, ppid, start_unix_us;
     int64_t sample_bytes; /* 0 unless the heap's figures are estimates */
     int64_t page_bytes;   /* of the machine that it ran on */
-    /* In totals (totals.h): how many processes they sum, and the sum of their peaks. Or else 0. */
+    /* In totals (totals.h): how many processes they sum, and the highest sum of the peaks of those
+     * that ran at one time. Or else 0. */
     int64_t pruned, peaks_bytes;
     bool forked;
 };
@@ -47,6 +49,7 @@ struct trace {
     ARRAY(struct module) modules;     /* by id */
     ARRAY(const char *) tag_names;    /* by id */
     ARRAY(const char *) rules;        /* that the process ran with */
+    struct overlap overlap;           /* in totals: what gives header.peaks_bytes */
     ARRAY(uint64_t) absorbed;         /* in totals: the trace_key of each image in the last batch */
     struct bulk_lines calls, nodes, texts, script_calls;
     struct bulk_lines symbols;                 /* for sealed.h */

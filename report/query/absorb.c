@@ -189,8 +189,11 @@ static void add_header(struct totals *totals, const struct moment *moment) {
     }
     if (end > totals->end_unix_us) totals->end_unix_us = end;
     sum->pruned = saturating_add(sum->pruned, own.pruned ?: 1);
-    sum->peaks_bytes =
-        saturating_add(sum->peaks_bytes, own.pruned ? own.peaks_bytes : moment->heap.at_peak_bytes);
+    if (totals->traces == 1 && trace->overlap.steps.count)
+        array_each (step, &trace->overlap.steps) *array_add(&totals->overlap.steps) = *step;
+    else /* A process that was killed may have no time for its end. */
+        overlap_add(&totals->overlap, start, moment->snapshot->time_us ? end : INT64_MAX,
+                    own.pruned ? own.peaks_bytes : moment->heap.at_peak_bytes);
 }
 
 bool totals_absorb(struct totals *totals, struct profile *profile) {

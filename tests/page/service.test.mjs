@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { dirname } from "node:path";
 
-import { fixture, pageTest, traceOf } from "./support.mjs";
+import { fixture, heaptagSucceeds, pageTest, scratch, traceOf } from "./support.mjs";
 
 pageTest("a_folder_is_drawn_as_all_of_its_processes", async (reader) => {
     await reader.open(dirname(traceOf(fixture("workers"))));
@@ -23,4 +23,12 @@ pageTest("a_folder_is_drawn_as_all_of_its_processes", async (reader) => {
     await reader.sees("#headline", /Live at #2 two4\.0 MB/);
     await reader.sees("#findings", /Processes that have ended left 3\.0 MB, which is not live/);
     await reader.sees("#flame-total", /^4\.0 MB live at #2 two/);
+});
+
+pageTest("a_share_of_the_peak_is_of_the_rows_once_processes_are_pruned", async (reader) => {
+    const folder = scratch();
+    heaptagSucceeds("run", "--out", folder, "--", "sh", "-c", '"$0"; "$0"', fixture("workers"));
+    heaptagSucceeds("prune", folder, "--keep", "0");
+    await reader.open(folder);
+    await reader.sees("#findings", /the largest tag was \S+ with 4\.0 MB \((9\d|100)[.\d]*%\)/);
 });

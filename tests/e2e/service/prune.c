@@ -96,3 +96,15 @@ Test(prune, answers_say_what_was_pruned_and_draw_no_spike_for_it) {
     cr_assert_eq(highest, (4 + 1) * MB);
     stop_pool(master);
 }
+
+Test(prune, the_peaks_of_workers_add_up_only_if_they_ran_together) {
+    struct process master = start_pool("f");
+    const char *const orders[] = {"11xf", "222xff", "3344x", "44x"};
+    for (size_t i = 0; i < 4; i++) {
+        order(orders[i]);
+        heaptag_text("prune", "heaptag.out", "--keep", "0");
+    }
+    assert_number(member(merged_of("report", "heaptag.out"), "heap"), "peak_most_bytes",
+                  (4 + 2 + 4) * MB);
+    stop_pool(master);
+}
