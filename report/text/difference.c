@@ -46,8 +46,9 @@ void print_change_headline(const struct output *output, const struct difference 
         change = wrapping_add(difference->after.scene.peak_most_bytes,
                               difference->before.scene.peak_most_bytes, -1);
     bool sampled = difference->before.scene.sample_bytes || difference->after.scene.sample_bytes;
-    bool left = measure == COUNTER_LIVE_BYTES && difference->after.several &&
-                scene_has_ended(&difference->after.scene);
+    bool left = measure == COUNTER_LIVE_BYTES &&
+                (difference->after.several ? scene_has_ended(&difference->after.scene)
+                                           : difference->to.profile->trace.header.pruned != 0);
     const char *what = left ? "what the processes left" : "heap";
     if (change)
         print_styled(output, STYLE_BOLD, "%s %s %s%s", what, change > 0 ? "grew" : "shrank",

@@ -44,6 +44,12 @@ static const char *describe_peak(const struct scene *scene) {
 static const char *headline_of_one(const struct summary *summary) {
     const struct scene *scene = &summary->scene;
     const struct trace *trace = &summary->moment.profile->trace;
+    if (trace->header.pruned)
+        return name_printf("%s (%s, pruned): largest heap peak %s%s, %s%s left at their ends",
+                           printable_within(trace->header.program, NAME_WIDTH),
+                           format_processes((size_t)trace->header.pruned), about(scene),
+                           format_bytes(scene->heap.at_peak_bytes, false), about(scene),
+                           format_bytes(scene->heap.live_bytes, false));
     const char *fate = trace->fate == FATE_EXITED || trace->fate == FATE_EXECED
                            ? ""
                            : name_printf(", %s", describe_fate(trace->fate, trace->signal));

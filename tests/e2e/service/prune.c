@@ -107,4 +107,8 @@ Test(prune, the_peaks_of_workers_add_up_only_if_they_ran_together) {
     assert_number(member(merged_of("report", "heaptag.out"), "heap"), "peak_most_bytes",
                   (4 + 2 + 4) * MB);
     stop_pool(master);
+    heaptag_text("prune", "heaptag.out", "--keep", "0");
+    assert_contains(heaptag_text("report", "heaptag.out"),
+                    "pool (5 processes, pruned): largest heap peak 4.0 MB, 15.0 MB left at their");
+    assert_contains(heaptag_text("diff", "heaptag.out"), "what the processes left grew 15.0 MB");
 }
