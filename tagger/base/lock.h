@@ -14,5 +14,10 @@ struct lock {
 };
 
 void lock_take(struct lock *lock);
+
+/* For locks that a forked child can't find in order to zero them: one that was taken in another era
+ * counts as free. */
+void lock_take_in(struct lock *lock, uint32_t era);
+
 void lock_release(struct lock *lock);
 bool lock_any_held(void);

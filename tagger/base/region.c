@@ -10,6 +10,7 @@ enum { LARGEST_STEP = 4 << 20 };
 
 static struct region *_Atomic listed[REGIONS_LISTED];
 static _Atomic uint64_t area_used;
+static uint32_t forks;
 
 static void relist(struct region *from, struct region *to) {
     for (unsigned i = 0; i < REGIONS_LISTED; i++) {
@@ -112,7 +113,7 @@ static bool extend(struct region *region, size_t size) {
 
 bool region_grow(struct region *region, size_t size) {
     if (size > region->capacity) return false;
-    lock_take(&region->lock);
+    lock_take_in(&region->lock, forks);
     bool reached = size <= LOAD_RELAXED(region->ready);
     if (!reached) {
         size_t step = region->in_file ? size / 8 : size;
@@ -153,8 +154,5 @@ void regions_list(struct region_list *list) {
 }
 
 void regions_after_fork(void) {
-    for (unsigned i = 0; i < REGIONS_LISTED; i++) {
-        struct region *region = LOAD_RELAXED(listed[i]);
-        if (region) region->lock = (struct lock){0};
-    }
+    forks++;
 }
