@@ -132,6 +132,8 @@ void thin_if_due(const struct trace_file *file, const struct ledger_view *view) 
         for (size_t i = 0; lists[i]; i++) *lists[i] = REGION(LIST_BYTES);
         lines_open(&work.lines, (struct line_sink){rewrite_add, &work.rewrite});
     }
+    /* A child that was forked as its parent thinned has lines of the parent's waiting here. */
+    lines_discard(&work.lines);
     uint64_t size = thin(file, extent.end, view);
     /* What must stay may be near the cap or over it, and is not to be copied at every append. */
     STORE_RELAXED(header->thin_past, size + size / 3);

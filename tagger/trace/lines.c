@@ -28,6 +28,11 @@ bool lines_flush(struct lines *lines) {
     return whole;
 }
 
+void lines_discard(struct lines *lines) {
+    lines->text = (struct text){.region = &lines->memory};
+    lines->failed = false;
+}
+
 void line_begin(struct lines *lines, const char *kind) {
     lines->line_start = lines->text.length;
     text_add(&lines->text, "{");

@@ -22,6 +22,7 @@ void lines_close(struct lines *lines);
 
 /* Passes on the buffered lines. False if any line was lost since the last flush. */
 bool lines_flush(struct lines *lines);
+void lines_discard(struct lines *lines);
 
 void line_begin(struct lines *lines, const char *kind);
 void line_end(struct lines *lines);

@@ -117,6 +117,19 @@ Test(thinning, a_process_that_is_killed_at_any_step_loses_nothing) {
     }
 }
 
+/* The second write is of the new text, which waits in the buffer that the child inherits. */
+Test(thinning, a_child_forked_during_a_thinning_writes_none_of_its_parents_lines) {
+    struct outcome outcome =
+        run(needs_program("strace"), "-f", "-o", "/dev/null", "-e", "pwrite64", "-e",
+            "inject=pwrite64:delay_enter=200000:when=2", "-E", text("LD_PRELOAD=%s", libheaptag()),
+            "-E", "HEAPTAG_TRACE_MAX=64KB", "--seccomp-bpf", fixture("service/unattended"),
+            "fork_while_thinning");
+    assert_succeeded(outcome);
+    const char *path = only_path(text("heaptag.out/*.%s.jsonl", outcome.err));
+    assert_limit(heaptag_json("report", path), "trace_thinned");
+    cr_assert_eq(json_array_size(lines_of_kind(load_trace(path), "header")), 1);
+}
+
 static struct process start_stepper(void) {
     struct process stepper = start_with(.argv = LIST(fixture("heap/stepper")), .preload = true,
                                         .settings = LIST("HEAPTAG_TRACE_MAX=64KB"));
