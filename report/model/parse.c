@@ -63,6 +63,8 @@ static bool read_names(struct parser *parser, json_t *line) {
     const json_t *rows = json_object_get(line, "rows");
     size_t first = (size_t)integer_at(line, "first");
     if (!has_amount(line, "first") || first + json_array_size(rows) > SMALL_ID_MAX) return false;
+    /* A writer that starts afresh begins with the first name, and defines everything again. */
+    if (!first) parser->trace->may_lack_definitions = false;
     array_reach(&parser->trace->tag_names, first + json_array_size(rows));
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const char *text = json_string_value(json_array_get(rows, i));
@@ -190,6 +192,11 @@ static bool starts_another_trace(const struct parser *parser, const json_t *line
     return trace_key(&header) != trace_key(&parser->trace->header);
 }
 
+static void note_damage(struct parser *parser) {
+    if (!parser->damaged++) parser->first_damaged = parser->line_number;
+    parser->trace->may_lack_definitions = true;
+}
+
 static bool parse_line(struct parser *parser, bool has_newline, struct failure *failure) {
     struct trace *trace = parser->trace;
     json_error_t error = {0};
@@ -212,8 +219,8 @@ static bool parse_line(struct parser *parser, bool has_newline, struct failure *
         limits_add(&trace->limits, LIMIT_TRACE_TRUNCATED,
                    "the trace is cut off in line %zu; the lines before it are used",
                    parser->line_number);
-    else if (!read_known_kind(parser, line) && !parser->damaged++)
-        parser->first_damaged = parser->line_number;
+    else if (!read_known_kind(parser, line))
+        note_damage(parser);
     json_decref(line);
     return good;
 }

@@ -44,8 +44,7 @@ void resume_writer(struct writer *writer, const struct appender *appender) {
         trace.file.size >= appender->whole_size &&
         trace_parse(&trace, trace.file.bytes, appender->whole_size, &(struct failure){0})) {
         trace_settle(&trace, true);
-        if (trace.limits.count == trace.thinned &&
-            is_of_ledger(&trace, writer->view, trace_last(&trace)))
+        if (!trace.may_lack_definitions && is_of_ledger(&trace, writer->view, trace_last(&trace)))
             recall(writer, &trace, *trace_last(&trace));
     }
     trace_free(&trace);

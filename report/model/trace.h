@@ -44,6 +44,7 @@ struct trace {
     struct trace_header header;
     enum fate fate;
     bool thinned;                     /* it passed its cap, and lacks older snapshots */
+    bool may_lack_definitions;        /* a line is damaged, since they were last written whole */
     int signal;                       /* that ended it, or 0 */
     ARRAY(struct snapshot) snapshots; /* by seq; once settled, snapshot 0 is always there */
     ARRAY(struct module) modules;     /* by id */

@@ -116,6 +116,23 @@ Test(snapshots, the_command_writes_only_what_changed_since_any_earlier_snapshot)
     }
 }
 
+Test(snapshots, after_a_damaged_line_the_command_writes_everything_only_once) {
+    struct process stepper = start_stepper(NULL);
+    const char *pid = text("%d", stepper.pid), *path = trace_path_of(stepper.pid);
+    assert_succeeded(run_heaptag("snapshot", pid));
+    char *lines = (char *)read_file(path);
+    strstr(lines, "{\"kind\":\"nodes\"")[0] = '?';
+    write_file(path, lines);
+    for (int i = 0; i < 3; i++) assert_succeeded(run_heaptag("snapshot", pid));
+    const char *again = strstr(read_file(path), "{\"kind\":\"nodes\"");
+    cr_assert_not_null(again);
+    cr_assert_not(contains(again + 1, "{\"kind\":\"nodes\""));
+    assert_succeeded(finish_stepper(stepper));
+    json_t *report = heaptag_json("report", path, "--at", "4");
+    cr_assert_eq(column_sum(report, "sites", "live_bytes"), 3000);
+    assert_no_limit(report, "stacks_damaged");
+}
+
 static void assert_memory_figures(const char *const *settings) {
     json_t *last = final_snapshot("heap/counting", "refusals", .settings = settings);
     assert_string(snapshot_labelled(load_only_trace(), "refused"), "reason", "api");
