@@ -7,7 +7,7 @@
 
 #include "report/base/failure.h"
 
-#define VERSION "0.1.0"
+#define VERSION "0.2.0"
 
 /* For bad usage and for unreadable input. */
 enum { EXIT_USAGE = 2 };
