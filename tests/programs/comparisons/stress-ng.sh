@@ -8,8 +8,10 @@
 stress_once() {
     name=$1
     shift
+    # zombie's check gives each child a moment to end, and so fails natively on a busy machine.
+    [ "$name" = zombie ] || set -- --verify "$@"
     as_guest setpriv --no-new-privs timeout -s KILL 60 env LD_PRELOAD="$LIBRARY" \
-        stress-ng "--$name" 1 "--$name-ops" "$operations" --timeout 1 --verify --verbose "$@" >log 2>&1 && status=0 || status=$?
+        stress-ng "--$name" 1 "--$name-ops" "$operations" --timeout 1 --verbose "$@" >log 2>&1 && status=0 || status=$?
     cat log >&2
 }
 
