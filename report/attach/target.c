@@ -49,14 +49,39 @@ const struct process_mapping *library_mapping(const struct process_mappings *map
     return NULL;
 }
 
+/* The file may also be mapped just to be read, as heaptag and other readers of symbols do. */
 static Dwfl_Module *module_named(const struct target *target, const char *first,
                                  const char *second) {
     array_each (mapping, &target->mappings) {
         const char *name = lbasename(mapping->path);
-        if (starts_with(name, first) || starts_with(name, second))
+        if ((mapping->executable || mapping->writable) &&
+            (starts_with(name, first) || starts_with(name, second)))
             return dwfl_addrmodule(target->modules, mapping->start);
     }
     return NULL;
+}
+
+static bool is_file_head(const struct process_mapping *mapping) {
+    return !mapping->offset && !mapping->executable && !mapping->writable;
+}
+
+/* libdw's own listing would join a module to such a mapping of its file just below it, and so
+ * misplace every symbol. The vdso's name is the one by which libdw reads it from memory. */
+static void report_modules(struct target *target) {
+    const struct process_mapping *first = NULL, *last = NULL;
+    array_each (mapping, &target->mappings) {
+        if (strcmp(mapping->path, "[vdso]") == 0)
+            dwfl_report_module(target->modules, name_printf("[vdso: %d]", target->pid),
+                               mapping->start, mapping->end);
+        if (!mapping->inode || *mapping->path != '/') continue;
+        bool goes_on = first && mapping->inode == first->inode && mapping->path == first->path &&
+                       !(last == first && is_file_head(first) && is_file_head(mapping));
+        if (first && !goes_on)
+            dwfl_report_module(target->modules, first->path, first->start, last->end);
+        if (!goes_on) first = mapping;
+        last = mapping;
+    }
+    if (first) dwfl_report_module(target->modules, first->path, first->start, last->end);
 }
 
 bool target_refresh(struct target *target) {
@@ -64,7 +89,7 @@ bool target_refresh(struct target *target) {
     free(target->mappings.rows);
     target->mappings = process_mappings(target->pid);
     dwfl_report_begin(target->modules);
-    int error = dwfl_linux_proc_report(target->modules, target->pid);
+    report_modules(target);
     dwfl_report_end(target->modules, NULL, NULL);
     const struct process_mapping *library = library_mapping(&target->mappings);
     target->heaptag = library ? dwfl_addrmodule(target->modules, library->start) : NULL;
@@ -79,7 +104,7 @@ bool target_refresh(struct target *target) {
             mapping->executable ? dwfl_addrmodule(target->modules, mapping->start) : NULL;
         if (module) dwfl_module_eh_cfi(module, &bias);
     }
-    return !error && target->mappings.count;
+    return target->mappings.count != 0;
 }
 
 bool library_is_mapped_whole(const struct process_mappings *mappings) {
@@ -199,7 +224,8 @@ static bool find_needs(struct target *target, struct failure *failure) {
     target->unlock = find_symbol(target->threads_library, "pthread_mutex_unlock").start
                          ?: find_symbol(target->libc, "pthread_mutex_unlock").start;
     target->loader_lock = find_loader_lock(target);
-    if (!target->errno_location || !target->dlopen || !target->loader_lock)
+    const struct process_mapping *code = process_mapping_at(&target->mappings, target->dlopen);
+    if (!target->errno_location || !code || !code->executable || !target->loader_lock)
         return fail(failure,
                     "its libc is not one that heaptag knows; start it with `heaptag run` instead");
     target->spare_code = process_spare_code(target->pid, &target->mappings, spare_code_bytes());
@@ -227,7 +253,7 @@ static bool is_for_this_processor(Dwfl_Module *module) {
     return !elf || gelf_getclass(elf) == ELFCLASS64;
 }
 
-static bool look_over(struct target *target, pid_t pid, struct failure *failure) {
+bool target_open(struct target *target, pid_t pid, struct failure *failure) {
     static const Dwfl_Callbacks callbacks = {.find_elf = find_file,
                                              .find_debuginfo = no_debug_file};
     *target = (struct target){.pid = pid};
@@ -251,17 +277,6 @@ static bool look_over(struct target *target, pid_t pid, struct failure *failure)
     target_refresh(target);
     obstacle = seccomp_obstacle(pid);
     return obstacle ? failed(failure, obstacle) : find_needs(target, failure);
-}
-
-/* The process is running meanwhile. One that has just been forked is remaking its locks and
- * mappings, and may seem for a moment to be something that it is not. */
-bool target_open(struct target *target, pid_t pid, struct failure *failure) {
-    enum { SETTLING_US = 30000 };
-    if (look_over(target, pid, failure)) return true;
-    if (!target->modules) return false;
-    target_close(target);
-    usleep(SETTLING_US);
-    return look_over(target, pid, failure);
 }
 
 void target_close(struct target *target) {

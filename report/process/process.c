@@ -116,13 +116,18 @@ static uint64_t spare_code_in(pid_t tid, uint64_t start, size_t size) {
 uint64_t process_spare_code(pid_t tid, const struct process_mappings *mappings, size_t size) {
     char program[PATH_MAX] = "";
     if (readlink(name_printf("/proc/%d/exe", tid), program, sizeof program - 1) < 0) return 0;
-    uint64_t found = 0;
     const char *const names[] = {"libc.so.6", "libc-2.", "ld-linux", "ld-2.", lbasename(program)};
     for (size_t i = 0; i < COUNT_OF(names); i++)
-        array_each (mapping, mappings)
-            if (!found && !mapping->offset && starts_with(lbasename(mapping->path), names[i]))
-                found = spare_code_in(tid, mapping->start, size);
-    return found;
+        array_each (mapping, mappings) {
+            if (mapping->offset || !starts_with(lbasename(mapping->path), names[i])) continue;
+            uint64_t found = spare_code_in(tid, mapping->start, size);
+            const struct process_mapping *code = process_mapping_at(mappings, found);
+            /* The file may also be mapped just to be read, and then no code comes next. */
+            if (code && code->executable &&
+                (code == mapping || (code > mapping && mapping[1].executable)))
+                return found;
+        }
+    return 0;
 }
 
 /* The file has the number, six arguments, the stack pointer and the address. */

@@ -132,6 +132,14 @@ Test(attach, another_users_process_that_can_reach_neither_library_nor_folder) {
     assert_has_one_round(heaptag_json("report", "private/out"));
 }
 
+Test(attach, a_process_that_has_also_mapped_the_files_of_libc_and_the_loader) {
+    struct process program = start_playing("obey_with_libraries_mapped");
+    attach_to(program, "--out", "out");
+    play_round(program, 1);
+    assert_has_one_round(heaptag_json("report", "out"));
+    assert_ends_well(program);
+}
+
 Test(attach, a_process_in_a_container) {
     needs_root();
     needs_hardware(run("unshare", "-mpf", "--mount-proc", "true").status == 0, "namespaces");

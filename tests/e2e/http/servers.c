@@ -88,7 +88,6 @@ Test(http, every_output_names_the_pages_of_gunicorns_workers) {
     assert_check(1, "--request-p99", "GET /slow=290ms");
     assert_check(0, "--request-p99", "GET /slow=60s");
     assert_check(1, "--request-live", "GET /leak=4MB");
-    assert_check(0, "--request-live", "GET /tidy/*=1MB");
     assert_check(2, "--request-live", "GET /absent=1MB");
     assert_check(1, "--request-allocs", "GET /leak=1");
     assert_contains(run_heaptag("export", "heaptag.out", "--format", "prometheus").out,
@@ -105,6 +104,16 @@ Test(http, every_output_names_the_pages_of_gunicorns_workers) {
                     " more (--top all)\n");
     assert_succeeded(stop(master, SIGTERM));
     assert_no_secret();
+}
+
+/* With no threads, since those of a newer gunicorn wait in an event loop. */
+Test(http, a_page_that_cleans_up_passes_the_budget_that_a_leak_fails) {
+    struct process master = start_gunicorn("1");
+    visit_pages();
+    requests_once_there_are(2 * ROUNDS + 1);
+    assert_check(0, "--request-live", "GET /tidy/*=1MB");
+    assert_check(1, "--request-live", "GET /leak=1MB");
+    assert_succeeded(stop(master, SIGTERM));
 }
 
 Test(http, a_request_that_hangs_until_a_kill_lets_no_budget_pass) {
