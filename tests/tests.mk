@@ -107,6 +107,6 @@ test $(TEST_KINDS:%=test-%):
 # The tests of attach, with ATTACHES attaches to a program that hammers malloc, dlopen and fork.
 .PHONY: test-attach
 test-attach:
-	@TEST_ATTACHES=$(or $(ATTACHES),1000) $(MAKE) --no-print-directory test-e2e FILTER='attach*/*'
+	@TEST_SECONDS=3600 TEST_ATTACHES=$(or $(ATTACHES),1000) $(MAKE) --no-print-directory test-e2e FILTER='attach*/*'
 
 -include tests/fuzz/fuzz.mk

@@ -1,7 +1,7 @@
 #!/bin/sh
 # Runs test programs and adds up their results.
 #
-#   tests/support/run.sh FILTER PROGRAM...      FILTER is SUITE, SUITE/GLOB or empty
+#   [TEST_SECONDS=600] tests/support/run.sh FILTER PROGRAM...      FILTER is SUITE, SUITE/GLOB or empty
 set -u
 filter=${1:-*}
 shift
@@ -28,7 +28,7 @@ run_stress() {
 run_criterion() {
     tap=$TMPDIR/$(basename "$1").tap
     : >"$tap"
-    if ! timeout --foreground -s KILL 600 "$1" --filter "$filter" --tap="$tap" 2>"$tap.log" &&
+    if ! timeout --foreground -s KILL "${TEST_SECONDS:-600}" "$1" --filter "$filter" --tap="$tap" 2>"$tap.log" &&
         ! grep -q '^not ok' "$tap"; then
         echo "not ok - $1 did not finish" >>"$tap"
     fi
