@@ -66,9 +66,13 @@ uint32_t blocks_find(const struct blocks *blocks, const uint32_t *stretch, uint6
 
 /* The heap of an executable that isn't position-independent lies in the lowest 4 GB, where numbers
  * and short texts land inside any large block. True pointers are mostly near a block's start. */
+ALWAYS_INLINE bool may_be_number(const struct blocks *blocks, uint32_t block, uint64_t word) {
+    return !(word >> 32) && word - block_start(blocks, block) > BLOCK_HEADER_BYTES;
+}
+
 ALWAYS_INLINE void blocks_vouch(struct blocks *blocks, uint32_t block, uint64_t word) {
     struct block_facts *facts = &blocks->facts.rows[block];
-    if (word >> 32 || word - block_start(blocks, block) <= BLOCK_HEADER_BYTES)
+    if (!may_be_number(blocks, block, word))
         facts->vouched = true;
     else if (!facts->vouched && word % 8 == 0 && blocks->inner_words.count < INNER_WORDS_MAX)
         (void)list_push(&blocks->inner_words, (uint32_t)word);

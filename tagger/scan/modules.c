@@ -127,7 +127,7 @@ static void add_variable(void *context, const char *name, const Elf64_Sym *symbo
     const struct symbol_reading *reading = context;
     if ((ELF64_ST_TYPE(symbol->st_info) == STT_TLS) == reading->of_threads)
         scan_push(reading->scanning, &reading->scanning->variables,
-                  (struct variable){symbol->st_value, symbol->st_size, name, 0});
+                  (struct variable){symbol->st_value, symbol->st_size, name, {0}});
 }
 
 /* Of aliases, the last is taken: that with the fewest underscores before it. */

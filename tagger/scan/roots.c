@@ -24,13 +24,14 @@ void roots_offer_range(struct scanning *scanning, uint32_t root, uint64_t start,
 
 /* What no symbol covers counts as one variable of its module, whose root is `nameless`. */
 static uint32_t root_of_variable(struct scanning *scanning, const struct scan_module *module,
-                                 struct variable *variable, uint32_t *nameless) {
-    uint32_t *root = variable ? &variable->root : nameless;
+                                 struct variable *variable, uint32_t *nameless, bool faint) {
+    uint32_t *root = variable ? &variable->roots[faint] : nameless;
     if (!*root)
         *root = roots_add(
             scanning,
             (struct root){ROOT_VARIABLE, (uint32_t)(module - scanning->modules.rows),
-                          variable ? (uint64_t)(variable - scanning->variables.rows) + 1 : 0});
+                          variable ? (uint64_t)(variable - scanning->variables.rows) + 1 : 0,
+                          faint});
     return *root;
 }
 
@@ -49,7 +50,7 @@ static void read_thread_data(struct scanning *scanning, uint32_t root, uint64_t 
             module && below - 1 < module->tls_bytes
                 ? module_variable_at(scanning, module, module->tls_bytes - below)
                 : NULL;
-        add_edge(scanning, root_of_variable(scanning, module, variable, &root), block);
+        add_edge(scanning, root_of_variable(scanning, module, variable, &root, false), block);
     }
 }
 
@@ -61,7 +62,7 @@ static bool lists_streams(const struct variable *variable) {
 static void read_data(struct scanning *scanning, const struct zone *zone, uint64_t start,
                       uint64_t end) {
     struct scan_module *module = &scanning->modules.rows[zone->owner];
-    uint32_t nameless = 0;
+    uint32_t nameless[2] = {0};
     each_word (word, address, scanning->picture, start, end) {
         uint32_t block = blocks_pointed_at(&scanning->blocks, word);
         if (block == NO_BLOCK || scanning->failed) continue;
@@ -73,8 +74,9 @@ static void read_data(struct scanning *scanning, const struct zone *zone, uint64
             if (!points_at_next_chunk(scanning, word, block))
                 add_edge(scanning, ROOT_RUNTIME, block);
         } else {
-            uint32_t whole = root_of_variable(scanning, module, variable, &nameless);
-            uint32_t part = roots_add(scanning, (struct root){ROOT_WORD, whole, in_file});
+            bool faint = may_be_number(&scanning->blocks, block, word);
+            uint32_t whole = root_of_variable(scanning, module, variable, &nameless[faint], faint);
+            uint32_t part = roots_add(scanning, (struct root){ROOT_WORD, whole, in_file, false});
             add_edge(scanning, whole, scanning->block_count + part);
             add_edge(scanning, part, block);
         }
@@ -150,7 +152,8 @@ static void add_ranges(struct scanning *scanning) {
             uint32_t *root = &roots.rows[range->mapping];
             if (!*root)
                 *root = roots_add(
-                    scanning, (struct root){ROOT_MAPPING, view->mappings[range->mapping].cell, 0});
+                    scanning,
+                    (struct root){ROOT_MAPPING, view->mappings[range->mapping].cell, 0, false});
             zone = (struct zone){range->start, range->end, ZONE_ROOT, *root};
         }
         zone_add(scanning, LAYER_RANGES, zone);

@@ -19,7 +19,7 @@ struct scan_module {
 struct variable {
     uint64_t start, size; /* as in the module's file */
     const char *name;
-    uint32_t root; /* once it is seen to hold a block */
+    uint32_t roots[2]; /* once it is seen to hold a block; the second is the faint one */
 };
 
 /* Root r is the graph's vertex r + the number of blocks. */
@@ -28,6 +28,7 @@ struct root {
     /* A variable's module, a word's variable (a root), a thread's index, or a mapping's cell. */
     uint32_t owner;
     uint64_t address; /* a word's, in its module's file; or a variable's index plus one, or 0 */
+    bool faint;       /* a variable's words that may be numbers, and so hold at a low rank */
 };
 
 struct root_edge {

@@ -63,7 +63,7 @@ static void note_if_allocating(struct scanning *scanning, const struct thread_st
 static void add_thread(struct scanning *scanning, uint32_t index) {
     struct picture *picture = scanning->picture;
     const struct thread_state *state = &picture->threads.rows[index].state;
-    uint32_t root = roots_add(scanning, (struct root){ROOT_STACK, index, 0});
+    uint32_t root = roots_add(scanning, (struct root){ROOT_STACK, index, 0, false});
     for (size_t i = 0; i < state->word_count; i++) roots_offer(scanning, root, state->words[i]);
     roots_offer(scanning, root, state->stack); /* a coroutine's may be a block */
     uint64_t lowest = state->stack - state->red_zone, lent_end = 0;
@@ -75,9 +75,10 @@ static void add_thread(struct scanning *scanning, uint32_t index) {
 
     uint64_t top = state->thread_pointer + THREAD_DESCRIPTOR_BYTES;
     if (picture->anchor.static_tls_bytes && state->thread_pointer)
-        zone_add(scanning, LAYER_THREADS,
-                 (struct zone){top - picture->anchor.static_tls_bytes, top, ZONE_THREAD,
-                               roots_add(scanning, (struct root){ROOT_THREAD_LOCAL, index, 0})});
+        zone_add(
+            scanning, LAYER_THREADS,
+            (struct zone){top - picture->anchor.static_tls_bytes, top, ZONE_THREAD,
+                          roots_add(scanning, (struct root){ROOT_THREAD_LOCAL, index, 0, false})});
     /* A thread that is on another stack, as a coroutine's, may come back to any part of its own. */
     struct extent_record stack = stack_around(picture, state);
     if (lowest < stack.start || lowest >= stack.end) lowest = stack.start;

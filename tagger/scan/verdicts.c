@@ -76,9 +76,11 @@ static void reach_by_tiers(struct scanning *scanning, index_list *starts) {
         [ROOT_COLLECTOR] = 7, [ROOT_UNCOUNTED] = 8};
     for (unsigned tier = 1; tier <= tiers[ROOT_UNCOUNTED] && !scanning->failed; tier++) {
         starts->count = 0;
-        for (uint32_t root = 0; root < scanning->roots.count; root++)
-            if (tiers[scanning->roots.rows[root].kind] == tier)
+        for (uint32_t root = 0; root < scanning->roots.count; root++) {
+            const struct root *row = &scanning->roots.rows[root];
+            if (tiers[row->faint ? ROOT_ANONYMOUS : row->kind] == tier)
                 scan_push(scanning, starts, scanning->block_count + root);
+        }
         scanning->failed |=
             !dominance_reach(&scanning->dominance, &scanning->graph, starts->rows, starts->count);
     }

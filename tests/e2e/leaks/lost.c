@@ -153,6 +153,7 @@ Test(lost, a_block_that_only_a_number_holds_may_be_lost_and_passes_no_budget) {
     json_t *scan = scan_at_exit(LIST(fixture("leaks/numbers")), NULL);
     assert_limit(scan, "scan_doubtful");
     cr_assert_eq(column_sum(scan, "doubtful", "bytes"), 7777);
+    assert_number(holder(scan, "memory mapped by keep_in_mapping"), "bytes", 6000);
     assert_contains(run_heaptag("leaks", "heaptag.out").out, "7.6 KB more may be lost: lose");
     cr_assert_eq(run_heaptag("check", "heaptag.out", "--lost", "7776").status, 2);
     assert_succeeded(run_heaptag("check", "heaptag.out", "--lost", "7777"));
