@@ -48,7 +48,7 @@ static enum errand_outcome attach(void) {
     engaged = true;
     last_errands_pid = OS_CALL(SYS_getpid);
     profiler.attached = true;
-    os_expect_locked_mappings();
+    os_detect_locked_mappings();
     extents_follow_loader();
     return start_with_settings() ? OUTCOME_DONE : OUTCOME_NOT_STARTED;
 }

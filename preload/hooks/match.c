@@ -52,8 +52,12 @@ static uint64_t wanted_by_name(const struct rule *rule, const struct spellings *
 static void match_function(void *context, struct function_symbol function) {
     struct search *search = context;
     if (plan_is_cold_half(function.name)) return;
+    bool worth_spelling = false;
+    for (unsigned i = 0; i < profiler.rules.count && !worth_spelling; i++)
+        worth_spelling = search->rules[i].by_name &&
+                         spellings_may_match(function.name, profiler.rules.rows[i].glob);
     struct spellings spellings;
-    spellings_of_symbol(&spellings, function.name);
+    (worth_spelling ? spellings_of_symbol : spellings_of_name)(&spellings, function.name);
     uint64_t wanted_for = 0;
     for (unsigned i = 0; i < profiler.rules.count; i++) {
         const struct rule *rule = &profiler.rules.rows[i];

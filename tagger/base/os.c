@@ -59,6 +59,14 @@ void os_expect_locked_mappings(void) {
     new_mappings_are_locked = true;
 }
 
+/* The kernel refuses to drop a locked page. */
+void os_detect_locked_mappings(void) {
+    long page = OS_CALL(SYS_mmap, 0, PAGE_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (page < 0 || OS_CALL(SYS_madvise, page, PAGE_BYTES, MADV_DONTNEED) < 0)
+        os_expect_locked_mappings();
+    if (page >= 0) os_unmap((void *)page, PAGE_BYTES);
+}
+
 long os_map_unlocked(uintptr_t place, size_t size, int access, int flags, int descriptor,
                      uint64_t offset) {
     if (!LOAD_RELAXED(new_mappings_are_locked))

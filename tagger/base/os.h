@@ -51,6 +51,9 @@ uint64_t os_random_shift(void);
 /* The program is about to have the kernel lock all new mappings in memory. */
 void os_expect_locked_mappings(void);
 
+/* For an attach: finds out whether the program has asked for that already. */
+void os_detect_locked_mappings(void);
+
 /* mmap, but the mapping is never locked, and takes at most a page of RLIMIT_MEMLOCK for a moment.
  * Gives the address, or a negative errno. */
 long os_map_unlocked(uintptr_t place, size_t size, int access, int flags, int descriptor,

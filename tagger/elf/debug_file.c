@@ -1,9 +1,13 @@
 #include "tagger/elf/debug_file.h"
 
+#include "tagger/base/os.h"
 #include "tagger/base/text.h"
 #include "tagger/elf/identity.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
+#include <sys/stat.h>
 
 void debug_folders_list(char *folders, size_t size, const char *(*variable)(const char *name)) {
     static const char *const places[][2] = {{"HEAPTAG_DEBUG_DIR", ":"},
@@ -79,8 +83,16 @@ static bool offer(const struct offering *offering, const char *folder, size_t le
     return false;
 }
 
-bool debug_paths_each(const struct debug_query *query, const char *folders,
-                      bool (*take)(void *context, const char *path), void *context) {
+static bool is_absent(const char *folder, size_t length) {
+    char path[PATH_MAX];
+    struct text text = TEXT_IN(path);
+    struct stat status;
+    text_bytes(&text, folder, length);
+    return OS_CALL(SYS_newfstatat, AT_FDCWD, path, &status, 0) == -ENOENT;
+}
+
+/* With `only_here`, the taker looks under no other root, so an absent folder is passed over. */
+static bool offer_all(struct offering offering, const char *folders, bool only_here) {
     static const char *const beside[] = {"%d%l", "%d.debug/%l", "%p.debug", NULL};
     static const char *const inside[] = {"/.build-id/%j.debug",
                                          "/usr/lib/debug/.build-id/%j.debug",
@@ -93,14 +105,20 @@ bool debug_paths_each(const struct debug_query *query, const char *folders,
                                          "/%n.debug",
                                          "/%n",
                                          NULL};
-    struct offering offering = {query, take, context};
     if (offer(&offering, "", 0, beside)) return true;
     for (const char *folder = folders; *folder; folder += *folder == ':') {
         size_t length = strcspn(folder, ":");
-        if (length && offer(&offering, folder, length, inside)) return true;
+        if (length && !(only_here && is_absent(folder, length)) &&
+            offer(&offering, folder, length, inside))
+            return true;
         folder += length;
     }
     return false;
+}
+
+bool debug_paths_each(const struct debug_query *query, const char *folders,
+                      bool (*take)(void *context, const char *path), void *context) {
+    return offer_all((struct offering){query, take, context}, folders, false);
 }
 
 struct symbols_search {
@@ -125,7 +143,8 @@ static bool take_if_it_has_symbols(void *context, const char *path) {
 struct image debug_symbols_open(const struct image *image, const char *path, const char *folders) {
     if (image_section_bytes(image, ".symtab").size) return (struct image){0};
     struct symbols_search search = {.query = debug_query_of(image, path)};
-    return debug_paths_each(&search.query, folders, take_if_it_has_symbols, &search)
+    return offer_all((struct offering){&search.query, take_if_it_has_symbols, &search}, folders,
+                     true)
                ? search.found
                : debug_symbols_unpack(image);
 }

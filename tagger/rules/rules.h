@@ -77,6 +77,8 @@ struct spellings {
 
 /* The rows last until the next call. One thread at a time may call it, as demangle.h says. */
 void spellings_of_symbol(struct spellings *spellings, const char *symbol);
+/* False where it is plain without demangling, which is slow, that no spelling matches. */
+bool spellings_may_match(const char *symbol, const char *glob);
 /* A module's file name ("libz.so.1") and its name ("libz"). */
 void spellings_of_module(struct spellings *spellings, const char *path, const char *name);
 /* An interpreted function's qualified name ("Cart.add") and its own ("add"). */

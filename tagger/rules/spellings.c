@@ -48,6 +48,14 @@ void spellings_of_symbol(struct spellings *spellings, const char *symbol) {
     }
 }
 
+/* A name that is one word stands in its symbol as it is. */
+bool spellings_may_match(const char *symbol, const char *glob) {
+    for (const char *at = glob; *at; at++)
+        if (*at != '_' && (unsigned)(*at | ' ') - 'a' >= 26 && (unsigned)*at - '0' >= 10)
+            return true;
+    return strncmp(symbol, "_Z", 2) != 0 || strstr(symbol, glob);
+}
+
 void spellings_of_module(struct spellings *spellings, const char *path, const char *name) {
     spellings_of_name(spellings, name);
     add(spellings, base_name(path));

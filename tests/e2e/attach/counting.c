@@ -140,6 +140,19 @@ Test(attach, a_process_that_has_also_mapped_the_files_of_libc_and_the_loader) {
     assert_ends_well(program);
 }
 
+Test(attach, a_process_that_locks_its_new_mappings_locks_no_ledger) {
+    needs_root();
+    struct process program = start_playing("obey_locked");
+    attach_to(program, "--out", "out");
+    play_round(program, 1);
+    const char *flags = run("awk", "/^[0-9a-f]+-/ { own = /\\.live$/ } own && /^VmFlags/",
+                            text("/proc/%d/smaps", program.pid))
+                            .out;
+    assert_contains(flags, " sh ");
+    cr_assert_not(contains(flags, " lo "));
+    assert_ends_well(program);
+}
+
 Test(attach, a_process_in_a_container) {
     needs_root();
     needs_hardware(run("unshare", "-mpf", "--mount-proc", "true").status == 0, "namespaces");
