@@ -91,14 +91,17 @@ static void release_signals(void) {
 
 /* A stop is left uncollected, so that the thread keeps its signal if this command is killed. */
 enum tracee_event tracee_wait_briefly(const struct tracee *tracee, int *signal) {
+    enum { EAGER_LOOKS = 50 };
     sigset_t child;
     sigemptyset(&child);
     sigaddset(&child, SIGCHLD);
     siginfo_t event = {0};
-    while (!event.si_pid) {
+    for (int looks = 0; !event.si_pid; looks++) {
         if (waitid(P_PID, (id_t)tracee->tid, &event,
                    WSTOPPED | WEXITED | WNOHANG | WNOWAIT | __WALL))
             return EVENT_GONE;
+        /* An errand stops at hundreds of calls, and waking for each would lengthen its pause. */
+        if (looks < EAGER_LOOKS) continue;
         /* A main thread that has ended is not reported while the others live. */
         if (!event.si_pid && sigtimedwait(&child, NULL, &(struct timespec){0, BRIEF_WAIT_NS}) < 0 &&
             errno == EAGAIN)
