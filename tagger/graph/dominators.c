@@ -1,7 +1,7 @@
 /* Dominators by the Semi-NCA algorithm of Georgiadis and Tarjan. */
 #include "tagger/graph/graph.h"
 
-enum { LOOKAHEAD = 4 };
+enum { LOOKAHEAD = 4, EDGES_AHEAD = 16 };
 
 void graph_close(struct graph *graph) {
     list_close(&graph->first);
@@ -52,6 +52,11 @@ bool dominance_reach(struct dominance *dominance, const struct graph *graph, con
     return good && list_push(&dominance->tier_ends, (uint32_t)dominance->vertex.count);
 }
 
+/* For a pass over all edges: where one that comes a little later leads, or else 0. */
+static uint32_t target_ahead(const struct graph *graph, size_t edge) {
+    return edge + EDGES_AHEAD < graph->targets.count ? graph->targets.rows[edge + EDGES_AHEAD] : 0;
+}
+
 /* Makes the graph's edges lead to ranks, with 0 for those that don't count, and counts how many
  * lead to each. */
 static void count_sources(struct dominance *dominance, struct graph *graph, uint32_t *counts) {
@@ -61,10 +66,14 @@ static void count_sources(struct dominance *dominance, struct graph *graph, uint
         list_each (end, &dominance->tier_ends)
             if (*end <= rank[vertex]) tier_start = *end;
         for (uint32_t i = graph->first.rows[vertex]; i < graph->first.rows[vertex + 1]; i++) {
+            __builtin_prefetch(&rank[target_ahead(graph, i)]);
             uint32_t target = rank[graph->targets.rows[i]];
             graph->targets.rows[i] = target >= tier_start ? target : 0;
-            if (target >= tier_start) counts[target]++;
         }
+    }
+    for (size_t i = 0; i < graph->targets.count; i++) {
+        __builtin_prefetch(&counts[target_ahead(graph, i)], 1);
+        counts[graph->targets.rows[i]] += graph->targets.rows[i] != 0;
     }
 }
 
@@ -77,8 +86,12 @@ static bool turn_round(struct dominance *dominance, struct graph *graph) {
     for (size_t rank = 1; rank <= count; rank++) ends[rank] += ends[rank - 1];
     if (!list_resize(&sources->targets, ends[count])) return false;
     for (uint32_t vertex = 0; vertex < graph_size(graph); vertex++)
-        graph_each_target (target, graph, vertex)
-            if (*target) sources->targets.rows[--ends[*target]] = dominance->rank.rows[vertex];
+        for (size_t i = graph->first.rows[vertex]; i < graph->first.rows[vertex + 1]; i++) {
+            __builtin_prefetch(&ends[target_ahead(graph, i + EDGES_AHEAD)], 1);
+            __builtin_prefetch(&sources->targets.rows[ends[target_ahead(graph, i)]], 1);
+            uint32_t target = graph->targets.rows[i];
+            if (target) sources->targets.rows[--ends[target]] = dominance->rank.rows[vertex];
+        }
     return true;
 }
 

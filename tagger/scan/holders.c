@@ -60,8 +60,8 @@ static uint32_t node_of(const struct scanning *scanning, uint32_t block) {
     return cell && cell < scanning->findings.count ? scanning->view->cells[cell].node : 0;
 }
 
-/* In the order of ranks, blocks lie all over. */
-static void fetch_ahead(const struct holding *holding, uint32_t rank) {
+/* In the order of ranks, blocks lie all over. gcc drops a call that only prefetches. */
+ALWAYS_INLINE void fetch_ahead(const struct holding *holding, uint32_t rank) {
     enum { AHEAD = 16 };
     if (rank + AHEAD >= holding->dominance->vertex.count || root_at(holding, rank + AHEAD)) return;
     uint32_t block = holding->dominance->vertex.rows[rank + AHEAD];
