@@ -2,46 +2,11 @@
 
 #include "preload/cpu/cpu.h"
 #include "preload/hooks/code.h"
+#include "preload/loader/bindings.h"
 #include "preload/loader/dynamic.h"
 #include "preload/state/errand.h"
-#include "tagger/base/sort.h"
 
 #include <string.h>
-
-struct binding {
-    const char *name;
-    const struct link_map *module;
-    Elf64_Sym *symbol;
-    uintptr_t real, wrapper;
-};
-
-enum { BINDINGS_MAX = 1024 };
-
-/* By `real`. They don't change while any symbol leads to a wrapper. */
-static struct binding bindings[BINDINGS_MAX];
-static size_t count;
-
-static void add_binding(void *unused __attribute__((unused)), const char *name, Elf64_Sym *own) {
-    const struct link_map *module = dynamic_next_module(name);
-    const struct link_map *library = dynamic_own_module();
-    /* A name that heaptag has in two versions comes twice. */
-    if (!module) return;
-    const Elf64_Sym *own_old = dynamic_old_symbol(library, name);
-    bool is_old = own_old && own_old->st_value == own->st_value;
-    Elf64_Sym *symbols[] = {is_old ? NULL : dynamic_symbol(module, name),
-                            is_old || !own_old ? dynamic_old_symbol(module, name) : NULL};
-    for (size_t i = 0; i < 2 && count < BINDINGS_MAX; i++)
-        if (symbols[i] && ELF64_ST_TYPE(symbols[i]->st_info) == STT_FUNC)
-            bindings[count++] =
-                (struct binding){name, module, symbols[i], module->l_addr + symbols[i]->st_value,
-                                 library->l_addr + own->st_value};
-}
-
-static void *real_function_of(const Elf64_Sym *symbol) {
-    for (size_t i = 0; i < count; i++)
-        if (bindings[i].symbol == symbol) return (void *)bindings[i].real;
-    return NULL;
-}
 
 struct pass {
     const struct link_map *module;
@@ -52,41 +17,33 @@ struct pass {
 static bool set_symbols(const struct pass *pass) {
     static struct code_edit edits[BINDINGS_MAX];
     size_t edit_count = 0;
-    for (const struct binding *binding = bindings; binding < bindings + count; binding++) {
-        if (binding->module != pass->module) continue;
-        Elf64_Addr value = (pass->back ? binding->real : binding->wrapper) - pass->module->l_addr;
-        edits[edit_count] = (struct code_edit){.address = (uintptr_t)&binding->symbol->st_value,
-                                               .size = sizeof value};
+    for (const struct binding *at = bindings.rows; at < bindings.rows + bindings.count; at++) {
+        if (at->module != pass->module) continue;
+        Elf64_Addr value = binding_value(at, pass->back);
+        edits[edit_count] =
+            (struct code_edit){.address = (uintptr_t)&at->symbol->st_value, .size = sizeof value};
         memcpy(edits[edit_count++].bytes, &value, sizeof value);
     }
     if (!edit_count) return true;
-    if (code_segment(pass->module, edits->address))
-        return errand_ask(ASK_EDITS, (uintptr_t)edits, edit_count) > 0;
-    struct dynamic_window window = dynamic_window_at(pass->module, edits->address);
-    if (!dynamic_window_open(&window)) return false;
-    for (size_t i = 0; i < edit_count; i++) {
-        Elf64_Addr value;
-        memcpy(&value, edits[i].bytes, sizeof value);
-        __atomic_store_n((Elf64_Addr *)edits[i].address, value, __ATOMIC_RELEASE);
-    }
-    dynamic_window_close(&window);
-    return true;
+    return code_segment(pass->module, edits->address)
+               ? errand_ask(ASK_EDITS, (uintptr_t)edits, edit_count) > 0
+               : bindings_point(pass->module, pass->back);
 }
 
 /* A NULL `name` takes any. */
 static const struct binding *find(uintptr_t address, const char *name, bool by_wrapper) {
     size_t low = 0;
-    for (size_t high = by_wrapper ? 0 : count; low < high;) {
+    for (size_t high = by_wrapper ? 0 : bindings.count; low < high;) {
         size_t middle = (low + high) / 2;
-        if (bindings[middle].real < address)
+        if (bindings.rows[middle].real < address)
             low = middle + 1;
         else
             high = middle;
     }
-    for (; low < count && (by_wrapper || bindings[low].real == address); low++)
-        if ((!by_wrapper || bindings[low].wrapper == address) &&
-            (!name || strcmp(name, bindings[low].name) == 0))
-            return &bindings[low];
+    for (; low < bindings.count && (by_wrapper || bindings.rows[low].real == address); low++)
+        if ((!by_wrapper || bindings.rows[low].wrapper == address) &&
+            (!name || strcmp(name, bindings.rows[low].name) == 0))
+            return &bindings.rows[low];
     return NULL;
 }
 
@@ -148,13 +105,8 @@ static bool rebind_all_slots(bool back) {
     return whole;
 }
 
-#define REAL_OF(binding) ((binding).real)
-
 bool rebind_to_wrappers(void) {
-    count = 0;
-    dynamic_each_export(dynamic_own_module(), add_binding, NULL);
-    SORT_BY(bindings, count, REAL_OF);
-    dynamic_see_through(real_function_of);
+    bindings_find(NULL);
     bool whole = rebind_symbols(false);
     return rebind_all_slots(false) && whole;
 }

@@ -162,9 +162,10 @@ bool dynamic_is_loader(const struct link_map *module) {
 
 static void *address_of(const struct link_map *module, const Elf64_Sym *symbol) {
     if (!symbol) return NULL;
+    /* In this order, a value that bindings_point has changed is always seen through. */
+    Elf64_Addr value = __atomic_load_n(&symbol->st_value, __ATOMIC_ACQUIRE);
     __auto_type real_of = LOAD_ACQUIRE(real_function_of);
-    void *address =
-        (real_of ? real_of(symbol) : NULL) ?: (void *)(module->l_addr + symbol->st_value);
+    void *address = (real_of ? real_of(symbol) : NULL) ?: (void *)(module->l_addr + value);
     return ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC ? ((void *(*)(void))address)() : address;
 }
 
@@ -182,12 +183,12 @@ void *dynamic_first(const char *name) {
     return search_from(dynamic_executable(), name);
 }
 
-/* Where heaptag was loaded late, any library after libc may be unloaded; but not these two, which
- * have some of libc's functions before glibc 2.34. */
-static bool is_part_of_libc(const struct link_map *module) {
-    return dynamic_symbol(module, "__pthread_get_minstack") || dynamic_symbol(module, "dlvsym");
+bool dynamic_is_part_of_libc(const struct link_map *module) {
+    return module == libc_module || dynamic_symbol(module, "__pthread_get_minstack") ||
+           dynamic_symbol(module, "dlvsym");
 }
 
+/* Where heaptag was loaded late, any other library after libc may be unloaded. */
 const struct link_map *dynamic_next_module(const char *name) {
     bool past_libc = false;
     for (const struct link_map *module =
@@ -195,7 +196,7 @@ const struct link_map *dynamic_next_module(const char *name) {
          module; module = module->l_next) {
         if (module != own_module &&
             (dynamic_symbol(module, name) || dynamic_old_symbol(module, name)) &&
-            (ahead_of_libc || !past_libc || is_part_of_libc(module)))
+            (ahead_of_libc || !past_libc || dynamic_is_part_of_libc(module)))
             return module;
         past_libc |= module == libc_module;
     }

@@ -35,6 +35,9 @@ struct link_map *dynamic_libc(void);
  */
 bool dynamic_is_ahead_of_libc(void);
 
+/* libc, or libpthread or libdl, which have some of its functions before glibc 2.34. */
+bool dynamic_is_part_of_libc(const struct link_map *module);
+
 bool dynamic_is_loader(const struct link_map *module);
 
 /* The loader's lock must be held. */
@@ -80,8 +83,7 @@ void *dynamic_next(const char *name);
 /* The module that has it, in any version. */
 const struct link_map *dynamic_next_module(const char *name);
 
-/* Once an attach points symbols at wrappers, addresses come from this function where it gives one.
- */
+/* Once symbols lead to wrappers, addresses come from this function where it gives one. */
 void dynamic_see_through(void *(*real_function_of)(const Elf64_Sym *symbol));
 
 /* dynamic_next for an old program: of a name that has two versions, the one that is not the

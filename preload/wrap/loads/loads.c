@@ -5,6 +5,7 @@
 #include "preload/hooks/hooks.h"
 #include "preload/loader/dynamic.h"
 #include "preload/state/gate.h"
+#include "preload/wrap/loads/deep_calls.h"
 #include "preload/wrap/loads/load_notes.h"
 #include "tagger/base/text.h"
 #include "tagger/time/arithmetic.h"
@@ -76,7 +77,10 @@ static void *timed_dlopen(const char *file, int mode) {
 }
 
 void *route_dlopen(const char *file, int mode, const void *return_address) {
-    if (mode & RTLD_DEEPBIND) deep_expect_library();
+    if (mode & RTLD_DEEPBIND) {
+        deep_expect_library();
+        deep_calls_expect_library();
+    }
     if (!is_counted()) return (void *)NEXT(dlopen);
     if (callers_alike_to_dlopen(file, return_address)) return (void *)timed_dlopen;
     scopes_count(entry_of(CALL_DLOPEN), 0, NULL);

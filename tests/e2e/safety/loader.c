@@ -28,6 +28,15 @@ Test(loader, a_deep_bound_plugins_heap_is_counted) {
     assert_no_limit(last, "deep_bound");
 }
 
+Test(loader, a_deep_bound_plugins_hostcalls_and_mappings_are_counted_with_any_allocator) {
+    for (int i = 0; i < 2; i++) {
+        json_t *report = final_report("loader/host", "deep_binding_calls",
+                                      .settings = i ? LIST(with_jemalloc()) : NULL);
+        assert_number(row(report, "entries", "usleep"), "count", 3);
+        assert_between(member(report, "mappings"), "live_bytes", 6 << 20, 7 << 20);
+    }
+}
+
 Test(loader, a_deep_bound_plugin_keeps_libcs_allocator_beside_another_and_is_reported) {
     json_t *last = final_snapshot("loader/host", "deep_binding_lazily", .rules = rules,
                                   .settings = LIST(with_jemalloc()));

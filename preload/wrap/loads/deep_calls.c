@@ -1,0 +1,36 @@
+#include "preload/wrap/loads/deep_calls.h"
+
+#include "preload/loader/bindings.h"
+#include "preload/loader/dynamic.h"
+#include "preload/loader/next.h"
+#include "preload/state/cold.h"
+#include "preload/state/gate.h"
+
+static bool is_libcs_call(const char *name, const struct link_map *module) {
+#define NAME_OF(function, ...) #function,
+    static const char *const allocating[] = {ALLOCATOR_FUNCTIONS(NAME_OF)};
+    for (size_t i = 0; i < sizeof allocating / sizeof *allocating; i++)
+        if (dynamic_same_name(name, allocating[i])) return false;
+    return dynamic_is_part_of_libc(module);
+}
+
+static void redirect(void *unused __attribute__((unused))) {
+    static bool done;
+    if (done) return;
+    done = true;
+    bindings_find(is_libcs_call);
+    const struct link_map *last = NULL;
+    /* A module's bindings lie together. */
+    for (const struct binding *at = bindings.rows; at < bindings.rows + bindings.count; at++) {
+        if (at->module != last) bindings_point(at->module, false);
+        last = at->module;
+    }
+}
+
+/* An attach has already pointed every symbol at its wrapper. */
+void deep_calls_expect_library(void) {
+    int saved_errno = errno;
+    if (!gate_is_shut() && !lock_any_held() && profiler_ready() && !profiler.attached)
+        cold_run_own(redirect, NULL);
+    errno = saved_errno;
+}
