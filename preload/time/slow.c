@@ -24,11 +24,20 @@ static void note(const char *reason) {
     profiler_limit(LIMIT_SLOW_UNSAMPLED, "--slow could not sample", reason);
 }
 
+/* Natively the signal is ignored, and with a handler each one may end a wait. */
+#define SENT_BY_OTHERS "something else sends the program SIGURG"
+
+static bool is_sample(const siginfo_t *info) {
+    return info->si_code == SI_TIMER && info->si_value.sival_ptr == &slow;
+}
+
 static void sample(int signal __attribute__((unused)), siginfo_t *info,
                    void *context __attribute__((unused))) {
-    struct timed_thread *own =
-        info->si_code == SI_TIMER ? timed_thread_take_quickly((uintptr_t)__builtin_frame_address(0))
-                                  : NULL;
+    if (!is_sample(info)) {
+        if (profiler_may_act() && !lock_any_held()) slow_stop(SENT_BY_OTHERS);
+        return;
+    }
+    struct timed_thread *own = timed_thread_take_quickly((uintptr_t)__builtin_frame_address(0));
     if (!own) return;
     int saved_errno = errno;
     places_add_sample(&own->stopwatch, INTERVAL_NS * (1 + (uint64_t)info->si_overrun));
@@ -71,7 +80,9 @@ static void forget_parents_timers(void) {
 }
 
 static bool make_timer(struct timed_thread *own) {
-    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SLOW_SIGNAL};
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
+                             .sigev_signo = SLOW_SIGNAL,
+                             .sigev_value.sival_ptr = &slow};
     event._sigev_un._tid = (pid_t)own->stopwatch.tid;
     forget_parents_timers();
     if (slow.count == TIMERS_MAX ||
@@ -136,12 +147,32 @@ void slow_set_timer(struct timed_thread *own) {
     own->slow_is_set = wanted;
 }
 
+/* Only the first thread may forge a signal to the process, so from another it loses its sender. */
+static void put_back(siginfo_t *info, const struct timed_thread *own) {
+    if (info->si_code == SI_TKILL)
+        OS_CALL(SYS_rt_tgsigqueueinfo, fork_page.pid, own->stopwatch.tid, SLOW_SIGNAL, info);
+    else if (OS_CALL(SYS_rt_sigqueueinfo, fork_page.pid, SLOW_SIGNAL, info) < 0)
+        OS_CALL(SYS_kill, fork_page.pid, SLOW_SIGNAL);
+}
+
+static void drop_pending_sample(const struct timed_thread *own) {
+    uint64_t only = UINT64_C(1) << (SLOW_SIGNAL - 1);
+    siginfo_t info = {0};
+    while (OS_CALL(SYS_rt_sigtimedwait, &only, &info, &(struct timespec){0}, sizeof only) > 0) {
+        if (is_sample(&info)) continue;
+        slow_stop(SENT_BY_OTHERS);
+        put_back(&info, own);
+        return;
+    }
+}
+
 void slow_before_wait(void) {
     struct timed_thread *own = timed_thread_of_self();
-    if (!own || !has_timer(own) || own->forks != profiler.forks || !is_blocked()) return;
-    uint64_t only = UINT64_C(1) << (SLOW_SIGNAL - 1);
+    if (!own || !has_timer(own) || own->forks != profiler.forks || !is_blocked() ||
+        !profiler_in_own_process())
+        return;
     OS_CALL(SYS_timer_settime, own->slow_timer, 0, &(struct itimerspec){0}, NULL);
-    OS_CALL(SYS_rt_sigtimedwait, &only, NULL, &(struct timespec){0}, sizeof only);
+    drop_pending_sample(own);
     if (own->slow_is_set && !own->slow_was_blocked) note("a thread blocks SIGURG");
     own->slow_was_blocked |= own->slow_is_set;
     own->slow_is_set = false;
@@ -190,7 +221,7 @@ void slow_hide(struct sigaction *action) {
     if (action->sa_sigaction == sample) *action = (struct sigaction){.sa_handler = SIG_DFL};
 }
 
-bool slow_sent(int signal) {
-    const struct timed_thread *own = signal == SLOW_SIGNAL ? timed_thread_of_self() : NULL;
-    return own && has_timer(own) && own->slow_is_set;
+void slow_note_signalfd(const sigset_t *mask) {
+    if (profiler.settings.slow_ns && sigismember(mask, SLOW_SIGNAL) == 1)
+        slow_stop("the program reads SIGURG from a signalfd");
 }

@@ -20,8 +20,8 @@ ALWAYS_INLINE void slow_follow(struct timed_thread *own) {
     if (UNLIKELY(profiler.settings.slow_ns)) slow_set_timer(own);
 }
 
-/* Before a call that may wait with a mask of its own. If the thread has blocked the signal, one may
- * be pending, and would end that wait. */
+/* Before a call that waits with a mask of its own, or that takes or lists pending signals. If the
+ * thread has blocked the signal, a sample may be pending, which that call must not meet. */
 void slow_before_wait(void);
 
 /* After the thread has set its signal stack, which may be too small for a sample. */
@@ -41,5 +41,5 @@ void slow_give_way(int signal, sighandler_t handler);
 /* Makes an action that the kernel gave what it would be without heaptag. */
 void slow_hide(struct sigaction *action);
 
-/* Whether a signal that the thread has waited for came from its timer. */
-bool slow_sent(int signal);
+/* After a signalfd has been given this mask. */
+void slow_note_signalfd(const sigset_t *mask);

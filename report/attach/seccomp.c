@@ -24,7 +24,7 @@
     CALL(write)
 #define COST_CALLS(CALL) CALL(perf_event_open)
 #define SLOW_CALLS(CALL) CALL(timer_create) CALL(timer_delete) CALL(timer_settime) CALL(uname) \
-    CALL(rt_sigtimedwait)
+    CALL(rt_sigtimedwait) CALL(rt_sigqueueinfo) CALL(rt_tgsigqueueinfo) CALL(kill)
 #define SCAN_CALLS(CALL) \
     CALL(clone) CALL(exit) CALL(getdents64) CALL(kill) CALL(lseek) CALL(nanosleep) CALL(ptrace) \
     CALL(wait4)

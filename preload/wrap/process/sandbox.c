@@ -10,6 +10,7 @@
 #include "preload/time/timed_thread.h"
 #include "preload/workers/worker.h"
 #include "preload/wrap/memory/locking.h"
+#include "preload/wrap/process/pending.h"
 #include "tagger/base/os.h"
 
 #include <linux/seccomp.h>
@@ -130,5 +131,6 @@ EXPORT long syscall(long number, ...) {
         return install_filter(CONFINED_TO_MEMORY, call_syscall, words);
     if (number == SYS_seccomp && (int)words[1] == SECCOMP_SET_MODE_STRICT && !(int)words[2])
         return install_filter(CONFINED_WHOLLY, call_syscall, words);
+    if (UNLIKELY(profiler.settings.slow_ns)) return pending_pass_syscall(call_syscall, words);
     return call_syscall(words);
 }

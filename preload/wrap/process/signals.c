@@ -177,18 +177,18 @@ static int received(int signal, const siginfo_t *info) {
 }
 
 EXPORT int sigwait(const sigset_t *set, int *signal) {
+    slow_before_wait();
     int error = NEXT(sigwait)(set, signal);
-    if (!error && slow_sent(*signal)) error = NEXT(sigwait)(set, signal);
     if (!error) received(*signal, NULL);
     return error;
 }
 
 EXPORT int sigwaitinfo(const sigset_t *set, siginfo_t *info) {
-    int signal = NEXT(sigwaitinfo)(set, info);
-    return received(slow_sent(signal) ? NEXT(sigwaitinfo)(set, info) : signal, info);
+    slow_before_wait();
+    return received(NEXT(sigwaitinfo)(set, info), info);
 }
 
 EXPORT int sigtimedwait(const sigset_t *set, siginfo_t *info, const struct timespec *timeout) {
-    int signal = NEXT(sigtimedwait)(set, info, timeout);
-    return received(slow_sent(signal) ? NEXT(sigtimedwait)(set, info, timeout) : signal, info);
+    slow_before_wait();
+    return received(NEXT(sigtimedwait)(set, info, timeout), info);
 }

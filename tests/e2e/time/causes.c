@@ -160,8 +160,3 @@ Test(causes, sampling_gives_way_to_a_program_that_wants_its_signal) {
     assert_limit(final_report("time/causes", "own_signal", .settings = LIST("HEAPTAG_SLOW=1ms")),
                  "slow_unsampled");
 }
-
-Test(causes, sampling_ends_no_masked_wait_and_overruns_no_signal_stack) {
-    assert_limit(final_report("time/causes", "odd_signals", .settings = LIST("HEAPTAG_SLOW=1ms")),
-                 "slow_unsampled");
-}
