@@ -72,12 +72,24 @@ Test(wire, an_encrypted_connection_is_left_alone) {
                         SENT("Q\0\0\0\4"));
 }
 
-Test(wire, postgres_has_one_for_each_query_or_sync) {
+#define STARTUP SENT("\0\0\0\x09\0\3\0\0\0")
+#define PARSE "P\0\0\0\4"
+#define BIND "B\0\0\0\4"
+#define EXECUTE "E\0\0\0\4"
+#define SYNC "S\0\0\0\4"
+
+Test(wire, postgres_has_simple_and_extended_queries) {
     ASSERT_CONVERSATION(CLASS_POSTGRES, "connect query! query prepare execute close",
-                        SENT("\0\0\0\x08\x04\xd2\x16\x2f"), GOT("N"), SENT("\0\0\0\x09\0\3\0\0\0"),
-                        GOT("R\0\0\0\5E"), SENT("Q\0\0\0\6X\0"), GOT("T\0\0\0\4E\0\0\0\4"),
-                        SENT("P\0\0\0\4B\0\0\0\4E\0\0\0\4S\0\0\0\4"), SENT("P\0\0\0\4S\0\0\0\4"),
-                        SENT("B\0\0\0\4E\0\0\0\4S\0\0\0\4X\0\0\0\4"));
+                        SENT("\0\0\0\x08\x04\xd2\x16\x2f"), GOT("N"), STARTUP, GOT("R\0\0\0\5E"),
+                        SENT("Q\0\0\0\6X\0"), GOT("T\0\0\0\4E\0\0\0\4"),
+                        SENT(PARSE BIND EXECUTE SYNC), SENT(PARSE SYNC),
+                        SENT(BIND EXECUTE SYNC "X\0\0\0\4"));
+}
+
+Test(wire, postgres_counts_each_statement_of_a_pipeline_and_a_cursors_once) {
+    ASSERT_CONVERSATION(CLASS_POSTGRES, "connect prepare query execute execute execute fetch",
+                        STARTUP, SENT(PARSE PARSE BIND EXECUTE BIND EXECUTE BIND EXECUTE SYNC),
+                        SENT(BIND SYNC), SENT(EXECUTE SYNC), SENT(EXECUTE SYNC));
 }
 
 Test(wire, redis_counts_pipelined_commands_but_not_what_a_value_holds) {

@@ -24,7 +24,7 @@ static const struct verb {
 };
 
 enum { VERB_COUNT = sizeof verbs / sizeof *verbs };
-enum { BINARY_HEADER = 24, BINARY_READ = 12, REQUEST_MAGIC = 0x80, REPLY_MAGIC = 0x81 };
+enum { BINARY_HEADER = 24, BINARY_VERSION = 16, REQUEST_MAGIC = 0x80, REPLY_MAGIC = 0x81 };
 
 /* By opcode. The quiet forms of `get` are what a fetch of several keys is made of. */
 static const uint8_t opcodes[] = {
@@ -97,13 +97,20 @@ enum operation memcached_text_received(struct wire *wire, struct wire_bytes *byt
     return NO_OPERATION;
 }
 
+/* A `cas` is a `set` whose header ends with the version that it expects. */
+static enum operation binary_operation(const uint8_t *head) {
+    bool expects =
+        wire_big_endian(head + BINARY_VERSION) || wire_big_endian(head + BINARY_VERSION + 4);
+    return expects && opcodes[head[1]] == OPERATION_set ? OPERATION_cas : opcodes[head[1]];
+}
+
 /* `stage` says that the last command was a quiet `get`. */
 enum operation memcached_binary_sent(struct wire *wire, struct wire_bytes *bytes) {
     const uint8_t *head = wire->out.head;
-    if (!wire_gather(&wire->out, bytes, BINARY_READ)) return NO_OPERATION;
+    if (!wire_gather(&wire->out, bytes, BINARY_HEADER)) return NO_OPERATION;
     if (!is_binary_request(head)) return wire_give_up(wire);
-    wire_pass(&wire->out, BINARY_HEADER - BINARY_READ + (uint64_t)wire_big_endian(head + 8));
-    enum operation operation = opcodes[head[1]];
+    wire_pass(&wire->out, wire_big_endian(head + 8));
+    enum operation operation = binary_operation(head);
     bool goes_on = wire->stage && (operation == OPERATION_mget || operation == OPERATION_get);
     wire->stage = operation == OPERATION_mget;
     return goes_on ? NO_OPERATION : operation;
@@ -112,11 +119,11 @@ enum operation memcached_binary_sent(struct wire *wire, struct wire_bytes *bytes
 enum operation memcached_binary_received(struct wire *wire, struct wire_bytes *bytes) {
     enum { KEY_EXISTS = 2, NOT_STORED = 5, AUTHENTICATION_CONTINUES = 0x21 };
     const uint8_t *head = wire->in.head;
-    if (!wire_gather(&wire->in, bytes, BINARY_READ)) return NO_OPERATION;
+    if (!wire_gather(&wire->in, bytes, BINARY_HEADER)) return NO_OPERATION;
     if (head[0] != REPLY_MAGIC) return wire_give_up(wire);
     unsigned status = (unsigned)head[6] << 8 | head[7];
     wire->failed |=
         status > KEY_EXISTS && status != NOT_STORED && status != AUTHENTICATION_CONTINUES;
-    wire_pass(&wire->in, BINARY_HEADER - BINARY_READ + (uint64_t)wire_big_endian(head + 8));
+    wire_pass(&wire->in, wire_big_endian(head + 8));
     return NO_OPERATION;
 }

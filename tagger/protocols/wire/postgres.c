@@ -5,7 +5,7 @@
 enum { HEADER = 5, OPENING_HEADER = 8, OPENING_MAX = 10000 };
 enum { VERSION_3 = 3, SSL_REQUEST = 80877103, GSS_REQUEST = 80877104 };
 enum { STAGE_OPENING, STAGE_ASKED_TO_ENCRYPT, STAGE_MESSAGES };
-enum { SAW_PARSE = 1, SAW_EXECUTE = 2 }; /* in `left`, since the last Sync */
+enum { SAW_PARSE = 1, SAW_BIND = 2 }; /* in `left`, until an operation has counted them */
 
 static bool asks_to_encrypt(const uint8_t *head) {
     uint32_t code = wire_big_endian(head + 4);
@@ -22,19 +22,33 @@ enum wire_protocol postgres_recognise(struct wire_bytes first) {
     return first.count >= OPENING_HEADER && opens(first.at) ? WIRE_POSTGRES : WIRE_FOREIGN;
 }
 
-/* The extended protocol's messages are one operation, up to the one that asks for an answer. */
+/* As in libpq, a Parse is a `prepare` by itself and a `query` with an Execute. Any number may come
+ * before a Sync. An Execute with no Bind asks for more rows of the last. */
 static enum operation operation_of(struct wire *wire, uint8_t letter) {
-    if (letter == 'P') wire->left |= SAW_PARSE;
-    if (letter == 'E') wire->left |= SAW_EXECUTE;
-    if (letter == 'Q' || letter == 'F') return OPERATION_query;
-    if (letter == 'X') return OPERATION_close;
-    if (letter == 'c') return OPERATION_copy;
-    if ((letter != 'S' && letter != 'H') || !wire->left) return NO_OPERATION;
     uint64_t saw = wire->left;
-    wire->left = 0;
-    return saw == SAW_PARSE     ? OPERATION_prepare
-           : saw == SAW_EXECUTE ? OPERATION_execute
-                                : OPERATION_query;
+    switch (letter) {
+    case 'B':
+        wire->left |= SAW_BIND;
+        return NO_OPERATION;
+    case 'E':
+        wire->left = 0;
+        return saw & SAW_PARSE ? OPERATION_query : saw ? OPERATION_execute : OPERATION_fetch;
+    case 'P':
+    case 'S':
+    case 'H':
+        wire->left = (saw & SAW_BIND) | (letter == 'P' ? SAW_PARSE : 0);
+        return saw & SAW_PARSE ? OPERATION_prepare : NO_OPERATION;
+    case 'Q':
+    case 'F':
+        return OPERATION_query;
+    case 'c':
+    case 'f':
+        return OPERATION_copy;
+    case 'X':
+        return OPERATION_close;
+    default:
+        return NO_OPERATION;
+    }
 }
 
 enum operation postgres_sent(struct wire *wire, struct wire_bytes *bytes) {

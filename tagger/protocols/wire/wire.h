@@ -24,7 +24,7 @@ enum wire_protocol {
 struct wire_stream {
     uint64_t skip; /* bytes that come before the next header */
     uint8_t have;
-    uint8_t head[15];
+    uint8_t head[24];
 };
 
 /* One connection. It starts zeroed. */

@@ -1,18 +1,6 @@
 /* A whole site: nginx, a libfcgi worker, MariaDB and memcached. */
-#include "tests/e2e/clients/clients.h"
+#include "tests/e2e/clients/backends.h"
 #include "tests/e2e/clients/wire.h"
-
-/* With no grant tables it needs no set-up, and takes any password. */
-static struct process start_mariadb(void) {
-    assert_succeeded(run("mkdir", "db"));
-    struct process server =
-        start_with(.argv = LIST(needs_program("mariadbd"), "--no-defaults",
-                                text("--datadir=%s/db", scratch()), "--socket=../db.sock",
-                                "--skip-networking", "--skip-grant-tables", "--skip-innodb",
-                                "--default-storage-engine=MyISAM", "--user=root"));
-    wait_until(socket_is_listening("db.sock"));
-    return server;
-}
 
 static struct process start_nginx(void) {
     write_file("nginx.conf",
@@ -27,20 +15,6 @@ static struct process start_nginx(void) {
         start_with(.argv = LIST(needs_program("nginx"), "-p", scratch(), "-c", "nginx.conf"));
     wait_until(socket_is_listening("web.sock"));
     return server;
-}
-
-/* "connect:new query:request! fetch", with a ! for each failure. */
-static const char *operations_of(json_t *record) {
-    const char *listed = "";
-    size_t i;
-    json_t *operation;
-    json_array_foreach(member(record, "client_operations"), i, operation) {
-        const char *source = json_string_value(json_object_get(operation, "connection"));
-        listed = text("%s%s%s%s%s%s", listed, i ? " " : "", string_at(operation, "name"),
-                      source ? ":" : "", source ? source : "",
-                      json_is_true(member(operation, "failed")) ? "!" : "");
-    }
-    return listed;
 }
 
 static void upload_slowly(struct process worker) {
@@ -64,15 +38,13 @@ Test(web, each_request_has_its_operations_sources_and_waits_and_no_secret) {
         {"many", NULL},
     };
     enum { SLOW = 5, MANY, UPLOAD, REQUESTS };
-    struct process cache =
-        start_with(.argv = LIST(needs_program("memcached"), "-s", "cache.sock", "-u", "root"));
+    struct process cache = start_memcached();
     struct process database = start_mariadb(), web = start_nginx();
     struct process worker =
         start_with(.argv = LIST(fixture("clients/worker"), "app.sock", "100"), .preload = true,
                    .settings =
                        LIST("HEAPTAG_RULE_LINES=request @fastcgi", "HEAPTAG_HOSTCALL_CPU=1"));
     wait_for_output(worker, "listening");
-    wait_until(socket_is_listening("cache.sock"));
     for (size_t i = 0; i < UPLOAD; i++)
         assert_contains(
             ask_socket("web.sock", text("GET /%s?" SECRET " HTTP/1.0\r\nCookie: " SECRET "\r\n\r\n",
@@ -125,12 +97,6 @@ Test(web, python_with_mysqldb_gives_its_queries) {
     assert_calls(report, "mysql", "close", 1, 0);
     assert_nothing_planted_is_in_the_output();
     stop(database, SIGKILL);
-}
-
-static const char *php_extension(const char *name) {
-    struct paths found = find_paths(project_path(text("build/packages/usr/lib/php/*/%s.so", name)));
-    needs(found.count > 0, "PHP's mysqli");
-    return text("extension=%s", found.path[0]);
 }
 
 Test(web, php_with_mysqlnd_says_that_mysql_took_the_time) {
