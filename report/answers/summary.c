@@ -108,10 +108,32 @@ static void add_process(struct summary *summary, struct pass *pass, struct momen
     free(own.rows);
 }
 
-static void add_worst(struct records *all, struct profile *profile, const char *kind) {
+/* Gives the length of the process's slowest, or -1 if it has none. */
+static int64_t add_worst(struct records *all, struct profile *profile, const char *kind) {
     const struct trace *trace = &profile->trace;
-    records_gather(all, records_named(profile, records_worst(trace, kind)), &trace->header);
+    struct records own = records_named(profile, records_worst(trace, kind));
+    int64_t length_us = own.count ? own.rows->length_us : -1;
+    records_gather(all, own, &trace->header);
     records_keep_slowest(all, WORST_KEPT);
+    return length_us;
+}
+
+/* `length_us` is of the process's slowest request, which is parsed again only if it is kept. */
+static void add_programs_worst(struct records *all, struct profile *profile, int64_t length_us) {
+    const struct trace *trace = &profile->trace;
+    array_each (record, all) {
+        if (record->program != trace->header.program) continue;
+        if (record->length_us >= length_us) return;
+        struct record displaced = *record;
+        *record = all->rows[all->count - 1];
+        all->rows[all->count - 1] = displaced;
+        records_keep(all, all->count - 1);
+        break;
+    }
+    struct records own = records_worst(trace, "request");
+    records_keep(&own, 1);
+    records_gather(all, records_named(profile, own), &trace->header);
+    records_keep_slowest(all, SIZE_MAX);
 }
 
 static void add_standing(struct summary *summary, const struct member *member,
@@ -129,7 +151,9 @@ static void add_standing(struct summary *summary, const struct member *member,
     *array_add(&summary->standings) = standing;
     if (standing.records && summary->scene.seq == SEQ_DEFAULT) {
         add_worst(&summary->worst_frames, member->profile, "frame");
-        add_worst(&summary->worst_requests, member->profile, "request");
+        int64_t length_us = add_worst(&summary->worst_requests, member->profile, "request");
+        if (length_us >= 0)
+            add_programs_worst(&summary->worst_of_programs, member->profile, length_us);
     }
     timing_free(&timing);
 }
@@ -233,6 +257,7 @@ void summary_free(struct summary *summary) {
     timing_free(&summary->timing);
     records_free(&summary->worst_frames);
     records_free(&summary->worst_requests);
+    records_free(&summary->worst_of_programs);
     free(summary->standings.rows);
     free(summary->limits.rows);
 }

@@ -34,7 +34,9 @@ struct summary {
     /* Of a merged answer: */
     ARRAY(struct standing) standings;            /* in the tree's order */
     struct records worst_frames, worst_requests; /* only when it is of each process's end */
-    struct limits limits;                        /* read them through summary_limits */
+    struct records
+        worst_of_programs; /* likewise: each program's slowest request, the slowest first */
+    struct limits limits;  /* read them through summary_limits */
 };
 
 /* These fail only for a snapshot that isn't there, and then leave nothing to free. The first

@@ -188,6 +188,12 @@ json_t *timing_json(const struct summary *summary) {
     return object;
 }
 
+static json_t *programs_worst_json(const struct records *records) {
+    array_each (record, records)
+        json_object_set_new(record->verbatim, "program", text_json(record->program));
+    return records_json(records);
+}
+
 json_t *merged_timing_json(const struct summary *summary) {
     json_t *object = timing_totals_json(&summary->timing);
     if (summary->worst_frames.count)
@@ -196,5 +202,8 @@ json_t *merged_timing_json(const struct summary *summary) {
     if (summary->worst_requests.count)
         json_object_set_new(json_object_get(object, "requests"), "worst",
                             records_json(&summary->worst_requests));
+    if (summary->worst_of_programs.count > 1)
+        json_object_set_new(json_object_get(object, "requests"), "worst_of_programs",
+                            programs_worst_json(&summary->worst_of_programs));
     return object;
 }

@@ -177,6 +177,7 @@ struct records records_worst_before(const struct trace *trace, const char *kind,
 
 void record_set_process(struct record *record, const struct trace_header *header) {
     record->pid = header->pid;
+    record->program = header->program;
     record->process = trace_key(header);
     record->start_unix_us = sane_figure(header->start_unix_us) + record->start_us;
     json_object_set_new(record->verbatim, "pid", json_integer(header->pid));

@@ -61,8 +61,9 @@ struct record {
     ARRAY(struct share) split; /* the largest first */
     ARRAY(struct allocation) allocations;
     int64_t cpu_us;             /* -1 if it was not measured */
-    int64_t pid, start_unix_us; /* these three are 0 until record_set_process */
-    uint64_t process;           /* its trace_key */
+    int64_t pid, start_unix_us; /* these four are 0 until record_set_process */
+    const char *program;
+    uint64_t process; /* its trace_key */
     struct connections connections;
     ARRAY(struct part) parts; /* list by list */
     json_t *verbatim;         /* as the trace has it, for JSON answers to pass on */

@@ -107,11 +107,25 @@ void print_record_detail(const struct output *output, const struct record *recor
     if (record->allocations.count) fputc('\n', stream);
 }
 
-void print_slowest(const struct output *output, const struct records *worst, bool with_pid) {
-    const struct record *record = worst->rows;
-    if (!worst->count || !*record->cause.kind) return;
-    fprintf(output->stream, "  slowest: %s %lld%s%s%s, %s: %s\n", shown(record->kind),
+static void print_as_slowest(const struct output *output, const char *title,
+                             const struct record *record, bool with_pid) {
+    if (!*record->cause.kind) return;
+    fprintf(output->stream, "  %s: %s %lld%s%s%s, %s: %s\n", title, shown(record->kind),
             (long long)record->number, *record->name ? " " : "", shown(record->name),
             with_pid ? name_printf(" of pid %lld", (long long)record->pid) : "",
             describe_length(record), describe_cause(record));
+}
+
+void print_slowest(const struct output *output, const struct records *worst, bool with_pid) {
+    if (worst->count) print_as_slowest(output, "slowest", worst->rows, with_pid);
+}
+
+void print_slowest_behind(const struct output *output, const struct records *of_programs) {
+    enum { PROGRAMS_SHOWN = 4 };
+    const struct record *rows = of_programs->rows;
+    for (size_t i = 1;
+         i < of_programs->count && i < PROGRAMS_SHOWN && rows[i - 1].cause.kind == name_of("peer");
+         i++)
+        print_as_slowest(output, name_printf("slowest of %s", shown(rows[i].program)), &rows[i],
+                         true);
 }

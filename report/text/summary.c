@@ -211,6 +211,7 @@ static void print_lead(const struct output *output, struct summary *summary,
         print_perf(output, &summary->timing, many ? NULL : describe_peak(scene));
         print_slowest(output, &summary->worst_frames, many);
         print_slowest(output, &summary->worst_requests, many);
+        print_slowest_behind(output, &summary->worst_of_programs);
     }
     if (many && view->ration->detail >= DETAIL_MEMORY) print_counts(output, scene);
     if (view->ration->detail >= DETAIL_MEMORY) print_memory(output, &summary->memory);

@@ -16,6 +16,8 @@ void print_record(const struct output *output, const struct record *record);
 void print_record_detail(const struct output *output, const struct record *record);
 /* A line on the first of these, if its cause is known. */
 void print_slowest(const struct output *output, const struct records *worst, bool with_pid);
+/* A proxy's slowest request only waited for a peer, so the next program's slowest is shown too. */
+void print_slowest_behind(const struct output *output, const struct records *of_programs);
 /* "85 us", "1.2 ms" */
 const char *format_short(int64_t us);
 const char *format_connections(const struct connections *connections);
