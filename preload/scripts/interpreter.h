@@ -29,6 +29,9 @@ struct interpreter {
 
     /* The innermost call. `attached` means that the thread holds the interpreter's lock. */
     struct script_cursor (*innermost)(bool attached);
+    /* The same from the handler of a signal that may have interrupted the interpreter; no call
+     * unless all can be read safely. */
+    struct script_cursor (*innermost_interrupted)(void);
     /* An address in the native stack frame that is running the call. */
     uintptr_t (*anchor)(struct script_cursor *cursor);
     void (*advance)(struct script_cursor *cursor);

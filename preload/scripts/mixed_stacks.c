@@ -9,11 +9,9 @@
 #define CONTEXT_OF_BRIEF_CELL (UINT64_C(3) << 32)
 
 /* The low bits of a digest of native calls. A memo's result is never zero. */
-enum { DIGEST_MADE = 1, DIGEST_MAY_INTERPRET = 2 };
+enum { DIGEST_MADE = 1, DIGEST_MAY_INTERPRET = 2, DIGEST_INTERRUPTED = 4, DIGEST_BITS = 3 };
 
-/* A signal may have come while the interpreter's frames were half made. */
 static bool may_interpret(const struct walker *walker, const struct followed *followed) {
-    if (walker->interrupted) return false;
     if (!walker->whole) return true;
     uint16_t interpreter = modules_id(followed->module);
     for (unsigned i = 0; i < walker->depth; i++)
@@ -29,10 +27,19 @@ static __attribute__((noinline)) uint64_t digest_native_calls(struct worker *wor
     walker_gather(walker, frame);
     uint64_t digest = 0;
     for (unsigned i = 0; i < walker->depth; i++) digest = digest_add(digest, walker->calls[i]);
-    digest =
-        digest << 2 | DIGEST_MADE | (may_interpret(walker, followed) ? DIGEST_MAY_INTERPRET : 0);
+    digest = digest << DIGEST_BITS | DIGEST_MADE;
+    /* A signal may have come while the interpreter's frames were half made. */
+    if (may_interpret(walker, followed))
+        digest |= walker->interrupted ? DIGEST_INTERRUPTED : DIGEST_MAY_INTERPRET;
     memos_add(&worker->memos, &key, frame, walker, digest);
     return digest;
+}
+
+/* Samples of one line are counted together, whichever of the interpreter's functions was running
+ * it, so none of those is shown as if it were the commonest. */
+static bool is_chance(const struct worker *worker, const struct followed *followed, uint32_t call) {
+    return worker->in_sample &&
+           profiler.heap.ledger.view.calls[call].module == modules_id(followed->module);
 }
 
 /* Each interpreted call goes just inside the native call that is running it. Those whose native
@@ -49,7 +56,9 @@ static unsigned mix(struct worker *worker, const struct wrapper_frame *frame,
         if (!cursor.frame ||
             (native < walker->depth &&
              followed->interpreter->anchor(&cursor) - (uintptr_t)frame >= walker->ends[native])) {
-            worker->mixed[depth++] = walker->calls[native++];
+            uint32_t call = walker->calls[native++];
+            if (interpreted || !cursor.frame || !is_chance(worker, followed, call))
+                worker->mixed[depth++] = call;
             continue;
         }
         uint32_t call = places_call(followed, cursor.frame);
@@ -80,7 +89,10 @@ uint32_t mixed_stacks_cell(struct worker *worker, const struct wrapper_frame *fr
     bool walked = !native;
     if (UNLIKELY(walked)) native = digest_native_calls(worker, frame, followed, key);
 
-    if (LIKELY(native & DIGEST_MAY_INTERPRET)) cursor = followed->interpreter->innermost(attached);
+    if (LIKELY(native & DIGEST_MAY_INTERPRET))
+        cursor = followed->interpreter->innermost(attached);
+    else if (native & DIGEST_INTERRUPTED && worker->in_sample)
+        cursor = followed->interpreter->innermost_interrupted();
     key = (struct memo_key){native, followed->interpreter->digest_stack(cursor.frame),
                             CONTEXT_OF_CELL | self.context.word};
     const struct memo *known = memos_lookup(&worker->memos, &key);

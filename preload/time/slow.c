@@ -40,7 +40,9 @@ static void sample(int signal __attribute__((unused)), siginfo_t *info,
     struct timed_thread *own = timed_thread_take_quickly((uintptr_t)__builtin_frame_address(0));
     if (!own) return;
     int saved_errno = errno;
+    self.worker->in_sample = true;
     places_add_sample(&own->stopwatch, INTERVAL_NS * (1 + (uint64_t)info->si_overrun));
+    self.worker->in_sample = false;
     errno = saved_errno;
     timed_thread_give_back(own);
 }

@@ -28,6 +28,7 @@ struct worker {
     struct sampler sampler;
     size_t until_sample_then; /* the thread's countdown just after its last sample */
 
+    bool in_sample; /* of HEAPTAG_SLOW, whose stack is worth checking an interpreter's frames for */
     bool in_use;
     int tid;
     pthread_t thread;

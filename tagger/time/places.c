@@ -35,15 +35,48 @@ void places_add_call(struct stopwatch *stopwatch, const struct finished_call *ca
     }
 }
 
+/* A node's word has its call in the high half, and its parent in the low. */
+static const struct call_record *step_out(const struct ledger_view *view, uint32_t *node) {
+    uint64_t word = LOAD_RELAXED(view->nodes[*node]);
+    *node = (uint32_t)word;
+    return &view->calls[word >> 32];
+}
+
+/* NULL if the stack has none. */
+static const struct call_record *innermost_interpreted(const struct ledger_view *view,
+                                                       uint32_t node) {
+    while (node) {
+        const struct call_record *call = step_out(view, &node);
+        if (call->name_text) return call;
+    }
+    return NULL;
+}
+
+/* An interpreted call's `address` is its line, and its `function` its file. */
+static uint64_t add_call(uint64_t hash, const struct call_record *call, bool with_address) {
+    uint64_t function = hash_word(call->function ^ (uint64_t)call->module << 48) + call->name_text;
+    return hash_word(function ^ hash ^ hash >> 29 ^ (with_address ? call->address : 0));
+}
+
 /* The innermost call of the stack is the return from the handler. Samples are alike if they differ
- * only in where they fell inside the function under that. */
+ * only in where they fell inside the native function under that. An interpreter's own native calls
+ * change with each instruction that it runs, and are passed over. */
 static uint32_t likeness_of(const struct ledger_view *view, uint32_t cell) {
-    uint64_t handler = LOAD_RELAXED(view->nodes[view->cells[cell].node]);
-    uint64_t interrupted = LOAD_RELAXED(view->nodes[(uint32_t)handler]);
-    const struct call_record *call = &view->calls[interrupted >> 32];
-    return (uint32_t)(hash_word(hash_word(call->function ^ (uint64_t)call->module << 48) ^
-                                (uint32_t)interrupted) >>
-                      32);
+    uint32_t node = view->cells[cell].node;
+    step_out(view, &node);
+    const struct call_record *interpreted = innermost_interpreted(view, node);
+    if (!interpreted) {
+        const struct call_record *call = step_out(view, &node);
+        return (uint32_t)(add_call(node, call, false) >> 32);
+    }
+    uint64_t hash = 0;
+    for (bool innermost = true; node;) {
+        const struct call_record *call = step_out(view, &node);
+        if (!call->name_text && call->module == interpreted->module) continue;
+        hash = add_call(hash, call, !innermost || call->name_text);
+        innermost = false;
+    }
+    return (uint32_t)(hash >> 32);
 }
 
 void places_add_sample(struct stopwatch *stopwatch, uint64_t weight_ns) {

@@ -3,6 +3,7 @@
 #include "preload/loader/dynamic.h"
 #include "preload/scripts/python/code.h"
 #include "preload/scripts/python/objects.h"
+#include "preload/scripts/python/soundness.h"
 #include "preload/state/profiler.h"
 
 static LASTING struct {
@@ -95,6 +96,12 @@ static void advance(struct script_cursor *cursor) {
     cursor->frame = python_pointer(cursor->frame, layout->frame_previous);
 }
 
+static struct script_cursor innermost_interrupted(void) {
+    const struct script_cursor none = {0};
+    struct script_cursor cursor = !is_ending() && python.this_thread() ? innermost(false) : none;
+    return python_frames_are_sound(cursor, python.code_type, advance) ? cursor : none;
+}
+
 static bool describe(const char *frame, struct script_place *place) {
     return python_describe(frame, python.code_type, place);
 }
@@ -126,6 +133,7 @@ const struct interpreter python_interpreter = {
     .adopt = adopt,
     .release = python_objects_close,
     .innermost = innermost,
+    .innermost_interrupted = innermost_interrupted,
     .anchor = anchor,
     .advance = advance,
     .digest_call = digest_call,

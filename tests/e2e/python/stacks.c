@@ -184,3 +184,21 @@ Test(python, off_leaves_the_stacks_native) {
     play("kinds", LIST("HEAPTAG_PYTHON=off"));
     cr_assert_not(contains(read_file(only_path("heaptag.out/*.jsonl")), "scenarios.py"));
 }
+
+static const char *sampled_functions(json_t *record) {
+    /* On a crowded machine, the wait for a processor is longer still. */
+    return shown_json(json_object_get(record, "cpu_stack")
+                          ?: member(member(record, "cause"), "stack"));
+}
+
+Test(python, a_slow_request_is_sampled_with_its_python_calls) {
+    play("sampled", LIST("HEAPTAG_SLOW=1ms"));
+    json_t *read = heaptag_json("read", "heaptag.out"), *records = member(read, "records");
+    needs_hardware(!find_row(read, "limits", "slow_unsampled"), "Linux 5.10");
+    cr_assert_eq(json_array_size(records), 2);
+    const char *functions = sampled_functions(json_array_get(records, 0));
+    if (run(python(), "-c", "import sys; sys.exit('t' in sys.abiflags)").status)
+        cr_assert_null(strstr(functions, "add_up"), "%s", functions);
+    else
+        assert_contains(functions, "[\"add_up\", \"sampled\", \"<module>\"");
+}
