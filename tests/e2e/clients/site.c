@@ -36,7 +36,8 @@ static struct process start_far_cache(void) {
     return start_with(.argv = LIST(needs_program("python3"), "far.py"));
 }
 
-/* One shell starts both, so that they are one run. */
+/* One shell starts both, so that they are one run. php-fpm must lead the process group, or it would
+ * leave it and outlive the test. */
 static struct process start_site(void) {
     struct paths fpm = find_paths(project_path("build/packages/usr/sbin/php-fpm*"));
     needs(fpm.count > 0, "php-fpm");
@@ -55,8 +56,8 @@ static struct process start_site(void) {
             "    fastcgi_param SCRIPT_NAME $uri; fastcgi_param SCRIPT_FILENAME $request_filename;\n"
             "    fastcgi_param REQUEST_METHOD GET; fastcgi_param QUERY_STRING $args; } } }\n",
             geteuid() == 0 ? "user root;" : ""));
-    const char *script = "\"$0\" -F -R -n -c php.ini -p \"$PWD\" -y fpm.conf &\n"
-                         "exec \"$1\" -p \"$PWD\" -c nginx.conf";
+    const char *script = "\"$1\" -p \"$PWD\" -c nginx.conf &\n"
+                         "exec \"$0\" -F -R -n -c php.ini -p \"$PWD\" -y fpm.conf";
     return start_with(.argv = LIST("sh", "-c", script, fpm.path[0], needs_program("nginx")),
                       .preload = true,
                       .settings = LIST("HEAPTAG_RULE_LINES=request @http\nrequest @fastcgi",
