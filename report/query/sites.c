@@ -120,23 +120,19 @@ static bool is_wrapper_helper(struct sites *sites, uint32_t node) {
     return false;
 }
 
-/* What a JIT leaves out of its map, inside code that it names, is its own: V8 runs a second copy of
- * its built-in functions. */
+/* Whether a call with no name is part of a JIT, since a function that the JIT names is outside it.
+ * In a module, such as a stripped libnode, only calls with no name may lie between the two. In no
+ * module, any may: it is what the JIT left out of its map, as V8 does a second copy of its built-in
+ * functions. */
 static bool is_jit_helper(struct sites *sites, uint32_t node) {
     const struct node *nodes = sites->stacks->nodes.rows;
-    for (int depth = 0; depth < FALLBACK_DEPTH && (node = nodes[node].parent); depth++)
-        if (!sites->stacks->calls.rows[nodes[node].call].module &&
-            symbols_function(sites->symbols, nodes[node].call)->symbol)
-            return true;
-    return false;
-}
-
-/* Whether only calls with no name lie between this one and a JIT's, as in a stripped libnode. */
-static bool is_called_by_jit(struct sites *sites, uint32_t node) {
-    const struct node *nodes = sites->stacks->nodes.rows;
-    for (int depth = 0; depth < FALLBACK_DEPTH && (node = nodes[node].parent); depth++)
-        if (symbols_function(sites->symbols, nodes[node].call)->symbol)
-            return !sites->stacks->calls.rows[nodes[node].call].module;
+    const struct call *calls = sites->stacks->calls.rows;
+    bool in_module = calls[nodes[node].call].module;
+    for (int depth = 0; depth < FALLBACK_DEPTH && (node = nodes[node].parent); depth++) {
+        bool of_jit = !calls[nodes[node].call].module;
+        if ((of_jit || in_module) && symbols_function(sites->symbols, nodes[node].call)->symbol)
+            return of_jit;
+    }
     return false;
 }
 
@@ -145,9 +141,8 @@ static const struct place *site_in_node(struct sites *sites, uint32_t node) {
     if (!sites->by_call[call]) sites->by_call[call] = find_site_in_call(sites, call);
     const struct place *site = sites->by_call[call];
     if (site == &sites->nowhere || site->symbol) return site;
-    bool helper = sites->stacks->calls.rows[call].module
-                      ? is_wrapper_helper(sites, node) || is_called_by_jit(sites, node)
-                      : is_jit_helper(sites, node);
+    bool helper = (sites->stacks->calls.rows[call].module && is_wrapper_helper(sites, node)) ||
+                  is_jit_helper(sites, node);
     return helper ? &sites->nowhere : site;
 }
 

@@ -2,6 +2,7 @@
 
 #include "tagger/base/os.h"
 #include "tagger/base/tree.h"
+#include "tagger/memory/pagemap.h"
 
 enum {
     WINDOW_PAGES = 512,  /* that one call looks at */
@@ -9,8 +10,6 @@ enum {
     CALLS_CROWDED = 64,
     CALLS_OUTSIDE = 16384,
     SMALL_WINDOWS = 8,
-    PAGEMAP_GUARD_BIT = 58,
-    PAGEMAP_PRESENT_BIT = 63,
 };
 
 #define WINDOW_BYTES (WINDOW_PAGES * PAGE_BYTES)
@@ -33,7 +32,7 @@ void spans_add(struct spans *spans, uint64_t start, uint64_t end, enum span_use 
 bool spans_is_guard(const struct spans *spans, uint64_t page) {
     uint64_t entry = 0;
     OS_CALL(SYS_pread64, spans->pagemap, &entry, sizeof entry, page / PAGE_BYTES * sizeof entry);
-    return entry >> PAGEMAP_GUARD_BIT & 1;
+    return entry & PAGEMAP_GUARD;
 }
 
 static uint64_t resident_pages(int pagemap, uint64_t start, uint64_t pages) {
@@ -46,7 +45,7 @@ static uint64_t resident_pages(int pagemap, uint64_t start, uint64_t pages) {
         uint64_t entries[WINDOW_PAGES] = {0};
         OS_CALL(SYS_pread64, pagemap, entries, pages * sizeof *entries,
                 start / PAGE_BYTES * sizeof *entries);
-        for (size_t i = 0; i < WINDOW_PAGES; i++) found += entries[i] >> PAGEMAP_PRESENT_BIT;
+        for (size_t i = 0; i < WINDOW_PAGES; i++) found += (entries[i] & PAGEMAP_PRESENT) != 0;
     }
     return found;
 }

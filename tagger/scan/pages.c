@@ -4,11 +4,7 @@
 #include "tagger/scan/picture.h"
 
 #include "tagger/base/os.h"
-
-#define PAGEMAP_PRESENT (UINT64_C(1) << 63)
-#define PAGEMAP_SWAPPED (UINT64_C(1) << 62)
-#define PAGEMAP_OF_FILE (UINT64_C(1) << 61)
-#define PAGEMAP_GUARD (UINT64_C(1) << 58) /* which counts as swapped too */
+#include "tagger/memory/pagemap.h"
 
 const struct picture_area *picture_area_at(const struct picture *picture, uint64_t address) {
     const struct picture_area *areas = picture->areas.rows;
