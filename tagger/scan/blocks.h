@@ -65,16 +65,22 @@ const uint32_t *blocks_stretch_of(const struct blocks *blocks, uint64_t word);
 uint32_t blocks_find(const struct blocks *blocks, const uint32_t *stretch, uint64_t word);
 
 /* The heap of an executable that isn't position-independent lies in the lowest 4 GB, where numbers
- * and short texts land inside any large block. True pointers are mostly near a block's start. */
-ALWAYS_INLINE bool may_be_number(const struct blocks *blocks, uint32_t block, uint64_t word) {
-    return !(word >> 32) && word - block_start(blocks, block) > BLOCK_HEADER_BYTES;
+ * and short texts land inside any large block, and tables of flags even at its start. True pointers
+ * are mostly aligned, near a block's start, and not `constant`: in a module's read-only data. Such
+ * a word still holds its block; it only can't vouch for it. */
+ALWAYS_INLINE bool may_be_number(const struct blocks *blocks, uint32_t block, uint64_t word,
+                                 bool constant) {
+    return !(word >> 32) && (constant || word % sizeof word ||
+                             word - block_start(blocks, block) > BLOCK_HEADER_BYTES);
 }
 
-ALWAYS_INLINE void blocks_vouch(struct blocks *blocks, uint32_t block, uint64_t word) {
+ALWAYS_INLINE void blocks_vouch(struct blocks *blocks, uint32_t block, uint64_t word,
+                                bool constant) {
     struct block_facts *facts = &blocks->facts.rows[block];
-    if (!may_be_number(blocks, block, word))
+    if (!may_be_number(blocks, block, word, constant))
         facts->vouched = true;
-    else if (!facts->vouched && word % 8 == 0 && blocks->inner_words.count < INNER_WORDS_MAX)
+    else if (!facts->vouched && !constant && word % sizeof word == 0 &&
+             blocks->inner_words.count < INNER_WORDS_MAX)
         (void)list_push(&blocks->inner_words, (uint32_t)word);
 }
 
@@ -83,9 +89,13 @@ ALWAYS_INLINE void blocks_vouch(struct blocks *blocks, uint32_t block, uint64_t 
 void blocks_vouch_for_trailers(struct blocks *blocks, struct picture *picture);
 
 /* The block that a word points into, or that is empty and starts there; or NO_BLOCK. */
-ALWAYS_INLINE uint32_t blocks_pointed_at(struct blocks *blocks, uint64_t word) {
+ALWAYS_INLINE uint32_t blocks_pointed_at_by(struct blocks *blocks, uint64_t word, bool constant) {
     if (!blocks_may_have(blocks, word)) return NO_BLOCK;
     uint32_t block = blocks_find(blocks, blocks_stretch_of(blocks, word), word);
-    if (block != NO_BLOCK) blocks_vouch(blocks, block, word);
+    if (block != NO_BLOCK) blocks_vouch(blocks, block, word, constant);
     return block;
+}
+
+ALWAYS_INLINE uint32_t blocks_pointed_at(struct blocks *blocks, uint64_t word) {
+    return blocks_pointed_at_by(blocks, word, false);
 }

@@ -66,7 +66,7 @@ static void look_up(struct scanning *scanning, struct batch *batch) {
         uint32_t target = blocks_find(blocks, batch->rows[i].stretch, batch->rows[i].word);
         begin_blocks(scanning, batch, batch->rows[i].block + 1);
         if (target == NO_BLOCK || target == batch->rows[i].block) continue;
-        blocks_vouch(blocks, target, batch->rows[i].word);
+        blocks_vouch(blocks, target, batch->rows[i].word, false);
         if (target != batch->last_target) add_edge(scanning, batch->last_target = target);
     }
     batch->count = 0;

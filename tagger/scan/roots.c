@@ -65,7 +65,7 @@ static void read_data(struct scanning *scanning, const struct zone *zone, uint64
     uint32_t nameless[2] = {0};
     bool constant = !picture_area_at(scanning->picture, start)->writable;
     each_word (word, address, scanning->picture, start, end) {
-        uint32_t block = blocks_pointed_at(&scanning->blocks, word);
+        uint32_t block = blocks_pointed_at_by(&scanning->blocks, word, constant);
         if (block == NO_BLOCK || scanning->failed) continue;
         uint64_t in_file = address - module->bias;
         struct variable *variable = module_variable_at(scanning, module, in_file);
@@ -75,9 +75,7 @@ static void read_data(struct scanning *scanning, const struct zone *zone, uint64
             if (!points_at_next_chunk(scanning, word, block))
                 add_edge(scanning, ROOT_RUNTIME, block);
         } else {
-            /* Tables of flags hit the start of a block too, in a heap below 4 GB. */
-            bool faint = may_be_number(&scanning->blocks, block, word) ||
-                         (!(word >> 32) && (constant || word % sizeof word));
+            bool faint = may_be_number(&scanning->blocks, block, word, constant);
             uint32_t whole = root_of_variable(scanning, module, variable, &nameless[faint], faint);
             uint32_t part = roots_add(scanning, (struct root){ROOT_WORD, whole, in_file, false});
             add_edge(scanning, whole, scanning->block_count + part);

@@ -152,11 +152,12 @@ Test(lost, sampling_calls_no_live_block_lost_and_says_that_it_is_partial) {
 Test(lost, a_block_that_only_a_number_holds_may_be_lost_and_passes_no_budget) {
     json_t *scan = scan_at_exit(LIST(fixture("leaks/numbers")), NULL);
     assert_limit(scan, "scan_doubtful");
-    cr_assert_eq(column_sum(scan, "doubtful", "bytes"), 7777);
+    cr_assert_eq(column_sum(scan, "doubtful", "bytes"), 7777 + 200 + 23);
+    cr_assert_eq(bytes_of(scan, "lost"), 0);
     assert_number(holder(scan, "memory mapped by keep_in_mapping"), "bytes", 6000);
-    assert_contains(run_heaptag("leaks", "heaptag.out").out, "7.6 KB more may be lost: lose");
-    cr_assert_eq(run_heaptag("check", "heaptag.out", "--lost", "7776").status, 2);
-    assert_succeeded(run_heaptag("check", "heaptag.out", "--lost", "7777"));
+    assert_contains(run_heaptag("leaks", "heaptag.out").out, "7.8 KB more may be lost: lose");
+    cr_assert_eq(run_heaptag("check", "heaptag.out", "--lost", "7999").status, 2);
+    assert_succeeded(run_heaptag("check", "heaptag.out", "--lost", "8000"));
 }
 
 Test(lost, pointers_up_to_the_usable_size_hold) {
