@@ -58,9 +58,7 @@ void memory_sum_add(struct memory_sum *sum, struct moment *moment) {
     if (moment->snapshot->mapped_peak_bytes > sum->highest_mapped_bytes)
         sum->highest_mapped_bytes = moment->snapshot->mapped_peak_bytes;
     int64_t parents_bytes = parent == ABSENT ? 0 : inherited_mapped_bytes(trace);
-    /* Totals hold what each of their processes left, which was never there at one time. */
-    if (!header->pruned)
-        timeline_sum_add(&sum->timeline, &timeline, header->start_unix_us, ended, parents_bytes);
+    timeline_sum_add(&sum->timeline, &timeline, header->start_unix_us, ended, parents_bytes);
     struct growth growth = growth_of(moment, &timeline, sum->last_us);
     growth.mapped.live_bytes = sane_figure(growth.mapped.live_bytes - parents_bytes);
     growth_sum_add(&sum->growth, (struct process_growth){growth, header->pid, header->ppid,

@@ -149,6 +149,7 @@ void timeline_sort_tags(struct timeline *timeline) {
 }
 
 struct timeline timeline_of(const struct trace *trace) {
+    if (trace->header.pruned) return (struct timeline){0};
     struct builder builder = {0};
     struct timeline *timeline = &builder.timeline;
     add_recorded(&builder, trace->timeline);

@@ -35,7 +35,8 @@ struct cell_histories {
 };
 
 /* The recorded points and every snapshot whose time is known, so the first is the start. After any
- * recorded point come the final figures, even those of a process that was killed. */
+ * recorded point come the final figures, even those of a process that was killed. Totals have
+ * no points: they hold what each of their processes left, which was never there at one time. */
 struct timeline {
     bool has_work;
     ARRAY(struct timeline_point) points; /* by time, unevenly spaced */

@@ -32,3 +32,13 @@ pageTest("a_share_of_the_peak_is_of_the_rows_once_processes_are_pruned", async (
     await reader.open(folder);
     await reader.sees("#findings", /the largest tag was \S+ with 4\.0 MB \((9\d|100)[.\d]*%\)/);
 });
+
+pageTest("totals_alone_have_no_chart_of_the_heap_over_time", async (reader) => {
+    for (const program of [[fixture("workers")], ["sh", "-c", '"$0"; "$0"', fixture("workers")]]) {
+        const folder = `${scratch()}/${program.length}`;
+        heaptagSucceeds("run", "--out", folder, "--", ...program);
+        heaptagSucceeds("prune", folder, "--keep", "0");
+        await reader.open(folder);
+        await reader.sees("#timeline", /^\s*Heap over time\s*Pruned processes keep no timeline\.\s*$/);
+    }
+});

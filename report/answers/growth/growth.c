@@ -210,6 +210,12 @@ static void judge_parts(struct judge *judge, struct moment *moment, struct growt
 
 struct growth growth_of(struct moment *moment, const struct timeline *timeline, int64_t last_us) {
     const struct trace *trace = &moment->profile->trace;
+    /* Totals have no timeline, and their end alone is too little for any verdict. */
+    struct timeline_point last = {.time_us = trace_last(trace)->time_us,
+                                  .live_bytes = sane_figure(trace_last(trace)->heap.live_bytes),
+                                  .rss_bytes = UNKNOWN_BYTES};
+    struct timeline only_last = {.points = {&last, 1, 1}};
+    if (!timeline->points.count) timeline = &only_last;
     const struct timeline_point *end = &timeline->points.rows[timeline->points.count - 1];
     struct judge judge = judge_open(trace, timeline, last_us);
     bool part = last_us && last_us < end->time_us;

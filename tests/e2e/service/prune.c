@@ -97,6 +97,14 @@ Test(prune, answers_say_what_was_pruned_and_draw_no_spike_for_it) {
     stop_pool(master);
 }
 
+Test(prune, totals_alone_have_no_timeline) {
+    shop_into("out", SHOP, "batch", "0");
+    heaptag_text("prune", "out", "--keep", "0");
+    json_t *timeline = member(heaptag_json("report", "out"), "timeline");
+    cr_assert_eq(json_array_size(member(timeline, "points")), 0);
+    cr_assert_not(contains(exported("chrome", "out"), "\"heap\""));
+}
+
 Test(prune, the_peaks_of_workers_add_up_only_if_they_ran_together) {
     struct process master = start_pool("f");
     const char *const orders[] = {"11xf", "222xff", "3344x", "44x"};

@@ -61,7 +61,8 @@ function distinctTimes(points) {
 
 /** @param {PageData} data @param {HeapView} view @returns {Course} */
 export function courseOf({ report: { timeline: { points, tags }, growth }, extras }, view) {
-    const timed = extras.run ? points.length > 0 : points.some(({ seq }) => seq && seq === view.snapshots.at(-1)?.seq);
+    if (!points.length) return { x: [], timed: true, snapshotAt: [], bands: [], lines: [], notes: ["Pruned processes keep no timeline."] };
+    const timed = extras.run || points.some(({ seq }) => seq && seq === view.snapshots.at(-1)?.seq);
     if (!timed) return courseOfSnapshots(view);
     const times = new Map(points.map(({ seq, time_us: time }) => [seq, time]));
     return {

@@ -139,6 +139,11 @@ function keepRange(chart) {
 
 /** @param {HeapView} view @param {Course} course @param {number} peakBytes */
 export function showTimeline(view, course, peakBytes) {
+    if (!course.x.length) {
+        byId("timeline-chart").remove();
+        fill(byId("timeline-note"), course.notes.join(" "));
+        return;
+    }
     const [unitNs, unit] = timeUnit((course.x.at(-1) ?? 0) * 1000);
     /** @param {number} x */
     const scaled = (x) => (course.timed ? (x * 1000) / unitNs : x);
