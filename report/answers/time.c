@@ -14,10 +14,6 @@ bool entry_is_working_call(const struct entry *entry) {
     return entry->kind == ENTRY_HOSTCALL && !class_has(entry->class, TRAIT_IDLE);
 }
 
-bool entry_is_untimed(const struct entry *entry) {
-    return entry->class_name == name_of("module") && entry->count && !entry->total;
-}
-
 bool entry_tags_blocks(const struct entry *entry) {
     return entry->kind == ENTRY_SPAN || entry->kind == ENTRY_ENDPOINT || entry->kind == ENTRY_TIMER;
 }

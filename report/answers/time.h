@@ -8,8 +8,6 @@ bool entry_is_chosen(const struct entry *entry);
 bool entry_is_scope(const struct entry *entry);
 /* A hostcall that does not just wait for work. */
 bool entry_is_working_call(const struct entry *entry);
-/* Calls of the loader that were all only counted, so that their time is unknown. */
-bool entry_is_untimed(const struct entry *entry);
 /* A span, endpoint or timer. */
 bool entry_tags_blocks(const struct entry *entry);
 

@@ -56,10 +56,15 @@ static void write_entries(struct exporter *exporter, const struct moment *moment
         const char *texts[] = {trace->header.program, entry->kind_name, entry->scope, entry->name,
                                entry->in_instructions ? "instructions" : "ns"};
         for (size_t i = 0; i < COUNT_OF(texts); i++) write_name(stream, texts[i]);
-        int64_t numbers[] = {trace->header.pid, entry->count,  entry->total,
-                             entry->self,       entry->p50,    entry->p99,
-                             entry->worst,      entry->allocs, entry->alloc_bytes};
-        write_numbers(stream, numbers, COUNT_OF(numbers));
+        int64_t costs[] = {entry->total, entry->self, entry->p50, entry->p99, entry->worst};
+        write_numbers(stream, (int64_t[]){trace->header.pid, entry->count}, 2);
+        for (size_t i = 0; i < COUNT_OF(costs); i++) {
+            fputc(',', stream);
+            if (costs[i] != COST_UNKNOWN && !entry_is_untimed(entry))
+                write_numbers(stream, &costs[i], 1);
+        }
+        fputc(',', stream);
+        write_numbers(stream, (int64_t[]){entry->allocs, entry->alloc_bytes}, 2);
         fputc(',', stream);
         write_text(stream, printable(entry->class_name));
         fputs("\r\n", stream);

@@ -198,7 +198,7 @@ static void put_calls(struct exporter *exporter, const char *labels, const struc
     if (*calls->class_name) put(all, METRIC_entry_errors_total, labels, calls->errors);
     if (calls->in_instructions)
         put(all, METRIC_entry_instructions_total, labels, calls->total);
-    else
+    else if (!entry_is_untimed(calls))
         put(all, METRIC_entry_seconds_total, with_clock(labels, calls, cost), calls->total);
 }
 
@@ -219,7 +219,7 @@ static void put_entries(struct exporter *exporter, const char *labels,
         if (whole) put_calls(exporter, labels, entry, timing->cost);
         const char *own = entry_labels(exporter, labels, entry, whole);
         put(all, METRIC_entry_allocated_bytes_total, own, entry->alloc_bytes);
-        if (entry->in_instructions) continue;
+        if (entry->in_instructions || entry_is_untimed(entry)) continue;
         own = with_clock(own, entry, timing->cost);
         put(all, METRIC_entry_self_seconds_total, own, entry->self);
         put(all, METRIC_entry_p99_seconds, own, entry->p99);

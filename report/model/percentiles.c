@@ -49,11 +49,15 @@ static int64_t in_units(uint64_t value, const struct percentile_keys *keys) {
     return rounded_quotient(clamped(value), (int64_t)keys->scale);
 }
 
+static int64_t timed_in(const json_t *row) {
+    return amount_at(row, "count") - amount_at(row, "untimed");
+}
+
 void percentiles_add(struct percentiles *sum, const json_t *row, const json_t *earlier) {
     for (size_t i = 0; !sum->keys && i < COUNT_OF(units); i++)
         if (json_object_get(row, units[i].p99)) sum->keys = &units[i];
-    if (!sum->keys || amount_at(row, "count") <= amount_at(earlier, "count")) return;
-    if (!amount_at(earlier, "count")) earlier = NULL;
+    if (!sum->keys || timed_in(row) <= timed_in(earlier)) return;
+    if (timed_in(earlier) <= 0) earlier = NULL;
 
     int highest = add_buckets(sum, row, earlier);
     sum->lacks_buckets |= highest < 0;

@@ -6,6 +6,27 @@
 
 const char *const hostcall_split_names[SPLIT_COUNT] = {"classes", "threads", "scopes"};
 
+/* A hostcall that was only counted adds no time, and is in no bucket. A busy call's count may be
+ * read ahead of its buckets, so only the loader's rows, where the two kinds mix, go by those. */
+static int64_t untimed_in(const json_t *row) {
+    int64_t count = amount_at(row, "count");
+    if (!*name_at(row, "class") || !json_object_get(row, "total_ns")) return 0;
+    if (!amount_at(row, "total_ns")) return count;
+    const json_t *buckets = json_object_get(row, "histogram");
+    if (!buckets || name_at(row, "class") != name_of(hostcall_class_names[CLASS_MODULE])) return 0;
+    for (size_t i = 1; i < json_array_size(buckets) && count > 0; i += 2)
+        count -= figure_in(buckets, i);
+    return count;
+}
+
+/* Gives entries their `untimed`, which totals have already. */
+static json_t *with_untimed(json_t *line) {
+    json_each (row, json_object_get(line, "entries"))
+        if (!json_object_get(row, "untimed") && untimed_in(row) > 0)
+            json_object_set_new(row, "untimed", json_integer(untimed_in(row)));
+    return line;
+}
+
 /* The last `timing` line up to the snapshot. A snapshot that a reader made from the ledger may
  * share its number with one of the process's own, and the reader's line is then the later of the
  * two. */
@@ -16,7 +37,7 @@ json_t *timing_line_at(const struct trace *trace, const struct snapshot *snapsho
         if (line->number <= snapshot->seq &&
             (!best || line->number > best->number || (readers && line->number == best->number)))
             best = line;
-    return best ? json_loadb(best->text, best->length, 0, NULL) : NULL;
+    return best ? with_untimed(json_loadb(best->text, best->length, 0, NULL)) : NULL;
 }
 
 /* `count` if the name is not in the list. */
@@ -54,13 +75,26 @@ struct entry entry_of(json_t *row) {
         .abandoned = amount_at(row, "abandoned"),
         .errors = amount_at(row, "errors"),
         .bytes = amount_at(row, "bytes"),
+        .untimed = amount_at(row, "untimed") ?: untimed_in(row),
         .verbatim = row,
     };
 #undef COST
 }
 
+/* The entry of a row that answers will pass on, where a cost that is unknown must not be 0. */
+static struct entry entry_to_show(json_t *row) {
+    static const char *const costs[] = {"total_ns", "self_ns", "worst_ns",
+                                        "p50_ns",   "p99_ns",  "cpu_ns"};
+    json_object_del(row, "histogram");
+    struct entry entry = entry_of(row);
+    for (size_t i = 0; entry_is_untimed(&entry) && i < COUNT_OF(costs); i++)
+        if (json_object_get(row, costs[i])) json_object_set_new(row, costs[i], json_null());
+    return entry;
+}
+
 static struct hostcall_sum hostcall_sum_of(json_t *row) {
-    struct hostcall_sum sum = {entry_of(row), name_at(row, "scope"), name_at(row, "scope_kind")};
+    struct hostcall_sum sum = {entry_to_show(row), name_at(row, "scope"),
+                               name_at(row, "scope_kind")};
     sum.calls.kind = ENTRY_HOSTCALL;
     sum.calls.kind_name = name_of(entry_kind_names[ENTRY_HOSTCALL]);
     sum.calls.scope = name_of("");
@@ -167,10 +201,8 @@ struct timing timing_of(json_t *line) {
         .frames = summary_of(json_object_get(line, "frames"), "frame"),
         .requests = summary_of(json_object_get(line, "requests"), "request"),
         .line = line};
-    json_each (row, json_object_get(line, "entries")) {
-        json_object_del(row, "histogram");
-        *array_add(&timing.entries) = entry_of(row);
-    }
+    json_each (row, json_object_get(line, "entries"))
+        *array_add(&timing.entries) = entry_to_show(row);
     array_sort(&timing.entries, entries_by_name);
     const json_t *hostcalls = json_object_get(line, "hostcalls");
     for (enum hostcall_split split = 0; split < SPLIT_COUNT; split++)

@@ -21,6 +21,7 @@ struct entry {
     int64_t count, allocs, alloc_bytes, live_bytes, abandoned;
     int64_t left_bytes;    /* in a sum, what ended processes held; not in `live_bytes` */
     int64_t errors, bytes; /* a hostcall's */
+    int64_t untimed;       /* how many of its calls were only counted, and are in no cost */
     json_t *verbatim;
 };
 
@@ -108,6 +109,11 @@ struct timing {
 
 struct timing timing_at(const struct trace *trace, const struct snapshot *snapshot);
 void timing_free(struct timing *timing);
+
+/* Whether all its calls were only counted, so that its costs are unknown, and not 0. */
+static inline bool entry_is_untimed(const struct entry *entry) {
+    return entry->untimed && entry->untimed >= entry->count;
+}
 
 /* An entry's identity: its kind, class and name, and a checkpoint's scope. It is the same in every
  * snapshot and process. A call such as `read` is one entry, whether on files or on sockets. */

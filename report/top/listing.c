@@ -87,15 +87,20 @@ static void add_entries(struct listing *listing, const struct watch *watch) {
             .name = entry->name,
             .note = *detail ? name_printf("%s, %s", entry->kind_name, detail) : entry->kind_name,
             .in_instructions = entry->in_instructions,
-            .figures[P99_COLUMN] = (double)entry->p99};
+            .has_untimed = entry->untimed,
+            .figures[P99_COLUMN] = entry_is_untimed(entry) ? COST_UNKNOWN : (double)entry->p99};
     }
     array_each (process, &watch->processes) {
         add_totals(listing, &positions, watch, &(*process)->timing.entries, 1);
         add_totals(listing, &positions, watch, &(*process)->previous_timing.entries, -1);
     }
-    array_each (line, listing)
+    array_each (line, listing) {
         for (size_t i = 0; watch->seconds > 0 && i < COLUMN_COUNT; i++)
             if (i != P99_COLUMN) line->figures[i] /= watch->seconds;
+        /* Calls that added no cost were only counted. */
+        if (line->has_untimed && line->figures[0] == 0 && line->figures[4] > 0)
+            line->figures[0] = COST_UNKNOWN;
+    }
     map_free(&positions);
 }
 

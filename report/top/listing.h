@@ -23,7 +23,7 @@ struct line {
     uint64_t key; /* the same in every reading */
     const char *name, *note;
     double figures[COLUMN_COUNT];
-    bool in_instructions;
+    bool in_instructions, has_untimed;
     uint64_t process; /* the trace_key of the one that `node` is of */
     uint32_t node;
 };

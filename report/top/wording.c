@@ -45,7 +45,7 @@ const char *figure_text(const struct watch *watch, enum list list, const struct 
     if (list == LIST_REQUESTS && column == 3) return format_bytes(rounded(figure), false);
     bool entry = list == LIST_ENTRIES || list == LIST_REQUESTS;
     if (watch->seconds == 0 && column != (entry ? 1 : 0)) return "-";
-    if (entry && column == P99_COLUMN && figure < 0) return "unknown";
+    if (entry && column <= P99_COLUMN && figure < 0) return "unknown";
     if (entry && column < 2)
         return line->in_instructions ? name_printf("%s ins", count_text(figure))
                                      : format_duration(rounded(figure));

@@ -13,13 +13,22 @@ void json_class(struct lines *lines, unsigned class) {
     PUT_STRING(lines, "class", hostcall_class_names[class < CLASS_COUNT ? class : CLASS_OTHER]);
 }
 
+/* A call of the loader or of a client that was only counted has no time. */
+static void write_wall_time(struct lines *lines, unsigned class, uint64_t wall_ns) {
+    if (!wall_ns && class < CLASS_COUNT &&
+        (class == CLASS_MODULE || class_has(class, TRAIT_CLIENT)))
+        text_add(&lines->text, ",\"wall_us\":null");
+    else
+        json_microseconds(lines, "wall_us", wall_ns);
+}
+
 static void write_item(struct lines *lines, const struct ledger_view *view,
                        const struct record_item *item, bool with_cpu, bool detailed) {
     const struct entry_record *entry = view_entry(view, item->entry);
     put_begin_object(lines, NULL);
     PUT_FIELD(lines, "name", entry->name);
     json_microseconds(lines, "start_us", item->start_ns);
-    json_microseconds(lines, "wall_us", item->wall_ns);
+    write_wall_time(lines, item->class, item->wall_ns);
     if (item->list == LIST_SPANS) {
         PUT_STRING(lines, "kind", entry_kind_names[LOAD_RELAXED(entry->kind) % ENTRY_KINDS]);
         put_number(lines, "depth", item->depth);
@@ -84,7 +93,7 @@ static void write_hostcalls(struct lines *lines, const struct timed_record *reco
         put_begin_object(lines, NULL);
         json_class(lines, class);
         put_number(lines, "count", clamped(total->count));
-        json_microseconds(lines, "wall_us", total->wall_ns);
+        write_wall_time(lines, class, total->wall_ns);
         if (record->hostcall_cpu) json_microseconds(lines, "cpu_us", total->cpu_ns);
         put_number(lines, "errors", clamped(total->errors));
         put_number(lines, "bytes", clamped(total->bytes));

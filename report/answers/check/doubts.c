@@ -152,6 +152,9 @@ void note_doubts(struct figure *figure, const struct budget *budget, const struc
     if (entry && entry->abandoned && !figure->may_be_more)
         figure->may_be_more = name_printf("%s%s of it never returned", whose,
                                           format_counted(entry->abandoned, "call"));
+    if (entry && entry->untimed && !figure->may_be_more)
+        figure->may_be_more = name_printf("%s%s of it could not be timed", whose,
+                                          format_counted(entry->untimed, "call"));
 }
 
 void note_common_doubts(struct figure *figure, const struct budget *budget,

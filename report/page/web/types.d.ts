@@ -88,7 +88,7 @@ interface Growth extends Record<"heap" | "rss" | "mappings", Trend>, Record<"tag
 }
 
 type Entry = { kind: string; name: string; scope?: string; class?: string; count: number } &
-    Partial<Record<`${"total" | "self" | "p50" | "p99" | "worst"}_${"ns" | "instructions"}`, number>> &
+    Partial<Record<`${"total" | "self" | "p50" | "p99" | "worst"}_${"ns" | "instructions"}`, number | null>> &
     Partial<Record<"alloc_bytes" | "live_bytes" | "errors" | "bytes", number>>;
 
 interface Spread { name: string; count: number; total_us: number; p50_us: number; p99_us: number; worst_us: number }

@@ -11,9 +11,9 @@ function entryName({ name, scope }) {
 /** @param {"ns" | "instructions"} unit @returns {Column<Entry>[]} */
 function entryColumns(unit) {
     const format = unit === "ns" ? formatNs : formatCount;
-    /** Calls of the loader that were only counted have no time.
+    /** Calls that were only counted have no time.
      * @param {"total" | "self" | "p50" | "p99" | "worst"} figure @returns {(entry: Entry) => number | undefined} */
-    const cost = (figure) => (entry) => (entry.class === "module" && !entry.total_ns ? undefined : entry[`${figure}_${unit}`]);
+    const cost = (figure) => (entry) => entry[`${figure}_${unit}`] ?? undefined;
     return [
         { title: "Name", text: entryName, draw: (entry) => named(entryName(entry)) },
         { title: "Kind", text: (entry) => (entry.class ? `${entry.kind}, ${entry.class}` : entry.kind) },

@@ -4,6 +4,11 @@ import { formatBytes, formatChange, formatCount, formatCounted, formatUs } from 
 
 const STEP_COLOURS = { span: "--colour-0", phase: "--colour-2", hostcall: "--colour-1", waiting: "--colour-other" };
 
+/** Calls that were only counted have no time. @param {{wall_us: number | null}} calls */
+function timeOf({ wall_us: wall }) {
+    return wall === null ? "untimed" : formatUs(wall);
+}
+
 /** @param {TimedRecord} record */
 export function recordName({ kind, number, name, pid }) {
     return `${kind} ${number}${name ? ` ${name}` : ""}${pid ? ` of pid ${pid}` : ""}`;
@@ -59,7 +64,7 @@ function stepRow(step, lengthUs) {
         `background: var(${STEP_COLOURS[step.role]})`;
     return element("tr", {},
         element("td", { class: "text", style: `padding-left: ${8 + 14 * Math.min(step.depth, 12)}px` }, named(step.name), " ", note(step.detail)),
-        element("td", {}, formatUs(step.wall_us)),
+        element("td", {}, timeOf(step)),
         element("td", { class: "track", title: `began at ${formatUs(step.start_us)}` }, element("span", { style: bar })));
 }
 
@@ -76,7 +81,7 @@ function recordFacts(record) {
         phases.length > 0 && element("p", { class: "note" }, "Phases: ",
             phases.map(({ name, wall_us: wall }, index) => [index > 0 && ", ", named(name), ` ${formatUs(wall)}`])),
         hostcalls.length > 0 && element("p", { class: "note" }, "Hostcalls: ",
-            hostcalls.map((row) => `${row.class} ${formatUs(row.wall_us)} in ${formatCounted(row.count, "call")}`).join(", ")),
+            hostcalls.map((row) => `${row.class} ${timeOf(row)} in ${formatCounted(row.count, "call")}`).join(", ")),
     ];
 }
 
