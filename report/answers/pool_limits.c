@@ -15,6 +15,14 @@ static uint64_t wording_of(const struct limit *limit) {
     return key;
 }
 
+static bool is_of_idleness(const struct limit *limit) {
+    return limit->id == LIMIT_RULE_UNMATCHED || limit->id == LIMIT_HOOK_NEVER_FIRED;
+}
+
+static uint64_t hook_key(const struct hook *hook) {
+    return key_join(key_join(0, (uintptr_t)hook->name), (uintptr_t)hook->module);
+}
+
 static void add_limit(struct pool_limits *pool, const struct limit *limit, int64_t pid) {
     uint64_t key = wording_of(limit);
     struct pool_limit *row = array_keyed(&pool->limits, &pool->by_wording, key);
@@ -37,8 +45,7 @@ void pool_limits_add(struct pool_limits *pool, const struct moment *moment,
     struct hooks hooks = hooks_at(moment->snapshot);
     array_each (hook, &hooks) {
         if (hook->refused) continue;
-        uint64_t key = key_join(key_join(0, (uintptr_t)hook->name), (uintptr_t)hook->module);
-        struct hook *row = array_keyed(&pool->hooks, &pool->by_function, key);
+        struct hook *row = array_keyed(&pool->hooks, &pool->by_function, hook_key(hook));
         hook->fired |= row->fired;
         *row = *hook;
     }
@@ -50,6 +57,26 @@ void pool_limits_of(struct pool_limits *pool, const struct moment *moment, unsig
     answer_limits(&own, moment, figures);
     pool_limits_add(pool, moment, &own);
     free(own.rows);
+}
+
+bool pool_limits_any_idle(const struct pool_limits *pool) {
+    array_each (row, &pool->limits)
+        if (is_of_idleness(&row->limit)) return true;
+    return false;
+}
+
+void pool_limits_excuse(struct pool_limits *pool, const struct pool_limits *others) {
+    pool->has_others = others->processes;
+    array_each (row, &pool->limits) {
+        if (row->limit.id != LIMIT_RULE_UNMATCHED) continue;
+        uint32_t position = map_get(&others->by_wording, wording_of(&row->limit));
+        size_t unmatched = position ? others->limits.rows[position - 1].processes : 0;
+        if (unmatched < others->with_rules) row->processes = 0;
+    }
+    array_each (hook, &pool->hooks) {
+        uint32_t position = map_get(&others->by_function, hook_key(hook));
+        hook->fired |= position && others->hooks.rows[position - 1].fired;
+    }
 }
 
 static void add_never_fired(const struct pool_limits *pool, struct limits *limits) {
@@ -101,7 +128,7 @@ static void add_pooled(const struct pool_limits *pool, const struct pool_limit *
 void pool_limits_finish(struct pool_limits *pool, const struct scene *scene,
                         struct limits *limits) {
     array_each (row, &pool->limits) {
-        if (pool->processes == 1)
+        if (pool->processes == 1 && !(pool->has_others && is_of_idleness(&row->limit)))
             limits_put(limits, row->limit);
         else if (scene && row->limit.id == LIMIT_SAMPLED)
             sampled_limit(limits, scene->sample_bytes, &scene->heap);
@@ -109,6 +136,10 @@ void pool_limits_finish(struct pool_limits *pool, const struct scene *scene,
             add_pooled(pool, row, limits);
     }
     if (scene) scene_limits(limits, scene);
+    pool_limits_free(pool);
+}
+
+void pool_limits_free(struct pool_limits *pool) {
     free(pool->limits.rows);
     free(pool->hooks.rows);
     map_free(&pool->by_wording);
@@ -145,7 +176,7 @@ void limits_keep_pooled(struct limits *own, const struct limits *pooled) {
     size_t kept = 0;
     array_each (limit, own) {
         bool of_hooks = limit->id == LIMIT_HOOK_NEVER_FIRED;
-        const struct limit *found = of_hooks || limit->id == LIMIT_RULE_UNMATCHED ? NULL : limit;
+        const struct limit *found = is_of_idleness(limit) ? NULL : limit;
         array_each (other, pooled)
             if (!found && other->id == limit->id && (of_hooks || other->text == limit->text))
                 found = other;

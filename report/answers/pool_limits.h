@@ -18,6 +18,7 @@ struct pool_limits {
     struct hooks hooks;
     struct map by_wording, by_function;
     size_t processes, with_rules;
+    bool has_others; /* see pool_limits_excuse */
 };
 
 /* Adds one process, with what answer_limits and the like gave for it. */
@@ -25,6 +26,11 @@ void pool_limits_add(struct pool_limits *pool, const struct moment *moment,
                      const struct limits *own);
 /* The same, with what answer_limits gives for these figures. */
 void pool_limits_of(struct pool_limits *pool, const struct moment *moment, unsigned figures);
+/* Whether it has a limit on an idle rule or hook. */
+bool pool_limits_any_idle(const struct pool_limits *pool);
+/* Makes a rule or hook idle only if it is so in other processes too, which the answer is not of. */
+void pool_limits_excuse(struct pool_limits *pool, const struct pool_limits *others);
+void pool_limits_free(struct pool_limits *pool);
 /* Adds the result to `limits`, with those of the closed scene if it is not NULL. Empties the pool.
  */
 void pool_limits_finish(struct pool_limits *pool, const struct scene *scene, struct limits *limits);

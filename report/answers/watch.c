@@ -1,8 +1,8 @@
 #include "report/answers/watch.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
-#include "report/answers/pool_limits.h"
 #include "report/answers/time.h"
 #include "report/base/progress.h"
 
@@ -73,7 +73,31 @@ static void add_running(struct watch *watch, struct watched *process, struct map
     watch->new_requests += now->requests.whole.count - before->requests.whole.count;
 }
 
-static void add_up(struct watch *watch, const struct limits *left_out) {
+static bool is_watched(const struct watch *watch, const char *path) {
+    const char *ledger_path = ledger_path_beside(path);
+    array_each (process, &watch->processes)
+        if ((*process)->ledger_path == ledger_path && !(*process)->ended) return true;
+    return false;
+}
+
+/* Totals change as processes are pruned into them, so a file is known by its time too. */
+static void read_ended(struct watch *watch, const struct roster *roster) {
+    array_each (image, &roster->images) {
+        const char *path = image->selection.target;
+        struct stat status;
+        if (!image->in_folder || is_watched(watch, path) || stat(path, &status) != 0) continue;
+        uint64_t key = key_join(key_join((uintptr_t)path, (uint64_t)status.st_mtim.tv_sec),
+                                (uint64_t)status.st_mtim.tv_nsec);
+        if ((*map_slot(&watch->ended_files, key))++) continue;
+        struct profile *profile = profile_load(path, NULL, &(struct failure){0});
+        if (!profile) continue;
+        struct moment moment = moment_at(profile, trace_last(&profile->trace));
+        pool_limits_add(&watch->ended, &moment, &moment.snapshot->limits);
+        profile_free(profile);
+    }
+}
+
+static void add_up(struct watch *watch, const struct roster *roster) {
     watch->heap = watch->previous_heap = (struct counts){0};
     watch->running = watch->limits.count = 0;
     watch->mapped_bytes = watch->sample_bytes = watch->new_frames = watch->new_requests = 0;
@@ -98,8 +122,10 @@ static void add_up(struct watch *watch, const struct limits *left_out) {
     watch->heap.at_peak_bytes = peak_bytes;
     watch->several |= watch->processes.count > 1;
     watch->rss = rss_sum_close(&rss);
+    if (pool_limits_any_idle(&pool)) read_ended(watch, roster);
+    pool_limits_excuse(&pool, &watch->ended);
     pool_limits_finish(&pool, NULL, &watch->limits);
-    limits_merge(&watch->limits, left_out);
+    limits_merge(&watch->limits, &roster->limits);
     timing_free(&watch->timing);
     watch->timing = timing_sum_end(&timing, &watch->limits);
 }
@@ -119,7 +145,7 @@ static bool read_ledgers(struct watch *watch, const ledgers *running, struct ros
     watch->seconds = first ? 0 : now - watch->read_at;
     watch->read_at = now;
     forget_ended(watch);
-    add_up(watch, &roster->limits);
+    add_up(watch, roster);
     return true;
 }
 
@@ -157,5 +183,7 @@ void watch_free(struct watch *watch) {
     free(watch->processes.rows);
     timing_free(&watch->timing);
     free(watch->limits.rows);
+    pool_limits_free(&watch->ended);
+    map_free(&watch->ended_files);
     *watch = (struct watch){.selection = watch->selection};
 }

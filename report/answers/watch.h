@@ -3,6 +3,7 @@
 #pragma once
 
 #include "report/answers/memory.h"
+#include "report/answers/pool_limits.h"
 #include "report/answers/watched.h"
 #include "report/query/roster.h"
 
@@ -22,6 +23,9 @@ struct watch {
     int64_t new_frames, new_requests; /* since the previous reading */
     struct limits limits;             /* read them through watch_limits */
     double read_at, seconds;          /* `seconds` since the previous reading, or 0 */
+    /* The processes that have ended, read once each while a rule or hook seems idle. */
+    struct pool_limits ended;
+    struct map ended_files;
 };
 
 /* On failure the last reading stays. After an exec of the named process the history starts again.
