@@ -109,3 +109,25 @@ struct records slowest_of(struct subject *subject, size_t most) {
     }
     return slowest;
 }
+
+static bool has_records(const struct profile *profile) {
+    struct records none = records_since(&profile->trace, 0, 0);
+    bool any = none.end > 0;
+    records_free(&none);
+    return any;
+}
+
+size_t subject_prefer_records(struct subject *subject) {
+    bool stays = has_records(subject->profile);
+    int64_t largest = -1;
+    size_t count = 0;
+    for (struct member *member = NULL; (member = subject_next(subject, member));) {
+        if (!has_records(member->profile)) continue;
+        count++;
+        if (stays || member->heap.at_peak_bytes <= largest) continue;
+        largest = member->heap.at_peak_bytes;
+        subject->profile = member->profile;
+        subject->by_records = true;
+    }
+    return count;
+}

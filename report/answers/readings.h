@@ -37,3 +37,7 @@ void readings_free(struct readings *readings);
 
 /* The slowest records of a subject's processes, of both kinds. */
 struct records slowest_of(struct subject *subject, size_t most);
+
+/* If the lead has no records, as a pool's master has none, makes a lead of the largest process that
+ * has some. Gives how many have. */
+size_t subject_prefer_records(struct subject *subject);

@@ -44,6 +44,7 @@ struct subject {
     const char *top;              /* the ledger of the process whose tree this is, or NULL */
     size_t other_traces;          /* in the folder, of other runs */
     bool by_peak;                 /* the lead was chosen as the largest of several */
+    bool by_records;              /* or as the largest of those with records */
     bool keeps_cited;             /* profiles that rows of stacks point into stay loaded */
     struct folder_locks locks;    /* since members are loaded again, by their paths */
     const struct rules *rules;

@@ -86,7 +86,9 @@ static bool read_more(struct reader *reader, struct profile *lead, struct subjec
     } else if (!options->inquiry.json) {
         print_one(&records, &limits, reader->dropped, last || records.next < reader->since);
     } else if (last || news) {
-        write_value(stdout, reading_json(&records, &limits, reader->of_all ? &reader->all : NULL));
+        json_t *answer = reading_json(&records, &limits, reader->of_all ? &reader->all : NULL);
+        set_integer(answer, "pid", lead->trace.header.pid);
+        write_value(stdout, answer);
         putchar('\n');
     }
     reader->since = records.next;
@@ -116,15 +118,24 @@ static bool follow(struct reader *reader, struct selection selection, struct fai
 
 static bool read_subject(const struct options *options, struct subject *subject,
                          struct failure *failure) {
+    bool numbered = options->since != NOT_GIVEN, several = subject->selected > 1;
+    size_t with_records = numbered && several ? subject_prefer_records(subject) : 0;
+    /* Which process will have the first record is not yet known. */
+    bool awaits_any = options->follow && !options->since && !with_records;
     const struct trace *lead = &subject->profile->trace;
-    bool numbered = options->since != NOT_GIVEN;
     struct reader reader = {.options = options,
                             .path = lead->path,
                             .since = numbered ? options->since : 0,
                             .most = options->most,
                             .most_of_all = options->most,
-                            .of_all = !numbered && subject->selected > 1};
-    if (subject->by_peak && !reader.of_all)
+                            .of_all = several && (!numbered || awaits_any)};
+    if (with_records > 1)
+        complain("reading only pid %lld, of the %zu processes with records; --pid picks another, "
+                 "and without --since all are read",
+                 (long long)lead->header.pid, with_records);
+    else if (with_records)
+        complain("reading pid %lld, the only process with records", (long long)lead->header.pid);
+    else if (subject->by_peak && !reader.of_all)
         complain("reading pid %lld, which has the largest peak; --pid picks another",
                  (long long)lead->header.pid);
     bool good = !read_more(&reader, subject->profile, subject) ||

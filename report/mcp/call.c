@@ -46,13 +46,15 @@ json_t *about_subject(const struct tool_call *call, subject_answer *make, struct
         subject_open(&subject, &selection, failure) ? make(call, &subject, failure) : NULL;
     if (answer) {
         json_t *merged = json_object_get(answer, "merged");
-        if (merged || subject.by_peak)
+        if (merged || subject.by_peak || subject.by_records)
             add_limit(answer, LIMIT_PROCESS_CHOSEN,
                       name_printf(
                           "%sthe keys at the top are of one process of %zu%s; `pid` picks another",
                           merged ? "`merged` has all processes together; " : "",
                           subject.members.count,
-                          subject.by_peak ? ", the one with the largest peak" : ""));
+                          subject.by_records ? ", the largest that has records"
+                          : subject.by_peak  ? ", the one with the largest peak"
+                                             : ""));
         json_object_set_new(answer, "process", trace_json(&subject.profile->trace));
         if (merged) {
             json_t *reordered = json_pack("{sO}", "merged", merged);

@@ -40,6 +40,7 @@ json_t *answer_perf(const struct tool_call *call, struct subject *subject,
     int64_t most = integer_or(call, "max", RECORDS_USUAL);
     struct subject *all =
         is_several(subject) && (!numbered || is_set(call, "worst")) ? subject : NULL;
+    if (!all && is_several(subject)) subject_prefer_records(subject);
     if (is_set(call, "worst")) {
         json_t *answer = reading(subject->profile, since, 0, all);
         set_records(answer,

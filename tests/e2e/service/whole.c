@@ -165,6 +165,23 @@ Test(service, read_gives_every_workers_records_and_since_numbers_one_processs) {
     cr_assert_geq(number_at(json_array_get(worst, 0), "wall_us"), 200000);
 }
 
+Test(service, since_passes_over_a_master_that_has_no_records) {
+    struct process master = start_pool("ff122");
+    const char *targets[] = {"heaptag.out", text("%d", master.pid)};
+    for (size_t i = 0; i < 2; i++) {
+        struct outcome reading = run_heaptag("read", targets[i], "--since", "1", "--json");
+        json_t *answer = parse_json(reading.out);
+        assert_number(answer, "next", 2);
+        assert_number(json_array_get(member(answer, "records"), 0), "pid",
+                      number_at(answer, "pid"));
+        assert_contains(reading.err, "of the 2 processes with records");
+    }
+    assert_number(mcp_answer("perf", "\"trace\":\"heaptag.out\",\"since\":1"), "next", 2);
+    assert_number(heaptag_json("read", "heaptag.out", "--since", "0", "--pid", targets[1]), "next",
+                  0);
+    stop_pool(master);
+}
+
 Test(service, follow_takes_in_a_worker_that_starts_later) {
     struct process master = start_pool("f1");
     struct process reader = start_with(.argv = LIST(project_path("build/heaptag"), "read",
@@ -189,6 +206,23 @@ Test(service, a_rule_is_unmatched_only_if_no_process_matched_it) {
         assert_contains(answers[i], "function absent");
         cr_assert_not(contains(answers[i], "function leak"), "%s", answers[i]);
     }
+}
+
+Test(service, top_calls_no_rule_or_hook_idle_that_an_ended_worker_used) {
+    struct process master =
+        start_with(.argv = LIST(fixture("service/pool")), .preload = true,
+                   .settings = LIST("HEAPTAG_RULE_LINES=request handle\ntag leaks function leak\n"
+                                    "tag none function absent"));
+    wait_until(socket_is_listening("pool.sock"));
+    const char *orders[] = {"f1x", "f"}; /* the master alone, and then with an idle worker */
+    for (size_t i = 0; i < 2; i++) {
+        order(orders[i]);
+        const char *top = heaptag_text("top", i ? "heaptag.out" : text("%d", master.pid), "--once",
+                                       "--interval", "10ms");
+        assert_contains(top, "function absent");
+        cr_assert(!contains(top, "function leak") && !contains(top, "hook_never_fired"), "%s", top);
+    }
+    stop_pool(master);
 }
 
 /* As a signal to every process would: one snapshot each, with no label. */
