@@ -1,5 +1,7 @@
 #include "tagger/protocols/http.h"
 
+#include "tagger/cpu/cpu.h"
+
 #include <string.h>
 
 enum state {
@@ -47,13 +49,18 @@ static bool is_blank(unsigned char byte) {
     return byte == ' ' || byte == '\t' || byte == '\r';
 }
 
+/* Gives the enum http_method that the draft holds. */
+ALWAYS_INLINE uint8_t end_method(struct name_draft *draft) {
+    name_draft_end_method(draft);
+    return name_draft_is(draft, "HEAD")      ? HTTP_HEAD
+           : name_draft_is(draft, "CONNECT") ? HTTP_CONNECT
+                                             : HTTP_OTHER_METHOD;
+}
+
 static enum http_event take_method(struct http_stream *stream, unsigned char byte,
                                    struct name_draft *draft) {
     if (byte == ' ' && stream->column) {
-        stream->method = name_draft_is(draft, "HEAD")      ? HTTP_HEAD
-                         : name_draft_is(draft, "CONNECT") ? HTTP_CONNECT
-                                                           : HTTP_OTHER_METHOD;
-        name_draft_end_method(draft);
+        stream->method = end_method(draft);
         return go(stream, TARGET);
     }
     bool fits = (byte >= 'A' && byte <= 'Z') || byte == '-' || byte == '_';
@@ -209,8 +216,78 @@ static enum http_event skip_line(struct http_stream *stream, struct http_bytes *
     return state == LINE_REST ? HTTP_LINE : HTTP_NOTHING;
 }
 
-/* Most headers are told from the two that matter by their first letter and where their colon is. */
-static void skip_other_headers(struct http_bytes *bytes) {
+/* The three functions below take whole lines of the usual shape, as take_byte would in many more
+ * steps. They leave any other line to it, and one that is cut off. */
+
+static bool is_version(const unsigned char *text) {
+    return memcmp(text, "HTTP/1.", 7) == 0 && is_digit(text[7]);
+}
+
+static bool take_status_line(struct http_stream *stream, struct http_bytes *bytes) {
+    enum { STATUS_AT = sizeof "HTTP/1.1", REST_AT = STATUS_AT + 3 };
+    const unsigned char *line = bytes->start, *status = line + STATUS_AT;
+    if (UNLIKELY(bytes->count <= REST_AT || !is_version(line) || status[-1] != ' ' ||
+                 !is_digit(status[0]) || !is_digit(status[1]) || !is_digit(status[2])))
+        return false;
+    const unsigned char *end = memchr(line + REST_AT, '\n', bytes->count - REST_AT);
+    if (UNLIKELY(!end)) return false;
+    *stream = (struct http_stream){
+        .state = HEADER_START,
+        .status = (uint16_t)((status[0] - '0') * 100 + (status[1] - '0') * 10 + status[2] - '0'),
+        .responses = true};
+    skip(bytes, (size_t)(end + 1 - line));
+    return true;
+}
+
+static bool take_request_line(struct http_stream *stream, struct http_bytes *bytes,
+                              struct name_draft *draft) {
+    enum { TAIL = sizeof " HTTP/1.1\r\n" - 1 };
+    const unsigned char *line = bytes->start;
+    if (UNLIKELY(bytes->count < sizeof "GET /" - 1 + TAIL)) return false;
+    size_t method = 3;
+    if (UNLIKELY(memcmp(line, "GET ", 4) != 0))
+        for (method = 0; method < 8 && line[method] >= 'A' && line[method] <= 'Z';) method++;
+    const unsigned char *target = line + method + 1, *at = target;
+    const unsigned char *last = line + bytes->count - TAIL;
+    if (UNLIKELY(!method || line[method] != ' ' || target >= last)) return false;
+    memcpy(draft->text, line, 8);
+    size_t length = method;
+    for (; at<last && * at> '#' && *at != '?' && length < NAME_DRAFT_BYTES; at++)
+        draft->text[length++] = (char)*at;
+    bool has_query = *at == '?';
+    while (has_query && at<last && * at> ' ') at++;
+    if (UNLIKELY(at == target || *at != ' ' || !is_version(at + 1) ||
+                 memcmp(at + TAIL - 2, "\r\n", 2) != 0))
+        return false;
+    name_draft_begin(draft);
+    draft->length = (uint8_t)method;
+    *stream = (struct http_stream){.state = HEADER_START, .method = end_method(draft)};
+    draft->length = (uint8_t)length;
+    skip(bytes, (size_t)(at + TAIL - line));
+    return true;
+}
+
+/* Gives where the line ends; NULL unless it is a plain length. */
+static const unsigned char *take_length_line(struct http_stream *stream, const unsigned char *line,
+                                             const unsigned char *end) {
+    static const char name[] = "content-length: ";
+    unsigned char differs = 0;
+    for (size_t i = 0; i < sizeof name - 1; i++)
+        differs |= (unsigned char)((line[i] | (name[i] >= 'a' ? 0x20 : 0)) ^ name[i]);
+    if (differs) return NULL;
+    uint64_t number = 0;
+    const unsigned char *at = line + sizeof name - 1;
+    for (; end - at > 2 && is_digit(*at) && number < LENGTH_MAX; at++)
+        number = number * 10 + (unsigned)(*at - '0');
+    if (memcmp(at, "\r\n", 2) != 0) return NULL;
+    stream->has_length = true;
+    stream->number = number;
+    return at + 1;
+}
+
+/* Most headers are told from the two that matter by their first letter and where their colon is.
+ * True if the head's blank line was taken too. */
+static bool take_headers(struct http_stream *stream, struct http_bytes *bytes) {
     enum {
         LENGTH_COLON = sizeof "content-length" - 1,
         CODING_COLON = sizeof "transfer-encoding" - 1
@@ -218,36 +295,17 @@ static void skip_other_headers(struct http_bytes *bytes) {
     const unsigned char *line = bytes->start, *end = line + bytes->count;
     while (end - line > CODING_COLON && *line > ' ') {
         unsigned char first = *line | 0x20;
-        if ((first == 'c' && line[LENGTH_COLON] == ':') ||
-            (first == 't' && line[CODING_COLON] == ':'))
-            break;
-        const unsigned char *line_end = memchr(line, '\n', (size_t)(end - line));
-        if (!line_end) break;
+        const unsigned char *line_end = NULL;
+        if (UNLIKELY((first == 'c') & (line[LENGTH_COLON] == ':')))
+            line_end = take_length_line(stream, line, end);
+        else if (LIKELY((first != 't') | (line[CODING_COLON] != ':')))
+            line_end = memchr(line, '\n', (size_t)(end - line));
+        if (UNLIKELY(!line_end)) break;
         line = line_end + 1;
     }
-    skip(bytes, (size_t)(line - bytes->start));
-}
-
-/* Takes what needs no look at each byte. It stops short of any event. */
-static void hurry(struct http_stream *stream, struct http_bytes *bytes, struct name_draft *draft) {
-    if (stream->state == HEADER_START) {
-        skip_other_headers(bytes);
-    } else if (stream->state == TARGET) {
-        size_t count = 0;
-        while (count < bytes->count && bytes->start[count] > ' ')
-            name_draft_add(draft, bytes->start[count++]);
-        stream->column |= count != 0;
-        skip(bytes, count);
-    } else if (stream->state == VERSION || stream->state == HEADER_NAME) {
-        bool version = stream->state == VERSION;
-        const char *text = version ? "HTTP/1." : headers[stream->header];
-        size_t column = stream->column, count = 0, last = strlen(text) - !version;
-        while (column < last && count < bytes->count &&
-               (bytes->start[count] | (!version && text[column] != '-') << 5) == text[column])
-            column++, count++;
-        stream->column = (uint8_t)column;
-        skip(bytes, count);
-    }
+    bool is_blank_line = end - line >= 2 && memcmp(line, "\r\n", 2) == 0;
+    skip(bytes, (size_t)(line - bytes->start) + (is_blank_line ? 2 : 0));
+    return is_blank_line;
 }
 
 static enum http_event skip_body(struct http_stream *stream, struct http_bytes *bytes) {
@@ -264,25 +322,35 @@ static enum http_event skip_body(struct http_stream *stream, struct http_bytes *
     return state == BODY ? HTTP_END : HTTP_NOTHING;
 }
 
+/* Takes a byte, or the rest of a line that needs no look. */
+__attribute__((noinline)) static enum http_event
+take_slowly(struct http_stream *stream, struct http_bytes *bytes, struct name_draft *draft) {
+    enum { SKIPPED = 1 << LINE_REST | 1 << HEADER_REST | 1 << CHUNK_REST | 1 << TRAILER_REST };
+    if (SKIPPED >> stream->state & 1) return skip_line(stream, bytes);
+    bytes->count--;
+    return take_byte(stream, *bytes->start++, draft);
+}
+
 enum http_event http_next(struct http_stream *stream, struct http_bytes *bytes,
                           struct name_draft *draft) {
-    enum { SKIPPED = 1 << LINE_REST | 1 << HEADER_REST | 1 << CHUNK_REST | 1 << TRAILER_REST };
     enum http_event event = HTTP_NOTHING;
     while (!event) {
-        if (stream->state >= BODY) {
+        enum state state = stream->state;
+        if (state >= BODY) {
             event = skip_body(stream, bytes);
             if (!bytes->count) break;
         } else if (!bytes->count) {
             break;
-        } else if (!bytes->start) {
+        } else if (UNLIKELY(!bytes->start)) {
             event = go(stream, FOREIGN);
-        } else if (SKIPPED >> stream->state & 1) {
-            event = skip_line(stream, bytes);
-        } else {
-            hurry(stream, bytes, draft);
-            if (!bytes->count) break;
-            bytes->count--;
-            event = take_byte(stream, *bytes->start++, draft);
+        } else if (state == HEADER_START && LIKELY(take_headers(stream, bytes))) {
+            event = end_head(stream);
+        } else if (state == BETWEEN &&
+                   LIKELY(stream->responses ? take_status_line(stream, bytes)
+                                            : take_request_line(stream, bytes, draft))) {
+            event = HTTP_LINE;
+        } else if (bytes->count) {
+            event = take_slowly(stream, bytes, draft);
         }
     }
     return event;

@@ -1,5 +1,7 @@
 #include "tagger/protocols/request_name.h"
 
+#include "tagger/base/tree.h"
+
 #include <string.h>
 
 /* A word is a run of letters and digits. Longer ones, and longer segments, are not a person's. */
@@ -78,6 +80,21 @@ static const char *find_path(const char *start, const char *end) {
     const char *slash = memchr(start, '/', (size_t)(end - start));
     if (!slash || end - slash < 2 || slash[1] != '/') return NULL;
     return memchr(slash + 2, '/', (size_t)(end - slash - 2)) ?: end;
+}
+
+uint64_t name_draft_digest(const struct name_draft *draft) {
+    uint64_t digest = digest_add(0, (uint64_t)draft->cut << 16 |
+                                        (uint64_t)draft->method_length << 8 | draft->length);
+    uint64_t word = 0;
+    size_t at = 0;
+    for (; at + sizeof word <= draft->length; at += sizeof word) {
+        memcpy(&word, draft->text + at, sizeof word);
+        digest = digest_add(digest, word);
+    }
+    /* The last word overlaps the one before it. */
+    if (at) memcpy(&word, draft->text + draft->length - sizeof word, sizeof word);
+    for (size_t i = 0; !at && i < draft->length; i++) word = word << 8 | (uint8_t)draft->text[i];
+    return digest_add(digest, word);
 }
 
 void request_name_of(const struct name_draft *draft, char name[REQUEST_NAME_BYTES]) {

@@ -39,5 +39,8 @@ static inline bool name_draft_is(const struct name_draft *draft, const char *tex
            __builtin_memcmp(draft->text, text, __builtin_strlen(text)) == 0;
 }
 
+/* Drafts with the same digest have the same name. */
+uint64_t name_draft_digest(const struct name_draft *draft);
+
 /* Writes the name, which is printable ASCII. */
 void request_name_of(const struct name_draft *draft, char name[REQUEST_NAME_BYTES]);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tagger/base/tree.h"
 #include "tagger/protocols/fastcgi.h"
 #include "tagger/protocols/http.h"
 
@@ -18,6 +19,8 @@ static const struct message {
     const char *text;
 } messages[] = {
     {.text = "GET / HTTP/1.1\r\nContent-Type: a\r\nX-Content-Length: 5\r\n\r\n"},
+    {.text = "HEAD /orders/42?a=b#c HTTP/1.1\r\nHost: example.org\r\nAccept: */*\r\n\r\n"},
+    {.text = "OPTIONS /a HTTP/1.1\r\ncontent-length: 19\r\n\r\n" DECOY},
     {.text = "\r\nPOST /a HTTP/1.0\ncontent-LENGTH:  19 \n\n" DECOY},
     {.text = "PUT /a HTTP/1.1\r\nContent-Length: 2\r\nTransfer-Encoding: gzip, Chunked\r\n\r\n"
              "13;a=b\r\n" DECOY "\r\nA\r\n0123456789\r\n0\r\nTrailer: 1\r\n\r\n"},
@@ -50,6 +53,39 @@ Test(http_stream, each_message_ends_at_its_last_byte_however_it_is_split) {
             }
         }
         cr_assert_eq(ends, 1, "%s", message->text);
+    }
+}
+
+/* A digest of the events, where they came, and the drafts of names. */
+static uint64_t events_of(const unsigned char *text, size_t length, size_t piece, bool responses) {
+    struct http_stream stream = {.responses = responses};
+    struct name_draft draft;
+    uint64_t digest = 0;
+    for (size_t at = 0; at < length; at += piece) {
+        struct http_bytes bytes = {text + at, piece};
+        for (enum http_event event; (event = http_next(&stream, &bytes, &draft));) {
+            digest = digest_add_pair(digest, event, (uint64_t)(bytes.start - text));
+            if (event == HTTP_LINE && !responses)
+                digest = digest_add_pair(digest, name_draft_digest(&draft), stream.method);
+        }
+    }
+    return digest;
+}
+
+Test(http_stream, whole_lines_read_as_their_bytes_do_however_they_are_damaged) {
+    static const char strays[] = " \t\r\n:?#,-/09AHcCtT\x00\xff";
+    unsigned seed = 1;
+    for (int round = 0; round < 100000; round++) {
+        const struct message *message = &messages[(size_t)rand_r(&seed) % COUNT(messages)];
+        size_t length = strlen(message->text) - (round % 4 ? 0 : (size_t)rand_r(&seed) % 20);
+        unsigned char *text = malloc(length); /* of just that size, for the sanitizer */
+        for (size_t at = 0; at < length; at++) text[at] = (unsigned char)message->text[at];
+        for (int changes = round % 3; changes; changes--)
+            text[(size_t)rand_r(&seed) % length] =
+                (unsigned char)strays[(size_t)rand_r(&seed) % sizeof strays];
+        cr_assert_eq(events_of(text, length, length, message->response),
+                     events_of(text, length, 1, message->response), "%.*s", (int)length, text);
+        free(text);
     }
 }
 
@@ -103,6 +139,19 @@ Test(request_name, ids_and_tokens_fold_and_words_stay) {
         cr_assert_eq(last_event(&(struct http_stream){0}, line, 0, &draft), HTTP_LINE);
         request_name_of(&draft, name);
         cr_assert_str_eq(name + strlen("GET "), cases[i][1] ?: cases[i][0]);
+    }
+}
+
+Test(request_name, every_byte_of_a_draft_and_no_other_changes_its_digest) {
+    for (size_t length = 0; length <= NAME_DRAFT_BYTES; length++) {
+        const struct name_draft draft = {.length = (uint8_t)length};
+        for (size_t at = 0; at < NAME_DRAFT_BYTES; at++) {
+            struct name_draft other = draft;
+            other.text[at] = 'a';
+            cr_assert_eq(name_draft_digest(&other) != name_draft_digest(&draft), at < length);
+        }
+        cr_assert_neq(name_draft_digest(&(struct name_draft){.length = draft.length, .cut = true}),
+                      name_draft_digest(&draft));
     }
 }
 
