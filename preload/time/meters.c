@@ -10,53 +10,36 @@
 #include <time.h>
 #include <unistd.h>
 
-/* Asking for CPU time costs a tenth of a short request. So for a while after an answer the thread
- * is taken to have kept running, unless it has made a hostcall that waits or sleeps. */
-enum {
-    CPU_READING_LASTS_NS = 20000,
-    /* Too short to block and run again. A request's longer stretches end with a real answer. */
-    BLOCKED_LEAST_NS = 2000,
-    /* So many real answers follow one that shows the thread to have stopped, unseen or in a
-       request. */
-    DOUBTED_READINGS = 16,
-};
-
 static bool counting; /* the cost comes from a perf event */
 
 static struct timed_thread *owner(struct stopwatch *stopwatch) {
     return (struct timed_thread *)((char *)stopwatch - offsetof(struct timed_thread, stopwatch));
 }
 
-static uint64_t ask_cpu_ns(struct timed_thread *own) {
+/* False where the kernel can't be asked, and the thread's `cpu_ns` stands still. */
+static bool ask_cpu_ns(struct timed_thread *own) {
     uint64_t cpu_ns = clock_of_kernel(CLOCK_THREAD_CPUTIME_ID);
-    if (cpu_ns) return own->cpu_ns = cpu_ns;
-    profiler_limit(LIMIT_CPU_UNKNOWN, NULL,
-                   "CPU time can't be read under a seccomp filter, and is 0 from then on");
-    return 0;
+    if (cpu_ns)
+        own->cpu_ns = cpu_ns;
+    else
+        profiler_limit(LIMIT_CPU_UNKNOWN, NULL,
+                       "CPU time can't be read under a seccomp filter, and is 0 from then on");
+    return cpu_ns != 0;
 }
 
 uint64_t meters_cpu_ns(struct stopwatch *stopwatch, bool exact) {
     struct timed_thread *own = owner(stopwatch);
-    uint64_t read_ns = own->cpu_read_ns;
-    uint64_t now = exact || !read_ns ? 0 : timed_thread_now(own);
-    uint64_t assumed = own->cpu_ns + (now - read_ns);
-    bool may_have_blocked = stopwatch->request && now - own->cpu_given_ns >= BLOCKED_LEAST_NS;
-    own->cpu_given_ns = now;
-    if (now && now - read_ns < CPU_READING_LASTS_NS && !may_have_blocked && !own->cpu_doubts)
-        return assumed;
-
-    own->cpu_read_ns = 0;
-    if (!ask_cpu_ns(own) || exact) return own->cpu_ns;
-    own->cpu_given_ns = own->cpu_read_ns = timed_thread_now(own);
-    if (now ? assumed > own->cpu_ns + BLOCKED_LEAST_NS / 2 : stopwatch->request != NULL)
-        own->cpu_doubts = DOUBTED_READINGS;
-    else if (own->cpu_doubts)
-        own->cpu_doubts--;
-    return own->cpu_ns;
+    struct cpu_clock *clock = &stopwatch->cpu;
+    bool answered = ask_cpu_ns(own);
+    if (exact) return own->cpu_ns + clock->ahead_ns;
+    if (answered) cpu_clock_set(clock, own->cpu_ns, timed_thread_now(own));
+    return clock->given_ns;
 }
 
 static uint64_t cost_in_cpu(struct stopwatch *stopwatch) {
-    return meters_cpu_ns(stopwatch, true);
+    struct timed_thread *own = owner(stopwatch);
+    ask_cpu_ns(own);
+    return own->cpu_ns;
 }
 
 /* All perf events have one inode, so only its id tells that a descriptor is still this one. */
@@ -129,8 +112,7 @@ static uint32_t cell_of_stack(void) {
 
 struct time_options meters_open(struct timed_thread *own, bool first) {
     const struct settings *settings = &profiler.settings;
-    own->cpu_ns = own->cpu_read_ns = own->counter_reading = 0;
-    own->cpu_doubts = 0;
+    own->cpu_ns = own->counter_reading = 0;
     if (first) counting = settings->cost >= SETTING_COST_INSTRUCTIONS;
     long result = counting ? open_counter(own) : 0;
     if (first && result < 0) {

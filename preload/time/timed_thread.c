@@ -128,11 +128,6 @@ static void equip(void *argument) {
     worker->timed_thread = own;
 }
 
-bool is_programs_call(void) {
-    if (self.shared) return false;
-    return gate_is_open() || (!gate_is_shut() && profiler_may_act());
-}
-
 struct timed_thread *timed_thread_take_slowly(uintptr_t stack, bool adopt) {
     if (lock_any_held() || (gate_is_shut() && !worker_reopen_gate(stack))) return NULL;
     if (adopt && profiler.state == PROFILER_UNSTARTED) profiler_ready();

@@ -21,11 +21,9 @@ struct timed_thread {
      * hostcalls of a signal handler then pass untimed. */
     _Alignas(CACHE_LINE) uintptr_t busy;
     struct clock clock;
-    uint64_t cpu_ns, cpu_read_ns; /* the last reading of CPU time, and when it was; or 0 */
-    uint64_t cpu_given_ns;        /* when it was last given, read or assumed */
-    uint32_t cpu_doubts;          /* how many more times it must be read */
-    uint32_t forks;               /* the profiler's, when its thread got it */
-    uint32_t slow_round;          /* these four are slow.c's */
+    uint64_t cpu_ns;     /* the kernel's last answer */
+    uint32_t forks;      /* the profiler's, when its thread got it */
+    uint32_t slow_round; /* these four are slow.c's */
     int slow_timer;
     bool slow_is_set, slow_was_blocked;
     struct kept_file counter;
@@ -60,7 +58,10 @@ void timed_process_end_process(void);
 void timed_thread_take_snapshot(const char *reason, const char *label, bool outside_allocator);
 
 /* Whether this call is the program's, in the process that the ledger is for or a forked child. */
-bool is_programs_call(void);
+ALWAYS_INLINE bool is_programs_call(void) {
+    return LIKELY(!self.shared) &&
+           (LIKELY(gate_is_open()) || (!gate_is_shut() && profiler_may_act()));
+}
 
 /* NULL if the thread has yet to time anything. It is not taken. */
 ALWAYS_INLINE struct timed_thread *timed_thread_of_self(void) {
@@ -104,7 +105,7 @@ ALWAYS_INLINE uint64_t timed_thread_now(struct timed_thread *own) {
 /* After a wait or a sleep, the thread's CPU time can't be assumed. */
 ALWAYS_INLINE void timed_thread_note_wait(void) {
     struct timed_thread *own = timed_thread_of_self();
-    if (own) own->cpu_read_ns = 0;
+    if (own) cpu_clock_note_wait(&own->stopwatch.cpu);
 }
 
 /* Drops the scopes that are bound to the stack at or below this address. */

@@ -158,7 +158,8 @@ struct record_detail {
     uint64_t peer_suspended_ns;          /* suspended, with a peer's answer due */
     uint64_t calls_cpu_ns;               /* of cpu_ns, known to be inside hostcalls */
     uint8_t period, is_turn, place_count, site_count;
-    uint8_t spare[4];
+    uint16_t classes; /* for its process only: a bit for each of the record's totals in use */
+    uint8_t spare[2];
     int64_t net_after_bytes; /* of a request's net_bytes, what came after its response */
     struct record_site sites[RECORD_SITES];
     struct record_place places[RECORD_PLACES];

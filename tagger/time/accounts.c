@@ -115,13 +115,3 @@ void time_accounts_recount(struct time_accounts *accounts, struct time_cell *cel
     BUMP(*counted, UINT64_MAX);
     time_accounts_time(accounts, cell, cost);
 }
-
-void time_accounts_count_stretch(struct time_accounts *accounts, union time_key key, uint64_t cost,
-                                 uint64_t in_scopes, amount allocated) {
-    struct time_cell *cell = time_accounts_cell(accounts, key);
-    if (!cell) return;
-    time_accounts_count(accounts, cell, cost);
-    counter_saturate(&cell->total, cost);
-    counter_saturate(&cell->self, elapsed(in_scopes, cost));
-    amount_add(&cell->allocated, allocated);
-}

@@ -16,7 +16,7 @@ struct runtime_reading {
 
 /* The calling thread's clocks, but for wall time, which callers pass in. */
 struct meters {
-    /* Unless `exact`, it may be some microseconds out. */
+    /* Asks the kernel. Unless `exact`, it may also set the stopwatch's cpu_clock. */
     uint64_t (*cpu_ns)(struct stopwatch *stopwatch, bool exact);
     uint64_t (*cost)(struct stopwatch *stopwatch);    /* not called where the cost is wall time */
     bool (*runtime)(struct runtime_reading *reading); /* NULL to do without */
@@ -90,12 +90,13 @@ ALWAYS_INLINE void time_accounts_count(struct time_accounts *accounts, struct ti
 void time_accounts_recount(struct time_accounts *accounts, struct time_cell *cell, uint64_t was,
                            uint64_t cost);
 
-/* Counts a stretch that is no scope, such as a checkpoint's. `in_scopes` is no part of its self. */
-void time_accounts_count_stretch(struct time_accounts *accounts, union time_key key, uint64_t cost,
-                                 uint64_t in_scopes, amount allocated);
-
-/* The same for a record, or a record's phase. */
-static inline void time_accounts_count_whole(struct time_accounts *accounts, union time_key key,
-                                             uint64_t cost, amount allocated) {
-    time_accounts_count_stretch(accounts, key, cost, 0, allocated);
+/* Counts a stretch that is no scope, such as a checkpoint's or a record. `cell` may be NULL. */
+ALWAYS_INLINE void time_accounts_count_stretch(struct time_accounts *accounts,
+                                               struct time_cell *cell, uint64_t cost,
+                                               uint64_t own_cost, amount allocated) {
+    if (UNLIKELY(!cell)) return;
+    time_accounts_count(accounts, cell, cost);
+    counter_saturate(&cell->total, cost);
+    counter_saturate(&cell->self, own_cost);
+    amount_add(&cell->allocated, allocated);
 }

@@ -10,6 +10,7 @@ void aftermath_begin(struct stopwatch *stopwatch, const struct recording *record
     aftermath->seq = recording->record.seq;
     aftermath->name_row = recording->record.name_row;
     aftermath->period = recording->detail.period;
+    aftermath->worst_slot = recording->worst_slot;
     aftermath->kept = recording->record.net_bytes;
     aftermath->since_net = stopwatch->account->net;
     aftermath->net_change = 0;
@@ -49,8 +50,7 @@ static int64_t net_change_of(const struct aftermath *aftermath, int64_t threads_
 }
 
 static void add_allocations(struct stopwatch *stopwatch, union time_key key, amount allocated) {
-    key.thread = stopwatch->account->thread;
-    struct time_cell *cell = time_accounts_cell(stopwatch->accounts, key);
+    struct time_cell *cell = stopwatch_cell(stopwatch, key);
     if (cell) amount_add(&cell->allocated, allocated);
 }
 
@@ -63,7 +63,7 @@ static void settle(struct stopwatch *stopwatch) {
     }
     int64_t net_change = net_change_of(aftermath, stopwatch->account->net);
     if (!allocated[BLOCKS] && net_change == aftermath->net_change) return;
-    ring_amend(stopwatch->accounts, aftermath->seq,
+    ring_amend(stopwatch->accounts, aftermath->seq, aftermath->worst_slot,
                (struct amendment){allocated, net_change - aftermath->net_change}, &stopwatch->hold);
     aftermath->net_change = net_change;
     if (!allocated[BLOCKS]) return;

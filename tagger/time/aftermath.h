@@ -23,7 +23,7 @@ struct aftermath {
     /* Of the last request: */
     uint64_t seq;
     uint16_t name_row;
-    uint8_t period;
+    uint8_t period, worst_slot;
     int64_t prepared;  /* what the thread allocated for it before it began, as for its connection */
     int64_t kept;      /* its net at its response */
     int64_t since_net; /* the thread's, then */

@@ -12,16 +12,33 @@ uint16_t request_names_other(struct time_accounts *accounts) {
     return other;
 }
 
-uint16_t request_names_admit(struct time_accounts *accounts, struct timed_record *record) {
-    if (record_period_of(&accounts->options, record) == PERIOD_WARMUP) return 0;
-    record->name_row = record->name;
-    uint16_t node = record->name ? time_accounts_known_node(accounts, 0, record->name) : 0;
-    if (node || !record->name) return node;
+__attribute__((noinline)) static uint16_t admit(struct time_accounts *accounts,
+                                                struct timed_record *record) {
+    uint16_t node = time_accounts_known_node(accounts, 0, record->name);
+    if (node) return node;
     if (LOAD_RELAXED(accounts->name_count) >= REQUEST_NAMES_MAX)
         record->name_row = request_names_other(accounts);
     else
         atomic_fetch_add(&accounts->name_count, 1);
     return time_accounts_node(accounts, 0, record->name_row);
+}
+
+uint16_t request_names_give(struct stopwatch *stopwatch, struct timed_record *record, uint16_t name,
+                            bool row) {
+    struct time_accounts *accounts = stopwatch->accounts;
+    _Atomic uint32_t *known = &stopwatch->known_names[name % KNOWN_NAMES];
+    uint32_t last = LOAD_RELAXED(*known);
+    bool is_known = (uint16_t)last == name;
+    if (UNLIKELY(!is_known) && !entries_publish(accounts->entries, &accounts->heap->ledger, name))
+        name = 0;
+    record->name = name;
+    record->name_row =
+        row && record_period_of(&accounts->options, record) != PERIOD_WARMUP ? name : 0;
+    if (!record->name_row) return 0;
+    if (LIKELY(is_known)) return (uint16_t)(last >> 16);
+    uint16_t node = admit(accounts, record);
+    if (node && record->name_row == name) STORE_RELAXED(*known, (uint32_t)node << 16 | name);
+    return node;
 }
 
 void stopwatch_set_root(struct stopwatch *stopwatch, uint16_t node) {
@@ -36,15 +53,10 @@ void stopwatch_set_root(struct stopwatch *stopwatch, uint16_t node) {
 }
 
 void request_names_count(struct stopwatch *stopwatch, const struct timed_record *record) {
-    struct time_cell *cell = time_accounts_cell(
-        stopwatch->accounts, (union time_key){.thread = stopwatch->account->thread,
-                                              .enclosing = ENCLOSING_NAME,
-                                              .entry = record->name_row});
-    if (!cell) return;
-    time_accounts_count(stopwatch->accounts, cell, record->elapsed_ns);
-    counter_saturate(&cell->total, record->elapsed_ns);
-    counter_saturate(&cell->self, record->wall_ns);
-    amount_add(&cell->allocated, (amount){(int64_t)record->allocs, (int64_t)record->alloc_bytes});
+    union time_key key = {.enclosing = ENCLOSING_NAME, .entry = record->name_row};
+    time_accounts_count_stretch(stopwatch->accounts, stopwatch_cell(stopwatch, key),
+                                record->elapsed_ns, record->wall_ns,
+                                (amount){(int64_t)record->allocs, (int64_t)record->alloc_bytes});
 }
 
 uint32_t view_open_requests(const struct ledger_view *view) {

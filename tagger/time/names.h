@@ -10,9 +10,10 @@ enum { REQUEST_NAMES_MAX = 500, OLDEST_LISTED = 3 };
 /* The label that stands for all names past REQUEST_NAMES_MAX. Asking for it records a limit. */
 uint16_t request_names_other(struct time_accounts *accounts);
 
-/* Sets the record's `name_row`, and gives the node of scopes that its allocations count under.
- * Warm-up has neither. */
-uint16_t request_names_admit(struct time_accounts *accounts, struct timed_record *record);
+/* Names the record. With a `row` it also sets its `name_row`, and gives the node of scopes that its
+ * allocations count under. Warm-up has neither. */
+uint16_t request_names_give(struct stopwatch *stopwatch, struct timed_record *record, uint16_t name,
+                            bool row);
 
 /* Makes this node, or none, the root of the thread's scopes, both open and to come. */
 void stopwatch_set_root(struct stopwatch *stopwatch, uint16_t node);

@@ -74,9 +74,10 @@ ALWAYS_INLINE bool quick_may_leave(const struct stopwatch *stopwatch, uint64_t t
     return LIKELY(stopwatch->top->token == token) && LIKELY(stopwatch->top->route.plain);
 }
 
-ALWAYS_INLINE void quick_record_call(struct timed_record *record, const struct open_scope *scope,
+ALWAYS_INLINE void quick_record_call(struct recording *recording, const struct open_scope *scope,
                                      uint64_t cost, uint64_t bytes, bool failed) {
-    recording_total_call(record, scope->route.class, cost, bytes, failed);
+    struct timed_record *record = &recording->record;
+    recording_total_call(recording, scope->route.class, cost, bytes, failed);
     if (!recording_offer(record, LIST_OPERATIONS)) return;
     struct record_item *item = quick_list(record, scope->start_ns, scope->route.label);
     item->wall_ns = cost;
@@ -87,15 +88,25 @@ ALWAYS_INLINE void quick_record_call(struct timed_record *record, const struct o
 
 ALWAYS_INLINE void quick_record_calls(struct stopwatch *stopwatch, const struct open_scope *scope,
                                       uint64_t cost, uint64_t bytes, bool failed) {
-    quick_record_call(&stopwatch->frame.record, scope, cost, bytes, failed);
+    quick_record_call(&stopwatch->frame, scope, cost, bytes, failed);
     if (stopwatch->request)
-        quick_record_call(&stopwatch->request->recording.record, scope, cost, bytes, failed);
+        quick_record_call(&stopwatch->request->recording, scope, cost, bytes, failed);
+}
+
+ALWAYS_INLINE bool quick_may_displace(const struct recording *recording, uint64_t wall_ns) {
+    return recording->record.offered[LIST_OPERATIONS] >= OPERATIONS_LISTED &&
+           wall_ns > recording->shortest_ns[LIST_OPERATIONS];
 }
 
 /* Whether a call may belong among a record's longest, or needs its stack taken. */
 ALWAYS_INLINE bool quick_is_notable(const struct stopwatch *stopwatch, uint64_t start_ns,
                                     uint64_t now) {
-    return UNLIKELY(now - start_ns >= NOTABLE_NS) || places_want_call(stopwatch, start_ns, now);
+    const struct request *request = stopwatch->request;
+    uint64_t wall_ns = now - start_ns;
+    return (UNLIKELY(wall_ns >= NOTABLE_NS) &&
+            (quick_may_displace(&stopwatch->frame, wall_ns) ||
+             (request && quick_may_displace(&request->recording, wall_ns)))) ||
+           places_want_call(stopwatch, start_ns, now);
 }
 
 ALWAYS_INLINE void quick_finish_span(const struct stopwatch *stopwatch,

@@ -11,7 +11,9 @@ _Static_assert(SPANS_LISTED == OPERATIONS_LISTED &&
 void recording_begin(struct recording *recording, enum record_kind kind, uint64_t start_ns,
                      bool hostcall_cpu) {
     struct timed_record *record = &recording->record;
-    if (record_has_calls(record)) memset(record->classes, 0, sizeof record->classes);
+    for (unsigned left = recording->classes; left; left &= left - 1)
+        record->classes[__builtin_ctz(left)] = (struct class_total){0};
+    recording->classes = 0;
     /* Before the lists have room again, in case a signal handler jumps out of this. */
     record->item_count = 0;
     atomic_signal_fence(memory_order_seq_cst);
@@ -106,7 +108,7 @@ void recording_add_call(struct recording *recording, const struct finished_call 
     uint64_t start_ns = larger(call->start_ns, recording->since_ns);
     uint64_t wall_ns = elapsed(start_ns, call->end_ns);
     if (!route->in_hostcall) {
-        recording_total_call(record, route->class, wall_ns, outcome->bytes, outcome->failed);
+        recording_total_call(recording, route->class, wall_ns, outcome->bytes, outcome->failed);
         total->count -= continues;
         total->cpu_ns += call->cpu_ns;
         recording->detail.calls_cpu_ns += call->cpu_ns;

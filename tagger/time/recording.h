@@ -20,6 +20,8 @@ struct recording {
     uint64_t shortest_ns[LIST_COUNT]; /* no longer than any of a full list's longest calls */
     unsigned first_depth; /* of scopes that were open before it, which its spans don't count */
     uint16_t awaited;     /* the peer whose answer is due, or 0 */
+    uint16_t classes;     /* a bit for each of the record's totals that may not be zero */
+    uint8_t worst_slot;   /* ring.c's note of where it is among the worst */
     uint64_t read_ns, read_cpu_ns; /* the thread's clocks after its last long call */
     struct timed_record record;
     struct record_detail detail;
@@ -28,12 +30,6 @@ struct recording {
 /* What records are ranked by: a request's elapsed time, and of an event loop's turn its work. */
 ALWAYS_INLINE uint64_t recording_length_ns(const struct recording *recording) {
     return elapsed(recording->detail.idle_ns, recording->record.elapsed_ns);
-}
-
-/* If not, its totals by class are all zero: most of a short record, which need not be touched. */
-ALWAYS_INLINE bool record_has_calls(const struct timed_record *record) {
-    return record->offered[LIST_OPERATIONS] | record->offered[LIST_CLIENT] |
-           record->offered[LIST_MODULES];
 }
 
 /* The recording is zeroed, or holds an earlier record. */
@@ -61,9 +57,10 @@ struct finished_call {
     const struct route *route;
 };
 
-ALWAYS_INLINE void recording_total_call(struct timed_record *record, uint8_t class,
+ALWAYS_INLINE void recording_total_call(struct recording *recording, uint8_t class,
                                         uint64_t wall_ns, uint64_t bytes, bool failed) {
-    struct class_total *total = &record->classes[class];
+    struct class_total *total = &recording->record.classes[class];
+    recording->classes |= (uint16_t)(1U << class);
     total->count++;
     total->wall_ns += wall_ns;
     total->bytes += bytes;

@@ -84,14 +84,15 @@ static void read_runtime(const struct time_accounts *accounts, struct request *r
     request->since_runtime = reading;
 }
 
-static void run(struct stopwatch *stopwatch, struct request *request, uint64_t since_ns) {
+static void run(struct stopwatch *stopwatch, struct request *request, uint64_t since_ns,
+                uint64_t now) {
     struct recording *recording = &request->recording;
     places_add_sites(stopwatch);
     aftermath_drop(&stopwatch->aftermath, stopwatch->account->net);
     recording_end_suspension(recording, since_ns);
     read_runtime(stopwatch->accounts, request, false);
     recording->since_ns = since_ns;
-    recording->since_cpu_ns = stopwatch->accounts->options.meters.cpu_ns(stopwatch, false);
+    recording->since_cpu_ns = stopwatch_cpu_ns(stopwatch, now);
     recording->since_allocated = stopwatch->account->allocated;
     recording->since_net = stopwatch->account->net;
     recording->first_depth = 0;
@@ -106,8 +107,7 @@ static void run(struct stopwatch *stopwatch, struct request *request, uint64_t s
 const struct timed_record *stopwatch_request_so_far(struct stopwatch *stopwatch, uint64_t now) {
     struct request *request = stopwatch->request;
     if (!request) return NULL;
-    stopwatch_settle(stopwatch, &request->recording, now,
-                     stopwatch->accounts->options.meters.cpu_ns(stopwatch, false));
+    stopwatch_settle(stopwatch, &request->recording, now, stopwatch_cpu_ns(stopwatch, now));
     read_runtime(stopwatch->accounts, request, true);
     return &request->recording.record;
 }
@@ -120,17 +120,15 @@ static struct request *stop(struct stopwatch *stopwatch, uint64_t now) {
     return request;
 }
 
-static void give_name(struct time_accounts *accounts, struct request *request, uint16_t name,
+static void give_name(struct stopwatch *stopwatch, struct request *request, uint16_t name,
                       bool row) {
     struct timed_record *record = &request->recording.record;
-    record->name = entries_publish(accounts->entries, &accounts->heap->ledger, name) ? name : 0;
-    STORE_RELAXED(open_mark(accounts, LOAD_RELAXED(request->id))->name, record->name);
-    record->name_row = 0;
-    request->name_node = row ? request_names_admit(accounts, record) : 0;
+    request->name_node = request_names_give(stopwatch, record, name, row);
+    STORE_RELAXED(open_mark(stopwatch->accounts, LOAD_RELAXED(request->id))->name, record->name);
 }
 
 void stopwatch_name_request(struct stopwatch *stopwatch, uint16_t name, bool row) {
-    give_name(stopwatch->accounts, stopwatch->request, name, row);
+    give_name(stopwatch, stopwatch->request, name, row);
     stopwatch_set_root(stopwatch, stopwatch->request->name_node);
 }
 
@@ -160,11 +158,11 @@ uint64_t stopwatch_begin_request(struct stopwatch *stopwatch, uint16_t name, uin
     request->connection_count = 0;
     recording_begin(&request->recording, RECORD_REQUEST, start_ns, accounts->options.hostcall_cpu);
     request->recording.record.number = serial - accounts->parents_requests;
-    give_name(accounts, request, name, true);
+    give_name(stopwatch, request, name, true);
     STORE_RELAXED(open_mark(accounts, id)->start_ns, start_ns);
     STORE_RELEASE(open_mark(accounts, id)->open, 1);
     request->recording.detail.queued_ns = elapsed(start_ns, now);
-    run(stopwatch, request, start_ns);
+    run(stopwatch, request, start_ns, now);
     return id;
 }
 
@@ -176,7 +174,7 @@ void stopwatch_resume_request(struct stopwatch *stopwatch, uint64_t id, uint64_t
     struct request *request = claim(stopwatch->accounts, id);
     if (!request) return;
     if (stopwatch->request) release(stop(stopwatch, now));
-    run(stopwatch, request, now);
+    run(stopwatch, request, now, now);
 }
 
 void stopwatch_end_request(struct stopwatch *stopwatch, uint64_t id, uint64_t now, bool kept) {

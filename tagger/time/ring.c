@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { WRITING = 1, TRIES = 1000, WARMED_AT_ONCE = 8 };
+enum { WRITING = 1, TRIES = 1000, WARMED_AT_ONCE = 8, NOT_AMONG_WORST = UINT8_MAX };
 
 static uint64_t stamp_of(uint64_t seq) {
     return (seq + 1) << 1;
@@ -13,30 +13,41 @@ static bool take(struct ring_hold *hold, struct record_slot *slot, uint64_t old,
     return !(old & WRITING) && atomic_compare_exchange_strong(&slot->stamp, &old, hold->stamp);
 }
 
-/* `old` was the slot's stamp. An empty slot may hold part of a record. */
-static void fill(struct record_slot *slot, uint64_t old, const struct timed_record *record) {
-    struct timed_record *to = &slot->record;
-    if (!old || record_has_calls(record) || record_has_calls(to))
-        memcpy(to->classes, record->classes, sizeof to->classes);
+/* `old` was the slot's stamp. An empty slot may hold part of a record. Most totals by class are
+ * zero in both records, and need not be touched. */
+static void fill(const struct ledger *ledger, uint32_t index, uint64_t old,
+                 const struct recording *recording) {
+    const struct timed_record *record = &recording->record;
+    struct timed_record *to = &ledger->view.ring[index].record;
+    struct record_detail *detail = &ledger->view.details[index];
+    unsigned classes = old ? recording->classes | detail->classes : (1U << RECORD_CLASSES) - 1;
+    for (; classes; classes &= classes - 1)
+        to->classes[__builtin_ctz(classes)] = record->classes[__builtin_ctz(classes)];
     memcpy(to, record, offsetof(struct timed_record, classes));
     for (unsigned i = 0; i < record->phase_count; i++) to->phases[i] = record->phases[i];
-    if (record->item_count)
-        memcpy(to->items, record->items, record->item_count * sizeof *to->items);
+    for (unsigned i = 0; i < record->item_count; i++) to->items[i] = record->items[i];
+    memcpy(detail, &recording->detail, offsetof(struct record_detail, sites));
+    detail->classes = recording->classes;
+    for (unsigned i = 0; i < recording->detail.site_count; i++)
+        detail->sites[i] = recording->detail.sites[i];
+    for (unsigned i = 0; i < recording->detail.place_count; i++)
+        detail->places[i] = recording->detail.places[i];
 }
 
 /* By the time its turn comes again, a slot has left the cache and its page the TLB. Misses that are
- * taken together overlap, so slots are fetched in batches, and expected to get records of the shape
- * of this one. A prefetch never faults, so they need not be backed. */
-ALWAYS_INLINE void warm(const struct record_slot *slots, uint32_t count,
+ * taken together overlap, so slots are fetched in batches. A prefetch never faults, so they need
+ * not be backed. */
+ALWAYS_INLINE void warm(const struct ledger *ledger, uint32_t first, uint32_t count,
                         const struct timed_record *like) {
-    size_t end = record_has_calls(like) ? offsetof(struct record_slot, record.phases)
-                                        : offsetof(struct record_slot, record.classes);
-    for (size_t at = 0; at < end; at += CACHE_LINE)
-        for (uint32_t i = 0; i < count; i++) __builtin_prefetch((const char *)&slots[i] + at, 1);
-    for (uint32_t i = 0; like->phase_count && i < count; i++)
-        __builtin_prefetch(slots[i].record.phases, 1);
-    for (uint32_t i = 0; like->item_count && i < count; i++)
-        __builtin_prefetch(slots[i].record.items, 1);
+    for (uint32_t index = first; index < first + count; index++) {
+        const struct record_slot *slot = &ledger->view.ring[index];
+#pragma GCC unroll 4
+        for (size_t at = 0; at < offsetof(struct record_slot, record.classes); at += CACHE_LINE)
+            __builtin_prefetch((const char *)slot + at, 1);
+        __builtin_prefetch(&ledger->view.details[index], 1);
+        if (like->phase_count) __builtin_prefetch(slot->record.phases, 1);
+        if (like->item_count) __builtin_prefetch(slot->record.items, 1);
+    }
 }
 
 static bool back(struct ledger *ledger, enum section section, uint32_t index) {
@@ -48,18 +59,11 @@ static bool back(struct ledger *ledger, enum section section, uint32_t index) {
     return true;
 }
 
-static struct record_slot *back_slot(struct ledger *ledger, uint32_t index) {
-    return back(ledger, SECTION_DETAILS, index) && back(ledger, SECTION_RING, index)
-               ? &ledger->view.ring[index]
-               : NULL;
-}
-
-static void fill_detail(const struct ledger *ledger, const struct record_slot *slot,
-                        const struct record_detail *detail) {
-    struct record_detail *to = &ledger->view.details[slot - ledger->view.ring];
-    memcpy(to, detail, offsetof(struct record_detail, sites));
-    for (unsigned i = 0; i < detail->site_count; i++) to->sites[i] = detail->sites[i];
-    for (unsigned i = 0; i < detail->place_count; i++) to->places[i] = detail->places[i];
+/* The details are backed first, so the ring's count holds for both. */
+ALWAYS_INLINE struct record_slot *back_slot(struct ledger *ledger, uint32_t index) {
+    bool backed = LIKELY(index < LOAD_ACQUIRE(ledger->view.header->sections[SECTION_RING].count)) ||
+                  (back(ledger, SECTION_DETAILS, index) && back(ledger, SECTION_RING, index));
+    return backed ? &ledger->view.ring[index] : NULL;
 }
 
 /* A slot that a later record has, or that a writer a whole lap behind is still filling, is left. */
@@ -78,14 +82,11 @@ static void put_in_ring(struct ledger *ledger, const struct recording *recording
     }
     if (old >= stamp_of(LOAD_RELAXED(timing->streamed)))
         atomic_fetch_add(&timing->dropped[slot->record.kind % RECORD_KINDS], 1);
-    fill(slot, old, record);
-    fill_detail(ledger, slot, &recording->detail);
+    fill(ledger, RING_FIRST + place, old, recording);
     STORE_RELEASE(slot->stamp, stamp);
     uint32_t next = place + 1 < size ? place + 1 : 0;
-    __builtin_prefetch(&ledger->view.details[RING_FIRST + next], 1);
     if (next % WARMED_AT_ONCE == 0)
-        warm(&ledger->view.ring[RING_FIRST + next], (uint32_t)smaller(size - next, WARMED_AT_ONCE),
-             record);
+        warm(ledger, RING_FIRST + next, (uint32_t)smaller(size - next, WARMED_AT_ONCE), record);
 }
 
 static unsigned least_of(_Atomic uint64_t *lengths) {
@@ -95,8 +96,10 @@ static unsigned least_of(_Atomic uint64_t *lengths) {
     return least;
 }
 
-static void put_among_worst(struct time_accounts *accounts, const struct recording *recording,
-                            struct ring_hold *hold) {
+/* Gives its slot's index, or NOT_AMONG_WORST. */
+__attribute__((noinline)) static uint8_t put_among_worst(struct time_accounts *accounts,
+                                                         const struct recording *recording,
+                                                         struct ring_hold *hold) {
     const struct timed_record *record = &recording->record;
     _Atomic uint64_t *lengths = accounts->worst_ns[record->kind];
     uint64_t length = saturating_sum(recording_length_ns(recording), 1);
@@ -104,20 +107,20 @@ static void put_among_worst(struct time_accounts *accounts, const struct recordi
         unsigned least = least_of(lengths);
         uint64_t floor = LOAD_RELAXED(lengths[least]);
         STORE_RELAXED(accounts->worst_floor_ns[record->kind], floor);
-        struct record_slot *slot =
-            back_slot(&accounts->heap->ledger, (uint32_t)record->kind * WORST_KEPT + least);
-        if (length <= floor || !slot) return;
+        uint8_t index = (uint8_t)(record->kind * (unsigned)WORST_KEPT + least);
+        struct record_slot *slot = back_slot(&accounts->heap->ledger, index);
+        if (length <= floor || !slot) break;
         uint64_t old = LOAD_RELAXED(slot->stamp);
         if (!take(hold, slot, old, record->seq)) continue;
         bool unchanged = LOAD_RELAXED(lengths[least]) == floor;
         if (unchanged) {
             STORE_RELAXED(lengths[least], length);
-            fill(slot, old, record);
-            fill_detail(&accounts->heap->ledger, slot, &recording->detail);
+            fill(&accounts->heap->ledger, index, old, recording);
         }
         STORE_RELEASE(slot->stamp, unchanged ? stamp_of(record->seq) : old);
-        if (unchanged) return;
+        if (unchanged) return index;
     }
+    return NOT_AMONG_WORST;
 }
 
 void ring_put(struct time_accounts *accounts, struct recording *recording, struct ring_hold *hold) {
@@ -128,9 +131,11 @@ void ring_put(struct time_accounts *accounts, struct recording *recording, struc
     record->seq = atomic_fetch_add(&ledger->view.timing->next_seq, 1);
     recording->detail.stamp = stamp_of(record->seq);
     put_in_ring(ledger, recording, hold);
-    if (recording->detail.period == PERIOD_STEADY &&
-        recording_length_ns(recording) >= LOAD_RELAXED(accounts->worst_floor_ns[record->kind]))
-        put_among_worst(accounts, recording, hold);
+    bool may_be_worst =
+        recording->detail.period == PERIOD_STEADY &&
+        recording_length_ns(recording) >= LOAD_RELAXED(accounts->worst_floor_ns[record->kind]);
+    recording->worst_slot =
+        UNLIKELY(may_be_worst) ? put_among_worst(accounts, recording, hold) : NOT_AMONG_WORST;
     hold->slot = NULL;
 }
 
@@ -146,13 +151,12 @@ static void amend(struct ledger *ledger, uint32_t index, uint64_t seq,
     STORE_RELEASE(slot->stamp, stamp_of(seq));
 }
 
-void ring_amend(struct time_accounts *accounts, uint64_t seq, struct amendment amendment,
-                struct ring_hold *hold) {
+void ring_amend(struct time_accounts *accounts, uint64_t seq, uint8_t worst_slot,
+                struct amendment amendment, struct ring_hold *hold) {
     struct ledger *ledger = &accounts->heap->ledger;
     if (hold->slot) return;
     amend(ledger, ring_index(ledger->view.timing, seq), seq, &amendment, hold);
-    for (uint32_t i = 0; i < WORST_KEPT; i++)
-        amend(ledger, RECORD_REQUEST * WORST_KEPT + i, seq, &amendment, hold);
+    if (worst_slot != NOT_AMONG_WORST) amend(ledger, worst_slot, seq, &amendment, hold);
     hold->slot = NULL;
 }
 

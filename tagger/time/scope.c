@@ -72,18 +72,17 @@ struct open_scope *stopwatch_open_scope(struct stopwatch *stopwatch, scope_name 
     return scope;
 }
 
-static uint64_t cpu_for(struct stopwatch *stopwatch, const struct open_scope *scope) {
+static uint64_t cpu_for(struct stopwatch *stopwatch, const struct open_scope *scope, uint64_t now) {
     const struct time_options *options = &stopwatch->accounts->options;
     if (scope->route.kind == ENTRY_HOSTCALL && options->hostcall_cpu)
         return options->meters.cpu_ns(stopwatch, true);
-    if (scope->route.kind == ENTRY_PHASE && scope->request)
-        return options->meters.cpu_ns(stopwatch, false);
+    if (scope->route.kind == ENTRY_PHASE && scope->request) return stopwatch_cpu_ns(stopwatch, now);
     return 0;
 }
 
 static void enter_metered(struct stopwatch *stopwatch, struct open_scope *scope) {
     const struct time_options *options = &stopwatch->accounts->options;
-    scope->start_cpu_ns = cpu_for(stopwatch, scope);
+    scope->start_cpu_ns = cpu_for(stopwatch, scope, scope->start_ns);
     scope->children_cost = 0;
     if (options->cost != COST_WALL) scope->start_cost = options->meters.cost(stopwatch);
 }
@@ -119,7 +118,7 @@ static uint64_t leave_metered(struct stopwatch *stopwatch, struct open_scope *sc
     if (options->cost != COST_WALL)
         cost = elapsed(scope->start_cost, options->meters.cost(stopwatch));
     scope[-1].children_cost += cost;
-    *cpu_ns = cpu_for(stopwatch, scope);
+    *cpu_ns = cpu_for(stopwatch, scope, scope->start_ns + wall_ns);
     if (scope->route.kind == ENTRY_HOSTCALL) {
         /* The two readings of CPU time enclose those of wall time, and part of their own cost. */
         *cpu_ns = smaller(elapsed(scope->start_cpu_ns, *cpu_ns), wall_ns);

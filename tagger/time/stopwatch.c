@@ -27,6 +27,7 @@ void stopwatch_begin(struct stopwatch *stopwatch, struct time_accounts *accounts
     stopwatch->frame.since_net = 0;
     stopwatch->frame.since_cpu_ns = 0;
     stopwatch->idle = false;
+    stopwatch->cpu = (struct cpu_clock){0};
     stopwatch->aftermath = (struct aftermath){0};
     places_add_sites(stopwatch); /* drops an earlier thread's */
 }
@@ -63,10 +64,10 @@ void stopwatch_checkpoint(struct stopwatch *stopwatch, uint16_t entry, uint64_t 
     const struct time_options *options = &stopwatch->accounts->options;
     uint64_t cost = options->cost == COST_WALL ? now : options->meters.cost(stopwatch);
     uint64_t in_scopes = cost_in_scopes(stopwatch, cost);
+    uint64_t stretch = elapsed(stopwatch->checkpoint_cost, cost);
     time_accounts_count_stretch(
-        stopwatch->accounts, (union time_key){.thread = stopwatch->account->thread, .entry = entry},
-        elapsed(stopwatch->checkpoint_cost, cost),
-        elapsed(stopwatch->checkpoint_in_scopes, in_scopes),
+        stopwatch->accounts, stopwatch_cell(stopwatch, (union time_key){.entry = entry}), stretch,
+        elapsed(elapsed(stopwatch->checkpoint_in_scopes, in_scopes), stretch),
         stopwatch->account->allocated - stopwatch->checkpoint_allocated);
     stopwatch->checkpoint_in_scopes = in_scopes;
     stopwatch->checkpoint_cost = cost;
@@ -140,8 +141,7 @@ static void measure_heap(struct stopwatch *stopwatch, struct timed_record *recor
 void stopwatch_end_frame(struct stopwatch *stopwatch, uint64_t now) {
     struct recording *frame = &stopwatch->frame;
     uint64_t number = frame->record.number;
-    stopwatch_settle(stopwatch, frame, now,
-                     stopwatch->accounts->options.meters.cpu_ns(stopwatch, false));
+    stopwatch_settle(stopwatch, frame, now, stopwatch_cpu_ns(stopwatch, now));
     measure_heap(stopwatch, &frame->record);
     stopwatch_publish(stopwatch, frame);
     recording_begin(frame, RECORD_FRAME, now, stopwatch->accounts->options.hostcall_cpu);
@@ -161,17 +161,19 @@ enum record_period record_period_of(const struct time_options *options,
 
 static void count_record(struct stopwatch *stopwatch, const struct timed_record *record,
                          enum record_period period) {
-    union time_key key = {.thread = stopwatch->account->thread,
-                          .enclosing = (uint16_t)(ENCLOSING_FRAME + record->kind),
+    union time_key key = {.enclosing = (uint16_t)(ENCLOSING_FRAME + record->kind),
                           .in_hostcall = (uint8_t)period};
-    time_accounts_count_whole(stopwatch->accounts, key,
-                              record->counts_elapsed ? record->elapsed_ns : record->wall_ns,
-                              (amount){(int64_t)record->allocs, (int64_t)record->alloc_bytes});
+    uint64_t length_ns = record->counts_elapsed ? record->elapsed_ns : record->wall_ns;
+    time_accounts_count_stretch(stopwatch->accounts, stopwatch_cell(stopwatch, key), length_ns,
+                                length_ns,
+                                (amount){(int64_t)record->allocs, (int64_t)record->alloc_bytes});
     if (period == PERIOD_WARMUP) return;
     if (record->kind == RECORD_REQUEST) request_names_count(stopwatch, record);
     for (unsigned i = 0; i < record->phase_count; i++) {
         key.entry = record->phases[i].entry;
-        time_accounts_count_whole(stopwatch->accounts, key, record->phases[i].wall_ns, (amount){0});
+        time_accounts_count_stretch(stopwatch->accounts, stopwatch_cell(stopwatch, key),
+                                    record->phases[i].wall_ns, record->phases[i].wall_ns,
+                                    (amount){0});
     }
     for (unsigned source = 0; record->kind == RECORD_REQUEST && source < SOURCE_COUNT; source++)
         if (record->connections[source])

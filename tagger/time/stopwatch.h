@@ -7,10 +7,11 @@
 
 #include "tagger/heap/tally.h"
 #include "tagger/time/aftermath.h"
+#include "tagger/time/cpu_clock.h"
 #include "tagger/time/recording.h"
 #include "tagger/time/ring.h"
 
-enum { SCOPE_DEPTH_MAX = 128, ROUTES = 128 };
+enum { SCOPE_DEPTH_MAX = 128, ROUTES = 128, KNOWN_CELLS = 64, KNOWN_NAMES = 64 };
 
 struct open_scope {
     struct route route;
@@ -36,10 +37,15 @@ struct stopwatch {
     uint32_t tid;
     bool idle; /* in an event loop's wait for work */
     struct request *spare_request;
+    struct cpu_clock cpu;
     struct ring_hold hold;
     struct aftermath aftermath;
     uint64_t checkpoint_cost, checkpoint_in_scopes;
     amount checkpoint_allocated;
+
+    /* What the accounts' trees have answered lately. */
+    struct time_cell *known_cells[KNOWN_CELLS];
+    _Atomic uint32_t known_names[KNOWN_NAMES]; /* a node above its request's name */
 
     _Alignas(CACHE_LINE) struct route routes[ROUTES];
     /* scopes[0] is a root that is never closed. The last element is never opened: the quick way
@@ -52,6 +58,22 @@ struct stopwatch {
 /* Starts a thread's timing. The stopwatch is zeroed, or was used with the same ledger. */
 void stopwatch_begin(struct stopwatch *stopwatch, struct time_accounts *accounts,
                      struct account *account, uint16_t *heap_node, uint64_t start_ns);
+
+/* The thread's CPU time, which may be some microseconds out. */
+ALWAYS_INLINE uint64_t stopwatch_cpu_ns(struct stopwatch *stopwatch, uint64_t now) {
+    if (LIKELY(cpu_clock_assume(&stopwatch->cpu, now))) return stopwatch->cpu.given_ns;
+    return stopwatch->accounts->options.meters.cpu_ns(stopwatch, false);
+}
+
+/* The thread's cell for what is no scope, such as records; NULL without room. */
+ALWAYS_INLINE struct time_cell *stopwatch_cell(struct stopwatch *stopwatch, union time_key key) {
+    key.thread = stopwatch->account->thread;
+    struct time_cell **known = &stopwatch->known_cells[hash_word(key.word) >> 58];
+    _Static_assert(KNOWN_CELLS == 1 << (64 - 58), "the hash picks one");
+    if (UNLIKELY(!*known || LOAD_RELAXED((*known)->key) != key.word))
+        *known = time_accounts_cell(stopwatch->accounts, key);
+    return *known;
+}
 
 /* For a stopwatch whose use was broken off, perhaps with a route half written. */
 void stopwatch_forget_routes(struct stopwatch *stopwatch);

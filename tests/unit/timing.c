@@ -323,6 +323,21 @@ Test(timing, a_slot_keeps_nothing_of_the_hostcalls_of_an_earlier_record) {
     }
 }
 
+Test(timing, what_follows_a_response_reaches_the_copy_among_the_worst) {
+    open_time_accounts((struct time_options){.ring_size = 1});
+    for (uint64_t i = 1; i <= 30; i++) {
+        uint64_t id = stopwatch_begin_request(stopwatch, 0, 100 * i, 100 * i);
+        stopwatch_answer_request(stopwatch, id, 100 * i + i * 7 % 31);
+        allocate(0x10000 * i, 16 * (i * 7 % 31));
+        aftermath_pause(stopwatch, PAUSE_WORK, 0);
+    }
+    struct timed_record copy;
+    for (uint32_t i = RECORD_REQUEST * WORST_KEPT; i < RING_FIRST; i++) {
+        cr_assert(ring_get_slot(&heap.ledger.view, i, &copy));
+        cr_assert_eq(copy.alloc_bytes, 16 * copy.wall_ns);
+    }
+}
+
 Test(timing, the_ring_keeps_the_latest_and_the_worst_twenty_besides) {
     open_time_accounts((struct time_options){.ring_size = 10});
     uint64_t now = 0;

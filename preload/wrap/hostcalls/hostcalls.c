@@ -120,35 +120,29 @@ ALWAYS_INLINE long call_next(libc_function *next, const struct libc_call *row,
     return result;
 }
 
-/* A call that is the first of its kind, is watched, is not timed or can't begin quickly. */
+__attribute__((noinline, cold)) static libc_function *find_next(struct wrapped *wrapped) {
+    /* glibc 2.33 keeps __xstat for old programs only. */
+    libc_function *next =
+        dynamic_next(wrapped->next_name) ?: dynamic_next_oldest(wrapped->next_name);
+    STORE_RELAXED(wrapped->next, next);
+    return next;
+}
+
+/* A call that is the first of its kind, is not timed or can't begin quickly. */
 __attribute__((noinline)) static long call_slowly(struct wrapped *wrapped,
                                                   const struct arguments *given, uintptr_t stack) {
     struct libc_call *call = &wrapped->call;
-    /* glibc 2.33 keeps __xstat for old programs only. */
-    libc_function *next = LOAD_RELAXED(wrapped->next);
-    if (!next) {
-        next = dynamic_next(wrapped->next_name) ?: dynamic_next_oldest(wrapped->next_name);
-        STORE_RELAXED(wrapped->next, next);
-    }
-    if (is_watched(call->role) && (call->role <= ROLE_SERVE || call->role == ROLE_CLOSE))
-        tell_before(call->role, given->at, stack);
-    if (is_watched(call->role) && (call->class == CLASS_WAIT || call->role <= ROLE_RECVMSG))
-        tell_pause(call->role, stack);
-    scope_token token = hostcall_begin(call, call->class ? -1 : given->at[0], stack);
-    long result = call_next(next, call, given, token);
-    if (is_watched(call->role)) tell_after(call->role, given->at, result, stack);
-    return result;
+    libc_function *next = LOAD_RELAXED(wrapped->next) ?: find_next(wrapped);
+    return call_next(next, call, given,
+                     hostcall_begin(call, call->class ? -1 : given->at[0], stack));
 }
 
 /* One body serves every wrapper, since integers and pointers all travel alike. `row` is a constant
  * copy of the call, so that each wrapper keeps only its own tests. A call has no entry, and so no
  * quick way, until it has been timed and its next function is known. */
 ALWAYS_INLINE long call_through(struct wrapped *wrapped, struct libc_call row,
-                                struct arguments given) {
-    uintptr_t stack = (uintptr_t)__builtin_dwarf_cfa() - 1;
-    scope_token token = is_watched(row.role)
-                            ? 0
-                            : begin_quickly(&wrapped->call, row.class ? -1 : given.at[0], stack);
+                                struct arguments given, uintptr_t stack) {
+    scope_token token = begin_quickly(&wrapped->call, row.class ? -1 : given.at[0], stack);
     if (LIKELY(token)) return call_next(LOAD_RELAXED(wrapped->next), &row, &given, token);
     const long *at = given.at;
     return call_slowly(wrapped,
@@ -158,17 +152,37 @@ ALWAYS_INLINE long call_through(struct wrapped *wrapped, struct libc_call row,
                        stack);
 }
 
-#define DEFINE_WRAPPER(symbol, name, count, class, result, role)                                  \
-    _Static_assert((count) <= ARGUMENTS, #symbol " has too many arguments");                      \
-    EXPORT long wrap_##symbol(long, long, long, long, long, long, long) __asm__(#symbol);         \
-    long wrap_##symbol(long a, long b, long c, long d, long e, long f, long g) {                  \
-        static struct wrapped wrapped = {.call = LIBC_CALL(#name, class, result, role),           \
-                                         .next_name = #symbol};                                   \
-        return call_through(                                                                      \
-            &wrapped, (struct libc_call)LIBC_CALL("", class, result, role),                       \
-            (struct arguments){{a, (count) > 1 ? b : 0, (count) > 2 ? c : 0, (count) > 3 ? d : 0, \
-                                (count) > 4 ? e : 0, (count) > 5 ? f : 0, g},                     \
-                               count});                                                           \
+ALWAYS_INLINE long call_watched(struct wrapped *wrapped, struct libc_call row,
+                                struct arguments given, uintptr_t stack) {
+    libc_function *next = LOAD_RELAXED(wrapped->next) ?: find_next(wrapped);
+    tell_before(row.role, given.at, stack);
+    if (row.class == CLASS_WAIT || row.role <= ROLE_RECVMSG) tell_pause(row.role, stack);
+    scope_token token = hostcall_begin(&wrapped->call, row.class ? -1 : given.at[0], stack);
+    long result = call_next(next, &row, &given, token);
+    tell_after(row.role, given.at, result, stack);
+    return result;
+}
+
+#define CALL(way, symbol, count, class, result, role)                                         \
+    way(&wrapped_##symbol, (struct libc_call)LIBC_CALL("", class, result, role),              \
+        (struct arguments){{a, (count) > 1 ? b : 0, (count) > 2 ? c : 0, (count) > 3 ? d : 0, \
+                            (count) > 4 ? e : 0, (count) > 5 ? f : 0, g},                     \
+                           count},                                                            \
+        (uintptr_t)__builtin_dwarf_cfa() - 1)
+
+/* A watched call has a function of its own, so that the wrapper's frame stays small. */
+#define DEFINE_WRAPPER(symbol, name, count, class, result, role)                                   \
+    _Static_assert((count) <= ARGUMENTS, #symbol " has too many arguments");                       \
+    static struct wrapped wrapped_##symbol = {.call = LIBC_CALL(#name, class, result, role),       \
+                                              .next_name = #symbol};                               \
+    __attribute__((noinline)) static long watched_##symbol(long a, long b, long c, long d, long e, \
+                                                           long f, long g) {                       \
+        return CALL(call_watched, symbol, count, class, result, role);                             \
+    }                                                                                              \
+    EXPORT long wrap_##symbol(long, long, long, long, long, long, long) __asm__(#symbol);          \
+    long wrap_##symbol(long a, long b, long c, long d, long e, long f, long g) {                   \
+        if (is_watched(ROLE_##role, a)) return watched_##symbol(a, b, c, d, e, f, g);              \
+        return CALL(call_through, symbol, count, class, result, role);                             \
     }
 
 /* fortified.c checks these. */

@@ -1,8 +1,8 @@
 /* Watching libc's hostcalls go by. With no watcher it costs a wrapper one test.
  *
  * A watcher runs in the calling thread, perhaps in a signal handler or a forked child without a
- * ledger, but never for heaptag's own calls. It runs outside the hostcall's scope, and errno is put
- * back after it. It runs whether or not hostcalls are timed. */
+ * ledger, but never for heaptag's own calls. It runs outside the hostcall's scope, and leaves errno
+ * alone. It runs whether or not hostcalls are timed. */
 #pragma once
 
 #include <stdbool.h>
@@ -41,5 +41,16 @@ struct watched_call {
 
 typedef void watcher(const struct watched_call *call);
 
+enum { WATCH_STATES = 8, WATCH_DESCRIPTORS = 1 << 16 };
+
+/* For each state of a descriptor, a bit for each enum watched that a watcher has no use for. It may
+ * be told of those calls all the same. */
+struct watch_needless {
+    uint16_t in_state[WATCH_STATES];
+};
+
 /* Adds one for good. There is room for four. For the start only. */
-void watch_hostcalls(watcher *watch);
+void watch_hostcalls(watcher *watch, struct watch_needless needless);
+
+/* Every descriptor starts in state 0. Only one watcher may tell states apart. */
+void watch_set_state(int descriptor, unsigned state);

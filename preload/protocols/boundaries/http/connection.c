@@ -1,14 +1,14 @@
 #include "preload/protocols/boundaries/http/connection.h"
 
 #include "preload/state/profiler.h"
-#include "tagger/base/os.h"
+#include "preload/wrap/hostcalls/watch.h"
 
 #include <linux/futex.h>
 #include <time.h>
 
 enum { DESCRIPTORS_MAX = 1 << 20, WAITING_MAX = 1 << 20, NAP_NS = 50000, NAPS_MAX = 20000 };
 
-static struct region connections = {.capacity = DESCRIPTORS_MAX * sizeof(struct http_connection)};
+struct region http_connections = {.capacity = DESCRIPTORS_MAX * sizeof(struct http_connection)};
 
 /* Numbered from 1. */
 static struct {
@@ -19,31 +19,20 @@ static struct {
 
 /* heaptag's own locks cost two system calls. This one holds the process's id, so a forked child
  * finds it free. A holder that keeps it for a second was left by a handler's longjmp. */
-static void hold(_Atomic uint32_t *holder) {
+void http_hold_slowly(_Atomic uint32_t *holder) {
     uint32_t own = fork_page.pid + 1;
     for (unsigned naps = 0; atomic_exchange(holder, own) == own && naps < NAPS_MAX; naps++)
         OS_CALL(SYS_futex, holder, FUTEX_WAIT_PRIVATE, own, &(struct timespec){.tv_nsec = NAP_NS});
 }
 
-void http_connection_hold(struct http_connection *connection) {
-    hold(&connection->holder);
-}
-
-void http_connection_let_go(struct http_connection *connection) {
-    STORE_RELEASE(connection->holder, 0);
-}
-
-static size_t room_for(int descriptor) {
-    return ((size_t)(unsigned)descriptor + 1) * sizeof(struct http_connection);
-}
-
-struct http_connection *http_connection_at(int descriptor) {
-    if (room_for(descriptor) > LOAD_ACQUIRE(connections.ready)) return NULL;
-    return (struct http_connection *)connections.start + descriptor;
-}
-
 struct http_connection *http_connection_reach(int descriptor) {
-    return region_reach(&connections, room_for(descriptor)) ? http_connection_at(descriptor) : NULL;
+    size_t end = ((size_t)descriptor + 1) * sizeof(struct http_connection);
+    return region_reach(&http_connections, end) ? http_connection_at(descriptor) : NULL;
+}
+
+void http_connection_use(struct http_connection *connection, enum http_use use) {
+    STORE_RELAXED(connection->use, (uint8_t)use);
+    watch_set_state((int)(connection - (struct http_connection *)http_connections.start), use);
 }
 
 static struct http_exchange *waiting_at(uint32_t number) {
@@ -51,7 +40,7 @@ static struct http_exchange *waiting_at(uint32_t number) {
 }
 
 bool http_connection_queue(struct http_connection *connection, struct http_exchange exchange) {
-    hold(&waiting.holder);
+    http_hold_slowly(&waiting.holder);
     uint32_t number = waiting.free;
     if (number)
         waiting.free = waiting_at(number)->next;
@@ -70,7 +59,7 @@ void http_connection_advance(struct http_connection *connection) {
     connection->first = number ? *waiting_at(number) : (struct http_exchange){0};
     if (!number) return;
     connection->oldest = connection->first.next;
-    hold(&waiting.holder);
+    http_hold_slowly(&waiting.holder);
     waiting_at(number)->next = waiting.free;
     waiting.free = number;
     STORE_RELEASE(waiting.holder, 0);

@@ -3,6 +3,8 @@
 #pragma once
 
 #include "preload/time/scopes.h"
+#include "tagger/base/os.h"
+#include "tagger/base/region.h"
 #include "tagger/protocols/http.h"
 
 enum http_use {
@@ -38,14 +40,31 @@ struct http_connection {
     struct name_draft draft;
 };
 
+extern INTERNAL struct region http_connections;
+
 /* NULL if no descriptor so high has been reached. */
-struct http_connection *http_connection_at(int descriptor);
+ALWAYS_INLINE struct http_connection *http_connection_at(int descriptor) {
+    size_t end = ((size_t)(unsigned)descriptor + 1) * sizeof(struct http_connection);
+    if (UNLIKELY(end > LOAD_ACQUIRE(http_connections.ready))) return NULL;
+    return (struct http_connection *)http_connections.start + descriptor;
+}
+
 /* NULL without memory. */
 struct http_connection *http_connection_reach(int descriptor);
 
+/* The only way to change its `use`, which is also its descriptor's state for watch.h. */
+void http_connection_use(struct http_connection *connection, enum http_use use);
+
+void http_hold_slowly(_Atomic uint32_t *holder);
+
 /* Signals stay open, so a handler must not hold one while its thread holds any. */
-void http_connection_hold(struct http_connection *connection);
-void http_connection_let_go(struct http_connection *connection);
+ALWAYS_INLINE void http_connection_hold(struct http_connection *connection) {
+    if (!os_single_threaded()) http_hold_slowly(&connection->holder);
+}
+
+ALWAYS_INLINE void http_connection_let_go(struct http_connection *connection) {
+    STORE_RELEASE(connection->holder, 0);
+}
 
 /* Puts an exchange last in the queue. False without room. */
 bool http_connection_queue(struct http_connection *connection, struct http_exchange exchange);

@@ -9,6 +9,7 @@
 static _Thread_local struct {
     request_id request;
     const struct http_connection *connection;
+    uintptr_t met_in; /* the generation in which the thread last began a request */
 } served;
 
 bool exchanges_serving(void) {
@@ -69,7 +70,7 @@ static void end_first(struct http_connection *connection, bool kept) {
 
 static void leave_alone(struct http_connection *connection) {
     while (connection->first.arrived_ns) end_first(connection, false);
-    STORE_RELAXED(connection->use, USE_OTHER);
+    http_connection_use(connection, USE_OTHER);
 }
 
 void exchanges_give_up(struct http_connection *connection, enum limit_id limit, const char *text) {
@@ -87,12 +88,18 @@ void exchanges_open(struct http_connection *connection, enum http_use use) {
     connection->out = (struct http_stream){.responses = true};
     connection->has_begun = false;
     STORE_RELAXED(connection->session, 0);
-    STORE_RELAXED(connection->use, (uint8_t)use);
+    http_connection_use(connection, use);
 }
 
 void exchanges_close(struct http_connection *connection) {
     if (connection->first.arrived_ns) end_first(connection, connection->has_head);
     leave_alone(connection);
+}
+
+static void note_met(void) {
+    uintptr_t generation = LOAD_RELAXED(fork_page.generation);
+    if (UNLIKELY(served.met_in != generation)) boundary_met(BOUNDARY_HTTP);
+    served.met_in = generation;
 }
 
 static void take_request_line(struct http_connection *connection) {
@@ -108,7 +115,7 @@ static void take_request_line(struct http_connection *connection) {
         connection->first = exchange;
         connection->has_head = false;
         begin_first(connection);
-        boundary_met(BOUNDARY_HTTP);
+        note_met();
     } else if (!http_connection_queue(connection, exchange)) {
         exchanges_give_up(connection, LIMIT_HTTP_UNFOLLOWED,
                           "there was no room for more pipelined requests, so some have no record");

@@ -72,7 +72,7 @@ __attribute__((noinline)) static bool is_request_on_socket(const struct watched_
 static void take_first_bytes(struct http_connection *connection, const struct watched_call *call) {
     struct http_bytes bytes = first_bytes(call);
     bool encrypted = call->what == WATCHED_READ && bytes.count && *bytes.start == TLS_HANDSHAKE;
-    STORE_RELAXED(connection->use, encrypted ? USE_TLS : USE_PLAIN);
+    http_connection_use(connection, encrypted ? USE_TLS : USE_PLAIN);
     if (encrypted && !openssl_is_in_use())
         exchanges_give_up(connection, LIMIT_HTTP_UNFOLLOWED,
                           "a connection used TLS other than through a shared OpenSSL, so its "
@@ -91,13 +91,13 @@ static void handle(struct http_connection *connection, const struct watched_call
     if (opens || call->what == WATCHED_REUSE) note_closed_unseen(connection);
     if (opens) exchanges_open(connection, USE_ACCEPTED);
     if (call->what == WATCHED_REUSE) {
-        STORE_RELAXED(connection->use, USE_UNSEEN);
+        http_connection_use(connection, USE_UNSEEN);
     } else if (call->what == WATCHED_CLOSE_BEGIN || call->what == WATCHED_SHUTDOWN) {
         if (call->what == WATCHED_CLOSE_BEGIN &&
             LOAD_RELAXED(connection->children) != LOAD_RELAXED(profiler.children))
             exchanges_hand_on(connection);
         exchanges_close(connection);
-        if (call->what == WATCHED_CLOSE_BEGIN) STORE_RELAXED(connection->use, USE_UNSEEN);
+        if (call->what == WATCHED_CLOSE_BEGIN) http_connection_use(connection, USE_UNSEEN);
     } else if (call->what != WATCHED_ACCEPT) {
         if (call->result > 0 && LOAD_RELAXED(connection->use) == USE_ACCEPTED)
             take_first_bytes(connection, call);
@@ -140,7 +140,7 @@ static bool is_clients(const struct watched_call *call) {
     if (call->what == WATCHED_READ) return is_request_on_socket(call);
     /* The program spoke first, so it is the client, whatever it reads later. */
     struct http_connection *connection = http_connection_at(call->descriptor);
-    if (call->what == WATCHED_WRITE && connection) STORE_RELAXED(connection->use, USE_OTHER);
+    if (call->what == WATCHED_WRITE && connection) http_connection_use(connection, USE_OTHER);
     return false;
 }
 
@@ -153,7 +153,7 @@ static void note_passed_descriptors(const struct msghdr *message, bool received)
         const int *descriptors = (const int *)CMSG_DATA(part);
         for (size_t i = 0; CMSG_LEN((i + 1) * sizeof(int)) <= part->cmsg_len; i++) {
             struct http_connection *connection = http_connection_at(descriptors[i]);
-            if (connection && received) STORE_RELAXED(connection->use, USE_UNSEEN);
+            if (connection && received) http_connection_use(connection, USE_UNSEEN);
             if (connection && !received)
                 STORE_RELAXED(connection->children, LOAD_RELAXED(profiler.children) - 1);
         }
@@ -171,10 +171,16 @@ static void watch(const struct watched_call *call) {
     if (descriptor < 0) return;
     if (call->what == WATCHED_READ && call->result > 0) here.last_read = descriptor + 1;
     struct http_connection *connection = http_connection_at(descriptor);
+    /* Among many connections this one has left the cache, and the read will hide its way back. */
+    if (call->what == WATCHED_READ_BEGIN && !exchanges_serving()) {
+        __builtin_prefetch(connection);
+        __builtin_prefetch((const char *)connection + offsetof(struct http_connection, draft));
+        return;
+    }
     enum http_use use = connection ? LOAD_RELAXED(connection->use) : USE_UNSEEN;
     if (!opens && use == USE_OTHER) {
         if (call->what == WATCHED_CLOSE_BEGIN || call->what == WATCHED_REUSE)
-            STORE_RELAXED(connection->use, USE_UNSEEN);
+            http_connection_use(connection, USE_UNSEEN);
         return;
     }
     if (!opens && use == USE_UNSEEN && !(opens = is_clients(call))) return;
@@ -186,7 +192,10 @@ static void watch(const struct watched_call *call) {
 }
 
 void http_open(void) {
-    if (boundary_is_wanted(BOUNDARY_HTTP)) watch_hostcalls(watch);
+    const struct watch_needless needless = {
+        {[USE_UNSEEN] = 1 << WATCHED_CLOSE_BEGIN | 1 << WATCHED_CLOSE | 1 << WATCHED_REUSE,
+         [USE_OTHER] = 1 << WATCHED_WRITE_BEGIN | 1 << WATCHED_WRITE}};
+    if (boundary_is_wanted(BOUNDARY_HTTP)) watch_hostcalls(watch, needless);
 }
 
 void http_watch_plain_side(const struct watched_call *call) {
