@@ -54,6 +54,11 @@ static void add_allocations(struct stopwatch *stopwatch, union time_key key, amo
     if (cell) amount_add(&cell->allocated, allocated);
 }
 
+static void amend(struct stopwatch *stopwatch, struct amendment amendment) {
+    ring_amend(stopwatch->accounts, stopwatch->aftermath.seq, stopwatch->aftermath.worst_slot,
+               amendment, &stopwatch->hold);
+}
+
 static void settle(struct stopwatch *stopwatch) {
     struct aftermath *aftermath = &stopwatch->aftermath;
     amount allocated = {0};
@@ -63,8 +68,8 @@ static void settle(struct stopwatch *stopwatch) {
     }
     int64_t net_change = net_change_of(aftermath, stopwatch->account->net);
     if (!allocated[BLOCKS] && net_change == aftermath->net_change) return;
-    ring_amend(stopwatch->accounts, aftermath->seq, aftermath->worst_slot,
-               (struct amendment){allocated, net_change - aftermath->net_change}, &stopwatch->hold);
+    amend(stopwatch, (struct amendment){.allocated = allocated,
+                                        .net_bytes = net_change - aftermath->net_change});
     aftermath->net_change = net_change;
     if (!allocated[BLOCKS]) return;
     add_allocations(
@@ -77,6 +82,14 @@ static void settle(struct stopwatch *stopwatch) {
                         allocated);
 }
 
+/* A thread that goes back to waiting for work is done with the connection. What was prepared and
+ * has not been freed since the response was freed by the request itself, as Python's buffer for its
+ * first read is, or else is lost. Either way the net lacks it. */
+static void settle_prepared(struct stopwatch *stopwatch) {
+    int64_t bytes = aftermath_still_prepared(&stopwatch->aftermath, stopwatch->account->net);
+    if (bytes) amend(stopwatch, (struct amendment){.prepared_bytes = bytes});
+}
+
 void aftermath_pause(struct stopwatch *stopwatch, enum pause_kind kind, uintptr_t stack) {
     struct aftermath *aftermath = &stopwatch->aftermath;
     if (stopwatch->request) return;
@@ -84,6 +97,7 @@ void aftermath_pause(struct stopwatch *stopwatch, enum pause_kind kind, uintptr_
     bool runs_on = aftermath->state == AFTERMATH_RUNS_ON;
     if (kind == PAUSE_READ || (kind == PAUSE_POLL && runs_on && stack != aftermath->loop_poll))
         return;
+    if (kind == PAUSE_WORK) settle_prepared(stopwatch);
     if (runs_on) stopwatch_set_root(stopwatch, 0);
     if (kind == PAUSE_POLL) aftermath->loop_poll = stack;
     aftermath->state = AFTERMATH_NONE;

@@ -39,10 +39,21 @@ enum pause_kind {
     PAUSE_WORK,   /* any other wait for work, such as accept */
 };
 
-/* As a request begins or resumes; the caller gives the thread's scopes their new root. */
+/* What was prepared for the last request, less what has been freed since its response. */
+static inline int64_t aftermath_still_prepared(const struct aftermath *aftermath,
+                                               int64_t threads_net) {
+    int64_t freed = aftermath->since_net > threads_net ? aftermath->since_net - threads_net : 0;
+    return aftermath->state == AFTERMATH_RUNS_ON && aftermath->prepared > freed
+               ? aftermath->prepared - freed
+               : 0;
+}
+
+/* As a request begins or resumes; the caller gives the thread's scopes their new root. One that
+ * follows the last with no wait between takes over what was prepared for that. */
 static inline void aftermath_drop(struct aftermath *aftermath, int64_t threads_net) {
+    aftermath->prepared = aftermath->has_turned ? threads_net - aftermath->turned_net
+                                                : aftermath_still_prepared(aftermath, threads_net);
     aftermath->state = AFTERMATH_NONE;
-    aftermath->prepared = aftermath->has_turned ? threads_net - aftermath->turned_net : 0;
     aftermath->has_turned = false;
 }
 

@@ -146,7 +146,7 @@ static void amend(struct ledger *ledger, uint32_t index, uint64_t seq,
     if (LOAD_RELAXED(slot->stamp) != stamp_of(seq) || !take(hold, slot, stamp_of(seq), seq)) return;
     slot->record.allocs += (uint64_t)amendment->allocated[BLOCKS];
     slot->record.alloc_bytes += (uint64_t)amendment->allocated[BYTES];
-    slot->record.net_bytes += amendment->net_bytes;
+    slot->record.net_bytes += amendment->net_bytes + amendment->prepared_bytes;
     ledger->view.details[index].net_after_bytes += amendment->net_bytes;
     STORE_RELEASE(slot->stamp, stamp_of(seq));
 }

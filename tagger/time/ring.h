@@ -19,6 +19,7 @@ void ring_put(struct time_accounts *accounts, struct recording *recording, struc
 struct amendment {
     amount allocated;
     int64_t net_bytes;
+    int64_t prepared_bytes; /* more for its net, from before it began */
 };
 
 /* Adds to a request that has been put, wherever that is still kept. */

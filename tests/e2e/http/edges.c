@@ -39,6 +39,16 @@ Test(http_edges, clean_up_after_a_response_hides_no_leak) {
     assert_succeeded(run_heaptag("check", "heaptag.out", "--request-live", "GET /tidy=0"));
 }
 
+Test(http_edges, freeing_what_was_prepared_for_a_request_hides_no_leak) {
+    struct process server = start_server();
+    for (const char *const *path = LIST("/frees", "/frees-and-leaks", "/last"); *path; path++)
+        visit(*path);
+    stop(server, SIGKILL);
+    json_t *records = records_of(server.pid);
+    assert_number(json_array_get(records, 0), "net_bytes", 0);
+    assert_number(json_array_get(records, 1), "net_bytes", 1000);
+}
+
 Test(http_edges, a_leak_after_a_response_in_an_event_loop_passes_no_budget) {
     struct process server = start_server_with("epoll");
     for (const char *const *path = LIST("/early", "/late", "/last"); *path; path++) visit(*path);
