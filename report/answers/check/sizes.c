@@ -32,37 +32,17 @@ static long double ceiling_of(const struct witness *witness, const char *tag,
     return tag && counts.alloc_bytes < peak ? counts.alloc_bytes : peak;
 }
 
-/* The most that a tag can have held between two snapshots: what it had and all that it allocated,
- * but no more than the process's peak less what the other tags held throughout. */
-static long double ceiling_between(struct counts before, struct counts after,
-                                   const struct moment *from, const struct moment *to) {
-    long double allocated = (long double)after.alloc_bytes - before.alloc_bytes;
-    long double by_others = (long double)to->heap.alloc_bytes - from->heap.alloc_bytes - allocated;
-    long double others_held = (long double)to->heap.live_bytes - after.live_bytes - by_others;
-    long double peak = (long double)to->heap.at_peak_bytes + to->peak->peak_error_bytes;
-    return fminl(before.live_bytes + allocated, peak - fmaxl(0, others_held));
-}
-
-/* Gives the highest ceiling_between. */
-static long double raise_to_snapshots(struct figure *figure, const struct moment *moment,
-                                      const char *tag) {
+static void raise_to_snapshots(struct figure *figure, const struct moment *moment,
+                               const char *tag) {
     const struct snapshot *snapshot = moment->profile->trace.snapshots.rows;
-    struct moment from = {0};
-    struct counts before = {0};
-    long double ceiling = 0;
     for (; snapshot <= moment->snapshot; snapshot++) {
-        struct moment to = moment_at(moment->profile, snapshot);
-        struct counts counts = counts_at(moment->profile, snapshot, tag);
-        ceiling = fmaxl(ceiling, ceiling_between(before, counts, &from, &to));
-        from = to;
-        before = counts;
-        if (counts.live_bytes <= figure->value) continue;
-        figure->value = counts.live_bytes;
+        int64_t live = counts_at(moment->profile, snapshot, tag).live_bytes;
+        if (live <= figure->value) continue;
+        figure->value = live;
         figure->seq = snapshot->seq;
         figure->measure = COUNTER_LIVE_BYTES;
         figure->context = name_printf(" at snapshot %lld", (long long)snapshot->seq);
     }
-    return ceiling;
 }
 
 static void raise_between_snapshots(struct figure *figure, int64_t bytes, const char *context) {
@@ -71,24 +51,36 @@ static void raise_between_snapshots(struct figure *figure, int64_t bytes, const 
     figure->context = context;
 }
 
-static void raise_to_timeline(struct figure *figure, const struct moment *moment, const char *tag) {
+/* A tag that was still climbing at its highest point, and had fallen by the next, may have climbed
+ * on between the two. Gives its last step. */
+static int64_t unseen_climb(const int64_t *bytes, size_t at, size_t count) {
+    bool climbing = at >= 2 && bytes[at - 2] < bytes[at - 1] && bytes[at - 1] < bytes[at];
+    return climbing && at + 1 < count && bytes[at + 1] < bytes[at] ? bytes[at] - bytes[at - 1] : 0;
+}
+
+/* Gives the unseen_climb of the point that raised the figure, or 0. */
+static int64_t raise_to_timeline(struct figure *figure, const struct moment *moment,
+                                 const char *tag) {
     const struct trace *trace = &moment->profile->trace;
     int64_t until_us =
         moment->snapshot == trace_last(trace) ? INT64_MAX : moment->snapshot->time_us;
     struct timeline timeline = timeline_of(trace);
+    int64_t climb = 0;
     array_each (series, &timeline.tags)
         for (size_t i = 0; series->name == tag && i < timeline.points.count; i++) {
             int64_t time_us = timeline.points.rows[i].time_us;
             if (time_us > until_us || series->live_bytes[i] <= figure->value) continue;
             raise_between_snapshots(figure, series->live_bytes[i],
                                     name_printf(" at %.1f s", (double)time_us / 1e6));
+            climb = unseen_climb(series->live_bytes, i, timeline.points.count);
         }
     timeline_free(&timeline);
+    return climb;
 }
 
 struct tagged_cells {
     int64_t block_bytes; /* one of the tag's blocks was at least this large */
-    bool lost;           /* fresh rules took a cell from it */
+    bool gained, lost;   /* under fresh rules, a cell that the process tagged otherwise */
 };
 
 static struct tagged_cells read_cells(struct moment *moment, const char *tag) {
@@ -99,6 +91,7 @@ static struct tagged_cells read_cells(struct moment *moment, const char *tag) {
         if (cell->counts.allocs <= 0) continue;
         bool was = trace_tag_name(&profile->trace, cell->tag) == tag;
         bool is = profile->retagger ? retagger_tag(profile->retagger, cell) == tag : was;
+        found.gained |= is && !was;
         found.lost |= was && !is;
         int64_t mean = cell->counts.alloc_bytes / cell->counts.allocs;
         if (is && mean > found.block_bytes) found.block_bytes = mean;
@@ -106,23 +99,32 @@ static struct tagged_cells read_cells(struct moment *moment, const char *tag) {
     return found;
 }
 
-/* A tag may be highest when the process is not, so every sighting of it counts, and it may have
- * been higher between them. The timeline has the process's own tags, so under fresh rules it may
- * not be the tag's. */
-static void find_tags_peak(struct figure *figure, struct witness *witness, const char *tag) {
+/* A tag may be highest when the process is not, so every sighting of it counts. The timeline has
+ * the process's own tags, so under fresh rules it may not be the tag's. */
+static void find_tags_peak(struct figure *figure, struct witness *witness, const char *tag,
+                           struct counts counts) {
     struct moment *moment = &witness->moment;
     limits_add(&moment->profile->limits, LIMIT_TAG_PEAK_SEEN,
                "a tag's peak is the most that it held at the process's peak, at a snapshot or at a "
                "point of the timeline");
-    long double ceiling = raise_to_snapshots(figure, moment, tag);
+    raise_to_snapshots(figure, moment, tag);
     struct tagged_cells cells = read_cells(moment, tag);
-    if (!cells.lost) raise_to_timeline(figure, moment, tag);
+    int64_t climb = cells.lost ? 0 : raise_to_timeline(figure, moment, tag);
     if (cells.block_bytes > figure->value)
         raise_between_snapshots(figure, cells.block_bytes, " in one block");
     figure_set(figure, figure->value);
-    if (ceiling <= figure->value) return;
-    figure->range.most = ceiling;
-    figure->margin = "between the moments when the tag was measured";
+    long double ceiling = fmaxl(figure->value, ceiling_of(witness, tag, counts));
+    if (cells.gained || cells.lost) {
+        figure->range.most = ceiling;
+        figure->margin =
+            "with no timeline for a tag from --rules (give the rules to `heaptag run`)";
+    } else if (moment->profile->trace.thinned) {
+        figure->range.most = ceiling;
+        figure->margin = "with snapshots thinned away (--trace-max)";
+    } else if (climb) {
+        figure->range.most = fminl(ceiling, figure->value + climb);
+        figure->margin = "between two points of the timeline (a shorter --interval would tell)";
+    }
 }
 
 static void find_peak(struct figure *figure, struct witness *witness, const char *tag,
@@ -130,7 +132,7 @@ static void find_peak(struct figure *figure, struct witness *witness, const char
     figure_set(figure, counts.at_peak_bytes);
     figure->measure = COUNTER_AT_PEAK_BYTES;
     if (tag) {
-        find_tags_peak(figure, witness, tag);
+        find_tags_peak(figure, witness, tag, counts);
     } else if (witness->moment.peak->peak_error_bytes) {
         figure->slack_below = figure->slack_above = witness->moment.peak->peak_error_bytes;
         figure->margin = "with several threads";

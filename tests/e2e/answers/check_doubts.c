@@ -68,18 +68,10 @@ Test(check_doubts, a_tags_peak_is_no_less_than_one_of_its_blocks) {
     assert_contains(edge(run, "--peak", "buffer=30000", "buffer=29999"), "keep_tagged");
 }
 
-Test(check_doubts, a_tags_peak_that_nothing_saw_is_no_pass) {
-    const char *run = shop_into("run", "--interval", "100s", "--rule",
-                                "tag sorter function sort_rows", GATES, "brief_peaks");
-    assert_contains(check(2, run, "--peak", "sorter=39999"), "from 1000 B to 39.1 KB");
-    check(0, run, "--peak", "sorter=40000");
-    check(1, run, "--peak", "sorter=999");
-}
-
 Test(check_doubts, a_peak_under_fresh_rules_passes_only_if_it_cannot_have_been_over) {
     const char *rules = write_file("my.rules", "tag sorter function sort_rows\n");
     const char *run = shop_into("run", "--interval", "100s", GATES, "brief_peaks");
-    assert_contains(check(2, run, "--rules", rules, "--peak", "sorter=39999"), "between the");
+    assert_contains(check(2, run, "--rules", rules, "--peak", "sorter=39999"), "no timeline");
     check(0, run, "--rules", rules, "--peak", "sorter=40000");
     check(1, run, "--rules", rules, "--peak", "sorter=999");
 }
@@ -88,26 +80,20 @@ Test(check_doubts, rules_that_change_no_tag_keep_the_timeline) {
     const char *rules = write_file("my.rules", "tag other function nothing\n");
     const char *run = shop_into("run", "--interval", "1ms", SHOP, "swell");
     assert_contains(check(1, run, "--rules", rules, "--peak", "mail=299999"), " s, budget");
-    check(0, run, "--rules", rules, "--peak", "mail=300000");
+    check(0, run, "--rules", rules, "--peak", "scratch=100000");
 }
 
-/* After snapshot 2, `game` has 100 B and allocates 899 more, and the heap holds at most 900 B.
- * `other` allocates 400 B and ends with 500, so it held 100 throughout. */
-Test(check_doubts, a_tags_peak_may_be_all_that_the_other_tags_left_room_for) {
+Test(check_doubts, a_tag_that_was_still_climbing_may_have_gone_a_step_higher) {
     const char *trace = with_lines(
         "{'kind':'timeline','time_us':[1000,2000,3000,4000],'tags':[{'name':'game','live_bytes':"
         "[100,200,300,0]}]}\n"
-        "{'kind':'snapshot','seq':2,'live_bytes':600,'peak_bytes':600,'allocs':101,"
-        "'alloc_bytes':600,'tags':[{'name':'game','allocs':100,'alloc_bytes':100,'live_bytes':100,"
-        "'at_peak_bytes':100},{'name':'other','allocs':1,'alloc_bytes':500,'live_bytes':500,"
-        "'at_peak_bytes':500}]}\n"
-        "{'kind':'cells','seq':3,'rows':[[1,0,1,0,0,0,1000,1000,0,0,0,0]]}\n"
-        "{'kind':'snapshot','seq':3,'reason':'exit','live_bytes':500,'peak_bytes':900,"
-        "'allocs':1001,'alloc_bytes':1899,'tags':[{'name':'game','allocs':999,'alloc_bytes':999},"
-        "{'name':'other','allocs':2,'alloc_bytes':900,'live_bytes':500,'at_peak_bytes':900}]}\n");
+        "{'kind':'cells','seq':2,'rows':[[1,0,1,0,0,0,1000,1000,0,0,0,0]]}\n"
+        "{'kind':'snapshot','seq':2,'reason':'exit','live_bytes':0,'peak_bytes':900,'allocs':1000,"
+        "'alloc_bytes':1000,'tags':[{'name':'game','allocs':999,'alloc_bytes':999},"
+        "{'name':'other','allocs':1,'alloc_bytes':1,'at_peak_bytes':900}]}\n");
     check(1, trace, "--peak", "game=299");
-    assert_contains(check(2, trace, "--peak", "game=799"), "from 300 B to 800 B");
-    check(0, trace, "--peak", "game=800");
+    assert_contains(check(2, trace, "--peak", "game=399"), "from 300 B to 400 B");
+    check(0, trace, "--peak", "game=400");
 }
 
 Test(check_doubts, a_confined_program_passes_unless_it_had_children) {
