@@ -6,14 +6,15 @@
 struct bindings bindings;
 
 struct choice {
-    bool (*wanted)(const char *name, const struct link_map *module);
+    bool (*wanted)(const char *name);
 };
 
 static void add_binding(void *context, const char *name, Elf64_Sym *own) {
     const struct choice *choice = context;
+    if (choice->wanted && !choice->wanted(name)) return;
     const struct link_map *module = dynamic_next_module(name);
     const struct link_map *library = dynamic_own_module();
-    if (!module || (choice->wanted && !choice->wanted(name, module))) return;
+    if (!module) return;
     /* A name that heaptag has in two versions comes twice. */
     const Elf64_Sym *own_old = dynamic_old_symbol(library, name);
     bool is_old = own_old && own_old->st_value == own->st_value;
@@ -34,7 +35,7 @@ static void *real_function_of(const Elf64_Sym *symbol) {
 
 #define REAL_OF(binding) ((binding).real)
 
-void bindings_find(bool (*wanted)(const char *name, const struct link_map *module)) {
+void bindings_find(bool (*wanted)(const char *name)) {
     bindings.count = 0;
     dynamic_each_export(dynamic_own_module(), add_binding, &(struct choice){wanted});
     SORT_BY(bindings.rows, bindings.count, REAL_OF);

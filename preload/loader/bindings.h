@@ -23,7 +23,7 @@ extern __attribute__((visibility("hidden"))) struct bindings {
 
 /* Lists the next definition of each wrapper's name; with `wanted`, only of those that it picks.
  * From then on dynamic.h gives their real functions, wherever their symbols lead. */
-void bindings_find(bool (*wanted)(const char *name, const struct link_map *module));
+void bindings_find(bool (*wanted)(const char *name));
 
 /* What the symbol's value is while it leads to the wrapper, or with `back` to the real function. */
 static inline Elf64_Addr binding_value(const struct binding *binding, bool back) {

@@ -100,6 +100,16 @@ Test(portable, a_program_loads_and_unloads_a_library) {
     assert_tag_holds(report("heaptag.out"), "marker", 1, MARKER_BYTES);
 }
 
+Test(portable, a_deep_bound_librarys_hostcall_is_counted_or_a_limit_is_recorded) {
+    profile("--", "/program", "deep_plugin");
+    json_t *answer = report("heaptag.out");
+    /* The symbols of conda-forge's 2.28 share a segment with its code. */
+    if (strcmp(variable("GLIBC_VERSION"), "2.28") == 0)
+        assert_limit(answer, "deep_bound");
+    else
+        assert_number(row(answer, "entries", "usleep"), "count", 1);
+}
+
 static struct process start_waiting(const char **pid) {
     struct process tool =
         start_with(.argv = LIST(IN_ROOT, TOOL, "run", "--quiet", "--", "/program", "waits"));

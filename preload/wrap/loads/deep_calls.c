@@ -6,12 +6,25 @@
 #include "preload/state/cold.h"
 #include "preload/state/gate.h"
 
-static bool is_libcs_call(const char *name, const struct link_map *module) {
+#include <string.h>
+
+static bool libc_is_next(const char *name) {
+    const struct link_map *module = dynamic_next_module(name);
+    return module && dynamic_is_part_of_libc(module);
+}
+
+static bool is_libcs_call(const char *name) {
 #define NAME_OF(function, ...) #function,
     static const char *const allocating[] = {ALLOCATOR_FUNCTIONS(NAME_OF)};
     for (size_t i = 0; i < sizeof allocating / sizeof *allocating; i++)
         if (dynamic_same_name(name, allocating[i])) return false;
-    return dynamic_is_part_of_libc(module);
+    /* Only heaptag defines these, so a search would go on into libraries that another thread may be
+     * unloading. Any other name is found among those that the program started with. */
+    if (dynamic_is_api(name)) return false;
+    /* Every wrapper of this family ends in one of these two. */
+    if (strncmp(name, "exec", 4) == 0 && !(libc_is_next("execve") && libc_is_next("execvpe")))
+        return false;
+    return libc_is_next(name);
 }
 
 static void redirect(void *unused __attribute__((unused))) {

@@ -37,6 +37,15 @@ Test(loader, a_deep_bound_plugins_hostcalls_and_mappings_are_counted_with_any_al
     }
 }
 
+Test(loader, a_deep_bound_load_reads_no_library_that_may_be_unloading) {
+    final_snapshot("loader/host", "deep_binding_while_unloading");
+}
+
+Test(loader, after_a_deep_bound_load_another_preloads_exec_does_not_come_back_to_it) {
+    const char *shim = text("LD_PRELOAD=%s", preloadable(fixture("loader/libexec_shim.so")));
+    final_snapshot("loader/host", "deep_binding_then_exec", .settings = LIST(shim));
+}
+
 Test(loader, a_deep_bound_plugin_keeps_libcs_allocator_beside_another_and_is_reported) {
     json_t *last = final_snapshot("loader/host", "deep_binding_lazily", .rules = rules,
                                   .settings = LIST(with_jemalloc()));
