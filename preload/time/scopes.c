@@ -229,6 +229,20 @@ void requests_note_pause(enum pause_kind kind, uintptr_t stack) {
     timed_thread_give_back(own);
 }
 
+void requests_note_buffer(const void *bytes) {
+    struct timed_thread *own = TIMED_THREAD_TAKE(false);
+    if (!own) return;
+    aftermath_note_buffer(&own->stopwatch, (uintptr_t)bytes);
+    timed_thread_give_back(own);
+}
+
+void requests_note_poll(bool over) {
+    struct timed_thread *own = TIMED_THREAD_TAKE(false);
+    if (!own) return;
+    (over ? turns_end_poll : turns_begin_poll)(&own->stopwatch.turns, timed_thread_now(own));
+    timed_thread_give_back(own);
+}
+
 void requests_add_phase(request_id request, entry_id phase, uint64_t wall_ns, uint64_t cpu_ns) {
     struct timed_thread *own = request ? TIMED_THREAD_TAKE(false) : NULL;
     if (!own) return;

@@ -93,6 +93,12 @@ void requests_answer(request_id request);
  * response is that request's; see aftermath.h. */
 void requests_note_pause(enum pause_kind kind, uintptr_t stack);
 
+/* After the read that began the running request, into these bytes; see aftermath.h. */
+void requests_note_buffer(const void *bytes);
+
+/* Before and after the poll of an event loop whose requests are suspended meanwhile. */
+void requests_note_poll(bool over);
+
 /* Adds to one of its phases, an ENTRY_PHASE. It must be running on this thread, or suspended. */
 void requests_add_phase(request_id request, entry_id phase, uint64_t wall_ns, uint64_t cpu_ns);
 

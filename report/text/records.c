@@ -30,7 +30,7 @@ static const char *hint_at_unexplained(const struct record *record) {
 static const char *describe_cause(const struct record *record) {
     const struct cause *cause = &record->cause;
     const char *text = name_printf("%s %s", shown(cause->kind), format_short(cause->wall_us));
-    if (cause->kind == name_of("unexplained"))
+    if (cause->kind == name_of("unexplained") && !*cause->name)
         return name_printf("%s%s", text, hint_at_unexplained(record));
     bool with_peer = *cause->peer && cause->peer != cause->name;
     if (*cause->name)

@@ -251,6 +251,8 @@ enum {
     LIMIT(AFTER_RESPONSE, "after_response", \
           "A thread that waits with epoll answered requests, and what it allocates after a response counts in none.", \
           .lower_bound = OF_REQUEST_WORK) \
+    LIMIT(HTTP_QUEUED, "http_queued", \
+          "Some requests of `@http` lay unread behind other work, which is in none of their times.") \
     LIMIT(NOT_HTTP, "not_http", \
           "`request @http` left alone a connection that spoke another protocol, or came to.") \
     LIMIT(FASTCGI_CROWDED, "fastcgi_crowded", \

@@ -134,7 +134,8 @@ enum record_period { PERIOD_STEADY, PERIOD_STARTUP, PERIOD_WARMUP, PERIODS };
 /* A record's time is split among the classes of hostcall, and these. */
 enum { PART_CPU = RECORD_CLASSES, PART_UNEXPLAINED, PART_IDLE, PARTS };
 
-/* Where a record was seen to spend one part of its time. */
+/* Where a record was seen to spend one part of its time. That of PART_UNEXPLAINED is the part of
+ * its suspensions for which its event loop was held up. */
 struct record_place {
     uint64_t weight_ns;
     uint32_t cell;        /* whose stack it is, or 0 */

@@ -16,6 +16,33 @@ void aftermath_begin(struct stopwatch *stopwatch, const struct recording *record
     aftermath->net_change = 0;
 }
 
+/* False if that can't be told quickly. */
+static bool find_size(struct heap *heap, uintptr_t address, size_t *size) {
+    block_entry *entry;
+    struct block block;
+    if (heap->sample_bytes || !blockmap_coarse_entry(&heap->blocks, address, &entry)) return false;
+    *size = entry_read(entry, address, &block) && block.cell ? block.size : 0;
+    return true;
+}
+
+void aftermath_note_buffer(struct stopwatch *stopwatch, uintptr_t bytes_at) {
+    enum { HEADER_MAX = 64 }; /* of an object that holds the bytes */
+    struct aftermath *aftermath = &stopwatch->aftermath;
+    uintptr_t block = stopwatch->account->last_block;
+    if (stopwatch->request && aftermath->in_event_loop && bytes_at - block <= HEADER_MAX &&
+        find_size(stopwatch->accounts->heap, block, &aftermath->buffer_size))
+        aftermath->buffer = block;
+}
+
+int64_t aftermath_settle_buffer(struct stopwatch *stopwatch) {
+    struct aftermath *aftermath = &stopwatch->aftermath;
+    size_t size;
+    bool freed = find_size(stopwatch->accounts->heap, aftermath->buffer, &size) &&
+                 size != aftermath->buffer_size;
+    aftermath->buffer = 0;
+    return freed && !aftermath->prepared ? (int64_t)aftermath->buffer_size : 0;
+}
+
 /* A timer that the request set may leak at any later time, so this can't wait for a sign of it. */
 __attribute__((cold, noinline)) static void note_event_loop(struct stopwatch *stopwatch) {
     stopwatch->aftermath.loop_noted = true;

@@ -20,6 +20,8 @@ struct aftermath {
     bool has_turned;    /* to new work since its last request began, with this net: */
     int64_t turned_net;
     uintptr_t loop_poll; /* the stack of the last poll that the thread made for no request */
+    uintptr_t buffer;    /* the block that the running request was read into, and its size; or 0 */
+    size_t buffer_size;
     /* Of the last request: */
     uint64_t seq;
     uint16_t name_row;
@@ -56,6 +58,12 @@ static inline void aftermath_drop(struct aftermath *aftermath, int64_t threads_n
     aftermath->state = AFTERMATH_NONE;
     aftermath->has_turned = false;
 }
+
+/* An event loop may allocate a buffer for each read, and so before the request that it brings. If
+ * the request frees that, its net must not fall. The first of these comes after that read, and the
+ * second as the request stops running; it gives what the net lacks. */
+void aftermath_note_buffer(struct stopwatch *stopwatch, uintptr_t bytes_at);
+int64_t aftermath_settle_buffer(struct stopwatch *stopwatch);
 
 /* For a request whose record has just been published. */
 void aftermath_begin(struct stopwatch *stopwatch, const struct recording *recording);

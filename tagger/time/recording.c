@@ -158,11 +158,19 @@ void recording_add_place(struct recording *recording, struct record_place place)
         lightest->weight_ns -= place.weight_ns;
 }
 
-void recording_end_suspension(struct recording *recording, uint64_t now) {
-    if (!recording->awaited) return;
-    uint64_t gap_ns = elapsed(recording->since_ns, now);
+void recording_end_wait_for_peer(struct recording *recording, uint64_t until_ns) {
+    uint64_t gap_ns = elapsed(recording->since_ns, until_ns);
+    if (!recording->awaited || !gap_ns) return;
     recording->detail.peer_suspended_ns += gap_ns;
     recording_add_place(
         recording,
         (struct record_place){.weight_ns = gap_ns, .peer = recording->awaited, .part = CLASS_PEER});
+}
+
+void recording_end_suspension(struct recording *recording, uint64_t now, uint64_t held_ns) {
+    held_ns = smaller(held_ns, elapsed(recording->since_ns, now));
+    recording_end_wait_for_peer(recording, now - held_ns);
+    if (held_ns)
+        recording_add_place(recording,
+                            (struct record_place){.weight_ns = held_ns, .part = PART_UNEXPLAINED});
 }

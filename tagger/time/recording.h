@@ -73,5 +73,9 @@ void recording_add_call(struct recording *recording, const struct finished_call 
 /* Adds to the weight of a place, which may displace the lightest. */
 void recording_add_place(struct recording *recording, struct record_place place);
 
-/* For a request that has been suspended until `now`. */
-void recording_end_suspension(struct recording *recording, uint64_t now);
+/* For a suspended request: if a peer's answer was due, it waited for that until then. */
+void recording_end_wait_for_peer(struct recording *recording, uint64_t until_ns);
+
+/* For a request that has been suspended until `now`. For the last `held_ns` of that, its event loop
+ * was held up. */
+void recording_end_suspension(struct recording *recording, uint64_t now, uint64_t held_ns);

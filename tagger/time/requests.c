@@ -84,12 +84,23 @@ static void read_runtime(const struct time_accounts *accounts, struct request *r
     request->since_runtime = reading;
 }
 
+/* Another thread's loop says nothing of a request that last ran elsewhere. */
+static uint64_t held_ns(const struct stopwatch *stopwatch, const struct request *request,
+                        uint64_t now) {
+    return request->recording.record.tid == stopwatch->tid ? turns_held_ns(&stopwatch->turns, now)
+                                                           : 0;
+}
+
+static void end_suspension(const struct stopwatch *stopwatch, struct request *request,
+                           uint64_t now) {
+    recording_end_suspension(&request->recording, now, held_ns(stopwatch, request, now));
+}
+
 static void run(struct stopwatch *stopwatch, struct request *request, uint64_t since_ns,
                 uint64_t now) {
     struct recording *recording = &request->recording;
     places_add_sites(stopwatch);
     aftermath_drop(&stopwatch->aftermath, stopwatch->account->net);
-    recording_end_suspension(recording, since_ns);
     read_runtime(stopwatch->accounts, request, false);
     recording->since_ns = since_ns;
     recording->since_cpu_ns = stopwatch_cpu_ns(stopwatch, now);
@@ -115,6 +126,8 @@ const struct timed_record *stopwatch_request_so_far(struct stopwatch *stopwatch,
 static struct request *stop(struct stopwatch *stopwatch, uint64_t now) {
     struct request *request = stopwatch->request;
     stopwatch_request_so_far(stopwatch, now);
+    if (UNLIKELY(stopwatch->aftermath.buffer))
+        request->recording.record.net_bytes += aftermath_settle_buffer(stopwatch);
     stopwatch->request = NULL;
     stopwatch_set_root(stopwatch, 0);
     return request;
@@ -132,9 +145,13 @@ void stopwatch_name_request(struct stopwatch *stopwatch, uint16_t name, bool row
     stopwatch_set_root(stopwatch, stopwatch->request->name_node);
 }
 
-bool time_accounts_cancel_request(struct time_accounts *accounts, uint64_t id) {
+bool time_accounts_have_request(const struct time_accounts *accounts, uint64_t id) {
     return id && (id & INDEX_MASK) < LOAD_ACQUIRE(accounts->request_count) &&
-           LOAD_ACQUIRE(request_at(accounts, id & INDEX_MASK)->id) == id &&
+           LOAD_ACQUIRE(request_at(accounts, id & INDEX_MASK)->id) == id;
+}
+
+bool time_accounts_cancel_request(struct time_accounts *accounts, uint64_t id) {
+    return time_accounts_have_request(accounts, id) &&
            atomic_exchange(&open_mark(accounts, id)->open, 0);
 }
 
@@ -174,6 +191,7 @@ void stopwatch_resume_request(struct stopwatch *stopwatch, uint64_t id, uint64_t
     struct request *request = claim(stopwatch->accounts, id);
     if (!request) return;
     if (stopwatch->request) release(stop(stopwatch, now));
+    end_suspension(stopwatch, request, now);
     run(stopwatch, request, now, now);
 }
 
@@ -183,8 +201,8 @@ void stopwatch_end_request(struct stopwatch *stopwatch, uint64_t id, uint64_t no
     if (!request) return;
     struct timed_record *record = &request->recording.record;
     record->elapsed_ns = larger(elapsed(record->start_ns, now), record->wall_ns);
+    if (!running) end_suspension(stopwatch, request, now);
     record->tid = stopwatch->tid;
-    if (!running) recording_end_suspension(&request->recording, now);
     if (kept && LOAD_RELAXED(open_mark(stopwatch->accounts, id)->open))
         stopwatch_publish(stopwatch, &request->recording);
     put_free(stopwatch, request);
@@ -200,7 +218,7 @@ void stopwatch_answer_request(struct stopwatch *stopwatch, uint64_t id, uint64_t
 void stopwatch_note_answer(struct stopwatch *stopwatch, uint64_t id, uint64_t now) {
     struct request *request = claim(stopwatch->accounts, id);
     if (!request) return;
-    recording_end_suspension(&request->recording, now);
+    recording_end_wait_for_peer(&request->recording, now - held_ns(stopwatch, request, now));
     request->recording.awaited = 0;
     release(request);
 }

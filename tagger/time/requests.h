@@ -28,6 +28,9 @@ uint64_t stopwatch_begin_request(struct stopwatch *stopwatch, uint16_t name, uin
 /* Renames the running request. Without a `row`, the name is only for its record. */
 void stopwatch_name_request(struct stopwatch *stopwatch, uint16_t name, bool row);
 
+/* False for a stale id. */
+bool time_accounts_have_request(const struct time_accounts *accounts, uint64_t id);
+
 /* Sees that a request gets no record, even while another thread runs it. It must still be ended,
  * to free its place. False for a stale id. */
 bool time_accounts_cancel_request(struct time_accounts *accounts, uint64_t id);

@@ -18,7 +18,7 @@ static void move(struct split *split, unsigned from, unsigned to, uint64_t ns) {
 }
 
 static void divide(struct split *split, const struct timed_record *record,
-                   const struct record_detail *detail) {
+                   const struct record_detail *detail, uint64_t held_ns) {
     uint64_t suspended_ns = elapsed(record->wall_ns, record->elapsed_ns);
     split->parts_ns[CLASS_WAIT] = suspended_ns;
     move(split, CLASS_WAIT, CLASS_PEER, detail->peer_suspended_ns);
@@ -33,6 +33,7 @@ static void divide(struct split *split, const struct timed_record *record,
     move(split, CLASS_SOCKET, CLASS_PEER, detail->peer_socket_ns);
     move(split, PART_UNEXPLAINED, CLASS_WAIT, detail->queued_ns);
     move(split, PART_UNEXPLAINED, PART_CPU, elapsed(detail->calls_cpu_ns, record->cpu_ns));
+    move(split, CLASS_WAIT, PART_UNEXPLAINED, held_ns);
 }
 
 /* A record may be too short for any of its calls to have been sampled. */
@@ -56,13 +57,16 @@ struct record_place heaviest_place(const struct record_detail *detail, unsigned 
 
 struct split split_of(const struct timed_record *record, const struct record_detail *detail) {
     struct split split = {.cause = PART_CPU};
-    divide(&split, record, detail);
+    uint64_t held_ns = heaviest_place(detail, PART_UNEXPLAINED).weight_ns;
+    divide(&split, record, detail, held_ns);
     for (unsigned part = 0; part < PART_IDLE; part++)
         if (split.parts_ns[part] > split.parts_ns[split.cause]) split.cause = part;
+    if (split.cause == PART_UNEXPLAINED && held_ns > split.parts_ns[PART_UNEXPLAINED] / 2)
+        split.waited_in = "busy event loop";
     if (split.cause == CLASS_WAIT) {
         uint64_t in_calls_ns = record->classes[CLASS_WAIT].wall_ns;
-        uint64_t suspended_ns =
-            elapsed(detail->peer_suspended_ns, elapsed(record->wall_ns, record->elapsed_ns));
+        uint64_t suspended_ns = elapsed(saturating_sum(detail->peer_suspended_ns, held_ns),
+                                        elapsed(record->wall_ns, record->elapsed_ns));
         if (larger(suspended_ns, detail->queued_ns) > in_calls_ns) {
             split.waited_in = suspended_ns > detail->queued_ns ? "suspended" : "queue";
             return split;

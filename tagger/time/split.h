@@ -9,7 +9,7 @@ struct split {
     unsigned cause; /* the largest part, but for PART_IDLE */
     /* Where most of that was spent; what is unknown is 0. */
     struct record_place place;
-    const char *waited_in; /* "queue" or "suspended" where that, and no call, is the cause */
+    const char *waited_in; /* such as "queue", where that and no call is the cause */
 };
 
 struct split split_of(const struct timed_record *record, const struct record_detail *detail);

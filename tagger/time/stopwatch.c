@@ -28,6 +28,7 @@ void stopwatch_begin(struct stopwatch *stopwatch, struct time_accounts *accounts
     stopwatch->frame.since_cpu_ns = 0;
     stopwatch->idle = false;
     stopwatch->cpu = (struct cpu_clock){0};
+    stopwatch->turns = (struct loop_turns){0};
     stopwatch->aftermath = (struct aftermath){0};
     places_add_sites(stopwatch); /* drops an earlier thread's */
 }

@@ -10,6 +10,7 @@
 #include "tagger/time/cpu_clock.h"
 #include "tagger/time/recording.h"
 #include "tagger/time/ring.h"
+#include "tagger/time/turns.h"
 
 enum { SCOPE_DEPTH_MAX = 128, ROUTES = 128, KNOWN_CELLS = 64, KNOWN_NAMES = 64 };
 
@@ -38,6 +39,7 @@ struct stopwatch {
     bool idle; /* in an event loop's wait for work */
     struct request *spare_request;
     struct cpu_clock cpu;
+    struct loop_turns turns;
     struct ring_hold hold;
     struct aftermath aftermath;
     uint64_t checkpoint_cost, checkpoint_in_scopes;

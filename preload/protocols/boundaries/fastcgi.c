@@ -4,20 +4,15 @@
 #include "preload/protocols/boundaries/boundaries.h"
 #include "preload/protocols/boundaries/labels.h"
 #include "preload/protocols/boundaries/stages.h"
+#include "preload/protocols/boundaries/unread.h"
 #include "preload/state/profiler.h"
-#include "tagger/base/os.h"
 #include "tagger/protocols/fastcgi.h"
 #include "tagger/time/arithmetic.h"
 
 #include <errno.h>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <string.h>
 
 enum { DESCRIPTORS_MAX = 1 << 20, EXCHANGES_MAX = 8 };
-
-/* The kernel's longest tick, and so the error of its times for a socket. */
-enum { TICK_MS = 10 };
 
 /* One FastCGI request and its response, on a connection. */
 struct exchange {
@@ -92,13 +87,10 @@ static void note_queue_unknown(void) {
 
 /* How long the newest bytes had lain unread, at the least: the wait for a free worker. */
 static uint64_t unread_ns(struct connection *connection, int descriptor, uint64_t since_ns) {
-    struct tcp_info info = {0};
-    socklen_t size = sizeof info;
+    uint64_t until_now_ns;
     if (connection->is_not_tcp) return 0;
-    connection->is_not_tcp =
-        OS_CALL(SYS_getsockopt, descriptor, IPPROTO_TCP, TCP_INFO, &info, &size) != 0;
+    connection->is_not_tcp = !unread_time(descriptor, &until_now_ns);
     if (connection->is_not_tcp) note_queue_unknown();
-    uint64_t until_now_ns = elapsed(TICK_MS, info.tcpi_last_data_recv) * 1000000;
     return elapsed(elapsed(since_ns, scopes_now()), until_now_ns);
 }
 

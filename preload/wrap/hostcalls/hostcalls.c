@@ -35,7 +35,8 @@ ALWAYS_INLINE int64_t moved_by(enum result_kind kind, const long *arguments, lon
 __attribute__((noinline)) static scope_token begin_slowly(struct libc_call *call, long descriptor,
                                                           uintptr_t stack) {
     struct timed_thread *own =
-        timed_thread_take(stack, call->role == ROLE_SERVE || call->role == ROLE_ACCEPT);
+        timed_thread_take(stack, call->role == ROLE_SERVE || call->role == ROLE_SERVE_MS ||
+                                     call->role == ROLE_ACCEPT);
     if (!own) return 0;
     scope_name on_socket = descriptor_is_socket(descriptor) ? SCOPE_ON_SOCKET : 0;
     entry_id entry = LOAD_ACQUIRE(call->entry)

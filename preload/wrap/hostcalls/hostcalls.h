@@ -30,7 +30,8 @@ enum role {
     ROLE_SENDMSG,
     ROLE_POLL,
     ROLE_SELECT,
-    ROLE_SERVE, /* a poll that no child makes on its way to exec */
+    ROLE_SERVE,    /* a poll that no child makes on its way to exec */
+    ROLE_SERVE_MS, /* the same, whose fourth argument is its milliseconds */
     ROLE_SHUTDOWN,
     ROLE_ACCEPT,
     ROLE_CLOSE,

@@ -132,8 +132,8 @@ static void end_wait_of(struct timed_thread *own, uint64_t request) {
 
 /* An event loop reads the answer while the request that asked is suspended. Of several that share a
  * socket, nothing says whose it is, so it ends the wait of each. */
-static void note_turn(struct timed_thread *own, struct peer *peer, bool sent) {
-    uint64_t asker = sent ? stopwatch_running_request(&own->stopwatch) : 0;
+static void note_turn(struct timed_thread *own, struct peer *peer, bool sent, uint64_t sender) {
+    uint64_t asker = sent ? sender : 0;
     if (sent && (!asker || asker == LOAD_RELAXED(peer->askers[0]))) return;
     for (unsigned i = 0; i < PEER_ASKERS; i++) {
         if (sent)
@@ -142,6 +142,16 @@ static void note_turn(struct timed_thread *own, struct peer *peer, bool sent) {
             end_wait_of(own, atomic_exchange(&peer->askers[i], 0));
     }
     end_wait_of(own, asker);
+}
+
+/* An event loop learns that a socket has connected in a later turn, in which any request may be
+ * running. What it sends then is for the one that connected. */
+static uint64_t sender_of(const struct stopwatch *stopwatch, struct peer *peer) {
+    uint64_t connector = LOAD_RELAXED(peer->connector);
+    if (connector) STORE_RELAXED(peer->connector, 0);
+    return time_accounts_have_request(stopwatch->accounts, connector)
+               ? connector
+               : stopwatch_running_request(stopwatch);
 }
 
 bool peer_end_transfer(const struct ended_call *call) {
@@ -158,7 +168,9 @@ bool peer_end_transfer(const struct ended_call *call) {
     if (!visit.own || unseen || visit.own->stopwatch.top->route.in_client)
         STORE_RELAXED(peer->foreign, true);
     if (!visit.own) return false;
-    if (moved) note_turn(visit.own, peer, sent);
+    uint64_t running = stopwatch_running_request(&visit.own->stopwatch);
+    uint64_t sender = moved && sent ? sender_of(&visit.own->stopwatch, peer) : running;
+    if (moved) note_turn(visit.own, peer, sent, sender);
     if (LOAD_RELAXED(peer->foreign) && !stopwatch_is_recording(&visit.own->stopwatch)) {
         timed_thread_give_back(visit.own);
         return false;
@@ -166,7 +178,7 @@ bool peer_end_transfer(const struct ended_call *call) {
     bool broken = call->result < 0 && errno != EAGAIN && errno != EINTR;
     begin_visit(&visit, call->result < 0);
     visit.outcome.bytes = call->result > 0 ? (uint64_t)call->result : 0;
-    if (moved && peer->is_stream && !peer->is_pair)
+    if (moved && peer->is_stream && !peer->is_pair && sender == running)
         visit.outcome.turn = sent ? TURN_PEERS : TURN_OURS;
     if (moved && visit.follows) follow(&visit, call, sent);
     if (moved && !visit.follows) STORE_RELAXED(peer->foreign, true);
@@ -192,6 +204,8 @@ bool peer_end_connect(const struct ended_call *call, bool is_stream) {
     }
     bool pending = (int)call->result != 0 && errno == EINPROGRESS;
     STORE_RELAXED(visit.peer->due, pending);
+    if (pending)
+        STORE_RELAXED(visit.peer->connector, stopwatch_running_request(&visit.own->stopwatch));
     begin_visit(&visit, (int)call->result != 0);
     if (pending) visit.outcome.turn = TURN_PEERS;
     end_visit(&visit, visit.call.name, false);

@@ -96,6 +96,7 @@ static struct peer *add(int descriptor, const char *name, bool is_pair, bool is_
         return NULL;
     struct peer *peer = (struct peer *)peers.start + descriptor;
     STORE_RELAXED(peer->due, false);
+    STORE_RELAXED(peer->connector, 0);
     STORE_RELAXED(peer->foreign, is_pair || !is_stream);
     peer->is_pair = is_pair;
     peer->is_stream = is_stream;

@@ -19,7 +19,8 @@ struct peer {
     uint8_t operation; /* the latest, or NO_OPERATION */
     uintptr_t serial;  /* odd, and so no library's connection */
     _Atomic uint64_t
-        askers[PEER_ASKERS]; /* the requests that have sent since its last answer; or 0 */
+        askers[PEER_ASKERS];    /* the requests that have sent since its last answer; or 0 */
+    _Atomic uint64_t connector; /* the request that began to connect it, until it is used; or 0 */
     struct operation_so_far so_far;
     struct wire wire;
 };

@@ -152,9 +152,9 @@ HOSTCALL(select, select, int, (int, fd_set *, fd_set *, fd_set *, struct timeval
 HOSTCALL(pselect, pselect, int,
          (int, fd_set *, fd_set *, fd_set *, const struct timespec *, const sigset_t *), WAIT, INT,
          SELECT)
-HOSTCALL(epoll_wait, epoll_wait, int, (int, struct epoll_event *, int, int), WAIT, INT, SERVE)
+HOSTCALL(epoll_wait, epoll_wait, int, (int, struct epoll_event *, int, int), WAIT, INT, SERVE_MS)
 HOSTCALL(epoll_pwait, epoll_pwait, int, (int, struct epoll_event *, int, int, const sigset_t *),
-         WAIT, INT, SERVE)
+         WAIT, INT, SERVE_MS)
 HOSTCALL(epoll_pwait2, epoll_pwait2, int,
          (int, struct epoll_event *, int, const struct timespec *, const sigset_t *), WAIT, INT,
          SERVE)

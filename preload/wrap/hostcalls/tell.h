@@ -49,15 +49,16 @@ ALWAYS_INLINE bool receives_with(int flag, enum role role, const long *arguments
 
 /* The rest are for a call that is watched. */
 ALWAYS_INLINE void tell_before(enum role role, const long *arguments, uintptr_t stack) {
-    if ((role > ROLE_SERVE && role != ROLE_CLOSE) || receives_with(MSG_PEEK, role, arguments))
+    if ((role > ROLE_SERVE_MS && role != ROLE_CLOSE) || receives_with(MSG_PEEK, role, arguments))
         return;
-    bool polls = role >= ROLE_POLL && role <= ROLE_SERVE;
+    bool polls = role >= ROLE_POLL && role <= ROLE_SERVE_MS;
     tell(&(struct watched_call){.what = polls                ? WATCHED_POLL_BEGIN
                                         : role == ROLE_CLOSE ? WATCHED_CLOSE_BEGIN
                                         : role >= ROLE_WRITE ? WATCHED_WRITE_BEGIN
                                                              : WATCHED_READ_BEGIN,
                                 .descriptor = polls ? -1 : (int)arguments[0],
                                 .polls_one = role == ROLE_POLL && (nfds_t)arguments[1] <= 1,
+                                .polls_at_once = role == ROLE_SERVE_MS && !(int)arguments[3],
                                 .stack = stack});
 }
 
@@ -103,7 +104,7 @@ ALWAYS_INLINE void tell_after(enum role role, const long *arguments, long result
 ALWAYS_INLINE void tell_pause(enum role role, uintptr_t stack) {
     requests_note_pause(role <= ROLE_RECVMSG  ? PAUSE_READ
                         : role == ROLE_ACCEPT ? PAUSE_WORK
-                        : role == ROLE_SERVE  ? PAUSE_EVENTS
+                        : role >= ROLE_SERVE  ? PAUSE_EVENTS
                                               : PAUSE_POLL,
                         stack);
 }

@@ -36,6 +36,7 @@ struct watched_call {
     size_t piece_count;
     const struct msghdr *message; /* of a recvmsg or sendmsg that moved bytes; else NULL */
     bool polls_one;               /* before a poll: it waits for one descriptor at most */
+    bool polls_at_once;           /* before an epoll: it will not wait */
     uintptr_t stack;              /* the wrapper's frame */
 };
 

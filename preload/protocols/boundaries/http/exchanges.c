@@ -6,10 +6,15 @@
 
 #include <sys/types.h>
 
+/* asyncio starts a handler a turn or two after it has read the request. */
+enum { TURNS_FOLLOWED = 4 };
+
 static _Thread_local struct {
     request_id request;
     const struct http_connection *connection;
     uintptr_t met_in; /* the generation in which the thread last began a request */
+    unsigned turns;   /* for which it has run on since the last call on its connection */
+    bool crowded;     /* the callbacks that are ready may be those of a suspended request */
 } served;
 
 bool exchanges_serving(void) {
@@ -19,6 +24,7 @@ bool exchanges_serving(void) {
 static void suspend(request_id request) {
     static _Atomic pid_t noted_in;
     requests_suspend(request);
+    served.crowded = true;
     if (LOAD_RELAXED(noted_in) == (pid_t)fork_page.pid) return;
     STORE_RELAXED(noted_in, (pid_t)fork_page.pid);
     profiler_limit(LIMIT_HTTP_CALLBACKS, NULL,
@@ -38,11 +44,18 @@ static void put_down(void) {
 
 void exchanges_serve(const struct http_connection *connection) {
     request_id request = connection ? connection->request : 0;
+    served.turns = 0;
     if (request == served.request) return;
     put_down();
     if (!requests_resume(request)) return;
     served.request = request;
     served.connection = connection;
+}
+
+void exchanges_poll(bool at_once) {
+    if (at_once && !served.crowded && served.turns++ < TURNS_FOLLOWED) return;
+    put_down();
+    served.crowded &= at_once;
 }
 
 static void begin_first(struct http_connection *connection) {

@@ -23,3 +23,7 @@ void exchanges_give_up(struct http_connection *connection, enum limit_id limit, 
 /* Makes the connection's request the thread's; with none, or with NULL, the thread serves none. */
 void exchanges_serve(const struct http_connection *connection);
 bool exchanges_serving(void);
+
+/* Before the poll of the thread's event loop. One that returns `at_once` has callbacks ready, and
+ * the thread's request runs on if they can be no other's. */
+void exchanges_poll(bool at_once);

@@ -3,6 +3,7 @@
 #include "preload/protocols/boundaries/boundaries.h"
 #include "preload/protocols/boundaries/http/exchanges.h"
 #include "preload/protocols/boundaries/http/openssl.h"
+#include "preload/protocols/boundaries/unread.h"
 #include "preload/state/profiler.h"
 #include "tagger/base/os.h"
 #include "tagger/time/arithmetic.h"
@@ -13,9 +14,13 @@
 /* The first byte of a TLS handshake, and how much of a first read may hold a request's line. */
 enum { TLS_HANDSHAKE = 0x16, LINE_SOUGHT_BYTES = 8192 };
 
+enum { QUEUED_LEAST_NS = 20000000, ASKED_EVERY_NS = 5000000, LARGE_BUFFER_BYTES = 4096 };
+
 static _Thread_local struct {
     uintptr_t busy;      /* the stack of the call that is being followed, or 0 */
     uintptr_t loop_poll; /* the stack of the last poll that the thread made for no request */
+    bool polling;        /* it is in that poll */
+    uint64_t asked_ns;   /* when it last asked how long a request lay unread */
     int last_read;       /* one more than the descriptor */
 } here;
 
@@ -29,10 +34,23 @@ static struct http_bytes first_bytes(const struct watched_call *call) {
                                smaller((size_t)call->result, call->pieces->iov_len)};
 }
 
+/* A queue holds up whatever is read next, so one request in a while is enough to show it. */
+__attribute__((noinline)) static void look_for_queue(int descriptor, uint64_t now) {
+    uint64_t unread_ns;
+    here.asked_ns = now;
+    if (!unread_time(descriptor, &unread_ns) || unread_ns < QUEUED_LEAST_NS) return;
+    profiler_limit(LIMIT_HTTP_QUEUED, NULL,
+                   "some requests lay unread for 20 ms or more, behind other work; their clients "
+                   "waited that much longer than these times say");
+}
+
 static void follow(struct http_connection *connection, const struct watched_call *call) {
     bool reading = call->what == WATCHED_READ;
     uint64_t now = reading ? scopes_now() : 0;
     if (reading && !now) return; /* nothing may be timed */
+    bool is_new = reading && !connection->first.arrived_ns;
+    if (is_new && UNLIKELY(now - here.asked_ns >= ASKED_EVERY_NS))
+        look_for_queue(call->descriptor, now);
     STORE_RELAXED(connection->children, LOAD_RELAXED(profiler.children));
     size_t left = (size_t)call->result;
     for (size_t i = 0; left && LOAD_RELAXED(connection->use) != USE_OTHER; i++) {
@@ -46,6 +64,8 @@ static void follow(struct http_connection *connection, const struct watched_call
         else
             exchanges_write(connection, bytes);
     }
+    if (is_new && call->piece_count && UNLIKELY(call->pieces->iov_len >= LARGE_BUFFER_BYTES))
+        requests_note_buffer(call->pieces->iov_base);
 }
 
 /* A read may wait long for the next request, while another thread answers this one. So a read
@@ -126,12 +146,17 @@ static void leave(struct http_connection *connection) {
 /* A handler's own poll, as for a database, is part of its request. */
 static void begin_poll(const struct watched_call *call) {
     if (call->polls_one) return;
-    if (!exchanges_serving()) {
-        here.loop_poll = call->stack;
-    } else if (call->stack == here.loop_poll && enter(NULL, call)) {
-        exchanges_serve(NULL);
-        leave(NULL);
-    }
+    if (!exchanges_serving()) here.loop_poll = call->stack;
+    if (call->stack != here.loop_poll || !enter(NULL, call)) return;
+    exchanges_poll(call->polls_at_once);
+    requests_note_poll(false);
+    here.polling = true;
+    leave(NULL);
+}
+
+static void end_poll(void) {
+    if (here.polling) requests_note_poll(true);
+    here.polling = false;
 }
 
 /* Whether a descriptor that is not being followed is to be, from this call on. */
@@ -162,10 +187,9 @@ static void note_passed_descriptors(const struct msghdr *message, bool received)
 
 static void watch(const struct watched_call *call) {
     if (call->message) note_passed_descriptors(call->message, call->what == WATCHED_READ);
-    if (call->what == WATCHED_POLL_BEGIN) begin_poll(call);
-    if (call->what == WATCHED_POLL_BEGIN || call->what == WATCHED_POLL_END ||
-        call->what == WATCHED_CLOSE)
-        return;
+    if (call->what == WATCHED_POLL_BEGIN) return begin_poll(call);
+    if (call->what == WATCHED_POLL_END) return end_poll();
+    if (call->what == WATCHED_CLOSE) return;
     bool opens = call->what == WATCHED_ACCEPT;
     int descriptor = opens ? (int)call->result : call->descriptor;
     if (descriptor < 0) return;
