@@ -31,6 +31,28 @@ static bool is_sample(const siginfo_t *info) {
     return info->si_code == SI_TIMER && info->si_value.sival_ptr == &slow;
 }
 
+/* The timer counts the handler's time too, so a thread whose samples each took a tick would never
+ * run again. One that comes too soon after the last only adds its weight to the next. */
+static void add_sample(struct timed_thread *own, uint64_t weight_ns) {
+    enum { REST_PER_COST = 3 };
+    static _Thread_local struct {
+        uint64_t ended_ns, cost_ns; /* of the last sample, in CPU time */
+        uint64_t skipped_ns;
+    } last;
+    uint64_t start_ns = clock_of_kernel(CLOCK_THREAD_CPUTIME_ID);
+    /* A forked child's clock starts again, which makes the difference huge. */
+    if (start_ns - last.ended_ns < REST_PER_COST * last.cost_ns) {
+        last.skipped_ns += weight_ns;
+        return;
+    }
+    self.worker->in_sample = true;
+    places_add_sample(&own->stopwatch, weight_ns + last.skipped_ns);
+    self.worker->in_sample = false;
+    last.ended_ns = clock_of_kernel(CLOCK_THREAD_CPUTIME_ID);
+    last.cost_ns = elapsed(start_ns, last.ended_ns);
+    last.skipped_ns = 0;
+}
+
 static void sample(int signal __attribute__((unused)), siginfo_t *info,
                    void *context __attribute__((unused))) {
     if (!is_sample(info)) {
@@ -40,9 +62,7 @@ static void sample(int signal __attribute__((unused)), siginfo_t *info,
     struct timed_thread *own = timed_thread_take_quickly((uintptr_t)__builtin_frame_address(0));
     if (!own) return;
     int saved_errno = errno;
-    self.worker->in_sample = true;
-    places_add_sample(&own->stopwatch, INTERVAL_NS * (1 + (uint64_t)info->si_overrun));
-    self.worker->in_sample = false;
+    add_sample(own, INTERVAL_NS * (1 + (uint64_t)info->si_overrun));
     errno = saved_errno;
     timed_thread_give_back(own);
 }

@@ -202,3 +202,9 @@ Test(python, a_slow_request_is_sampled_with_its_python_calls) {
     else
         assert_contains(functions, "[\"add_up\", \"sampled\", \"<module>\"");
 }
+
+/* Samples may take a quarter of its CPU time, and the rest is a margin. */
+Test(python, costly_samples_leave_a_thread_time_to_run) {
+    json_t *work = json_printed_by(play("sampled_deep", LIST("HEAPTAG_SLOW=1ms")));
+    cr_assert_geq(number_at(work, "percent"), 30, "%s", shown_json(work));
+}
