@@ -1,25 +1,8 @@
 #include "report/answers/blindness.h"
 
-#include <fnmatch.h>
-
 #include "report/answers/memory.h"
 
 enum { MUCH_BYTES = 8 << 20 };
-
-/* A runtime is known by the module or the function that maps its memory. */
-static const struct runtime {
-    const char *modules, *functions, *manager, *remedy;
-} runtimes[] = {
-    {"?(lib)php*", "zend_mm_*", "PHP's own manager", "run with USE_ZEND_ALLOC=0 to count it"},
-    {"libjvm", "", "the JVM",
-     "see inside with `jcmd PID GC.class_histogram`, or -XX:NativeMemoryTracking=summary"},
-    {"", "?(x)_cgo_mmap", "Go's runtime", "see inside with Go's heap profile (runtime/pprof)"},
-    {"@(node|nodejs|libnode|libv8*)", "v8::*", "V8",
-     "see inside with node's --heap-prof or --heapsnapshot-signal"},
-    {"?(lib)ruby*", "", "Ruby's object heap", "see inside with ObjectSpace.dump_all"},
-    {"libcoreclr", "", ".NET's collector", "see inside with dotnet-gcdump"},
-    {"beam*", "", "Erlang's allocators", "run with +Mea min to count it"},
-};
 
 /* The surest first. */
 static const enum limit_id blinding[] = {LIMIT_ALLOCATOR_UNSEEN, LIMIT_OWN_ALLOCATOR,
@@ -47,18 +30,13 @@ struct peak_mappings {
     const struct cell *largest; /* of the anonymous */
 };
 
-static int64_t most_of(const struct cell *cell) {
-    const struct counts *counts = &cell->counts;
-    return counts->at_peak_bytes > counts->live_bytes ? counts->at_peak_bytes : counts->live_bytes;
-}
-
 static struct peak_mappings peak_mappings_of(const struct snapshot *snapshot) {
     struct peak_mappings peak = {0};
     array_each (cell, &snapshot->mapped) {
         bool anonymous = cell->mapping_kind == MAPPING_ANONYMOUS;
         int64_t *sum = anonymous ? &peak.anonymous_bytes : &peak.other_bytes;
         *sum = sane_figure(*sum + cell->counts.at_peak_bytes);
-        if (anonymous && (!peak.largest || most_of(cell) > most_of(peak.largest)))
+        if (anonymous && (!peak.largest || most_mapped(cell) > most_mapped(peak.largest)))
             peak.largest = cell;
     }
     return peak;
@@ -79,23 +57,6 @@ static int64_t most_resident_before(const struct moment *moment, const struct rs
     }
     timeline_free(&timeline);
     return most;
-}
-
-static const struct runtime *runtime_of(struct profile *profile, const struct cell *cell) {
-    /* What a child inherited has only its tag, which is its module unless a rule gave another. */
-    const char *module = trace_tag_name(&profile->trace, cell->tag), *function = "?";
-    if (cell->node) profile_need_stacks(profile);
-    const struct stacks *stacks = &profile->stacks;
-    if (cell->node && cell->node < stacks->nodes.count) {
-        uint32_t call = stacks->nodes.rows[cell->node].call;
-        module = stacks->modules.rows[stacks->calls.rows[call].module].name ?: module;
-        function = symbols_function(profile->symbols, call)->function;
-    }
-    for (size_t i = 0; i < sizeof runtimes / sizeof *runtimes; i++)
-        if ((*module && fnmatch(runtimes[i].modules, module, FNM_EXTMATCH) == 0) ||
-            (*function && fnmatch(runtimes[i].functions, function, FNM_EXTMATCH) == 0))
-            return &runtimes[i];
-    return NULL;
 }
 
 static void add_mapped(struct limits *limits, struct profile *profile, const struct cell *largest,

@@ -6,6 +6,5 @@
 
 /* Adds the verdict to the limits that the process recorded, if there is one. */
 void blindness_add_limit(struct limits *limits, const struct moment *moment);
-
 /* The one of an answer's limits that its headline must give, or NULL. */
 const struct limit *blind_spot(const struct limits *limits);

@@ -26,15 +26,9 @@ static bool others_allocated(const struct record_summary *frames, const struct s
     return false;
 }
 
-static bool names_module(const struct trace *trace, const char *tag) {
-    array_each (module, &trace->modules)
-        if (module->name == tag) return true;
-    return false;
-}
-
 static bool has_tags(const struct trace *trace, const struct snapshot *snapshot) {
     array_each (tag, &snapshot->tags)
-        if (tag->counts.allocs && tag->name[0] != '(' && !names_module(trace, tag->name))
+        if (tag->counts.allocs && tag->name[0] != '(' && !trace_has_module(trace, tag->name))
             return true;
     return false;
 }
@@ -115,14 +109,9 @@ void answer_limits(struct limits *limits, const struct moment *moment, unsigned 
     /* Fresh rules replace those that the process ran with. */
     array_each (limit, &moment->snapshot->limits)
         if (!profile->rules || limit->id != LIMIT_RULE_UNMATCHED) limits_put(limits, *limit);
-    bool has_arenas = (figures & OF_HEAP) && python_arenas_at(moment).at_peak_bytes;
     if (figures & OF_ALL_HEAP) blindness_add_limit(limits, moment);
+    if (figures & (OF_HEAP | OF_ALLOCS | OF_RECORDS)) runtimes_add_limits(limits, moment);
     limits_merge(limits, &profile->limits);
-    if (has_arenas)
-        limits_add(
-            limits, LIMIT_PYTHON_ARENAS,
-            "Python's small objects are in its own arenas, not in the heap's figures, and the line "
-            "that needs a new arena may keep nothing; run with --python objects to count each one");
     if ((figures & OF_PEAK) && moment->peak->peak_error_bytes)
         limits_add(limits, LIMIT_PEAK_ERROR, "with several threads, the peak is exact to within %s",
                    format_bytes(moment->peak->peak_error_bytes, false));

@@ -1,55 +1,11 @@
 #include "report/answers/memory.h"
 
-/* CPython's, before and since 3.10; and the unit in which its mimalloc maps. */
-enum { OLD_ARENA_BYTES = 256 << 10, ARENA_BYTES = 1 << 20, SEGMENT_BYTES = 32 << 20 };
-
-/* Distributions strip the function's name, so arenas are known by their maker and size. What a
- * child inherited has only its tag. */
-static bool is_python_arena(struct profile *profile, const struct cell *cell) {
-    const struct counts *counts = &cell->counts;
-    if (cell->mapping_kind != MAPPING_ANONYMOUS) return false;
-    if (!cell->node) {
-        const char *tag = trace_tag_name(&profile->trace, cell->tag);
-        array_each (module, &profile->trace.modules)
-            if (module->is_python && module->name == tag)
-                return counts->at_peak_bytes >= ARENA_BYTES;
-        return false;
-    }
-    int64_t size = counts->allocs ? counts->alloc_bytes / counts->allocs : 0;
-    if (size != ARENA_BYTES && size != OLD_ARENA_BYTES && (!size || size % SEGMENT_BYTES))
-        return false;
-    profile_need_stacks(profile);
-    const struct stacks *stacks = &profile->stacks;
-    if (cell->node >= stacks->nodes.count) return false;
-    uint32_t call = stacks->nodes.rows[cell->node].call;
-    const struct module *module = &stacks->modules.rows[stacks->calls.rows[call].module];
-    if (module->is_python) return true;
-    const char *function = symbols_function(profile->symbols, call)->function;
-    return starts_with(function, "_PyObject_Arena") || starts_with(function, "_PyMem_Arena") ||
-           (module->interprets && size == ARENA_BYTES);
-}
-
 static void add_to(int64_t *sum, int64_t bytes) {
     *sum = sane_figure(*sum + bytes);
 }
 
-static struct counts arenas_of(const struct moment *moment, bool with_inherited) {
-    struct counts arenas = {0};
-    array_each (cell, &moment->snapshot->mapped) {
-        if ((!cell->thread && !with_inherited) || !is_python_arena(moment->profile, cell)) continue;
-        add_to(&arenas.live_bytes, cell->counts.live_bytes);
-        add_to(&arenas.at_peak_bytes, cell->counts.at_peak_bytes);
-    }
-    if (arenas.at_peak_bytes < arenas.live_bytes) arenas.at_peak_bytes = arenas.live_bytes;
-    return arenas;
-}
-
-struct counts python_arenas_at(const struct moment *moment) {
-    return arenas_of(moment, true);
-}
-
 static void add_totals(struct mappings *sum, const struct moment *moment, bool with_inherited) {
-    struct counts arenas = arenas_of(moment, with_inherited);
+    struct counts arenas = python_arenas_of(moment, with_inherited);
     add_to(&sum->python_arenas.at_peak_bytes, arenas.at_peak_bytes);
     int64_t peak_bytes = moment->snapshot->mapped_peak_bytes;
     array_each (cell, &moment->snapshot->mapped) {

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "report/answers/growth/growth.h"
+#include "report/query/runtimes.h"
 
 /* The program's own mappings at one snapshot, apart from the heap. In a table's rows, `live_bytes`
  * is the address space still mapped, `live_blocks` is 0, `allocs` and `alloc_bytes` are the calls
@@ -22,7 +23,6 @@ struct mappings mappings_at(struct moment *moment);
 void mappings_add(struct mappings *sum, struct moment *moment, bool with_inherited);
 void mappings_sort(struct mappings *mappings);
 void mappings_free(struct mappings *mappings);
-struct counts python_arenas_at(const struct moment *moment);
 
 enum rss_part {
     RSS_HEAP,      /* bytes asked for, as far as the allocator's resident memory covers them */

@@ -1,6 +1,7 @@
 #include "report/answers/readings.h"
 
 #include "report/answers/limits.h"
+#include "report/model/timing_sum.h"
 
 void records_gather(struct records *all, struct records own, const struct trace_header *header) {
     array_each (record, &own) {
@@ -99,14 +100,22 @@ void readings_free(struct readings *readings) {
     free(readings->limits.rows);
 }
 
-struct records slowest_of(struct subject *subject, size_t most) {
+struct records slowest_of(struct subject *subject, size_t most, struct timing *stuck) {
     struct records slowest = {0};
+    struct timing_sum sum = {0};
     for (struct member *member = NULL; (member = subject_next(subject, member));) {
-        struct records own = records_worst(&member->profile->trace, NULL);
+        const struct trace *trace = &member->profile->trace;
+        struct timing timing = timing_at(trace, trace_last(trace));
+        if (timing.requests.open) timing_sum_add(&sum, trace, NULL, trace_last(trace));
+        timing_free(&timing);
+        struct records own = records_worst(trace, NULL);
         records_keep(&own, most);
         records_gather(&slowest, records_named(member->profile, own), &member->header);
         records_keep_slowest(&slowest, most);
     }
+    struct limits of_other_figures = {0};
+    *stuck = timing_sum_end(&sum, &of_other_figures);
+    free(of_other_figures.rows);
     return slowest;
 }
 

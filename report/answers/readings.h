@@ -35,8 +35,9 @@ struct readings {
 void readings_take(struct readings *readings, struct subject *subject, int64_t most);
 void readings_free(struct readings *readings);
 
-/* The slowest records of a subject's processes, of both kinds. */
-struct records slowest_of(struct subject *subject, size_t most);
+/* The slowest records of a subject's processes, of both kinds. A request that is still open has no
+ * record and may be slower than any, so `stuck` gets the timing of the processes that have one. */
+struct records slowest_of(struct subject *subject, size_t most, struct timing *stuck);
 
 /* If the lead has no records, as a pool's master has none, makes a lead of the largest process that
  * has some. Gives how many have. */

@@ -10,6 +10,7 @@ struct pass {
     struct map counted; /* the pids whose heaps are in the total so far */
     struct pool_limits limits;
     struct timing_sum timing;
+    struct map partial_names;
     struct memory_sum *memory;
 };
 
@@ -105,6 +106,7 @@ static void add_process(struct summary *summary, struct pass *pass, struct momen
     answer_limits(&own, moment, OF_EVERYTHING);
     if (pass->question->of_time) time_asked_limits(&own, moment);
     pool_limits_add(&pass->limits, moment, &own);
+    partial_names_add(&pass->partial_names, trace, moment->snapshot, &own);
     free(own.rows);
 }
 
@@ -201,6 +203,7 @@ static bool add_up(struct summary *summary, struct subject *subject,
     limits_merge(&summary->limits, &subject->limits);
     pool_limits_finish(&pass.limits, scene, &summary->limits);
     if (is_summed(scene)) summary->timing = timing_sum_end(&pass.timing, &summary->limits);
+    partial_names_mark(&pass.partial_names, &summary->timing);
     if (!scene->parts_left)
         array_each (entry, &summary->timing.entries)
             entry->live_bytes = saturating_add(entry->live_bytes, entry->left_bytes);

@@ -89,6 +89,27 @@ const struct named_requests *name_holding_most(const struct record_summary *requ
     return most;
 }
 
+bool most_is_held_outside(const struct record_summary *requests) {
+    const struct named_requests *most = name_holding_most(requests);
+    return requests->outside_bytes > (most ? held_by(most) : 0);
+}
+
+void partial_names_add(struct map *names, const struct trace *trace,
+                       const struct snapshot *snapshot, const struct limits *limits) {
+    bool hidden = false;
+    array_each (limit, limits) hidden |= limit_doubts(limit, OF_ALLOCS | OF_REQUEST_HEAP);
+    if (!hidden) return;
+    struct timing timing = timing_at(trace, snapshot);
+    array_each (name, &timing.requests.names) *map_slot(names, (uintptr_t)name->times.name) = 1;
+    timing_free(&timing);
+}
+
+void partial_names_mark(struct map *names, struct timing *timing) {
+    array_each (name, &timing->requests.names)
+        name->partial = map_get(names, (uintptr_t)name->times.name);
+    map_free(names);
+}
+
 struct period steady_totals(const struct record_summary *records) {
     struct period all = {records->whole.count, records->whole.total_us, records->allocs,
                          records->alloc_bytes};

@@ -27,8 +27,15 @@ struct load_sum loads_sum(const struct timing *timing, const char *when, const c
 static inline int64_t held_by(const struct named_requests *name) {
     return saturating_add(name->live_bytes, name->left_bytes);
 }
-/* NULL if none holds anything. */
+/* Of the names alone; NULL if none holds anything. */
 const struct named_requests *name_holding_most(const struct record_summary *requests);
+/* Whether more was kept in no request than in any name, so that none can be said to hold most. */
+bool most_is_held_outside(const struct record_summary *requests);
+/* The first notes a process's names if its limits hide some of their memory. The second makes those
+ * `partial` in the answer's timing, and empties the set. */
+void partial_names_add(struct map *names, const struct trace *trace,
+                       const struct snapshot *snapshot, const struct limits *limits);
+void partial_names_mark(struct map *names, struct timing *timing);
 /* Without start-up. */
 struct period steady_totals(const struct record_summary *records);
 /* Allocations for each steady frame or request, rounded. Some must have run. */

@@ -145,7 +145,8 @@ static bool read_subject(const struct options *options, struct subject *subject,
 }
 
 static void read_worst(const struct options *options, struct subject *subject) {
-    struct records worst = slowest_of(subject, (size_t)options->worst);
+    struct timing stuck;
+    struct records worst = slowest_of(subject, (size_t)options->worst, &stuck);
     struct readings none = {0};
     readings_take(&none, subject, 0);
     if (options->worst > WORST_KEPT && worst.count < (size_t)options->worst &&
@@ -154,12 +155,14 @@ static void read_worst(const struct options *options, struct subject *subject) {
                  WORST_KEPT);
     progress_clear();
     if (options->inquiry.json) {
-        write_value(stdout, worst_json(&worst, &none.limits));
+        write_value(stdout, worst_json(&worst, &stuck.requests, &none.limits));
         putchar('\n');
     } else {
         struct output output = output_to(stdout);
+        output.several = subject->selected > 1;
+        print_open_requests(&output, &stuck.requests);
         array_each (record, &worst) {
-            if (subject->selected > 1) printf("pid %lld: ", (long long)record->pid);
+            if (output.several) printf("pid %lld: ", (long long)record->pid);
             print_record(&output, record);
             print_record_detail(&output, record);
         }
@@ -167,6 +170,7 @@ static void read_worst(const struct options *options, struct subject *subject) {
     }
     readings_free(&none);
     records_free(&worst);
+    timing_free(&stuck);
 }
 
 static bool run(void *context, char **operands, struct failure *failure) {

@@ -25,7 +25,10 @@ json_t *reading_json(const struct records *records, const struct limits *limits,
                      const struct readings *merged);
 json_t *records_json(const struct records *records);
 /* The answer of `read --worst`. */
-json_t *worst_json(const struct records *records, const struct limits *limits);
+json_t *worst_json(const struct records *records, const struct record_summary *requests,
+                   const struct limits *limits);
+/* Sets `open` and `oldest_open`, if any request is. */
+void add_open_requests(json_t *object, const struct record_summary *requests);
 
 /* Parts of a summary. Each is an object whose members go into it. */
 json_t *memory_json(const struct memory *memory, bool with_stacks);

@@ -9,8 +9,12 @@ json_t *records_json(const struct records *records) {
     return rows;
 }
 
-json_t *worst_json(const struct records *records, const struct limits *limits) {
-    return json_pack("{so so}", "records", records_json(records), "limits", limits_json(limits));
+json_t *worst_json(const struct records *records, const struct record_summary *requests,
+                   const struct limits *limits) {
+    json_t *answer =
+        json_pack("{so so}", "records", records_json(records), "limits", limits_json(limits));
+    add_open_requests(answer, requests);
+    return answer;
 }
 
 static json_t *readings_json(const struct readings *readings) {
@@ -63,6 +67,7 @@ static json_t *names_json(const struct record_summary *requests) {
         set_integer(row, "alloc_bytes", name->alloc_bytes);
         set_integer(row, "live_bytes", name->live_bytes);
         if (name->left_bytes) set_integer(row, "left_bytes", name->left_bytes);
+        if (name->partial) json_object_set_new(row, "partial", json_true());
         json_array_append_new(rows, row);
     }
     return rows;
@@ -82,15 +87,25 @@ static json_t *oldest_open_json(const struct record_summary *requests) {
     return rows;
 }
 
-static void add_request_keys(json_t *object, const struct record_summary *requests) {
+void add_open_requests(json_t *object, const struct record_summary *requests) {
     if (requests->open) set_integer(object, "open", requests->open);
     if (requests->oldest_open.count)
         json_object_set_new(object, "oldest_open", oldest_open_json(requests));
+}
+
+static void add_request_keys(json_t *object, const struct record_summary *requests) {
+    add_open_requests(object, requests);
     if (!requests->whole.count) return;
     json_object_set_new(object, "elapsed", spread_json(&requests->elapsed));
     json_object_set_new(object, "names", names_json(requests));
+    if (requests->programs.count > 1) {
+        json_t *rows = json_array();
+        array_each (program, &requests->programs) json_array_append_new(rows, spread_json(program));
+        json_object_set_new(object, "programs", rows);
+    }
+    if (requests->outside_bytes) set_integer(object, "outside_bytes", requests->outside_bytes);
     const struct named_requests *holder = name_holding_most(requests);
-    if (holder)
+    if (holder && !most_is_held_outside(requests))
         json_object_set_new(object, "holds_most",
                             json_pack("{so sI}", "name", text_json(holder->times.name), "bytes",
                                       (json_int_t)held_by(holder)));

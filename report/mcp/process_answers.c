@@ -46,9 +46,15 @@ json_t *answer_perf(const struct tool_call *call, struct subject *subject,
         set_records(answer,
                     records_named(subject->profile, records_worst(&subject->profile->trace, NULL)),
                     (size_t)most);
-        if (all)
-            set_records(json_object_get(answer, "merged"), slowest_of(all, (size_t)most),
-                        (size_t)most);
+        const struct trace *lead = &subject->profile->trace;
+        struct timing timing = timing_at(lead, trace_last(lead));
+        add_open_requests(answer, &timing.requests);
+        timing_free(&timing);
+        if (!all) return answer;
+        json_t *merged = json_object_get(answer, "merged");
+        set_records(merged, slowest_of(all, (size_t)most, &timing), (size_t)most);
+        add_open_requests(merged, &timing.requests);
+        timing_free(&timing);
         return answer;
     }
     /* Fewer records are read, not cut afterwards, so that `next` skips none. */

@@ -41,7 +41,8 @@ const struct tool tools[] = {
      .title = "Summary of a process or a service",
      .description = "Start here. Gives the heap in all and by tag, thread and call site, where its "
                     "resident memory is, what grows, its costliest entry points, and its frame and "
-                    "request times, with the slowest and the leaking pages in `requests.names`. "
+                    "request times, with the slowest and the leaking pages in `requests.names`; a "
+                    "`partial` one's bytes are lower bounds. "
                     "Sizes are bytes asked for.",
      .parameters = PARAMETERS(
          SNAPSHOT,

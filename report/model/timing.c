@@ -27,6 +27,14 @@ static json_t *with_untimed(json_t *line) {
     return line;
 }
 
+/* Unless requests' work can fall outside them, what is kept there is nothing to do with them. */
+static json_t *with_outside_if_theirs(json_t *line, const struct snapshot *snapshot) {
+    array_each (limit, &snapshot->limits)
+        if (limit->id == LIMIT_HTTP_CALLBACKS || limit->id == LIMIT_AFTER_RESPONSE) return line;
+    json_object_del(json_object_get(line, "requests"), "outside_bytes");
+    return line;
+}
+
 /* The last `timing` line up to the snapshot. A snapshot that a reader made from the ledger may
  * share its number with one of the process's own, and the reader's line is then the later of the
  * two. */
@@ -37,7 +45,9 @@ json_t *timing_line_at(const struct trace *trace, const struct snapshot *snapsho
         if (line->number <= snapshot->seq &&
             (!best || line->number > best->number || (readers && line->number == best->number)))
             best = line;
-    return best ? with_untimed(json_loadb(best->text, best->length, 0, NULL)) : NULL;
+    if (!best) return NULL;
+    json_t *line = json_loadb(best->text, best->length, 0, NULL);
+    return with_outside_if_theirs(with_untimed(line), snapshot);
 }
 
 /* `count` if the name is not in the list. */
@@ -172,6 +182,9 @@ static void read_requests(struct record_summary *summary, const json_t *object) 
     json_each (row, json_object_get(object, "names"))
         *array_add(&summary->names) = named_requests_of(row);
     array_sort(&summary->names, slowest_name_first);
+    summary->outside_bytes = amount_at(object, "outside_bytes");
+    json_each (row, json_object_get(object, "programs"))
+        *array_add(&summary->programs) = spread_of(row);
 }
 
 static struct record_summary summary_of(const json_t *object, const char *kind) {
@@ -224,6 +237,8 @@ void timing_free(struct timing *timing) {
     free(timing->frames.phases.rows);
     free(timing->frames.threads.rows);
     free(timing->frames.names.rows);
+    free(timing->frames.programs.rows);
+    free(timing->requests.programs.rows);
     free(timing->frames.oldest_open.rows);
     free(timing->requests.oldest_open.rows);
     free(timing->requests.names.rows);

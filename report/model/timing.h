@@ -53,7 +53,7 @@ struct connections {
 };
 
 struct spread {
-    const char *name; /* a phase's; "" for the whole */
+    const char *name; /* a phase's, request's or program's; "" for the whole */
     int64_t count, total_us, p50_us, p99_us, worst_us;
 };
 
@@ -69,6 +69,7 @@ struct named_requests {
     int64_t live_bytes, left_bytes; /* as in an entry */
     /* The requests that those bytes came of: all that the processes which hold them have served. */
     int64_t holders;
+    bool partial; /* set by answers/time.h: some of what they allocated and hold is unseen */
 };
 
 /* A request that had begun and not ended. */
@@ -89,6 +90,10 @@ struct record_summary {
     int64_t open;          /* requests that had begun and not ended */
     ARRAY(struct open_request) oldest_open; /* a few of each process's, the oldest first */
     ARRAY(struct named_requests) names;     /* the slowest first, by p99 */
+    /* What event loops have kept in no request since they began to serve, and so may be any name's.
+     */
+    int64_t outside_bytes;
+    ARRAY(struct spread) programs; /* in a sum: the elapsed times of each program's requests */
     ARRAY(struct spread) phases;
     ARRAY(int64_t) threads; /* the ids of those that ran any */
 };

@@ -51,7 +51,8 @@ static void add_row(const struct addend *addend, struct summed_row *sum, json_t 
             if (named && amount_at(row, key) && !addend->sum->for_a_trace)
                 raise_figure(sum->row, "holders", amount_at(row, "count"));
         } else {
-            raise_figure(sum->row, key, rise(row, earlier, key));
+            bool is_held = strcmp(key, "outside_bytes") == 0;
+            raise_figure(sum->row, key, rise(row, is_held ? NULL : earlier, key));
         }
     }
     percentiles_add(&sum->percentiles, row, earlier);
@@ -132,6 +133,21 @@ static void add_object(const struct addend *addend, json_t *sum_line, const json
     add_object(addend, into, object, earlier, "elapsed");
 }
 
+static const json_t *elapsed_in(const json_t *line) {
+    const json_t *requests = json_object_get(line, "requests");
+    return json_object_get(requests, "elapsed") ?: requests;
+}
+
+static void add_program(const struct addend *addend, const char *program, const json_t *line,
+                        const json_t *earlier) {
+    struct timing_sum *sum = addend->sum;
+    if (sum->for_a_trace || !rise(elapsed_in(line), elapsed_in(earlier), "count")) return;
+    json_t *rows = member(member(sum->line, "requests", json_object), "programs", json_array);
+    struct summed_row *row = summed(sum, rows, key_join(0, (uintptr_t)program));
+    add_row(addend, row, (json_t *)elapsed_in(line), elapsed_in(earlier));
+    json_object_set_new(row->row, "name", json_string_nocheck(program));
+}
+
 static void note_cost(const struct addend *addend, const json_t *line) {
     struct timing_sum *sum = addend->sum;
     if (amount_at(line, "hook_ns") > amount_at(sum->line, "hook_ns"))
@@ -164,6 +180,7 @@ void timing_sum_add(struct timing_sum *sum, const struct trace *trace, const str
     add_object(&addend, sum->line, line, earlier, "frames");
     add_object(&addend, sum->line, line, earlier, "requests");
     add_object(&addend, sum->line, line, earlier, "connections");
+    add_program(&addend, trace->header.program, line, earlier);
     json_decref(earlier);
     json_decref(line);
 }

@@ -124,3 +124,9 @@ void trace_free(struct trace *trace) {
     mapping_close(&trace->file);
     *trace = (struct trace){0};
 }
+
+bool trace_has_module(const struct trace *trace, const char *name) {
+    array_each (module, &trace->modules)
+        if (module->name == name) return true;
+    return false;
+}

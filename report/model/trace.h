@@ -87,6 +87,7 @@ const struct snapshot *trace_snapshot(const struct trace *trace, int64_t seq);
 const struct snapshot *trace_last(const struct trace *trace);
 /* The snapshot, no later than `until`, that knows the highest peak. */
 const struct snapshot *trace_peak(const struct trace *trace, const struct snapshot *until);
+bool trace_has_module(const struct trace *trace, const char *name);
 
 /* The same for every reading of one process image, and for no other. */
 uint64_t trace_key(const struct trace_header *header);

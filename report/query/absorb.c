@@ -1,6 +1,7 @@
 #include "report/query/absorb.h"
 
 #include "report/model/sealed.h"
+#include "report/query/runtimes.h"
 
 /* The row with that key, in an array whose row 0 stands for none. */
 #define id_for(array, index, key)                  \
@@ -211,6 +212,11 @@ bool totals_absorb(struct totals *totals, struct profile *profile) {
     add_heap(totals, &moment);
     add_limits(totals, &trace->limits);
     add_limits(totals, &last->limits);
+    /* Totals keep no mappings to tell these from. */
+    struct limits of_runtimes = {0};
+    runtimes_add_limits(&of_runtimes, &moment);
+    add_limits(totals, &of_runtimes);
+    free(of_runtimes.rows);
     moment_free(&moment);
     return true;
 }

@@ -5,13 +5,35 @@
 #include "report/text/text.h"
 
 enum { NAME_WIDTH = 50, NAMES_ALONE = 40, OPEN_NAMED = 2 };
+/* A name is worth naming after what no request holds if it has one part in this many of that. */
+enum { RUNNER_UP_SHARE = 10 };
 
 static const char *format_us(int64_t us) {
     return us == COST_UNKNOWN ? "unknown" : format_duration(1000 * sane_figure(us));
 }
 
-static const char *format_each(int64_t bytes, const struct named_requests *name) {
-    return format_bytes(rounded_quotient(bytes, name->holders ?: 1), false);
+const char *format_seen(int64_t bytes, bool partial) {
+    return name_printf("%s%s", partial ? ">=" : "", format_bytes(bytes, false));
+}
+
+static const char *describe_held(const struct named_requests *name) {
+    return name_printf("(%s%s, %s a request)", name->partial ? "at least " : "",
+                       format_bytes(held_by(name), false),
+                       format_bytes(rounded_quotient(held_by(name), name->holders ?: 1), false));
+}
+
+static void print_holder(const struct output *output, const struct record_summary *requests) {
+    const struct named_requests *holder = name_holding_most(requests);
+    const char *name = holder ? name_within(output, holder->times.name, NAME_WIDTH) : NULL;
+    if (most_is_held_outside(requests)) {
+        fprintf(output->stream, "; most was kept in no request (%s)",
+                format_bytes(requests->outside_bytes, false));
+        if (holder && held_by(holder) > requests->outside_bytes / RUNNER_UP_SHARE)
+            fprintf(output->stream, ", then by %s %s", name, describe_held(holder));
+    } else if (holder) {
+        fprintf(output->stream, "; %s %s most %s", name, holder->live_bytes ? "holds" : "left",
+                describe_held(holder));
+    }
 }
 
 void print_names_line(const struct output *output, const struct record_summary *requests) {
@@ -19,12 +41,7 @@ void print_names_line(const struct output *output, const struct record_summary *
     const struct spread *slowest = &requests->names.rows->times;
     fprintf(output->stream, "  slowest %s (p99 %s)", name_within(output, slowest->name, NAME_WIDTH),
             format_us(slowest->p99_us));
-    const struct named_requests *holder = name_holding_most(requests);
-    if (holder)
-        fprintf(output->stream, "; %s %s most (%s, %s a request)",
-                name_within(output, holder->times.name, NAME_WIDTH),
-                holder->live_bytes ? "holds" : "left", format_bytes(held_by(holder), false),
-                format_each(held_by(holder), holder));
+    print_holder(output, requests);
     fputc('\n', output->stream);
 }
 
@@ -84,10 +101,16 @@ void print_request_names(const struct output *output, const struct record_summar
         fputc('\n', output->stream);
         fprintf(output->stream, columns, format_us(at->times.p50_us), format_us(at->times.p99_us),
                 format_us(rounded_quotient(at->running_us, at->times.count ?: 1)),
-                format_count(at->times.count, false), format_bytes(at->alloc_bytes, false),
-                format_bytes(held_by(at), false), name_within(output, at->times.name, NAME_WIDTH));
+                format_count(at->times.count, false), format_seen(at->alloc_bytes, at->partial),
+                format_seen(held_by(at), at->partial),
+                name_within(output, at->times.name, NAME_WIDTH));
     }
     fputc('\n', output->stream);
+    if (view->requests && requests->outside_bytes) {
+        fprintf(output->stream, columns, "", "", "", "", "",
+                format_seen(requests->outside_bytes, true), "(in no request)");
+        fputc('\n', output->stream);
+    }
     if (shown < count)
         print_styled(output, STYLE_DIM, "  and %zu more (%s)\n", count - shown,
                      view->requests ? "--top all" : "--by request");

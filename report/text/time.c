@@ -145,6 +145,19 @@ static void print_period(const struct output *output, const char *title,
                 format_counted(period->allocs, "allocation"));
 }
 
+/* A request that a proxy passed on is one of the proxy's, and one of the next program's too. */
+static void print_programs(const struct output *output, const struct record_summary *requests) {
+    for (size_t i = 0; i < requests->programs.count && i < PARTS_NAMED; i++) {
+        const struct spread *program = &requests->programs.rows[i];
+        fprintf(output->stream, "%s %s %s, p50 %s p99 %s",
+                i ? ";" : "\n  each counts its own:", shown(program->name),
+                format_count(program->count, false), format_short(program->p50_us),
+                format_short(program->p99_us));
+    }
+    if (requests->programs.count > PARTS_NAMED)
+        fprintf(output->stream, "; and %zu more", requests->programs.count - PARTS_NAMED);
+}
+
 static void print_records_line(const struct output *output, const struct timing *timing,
                                const struct record_summary *summary, const char *peak) {
     if (!summary->whole.count && summary->warmup.count)
@@ -155,9 +168,11 @@ static void print_records_line(const struct output *output, const struct timing 
     const char *noun = summary->kind;
     const char *(*format)(int64_t) = frames ? format_long : format_short;
     const struct spread *whole = &summary->elapsed;
-    print_styled(output, STYLE_BOLD, "perf: %s, %s p50 %s p99 %s worst %s",
-                 format_counted(whole->count, noun), noun, format(whole->p50_us),
-                 format(whole->p99_us), format(whole->worst_us));
+    size_t programs = summary->programs.count;
+    print_styled(output, STYLE_BOLD, "perf: %s%s, %s p50 %s p99 %s worst %s",
+                 format_counted(whole->count, noun),
+                 programs > 1 ? name_printf(" of %zu programs together", programs) : "", noun,
+                 format(whole->p50_us), format(whole->p99_us), format(whole->worst_us));
     struct entries spans = timing_rank(timing, entry_tags_blocks);
     if (spans.count && spans.rows->count) {
         const struct entry *span = spans.rows;
@@ -168,6 +183,7 @@ static void print_records_line(const struct output *output, const struct timing 
     }
     free(spans.rows);
     if (peak) fprintf(output->stream, "; heap peak %s", peak);
+    if (programs > 1) print_programs(output, summary);
     fprintf(output->stream, "\n  %s a %s", format_counted(mean_allocs(summary), "allocation"),
             noun);
     for (size_t i = 0; i < summary->phases.count && i < PARTS_NAMED; i++) {

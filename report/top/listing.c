@@ -121,6 +121,7 @@ static void add_requests(struct listing *listing, const struct watch *watch) {
         *array_keyed(listing, &positions, (uintptr_t)named->times.name) = (struct line){
             .key = (uintptr_t)named->times.name,
             .name = named->times.name,
+            .partial = named->partial,
             .figures = {1e3 * (double)named->times.p50_us,
                         1e3 * (double)named->times.p99_us, [3] = (double)named->live_bytes}};
     double per_second = watch_rate(watch, 1, 0);

@@ -24,6 +24,7 @@ struct line {
     const char *name, *note;
     double figures[COLUMN_COUNT];
     bool in_instructions, has_untimed;
+    bool partial;     /* as a name of requests is */
     uint64_t process; /* the trace_key of the one that `node` is of */
     uint32_t node;
 };
@@ -67,6 +68,6 @@ const char *figure_text(const struct watch *watch, enum list list, const struct 
 /* What follows a line's name: a stack's callers, or else its note. NULL if nothing does. */
 const char *line_note(struct watch *watch, enum list list, const struct line *line);
 
-enum { HEADLINES_MAX = 4 };
+enum { HEADLINES_MAX = 5 };
 /* The processes in a few printable lines, each to be freed. Returns how many. */
 size_t headlines(const struct watch *watch, char *lines[HEADLINES_MAX]);

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "report/base/printable.h"
+#include "report/text/text.h"
 #include "report/top/listing.h"
 
 enum { CALLERS_NAMED = 6, NAME_WIDTH = 40 };
@@ -42,7 +43,7 @@ const char *figure_text(const struct watch *watch, enum list list, const struct 
                         size_t column) {
     double figure = line->figures[column];
     if (list == LIST_REQUESTS && column < 2) return format_duration(rounded(figure));
-    if (list == LIST_REQUESTS && column == 3) return format_bytes(rounded(figure), false);
+    if (list == LIST_REQUESTS && column == 3) return format_seen(rounded(figure), line->partial);
     bool entry = list == LIST_ENTRIES || list == LIST_REQUESTS;
     if (watch->seconds == 0 && column != (entry ? 1 : 0)) return "-";
     if (entry && column <= P99_COLUMN && figure < 0) return "unknown";
@@ -69,11 +70,24 @@ static const char *time_text(int64_t us) {
 }
 
 static char *records_headline(const struct watch *watch, const char *kind,
-                              const struct spread *whole, int64_t since_previous) {
-    return xasprintf("%s %lld (%s/s)  p50 %s  p99 %s  worst %s", kind, (long long)whole->count,
+                              const struct record_summary *records, int64_t since_previous) {
+    const struct spread *whole = &records->elapsed;
+    size_t programs = records->programs.count;
+    return xasprintf("%s %lld (%s/s)  p50 %s  p99 %s  worst %s%s", kind, (long long)whole->count,
                      watch->seconds > 0 ? count_text(watch_rate(watch, since_previous, 0)) : "-",
-                     time_text(whole->p50_us), time_text(whole->p99_us),
-                     time_text(whole->worst_us));
+                     time_text(whole->p50_us), time_text(whole->p99_us), time_text(whole->worst_us),
+                     programs > 1 ? name_printf("  of %zu programs together", programs) : "");
+}
+
+static char *open_headline(const struct watch *watch) {
+    char *line = NULL;
+    size_t length = 0;
+    struct output output = {.stream = open_memstream(&line, &length), .several = watch->several};
+    if (!output.stream) return xstrdup("still open");
+    print_open_requests(&output, &watch->timing.requests);
+    fclose(output.stream);
+    if (length) line[length - 1] = '\0';
+    return line;
 }
 
 static const char *rss_text(const struct watch *watch) {
@@ -107,10 +121,10 @@ size_t headlines(const struct watch *watch, char *lines[HEADLINES_MAX]) {
         figure_text(watch, LIST_TAGS, &rates, 4));
     const struct timing *timing = &watch->timing;
     if (timing->frames.whole.count)
-        lines[count++] =
-            records_headline(watch, "frames", &timing->frames.whole, watch->new_frames);
+        lines[count++] = records_headline(watch, "frames", &timing->frames, watch->new_frames);
     if (timing->requests.whole.count)
         lines[count++] =
-            records_headline(watch, "requests", &timing->requests.elapsed, watch->new_requests);
+            records_headline(watch, "requests", &timing->requests, watch->new_requests);
+    if (timing->requests.oldest_open.count) lines[count++] = open_headline(watch);
     return count;
 }

@@ -5,29 +5,30 @@
 #pragma once
 
 /* The groups of figures that a limit can undermine: FIGURE(NAME, words for the manual). */
-#define FIGURES(FIGURE)                                       \
-    FIGURE(HEAP, "live bytes")                                \
-    FIGURE(ALLOCS, "allocations")                             \
-    FIGURE(LOST, "lost bytes")                                \
-    FIGURE(PEAK, "the peak")                                  \
-    FIGURE(TAGS, "tags")                                      \
-    FIGURE(THREADS, "threads")                                \
-    FIGURE(STACKS, "stacks and sites")                        \
-    FIGURE(NAMES, "function names")                           \
-    FIGURE(INHERITED, "inherited bytes")                      \
-    FIGURE(MAPPINGS, "mappings")                              \
-    FIGURE(RSS, "RSS")                                        \
-    FIGURE(HISTORY, "earlier snapshots")                      \
-    FIGURE(SCOPES, "scopes")                                  \
-    FIGURE(SCOPE_TAGS, "scopes' tags")                        \
-    FIGURE(HOOKED, "what rules time")                         \
-    FIGURE(HOSTCALLS, "hostcalls")                            \
-    FIGURE(CPU, "CPU time")                                   \
-    FIGURE(FRAMES, "frames")                                  \
-    FIGURE(REQUESTS, "requests")                              \
-    FIGURE(BY_NAME, "requests by name")                       \
-    FIGURE(REQUEST_WORK, "requests' running time and memory") \
-    FIGURE(RECORDS, "the list of records")                    \
+#define FIGURES(FIGURE)                       \
+    FIGURE(HEAP, "live bytes")                \
+    FIGURE(ALLOCS, "allocations")             \
+    FIGURE(LOST, "lost bytes")                \
+    FIGURE(PEAK, "the peak")                  \
+    FIGURE(TAGS, "tags")                      \
+    FIGURE(THREADS, "threads")                \
+    FIGURE(STACKS, "stacks and sites")        \
+    FIGURE(NAMES, "function names")           \
+    FIGURE(INHERITED, "inherited bytes")      \
+    FIGURE(MAPPINGS, "mappings")              \
+    FIGURE(RSS, "RSS")                        \
+    FIGURE(HISTORY, "earlier snapshots")      \
+    FIGURE(SCOPES, "scopes")                  \
+    FIGURE(SCOPE_TAGS, "scopes' tags")        \
+    FIGURE(HOOKED, "what rules time")         \
+    FIGURE(HOSTCALLS, "hostcalls")            \
+    FIGURE(CPU, "CPU time")                   \
+    FIGURE(FRAMES, "frames")                  \
+    FIGURE(REQUESTS, "requests")              \
+    FIGURE(BY_NAME, "requests by name")       \
+    FIGURE(RUNNING, "requests' running time") \
+    FIGURE(REQUEST_HEAP, "requests' memory")  \
+    FIGURE(RECORDS, "the list of records")    \
     FIGURE(PROCESSES, "totals over processes")
 
 #define FIGURE_BIT(name, words) FIGURE_BIT_##name,
@@ -38,6 +39,7 @@ enum { FIGURES(FIGURE_BIT) FIGURE_COUNT };
 enum {
     FIGURES(FIGURE_MASK) OF_EVERYTHING = (1 << FIGURE_COUNT) - 1,
     OF_ALL_HEAP = OF_HEAP | OF_ALLOCS | OF_PEAK | OF_TAGS | OF_THREADS | OF_STACKS,
+    OF_REQUEST_WORK = OF_RUNNING | OF_REQUEST_HEAP,
     OF_ALL_TIME =
         OF_SCOPES | OF_HOSTCALLS | OF_CPU | OF_FRAMES | OF_REQUESTS | OF_RECORDS | OF_REQUEST_WORK,
     /* These can fall, so a trace that has lost lines gives no bound on them. */
@@ -107,6 +109,9 @@ enum {
     LIMIT(PYTHON_ARENAS, "python_arenas", \
           "Python's small objects are [not in the heap](python.md), but in mappings.", \
           .lower_bound = OF_ALLOCS, .estimate = OF_HEAP | OF_PEAK | OF_TAGS) \
+    LIMIT(PHP_MANAGER, "php_manager", \
+          "PHP's values are in [its own manager](allocators.md#memory-outside-the-heap), not in the heap.", \
+          .lower_bound = OF_ALLOCS | OF_REQUEST_HEAP) \
     LIMIT(MISSED_FREE, "missed_free", \
           "Some blocks were freed unseen, and stayed live until their address was reused.", \
           .upper_bound = OF_HEAP | OF_PEAK) \

@@ -17,6 +17,10 @@ void timing_writer_close(struct timing_writer *writer) {
     region_close(&writer->held);
 }
 
+static unsigned kind_of(const struct ledger_view *view, uint16_t entry) {
+    return LOAD_RELAXED(view_entry(view, entry)->kind) % ENTRY_KINDS;
+}
+
 void timing_writer_begin(struct timing_writer *writer, const struct ledger_view *view) {
     writer->node_count = view_count(view, SECTION_SCOPES);
     writer->entry_count = view_count(view, SECTION_ENTRIES);
@@ -25,10 +29,22 @@ void timing_writer_begin(struct timing_writer *writer, const struct ledger_view 
         memset(writer->held.start, 0, size);
     else
         writer->node_count = writer->entry_count = 0;
+    writer->serving = false;
+    writer->outside_bytes = 0;
+    for (uint32_t node = 1; node < writer->node_count; node++) {
+        struct scope_record record = view->scopes[node];
+        held_at(writer, node)->in_request =
+            record.parent ? record.parent < node && held_at(writer, record.parent)->in_request
+                          : kind_of(view, record.entry) == ENTRY_LABEL;
+    }
 }
 
 void timing_writer_hold(struct timing_writer *writer, uint16_t node, int64_t live_bytes) {
-    if (node < writer->node_count) held_at(writer, node)->bytes += (uint64_t)live_bytes;
+    if (node >= writer->node_count) return;
+    struct held *held = held_at(writer, node);
+    held->bytes += (uint64_t)live_bytes;
+    writer->serving |= held->in_request;
+    if (writer->serving && !held->in_request) writer->outside_bytes += (uint64_t)live_bytes;
 }
 
 static void sum_held_by_entry(const struct timing_writer *writer, const struct ledger_view *view) {
@@ -40,13 +56,10 @@ static void sum_held_by_entry(const struct timing_writer *writer, const struct l
             node = record.parent;
             if (record.entry >= writer->entry_count) continue;
             struct held *entry = held_at(writer, writer->node_count + record.entry);
-            if (entry->last_node != inner) *entry = (struct held){entry->bytes + bytes, inner};
+            if (entry->last_node != inner)
+                *entry = (struct held){.bytes = entry->bytes + bytes, .last_node = inner};
         }
     }
-}
-
-static unsigned kind_of(const struct ledger_view *view, uint16_t entry) {
-    return LOAD_RELAXED(view_entry(view, entry)->kind) % ENTRY_KINDS;
 }
 
 static bool by_entry(const struct ledger_view *view, union time_key *key) {

@@ -9,12 +9,16 @@ struct timing_writer {
     struct groups groups;
     struct region held; /* for each node of scopes, then for each entry */
     uint32_t node_count, entry_count;
+    /* Cells are numbered as they are made, so those after the first of a named request leave out
+     * start-up. This is what the ones that are of no such request hold. */
+    bool serving;
+    uint64_t outside_bytes;
 };
 
 void timing_writer_open(struct timing_writer *writer);
 void timing_writer_close(struct timing_writer *writer);
 
-/* Before a census, which must then tell of the live bytes of each cell that has a scope. */
+/* Before a census, which must then tell of the live bytes of each cell, in order. */
 void timing_writer_begin(struct timing_writer *writer, const struct ledger_view *view);
 void timing_writer_hold(struct timing_writer *writer, uint16_t node, int64_t live_bytes);
 

@@ -6,6 +6,7 @@
 struct held {
     uint64_t bytes;
     uint32_t last_node; /* that added to an entry's, so that recursion adds once */
+    bool in_request;    /* of a node: its root is a request's name */
 };
 
 struct timing_job {

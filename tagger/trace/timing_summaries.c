@@ -79,6 +79,8 @@ static void write_request_keys(const struct timing_job *job) {
     json_microseconds(job->lines, "running_us", all->rows->self);
     put_end_object(job->lines);
     timing_write_rows(job, "names", by_name, write_name);
+    if ((int64_t)job->writer->outside_bytes > 0)
+        put_number(job->lines, "outside_bytes", (int64_t)job->writer->outside_bytes);
 }
 
 static void write_allocations(struct lines *lines, const struct group *group) {

@@ -107,8 +107,12 @@ static bool open_scope_bears(const struct claim *claim, const char *text) {
 /* Its text starts with their number, except in older traces. */
 static bool open_requests_bear(const struct claim *claim, const char *text) {
     int64_t open = sane_figure(strtoll(text, NULL, 10)) ?: 1;
-    if (claim->figure->named) return claim->figure->named->times.count < open * CALLS_FOR_EACH_OPEN;
-    return claim->witness->timing.requests.whole.count < open * CALLS_FOR_EACH_OPEN;
+    const struct record_summary *own = &claim->witness->timing.requests;
+    const struct named_requests *named = claim->figure->named;
+    if (!named) return own->whole.count < open * CALLS_FOR_EACH_OPEN;
+    array_each (request, &own->oldest_open)
+        open -= *request->name && request->name != named->times.name;
+    return named->times.count < open * CALLS_FOR_EACH_OPEN;
 }
 
 /* A few limits are about particular functions or calls, and leave the others sound. */
@@ -138,11 +142,21 @@ static void note(struct figure *figure, const struct limit *limit, unsigned meas
         figure->may_be_less = name_printf("%s%s", whose, limit->text);
 }
 
+/* A process with none of the budget's frames or requests may have lost some, but what it can't tell
+ * of its memory is no part of their figure. */
+static bool is_bystander(const struct budget *budget, const struct witness *witness) {
+    if (gauge_is_of_each(budget->gauge)) return false;
+    array_each (request, &witness->timing.requests.oldest_open)
+        if (request->name == budget->name) return false;
+    return time_figure(&witness->timing, budget).absent;
+}
+
 void note_doubts(struct figure *figure, const struct budget *budget, const struct witness *witness,
                  const char *whose) {
     struct claim claim = {budget, figure, witness, .measures = measured_by(budget, figure)};
     claim.hook_kinds = hook_kinds_of(budget, claim.measures);
     unsigned rests_on = also_rests_on(&claim);
+    if (is_bystander(budget, witness)) claim.measures &= ~(unsigned)(OF_ALL_HEAP | OF_REQUEST_HEAP);
     array_each (limit, &witness->limits)
         if (bears_on(&claim, limit))
             note(figure, limit, claim.measures, rests_on,

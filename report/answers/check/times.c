@@ -67,9 +67,11 @@ static struct figure record_figure(const struct timing *timing, const struct bud
     long double p99 = spread->p99_us == COST_UNKNOWN ? COST_UNKNOWN : 1000.0L * spread->p99_us;
     struct period steady = steady_totals(records);
     int64_t count = budget->name ? spread->count : steady.count;
+    size_t programs = budget->name ? 0 : records->programs.count;
+    const char *whose = programs > 1 ? name_printf(" of %zu programs", programs) : "";
     return (struct figure){.value = counting ? (long double)steady.allocs / count : p99,
                            .unit = counting ? UNIT_COUNT : UNIT_NS,
-                           .context = name_printf(" over %s", format_counted(count, kind)),
+                           .context = name_printf(" over %s%s", format_counted(count, kind), whose),
                            .records = records};
 }
 

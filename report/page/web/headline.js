@@ -145,7 +145,8 @@ export function showHeadline(data, view) {
                 `${view.about}${formatBytes(heap.alloc_bytes)}; ${formatPercent(heap.temporary, heap.allocs)} temporary`],
             rssFigure(report, `at ${snapshotName(snapshot)}`),
             timeFigure("Frame", report.frames),
-            timeFigure("Request", report.requests && { ...report.requests, ...report.requests.elapsed }),
+            timeFigure(report.requests?.programs ? `${report.requests.programs.length} programs' request` : "Request",
+                report.requests && { ...report.requests, ...report.requests.elapsed }),
         ]),
         element("ul", { id: "findings" }, findings.map((finding) => finding && element("li", {}, finding))));
 }

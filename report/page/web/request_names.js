@@ -3,6 +3,15 @@ import { element, named, note, showSection } from "./base/dom.js";
 import { formatBytes, formatCount, formatUs } from "./base/format.js";
 import { Listing } from "./base/table.js";
 
+/** @param {NamedRequests} row */
+const held = (row) => row.live_bytes + (row.left_bytes ?? 0);
+
+/**
+ * @param {number} bytes
+ * @param {NamedRequests | undefined} row
+ */
+const formatSeen = (bytes, row) => `${row?.partial ? "≥ " : ""}${formatBytes(bytes)}`;
+
 /** @type {Column<NamedRequests>[]} */
 const COLUMNS = [
     { title: "Name", text: (row) => row.name, draw: (row) => named(row.name) },
@@ -12,8 +21,8 @@ const COLUMNS = [
     { title: "Worst", value: (row) => row.worst_us, format: formatUs },
     { title: "Total", value: (row) => row.total_us, format: formatUs },
     { title: "Running", value: (row) => row.running_us, format: formatUs, help: "The total, less the time spent suspended" },
-    { title: "Allocated", value: (row) => row.alloc_bytes, format: formatBytes },
-    { title: "Held", value: (row) => row.live_bytes + (row.left_bytes ?? 0), format: formatBytes,
+    { title: "Allocated", value: (row) => row.alloc_bytes, draw: (row) => formatSeen(row.alloc_bytes, row) },
+    { title: "Held", value: held, draw: (row) => formatSeen(held(row), row),
         help: "Allocated while they ran, and not freed since" },
 ];
 
@@ -25,8 +34,9 @@ export function showRequestNames(requests) {
 
 /** @param {RequestSummary | undefined} requests */
 export function namesFinding(requests) {
-    const { names = [], holds_most: holder } = requests ?? {};
+    const { names = [], holds_most: holder, outside_bytes: outside } = requests ?? {};
     if (names.length < 2) return undefined;
     return [element("a", { href: "#names" }, "By name"), ", ", named(names[0].name), ` is slowest, with a p99 of ${formatUs(names[0].p99_us)}`,
-        holder && ["; ", named(holder.name), ` holds most, ${formatBytes(holder.bytes)}`], "."];
+        holder && ["; ", named(holder.name), ` holds most, ${formatSeen(holder.bytes, names.find(({ name }) => name === holder.name))}`],
+        !holder && outside !== undefined && `; most was kept in no request, ${formatBytes(outside)}`, "."];
 }

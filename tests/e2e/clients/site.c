@@ -104,7 +104,14 @@ Test(site, one_report_names_the_slow_page_its_database_and_the_leaking_page) {
 
     const char *shown = run_heaptag("report", "heaptag.out").out;
     assert_contains(shown, "/orders.php (p99");
-    assert_contains(shown, "; /leak.php holds most (3.0 MB, 1.0 MB a request)");
+    assert_contains(shown, "; /leak.php holds most (at least 3.0 MB, 1.0 MB a request)");
+    assert_contains(shown, text("perf: %d requests of 2 programs", 2 * (2 * ROUNDS + 3)));
+    assert_contains(shown, text(" nginx %d, p50", 2 * ROUNDS + 3));
+    assert_contains(shown, "USE_ZEND_ALLOC=0");
+    assert_status(run_heaptag("check", "heaptag.out", "--request-live", "/leak.php=1MB"), 1);
+    struct outcome unseen = run_heaptag("check", "heaptag.out", "--request-allocs", "/home.php=1k");
+    assert_status(unseen, 2);
+    assert_contains(unseen.err, "USE_ZEND_ALLOC=0");
     assert_contains(shown, " ms (query, db.sock)");
     json_t *report = merged_report(), *requests = member(report, "requests");
     json_t *behind = find_where(member(requests, "worst_of_programs"), "name", "/orders.php");

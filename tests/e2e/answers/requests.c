@@ -1,0 +1,139 @@
+/* What answers say of requests whose memory is partly unseen, or that have not ended. */
+#include <signal.h>
+#include <string.h>
+
+#include "tests/e2e/answers/check.h"
+#include "tests/e2e/clients/wire.h"
+
+TestSuite(request_answers, .timeout = 120);
+
+static struct process serve(const char *const *argv) {
+    struct process server = start_with(.argv = argv, .preload = true,
+                                       .settings = LIST("HEAPTAG_RULE_LINES=request @http",
+                                                        "HEAPTAG_REQUEST_NAMES=path"));
+    wait_for_output(server, "listening");
+    return server;
+}
+
+/* Gives the summary of requests, once it has the last of these. */
+static json_t *visit(const char *const *paths) {
+    for (; *paths; paths++)
+        assert_contains(ask_socket("web.sock", text("GET %s HTTP/1.0\r\n\r\n", *paths)), "served");
+    json_t *requests;
+    wait_until((requests = member(heaptag_json("report", "heaptag.out"), "requests"),
+                !json_object_get(requests, "open")));
+    return requests;
+}
+
+static const char *by_request(void) {
+    return output_of(run_heaptag("report", "heaptag.out", "--by", "request"));
+}
+
+static const char *top_once(void) {
+    return output_of(
+        run_heaptag("top", "heaptag.out", "--once", "--interval", "100ms", "--by", "request"));
+}
+
+Test(request_answers, no_page_holds_most_while_an_event_loop_kept_more_in_none) {
+    struct process server = serve(LIST(fixture("http/plain"), "epoll"));
+    visit(LIST("/early", "/late", "/late", "/late", "/last"));
+    json_t *requests = visit(LIST("/last"));
+    cr_assert_null(json_object_get(requests, "holds_most"));
+    assert_number(requests, "outside_bytes", 3000);
+    cr_assert(json_is_true(member(row(requests, "names", "GET /late"), "partial")));
+    assert_contains(by_request(), "; most was kept in no request (2.9 KB), then by GET /early (at "
+                                  "least 1000 B, 1000 B a request)\n");
+    assert_contains(by_request(), " >=0 B  GET /late\n");
+    assert_contains(by_request(), " >=2.9 KB  (in no request)\n");
+    assert_contains(top_once(), " >=1000 B ");
+    stop(server, SIGKILL);
+}
+
+Test(request_answers, figures_that_are_whole_are_not_marked) {
+    struct process server = serve(LIST(fixture("http/plain")));
+    json_t *requests = visit(LIST("/early", "/late", "/late", "/last"));
+    cr_assert_null(json_object_get(row(requests, "names", "GET /late"), "partial"));
+    assert_contains(by_request(), "; GET /late holds most (2.0 KB, 1000 B a request)\n");
+    cr_assert(!contains(by_request(), ">="));
+    stop(server, SIGKILL);
+}
+
+Test(request_answers, what_node_keeps_from_start_up_hides_no_leaking_page) {
+    struct process server =
+        serve(LIST(needs_program("node"), "-e",
+                   "const kept = [Buffer.allocUnsafeSlow(64 << 20)];"
+                   "require('http').createServer((request, response) => {"
+                   "    if (request.url == '/leak') kept.push(Buffer.allocUnsafeSlow(8 << 20));"
+                   "    setTimeout(() => response.end('served'), 1);"
+                   "}).listen('web.sock', () => console.log('listening'));"));
+    assert_string(member(visit(LIST("/", "/leak")), "holds_most"), "name", "GET /leak");
+    assert_contains(by_request(), "; GET /leak holds most (at least 8.");
+    stop(server, SIGKILL);
+}
+
+Test(request_answers, a_request_that_hangs_is_in_top_and_among_the_worst) {
+    static const char request[] = "GET /stuck HTTP/1.1\r\n\r\n";
+    struct process server = serve(LIST(fixture("http/plain")));
+    wire_send(wire_to_path("web.sock"), request, strlen(request));
+    wait_for_output(server, "stuck");
+    assert_contains(top_once(), "\nstill open: GET /stuck for ");
+    assert_contains(output_of(run_heaptag("read", "heaptag.out", "--worst", "1")),
+                    "still open: GET /stuck for ");
+    json_t *worst = heaptag_json("read", "heaptag.out", "--worst", "1");
+    assert_between(row(worst, "oldest_open", "GET /stuck"), "age_us", 100000, 120000000);
+    assert_number(mcp_answer("perf", "\"trace\":\"heaptag.out\",\"worst\":true"), "open", 1);
+    stop(server, SIGKILL);
+    assert_contains(output_of(run_heaptag("read", "heaptag.out", "--worst", "1")),
+                    "still open: GET /stuck since ");
+}
+
+/* A process that served one request, which holds 1,000 bytes. */
+static void write_server(int pid, const char *program, const char *page, const char *limit) {
+    char *lines = (char *)text(
+        "{'kind':'header','format':1,'program':'%s','pid':%d,'run':'r'}\n"
+        "{'kind':'timing','seq':1,'requests':{'count':1,'allocs':4,'names':[{'name':'%s',"
+        "'count':1,'running_us':1,'allocs':4,'live_bytes':1000}]}}\n"
+        "{'kind':'snapshot','seq':1,'reason':'exit','live_bytes':1000,'allocs':4,"
+        "'limits':[{'code':'%s','text':'%s has a limit'}]}\n",
+        program, pid, page, limit, program);
+    for (char *at = lines; (at = strchr(at, '\''));) *at = '"';
+    assert_succeeded(run("mkdir", "-p", "run"));
+    write_file(text("run/%s.%d.jsonl", program, pid), lines);
+}
+
+Test(request_answers, only_the_processes_that_may_have_a_name_bear_on_it) {
+    write_server(2, "app", "/page", "machine_times");
+    for (const char *const *code = LIST("http_callbacks", "deep_bound", "php_manager"); *code;
+         code++) {
+        write_server(1, "proxy", "GET /page", *code);
+        edge("run", "--request-live", "/page=1000", "/page=999");
+        edge("run", "--request-allocs", "/page=4", "/page=3");
+        assert_contains(check(2, "run", "--request-live", "GET /page=1000"), "proxy has a limit");
+    }
+    write_server(1, "proxy", "(other)", "request_names_full");
+    check(2, "run", "--request-live", "/page=1000");
+    check(1, "run", "--request-live", "/page=999");
+}
+
+static void run_php(const char *out, const char *setting) {
+    struct paths php = find_paths(project_path("build/packages/usr/bin/php-cgi?*"));
+    needs(php.count > 0, "php-cgi");
+    write_file("small.php", "<?php $f = new Fiber(fn() => Fiber::suspend()); $f->start();");
+    assert_succeeded(run_with(.argv = LIST(php.path[0], "-n", "-q", "small.php"), .preload = true,
+                              .settings = LIST(text("HEAPTAG_OUT=%s", out), setting)));
+}
+
+Test(request_answers, phps_manager_is_told_of_however_little_it_holds) {
+    run_php("zend", "USE_ZEND_ALLOC=1");
+    assert_limit(heaptag_json("report", "zend"), "php_manager");
+    assert_limit(mcp_answer("summary", "\"trace\":\"zend\""), "php_manager");
+    assert_contains(check(2, "zend", "--allocs", "1m"), "USE_ZEND_ALLOC=0");
+    check(1, "zend", "--allocs", "1");
+    check(0, "zend", "--peak", "1g");
+    assert_succeeded(run_heaptag("prune", "zend", "--keep", "0"));
+    assert_limit(heaptag_json("report", "zend"), "pruned");
+    assert_contains(check(2, "zend", "--allocs", "1m"), "USE_ZEND_ALLOC=0");
+    run_php("malloc", "USE_ZEND_ALLOC=0");
+    assert_no_limit(heaptag_json("report", "malloc"), "php_manager");
+    check(0, "malloc", "--allocs", "1m");
+}
