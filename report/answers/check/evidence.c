@@ -7,6 +7,7 @@
 #include "report/answers/check/sampling.h"
 #include "report/answers/limits.h"
 #include "report/answers/pool_limits.h"
+#include "report/query/runtimes.h"
 
 struct inquest {
     struct evidence *evidence;
@@ -60,6 +61,19 @@ static const char *whose(const struct inquest *inquest, const struct witness *wi
     return name_printf("%.40s (pid %lld): ", header->program, (long long)header->pid);
 }
 
+/* The objects that Python keeps out of the heap can take no more than its arenas, and any of them
+ * may be the name's. */
+static void widen_for_python(struct figure *figure, const struct witness *witness) {
+    int64_t bytes = python_arenas_at(&witness->moment).live_bytes;
+    figure->slack_above += bytes;
+    if (bytes)
+        figure->margin = "with the small objects in Python's arenas (--python objects counts them)";
+    if (!witness->member->header.pruned) return;
+    /* Totals know only that there were arenas. */
+    array_each (limit, &witness->moment.snapshot->limits)
+        if (limit->id == LIMIT_PYTHON_ARENAS) figure->may_be_more = limit->text;
+}
+
 /* Finds the process that is most to blame for a figure over all of them. */
 static void add_share(struct figure *figure, struct range *span, const struct budget *budget,
                       const struct witness *witness, const char *process) {
@@ -69,6 +83,7 @@ static void add_share(struct figure *figure, struct range *span, const struct bu
         figure->may_be_more = name_printf("%sit was running, but has no such snapshot", process);
         return;
     }
+    if (budget->gauge == GAUGE_REQUEST_LIVE) widen_for_python(figure, witness);
     if (!figure->member || own.value > span->most) {
         *span = (struct range){figure->member ? span->least : own.value, own.value};
         figure->member = witness->member;

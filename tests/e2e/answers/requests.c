@@ -137,3 +137,24 @@ Test(request_answers, phps_manager_is_told_of_however_little_it_holds) {
     assert_no_limit(heaptag_json("report", "malloc"), "php_manager");
     check(0, "malloc", "--allocs", "1m");
 }
+
+Test(request_answers, a_leak_of_pythons_small_objects_does_not_pass_unseen) {
+    struct process server = serve(
+        LIST(needs_program("python3"), "-S", "-c",
+             "import socket\n"
+             "listener, kept = socket.create_server('web.sock', family=socket.AF_UNIX), None\n"
+             "print('listening', flush=True)\n"
+             "while client := listener.accept()[0]:\n"
+             "    client.recv(1000)\n"
+             "    for i in range(100000): kept = (kept, i)\n"
+             "    client.send(b'HTTP/1.0 200 OK\\r\\nContent-Length: 6\\r\\n\\r\\nserved')\n"
+             "    client.close()\n"));
+    visit(LIST("/leak"));
+    assert_contains(check(2, "heaptag.out", "--request-live", "GET /leak=4MB"), "--python objects");
+    check(0, "heaptag.out", "--request-live", "GET /leak=200MB");
+    assert_contains(check(2, "heaptag.out", "--request-allocs", "1000"), "--python objects");
+    assert_contains(by_request(), ">=");
+    stop(server, SIGKILL);
+    assert_succeeded(run_heaptag("prune", "heaptag.out", "--keep", "0"));
+    assert_contains(check(2, "heaptag.out", "--request-live", "GET /leak=4MB"), "--python objects");
+}

@@ -70,7 +70,9 @@ static struct process start_gunicorn(const char *threads) {
     struct process master =
         start_with(.argv = LIST(python, "-m", "gunicorn", "--preload", "--workers", "2",
                                 "--threads", threads, "--bind", "unix:web.sock", "app:app"),
-                   .preload = true, .settings = NAMED);
+                   .preload = true,
+                   .settings = LIST("HEAPTAG_RULE_LINES=request @http",
+                                    "HEAPTAG_REQUEST_NAMES=path", "HEAPTAG_PYTHON=objects"));
     wait_until(socket_is_listening("web.sock"));
     return master;
 }
