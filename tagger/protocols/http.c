@@ -252,10 +252,10 @@ static bool take_request_line(struct http_stream *stream, struct http_bytes *byt
     if (UNLIKELY(!method || line[method] != ' ' || target >= last)) return false;
     memcpy(draft->text, line, 8);
     size_t length = method;
-    for (; at<last && * at> '#' && *at != '?' && length < NAME_DRAFT_BYTES; at++)
+    for (; at != last && *at > '#' && *at != '?' && length < NAME_DRAFT_BYTES; at++)
         draft->text[length++] = (char)*at;
     bool has_query = *at == '?';
-    while (has_query && at<last && * at> ' ') at++;
+    while (has_query && at != last && *at > ' ') at++;
     if (UNLIKELY(at == target || *at != ' ' || !is_version(at + 1) ||
                  memcmp(at + TAIL - 2, "\r\n", 2) != 0))
         return false;
