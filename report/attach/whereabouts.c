@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 
 #include "report/attach/courier.h"
+#include "tagger/cpu/cpu.h"
 
 enum { FRAMES_MAX = 256 };
 
@@ -146,6 +147,25 @@ static bool has_roomy_stack(const struct target *target, const registers *stoppe
                       stack->end - REGISTER_THREAD(stopped) < COURIER_STACK_BYTES));
 }
 
+/* dlopen unmaps ld.so.cache and then forgets it, so a child that was forked in between would crash
+ * in its next load. These three variables have no symbols, but lie so, near _r_debug. */
+static bool loaders_cache_is_gone(const struct target *target) {
+    enum { NEAR_BYTES = 512, CACHE_BYTES_MAX = 1 << 28 };
+    uint64_t middle = target->loader_state & ~UINT64_C(7);
+    for (uint64_t at = middle - NEAR_BYTES; at < middle + NEAR_BYTES; at += sizeof at) {
+        struct {
+            uint64_t size, new_part, start;
+        } cache;
+        if (!process_read(target->pid, at, &cache, sizeof cache) || cache.size > CACHE_BYTES_MAX ||
+            cache.start < CACHE_BYTES_MAX || cache.start % PAGE_BYTES ||
+            cache.new_part - cache.start >= cache.size)
+            continue;
+        const struct process_mapping *mapping = process_mapping_at(&target->mappings, cache.start);
+        if (!mapping || !strstr(mapping->path, "ld.so.cache")) return true;
+    }
+    return false;
+}
+
 /* The second lock is on the list of modules, and a fork frees only the first. */
 bool loader_was_abandoned(const struct target *target) {
     pthread_mutex_t locks[2];
@@ -153,7 +173,8 @@ bool loader_was_abandoned(const struct target *target) {
     process_read(target->pid, target->loader_state, &state, sizeof state);
     return process_read(target->pid, target->loader_lock, locks, sizeof locks) &&
            !locks[0].__data.__count &&
-           (state != RT_CONSISTENT || (!target->heaptag && locks[1].__data.__lock));
+           (state != RT_CONSISTENT ||
+            (!target->heaptag && (locks[1].__data.__lock || loaders_cache_is_gone(target))));
 }
 
 static bool holds_loader_lock(const struct target *target, const struct tracee *tracee) {

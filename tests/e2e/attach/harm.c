@@ -41,6 +41,12 @@ Test(attach_harm, a_lock_that_a_worker_inherited_does_not_hang_it) {
     for (int i = 0; i < 2; i++) assert_ends_well(programs[i]);
 }
 
+Test(attach_harm, a_worker_whose_loader_has_lost_its_cache_is_refused) {
+    struct process program = start_playing("orphan_loaders_cache");
+    assert_contains(run_heaptag("attach", pid_of(program)).err, "its loader can't be used");
+    assert_ends_well(program);
+}
+
 Test(attach_harm, threads_may_hammer_malloc_dlopen_and_fork) {
     struct process program = start_playing("hammer");
     for (long i = 0; i < repeats(4); i++) {
