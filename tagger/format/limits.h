@@ -251,7 +251,7 @@ enum {
           "`request @http` could not follow a connection that carried requests, as with HTTP/2.", \
           .lower_bound = OF_REQUESTS | OF_RECORDS) \
     LIMIT(HTTP_CALLBACKS, "http_callbacks", \
-          "Some requests of `@http` were suspended, and work in a callback counts in none or in another.", \
+          "Some requests of `@http` waited in an event loop, and work in a callback counts in none or in another.", \
           .lower_bound = OF_REQUEST_WORK, .upper_bound = OF_REQUEST_WORK) \
     LIMIT(AFTER_RESPONSE, "after_response", \
           "A thread that waits with epoll answered requests, and what it allocates after a response counts in none.", \

@@ -86,6 +86,45 @@ Test(http_loops, ready_callbacks_are_no_requests_while_they_may_be_anothers) {
     assert_cause(record_named(pid, "GET /second"), "unexplained", "busy event loop");
 }
 
+Test(http_loops, a_callback_of_a_request_that_was_suspended_earlier_is_not_the_next_ones) {
+    pid_t pid = play(by_hand, "first, second = take(b'/first'), take(b'/second')\n"
+                              "turn(0.001)\n"
+                              "first.recv(99)\n"
+                              "turn(0.001)\n"
+                              "second.recv(99)\n"
+                              "turn(0)\n"
+                              "kept = bytearray(1000000)\n"
+                              "answer(first), answer(second)\n"
+                              "alone = take(b'/alone')\n"
+                              "alone.recv(99)\n"
+                              "turn(0)\n"
+                              "more = bytearray(1000000)\n"
+                              "answer(alone)\n");
+    assert_between(record_named(pid, "GET /second"), "alloc_bytes", 0, 100000);
+    assert_between(record_named(pid, "GET /alone"), "alloc_bytes", 1000000, 1100000);
+}
+
+Test(http_loops, the_work_of_a_loop_that_never_waits_is_no_requests) {
+    pid_t pid = play(by_hand, "for _ in range(100): turn(0)\n"
+                              "small = take(b'/small')\n"
+                              "small.recv(99)\n"
+                              "turn(0)\n"
+                              "kept = bytearray(1000000)\n"
+                              "answer(small)\n");
+    assert_between(record_named(pid, "GET /small"), "alloc_bytes", 0, 100000);
+}
+
+Test(http_loops, a_request_that_ran_through_a_poll_fails_no_budget_on_its_memory) {
+    play(by_hand, "small = take(b'/small')\n"
+                  "turn(0.001)\n"
+                  "small.recv(99)\n"
+                  "turn(0)\n"
+                  "kept_by_a_timer = bytearray(1000000)\n"
+                  "answer(small)\n");
+    assert_limit(heaptag_json("report", "heaptag.out"), "http_callbacks");
+    assert_status(run_heaptag("check", "heaptag.out", "--request-live", "GET /small=100KB"), 2);
+}
+
 Test(http_loops, a_request_that_lay_unread_is_admitted) {
     play(by_hand, "late = take(b'/late', queued=0.1)\n"
                   "late.recv(99)\n"

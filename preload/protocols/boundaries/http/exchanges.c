@@ -6,30 +6,36 @@
 
 #include <sys/types.h>
 
-/* asyncio starts a handler a turn or two after it has read the request. */
-enum { TURNS_FOLLOWED = 4 };
+/* asyncio starts a handler a turn or two after it has read the request, and aiohttp's client takes
+ * several more to connect. A loop that stays busy for longer has work of its own. */
+enum { TURNS_FOLLOWED = 8 };
 
 static _Thread_local struct {
     request_id request;
     const struct http_connection *connection;
-    uintptr_t met_in; /* the generation in which the thread last began a request */
-    unsigned turns;   /* for which it has run on since the last call on its connection */
-    bool crowded;     /* the callbacks that are ready may be those of a suspended request */
+    uintptr_t met_in;  /* the generation in which the thread last began a request */
+    size_t suspended;  /* how many requests it has suspended and not resumed */
+    unsigned turns;    /* of its loop, since that waited or made a call on a connection */
+    bool has_own_work; /* the loop has taken too many such turns, and has not waited since */
 } served;
 
 bool exchanges_serving(void) {
     return served.request != 0;
 }
 
-static void suspend(request_id request) {
+static void note_callbacks(void) {
     static _Atomic pid_t noted_in;
-    requests_suspend(request);
-    served.crowded = true;
     if (LOAD_RELAXED(noted_in) == (pid_t)fork_page.pid) return;
     STORE_RELAXED(noted_in, (pid_t)fork_page.pid);
     profiler_limit(LIMIT_HTTP_CALLBACKS, NULL,
                    "some requests waited in an event loop; what their callbacks ran and allocated "
                    "counts in no request or in another");
+}
+
+static void suspend(request_id request) {
+    requests_suspend(request);
+    served.suspended++;
+    note_callbacks();
 }
 
 /* If another thread has finished the request meanwhile, only its place is left to be freed. */
@@ -48,14 +54,18 @@ void exchanges_serve(const struct http_connection *connection) {
     if (request == served.request) return;
     put_down();
     if (!requests_resume(request)) return;
+    if (served.suspended) served.suspended--;
     served.request = request;
     served.connection = connection;
 }
 
 void exchanges_poll(bool at_once) {
-    if (at_once && !served.crowded && served.turns++ < TURNS_FOLLOWED) return;
-    put_down();
-    served.crowded &= at_once;
+    served.turns = at_once ? served.turns + 1 : 0;
+    served.has_own_work = at_once && (served.has_own_work || served.turns > TURNS_FOLLOWED);
+    if (!at_once || served.has_own_work || served.suspended)
+        put_down();
+    else if (served.request)
+        note_callbacks(); /* a timer's may still be among them */
 }
 
 static void begin_first(struct http_connection *connection) {

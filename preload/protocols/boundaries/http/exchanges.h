@@ -25,5 +25,5 @@ void exchanges_serve(const struct http_connection *connection);
 bool exchanges_serving(void);
 
 /* Before the poll of the thread's event loop. One that returns `at_once` has callbacks ready, and
- * the thread's request runs on if they can be no other's. */
+ * the thread's request runs on if no other is suspended and the loop has no work of its own. */
 void exchanges_poll(bool at_once);
