@@ -35,6 +35,12 @@ run_once() {
     echo "$(calculate "$EPOCHREALTIME - $started") $(cat "$work/peak_kb")" >>"$work/samples.$variant"
 }
 
+# add_sample NAME FIGURE: for a figure that a program printed. No figure would read as 0, and pass.
+add_sample() {
+    [[ $2 =~ ^-?[0-9]+(\.[0-9]+)?$ ]] || die "$1 gave no figure: '$2'"
+    echo "$2 0" >>"$work/samples.$1"
+}
+
 # interleave 'VARIANT...' COMMAND...: fresh samples, from rounds that each run every variant once.
 interleave() {
     local variants=$1 round variant

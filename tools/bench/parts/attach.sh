@@ -35,8 +35,9 @@ redis_with_a_hook() {
     redis_under_load --rule 'request processCommand'
 }
 
+rm -f "$work"/samples.*
 for case in busy_loop redis_under_load redis_with_a_hook; do
-    for ((round = 0; round < ${runs:?}; round++)); do echo "$($case) 0"; done >"$work/samples.pause"
-    echo "$case: $(median_and_spread 't[1]' pause) ms, the longest at most 50" \
-        "$(verdict "attach, $case" "$(per_round 't[1]' pause | tail -n 1) <= 50")"
+    for ((round = 0; round < ${runs:?}; round++)); do add_sample $case "$($case)"; done
+    echo "$case: $(median_and_spread 't[1]' $case) ms, the longest at most 50" \
+        "$(verdict "attach, $case" "$(per_round 't[1]' $case | tail -n 1) <= 50")"
 done

@@ -53,12 +53,11 @@ against_one_thread handoff 'one thread freeing for another' 2.0
 rm -f "${work:?}"/samples.*
 for ((round = 0; round < ${runs:?}; round++)); do
     rm -rf "$traces"
-    echo "$(build/workloads/launch 200 /bin/true) 0" >>"$work/samples.true_native"
-    echo "$(build/workloads/launch 200 HEAPTAG_OUT="$traces" LD_PRELOAD="$library" /bin/true) 0" \
-        >>"$work/samples.true"
+    add_sample true_native "$(build/workloads/launch 200 /bin/true)"
+    add_sample true "$(build/workloads/launch 200 HEAPTAG_OUT="$traces" LD_PRELOAD="$library" /bin/true)"
     with_heaptag HEAPTAG_STACK_MEMORY=64GB build/workloads/scale pauses 100000 >"$work/pauses"
-    echo "$(sed -n 1p "$work/pauses") 0" >>"$work/samples.first"
-    echo "$(sed -n 2p "$work/pauses") 0" >>"$work/samples.later"
+    add_sample first "$(sed -n 1p "$work/pauses")"
+    add_sample later "$(sed -n 2p "$work/pauses")"
 done
 
 at_most ms 'Start-up and exit added to true' 1.2 '(t[2] - t[1]) / 1000' true_native true

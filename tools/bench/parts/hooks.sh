@@ -22,7 +22,7 @@ with_uftrace() { metered uftrace record -d "$traces/uftrace" --no-libcall --no-e
 # The workload times its own calls, so start-up is left out.
 time_calls() {
     run_once "$1" build/workloads/calls $calls
-    echo "$(tail -n 1 "$work/output") 0" >>"$work/samples.$1-call"
+    add_sample "$1-call" "$(tail -n 1 "$work/output")"
 }
 
 # counted JQ_FILTER EXPECTED: a hook that counts nothing would be very fast.
@@ -32,7 +32,7 @@ counted() {
 
 # time_redis VARIANT: adds the requests a second that redis-benchmark gets.
 time_redis() {
-    local socket=$work/redis.sock server tries
+    local socket=$work/redis.sock server tries rate
     rm -rf "$traces"
     "with_$1" "$redis_server" --port 0 --unixsocket "$socket" --save '' --dir "$work" >"$work/output" 2>&1 &
     server=$!
@@ -40,11 +40,11 @@ time_redis() {
         redis-cli -s "$socket" ping >/dev/null 2>&1 && break
         sleep 0.05
     done
-    redis-benchmark -s "$socket" -t set,get -n $((commands / 2)) --csv |
-        awk -F'"' 'NR > 1 { seconds += 1 / $4 } END { print (NR - 1) / seconds, 0 }' \
-            >>"$work/samples.$1-redis" || true
+    rate=$(redis-benchmark -s "$socket" -t set,get -n $((commands / 2)) --csv |
+        awk -F'"' 'NR > 1 { seconds += 1 / $4 } END { printf "%.0f", (NR - 1) / seconds }') || true
     redis-cli -s "$socket" shutdown nosave || die "redis failed with $1: $(tail -n 5 "$work/output")"
     wait $server
+    add_sample "$1-redis" "$rate"
 }
 
 rm -f "$work"/samples.*

@@ -30,8 +30,7 @@ load() {
     wrk --threads 1 --connections 32 --duration 3s "$url" >"$work/output" || true
     kill -QUIT "$server"
     wait "$server"
-    grep -q '^Requests/sec' "$work/output" || die "wrk failed with $variant"
-    awk '/^Requests\/sec/ { print $2, 0 }' "$work/output" >>"$work/samples.$variant"
+    add_sample "$variant" "$(awk '/^Requests\/sec/ { print $2 }' "$work/output")"
     answered=$(awk '/requests in/ { print $1 }' "$work/output")
 }
 

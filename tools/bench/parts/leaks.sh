@@ -17,7 +17,7 @@ for ((round = 0; round < ${runs:?}; round++)); do
         wait "$program"
         [ "$(jq .lost.blocks "$work/output")" -ge $((blocks / 100 - 4)) ] || die "the scan missed lost blocks"
         tail -n 1 "$work/samples.native" >>"$work/samples.scan_$blocks"
-        echo "$(tail -n 1 "$work/said") 0" >>"$work/samples.pause_$blocks"
+        add_sample "pause_$blocks" "$(tail -n 1 "$work/said")"
     done
 done
 

@@ -20,7 +20,7 @@ open_page() {
     for ((round = 0; round < ${runs:?}; round++)); do
         node tools/bench/open_page.mjs "$page" >"$work/seconds"
         read -ra seconds <"$work/seconds"
-        for step in 0 1 2 3; do echo "${seconds[step]} 0" >>"$work/samples.$step"; done
+        for step in 0 1 2 3; do add_sample $step "${seconds[step]:-}"; done
     done
     line "$found" "$(printf %.2f "$writing")" "$(printf %.1f "$(calculate "$(wc -c <"$page") / 2 ^ 20")")" \
         "$(median_and_spread 't[1]' 0)" "$(median 't[1]' 1)" "$(median 't[1]' 2)" "$(median 't[1]' 3)" \

@@ -7,14 +7,13 @@ for ((round = 0; round < ${runs:?}; round++)); do
     for job in empty scope hostcall request lock; do
         for variant in native heaptag; do
             rm -rf "${traces:?}"
-            echo "$("with_$variant" build/workloads/scopes "$job" </dev/null) 0" >>"$work/samples.${job}_$variant"
+            add_sample "${job}_$variant" "$("with_$variant" build/workloads/scopes "$job" </dev/null)"
         done
     done
     for job in scope hostcall; do
         for variant in native heaptag; do
             rm -rf "${traces:?}"
-            echo "$("with_$variant" build/workloads/scopes "$job" listed </dev/null) 0" \
-                >>"$work/samples.listed_${job}_$variant"
+            add_sample "listed_${job}_$variant" "$("with_$variant" build/workloads/scopes "$job" listed </dev/null)"
         done
     done
 done
