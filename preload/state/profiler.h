@@ -51,6 +51,7 @@ struct self {
     uint32_t forks;      /* the worker is a parent's unless this is the profiler's */
     bool shared;         /* a child of clone may be running with this same TLS */
     bool in_new;         /* it is in a patched operator new, which leaves the gate open */
+    uint8_t chores;      /* see chores.h */
     unsigned tag_depth;
     uint16_t tags[TAG_DEPTH_MAX];
 };

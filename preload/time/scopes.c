@@ -1,7 +1,6 @@
 #include "preload/time/scopes.h"
 
-#include "preload/output/snapshots.h"
-#include "preload/output/timeline.h"
+#include "preload/time/chores.h"
 #include "preload/time/meters.h"
 #include "preload/time/quick.h"
 #include "preload/time/slow.h"
@@ -45,7 +44,7 @@ __attribute__((noinline)) static void leave_slowly(scope_token token,
     if (stale) now = clock_set(&own->clock);
     stopwatch_leave_scope(&own->stopwatch, token, now, outcome ? outcome : &no_outcome);
     /* Last, unlike in timed_thread_now, so that a point is no part of the scope. */
-    if (stale) timeline_tick();
+    if (stale) chores_do(CHORE_TICK);
     timed_thread_give_back(own);
 }
 
@@ -83,7 +82,7 @@ static void stream(uint64_t now) {
     if (2 * waiting < timing->ring_size && elapsed(LOAD_RELAXED(last_ns), now) < STREAM_WAIT_NS)
         return;
     STORE_RELAXED(last_ns, now);
-    snapshots_stream_records();
+    chores_do(CHORE_STREAM);
 }
 
 /* After a record has begun to run. From its first on, a thread's allocations are added up by site.

@@ -1,8 +1,8 @@
 #include "preload/time/timed_thread.h"
 
 #include "preload/output/snapshots.h"
-#include "preload/output/timeline.h"
 #include "preload/state/cold.h"
+#include "preload/time/chores.h"
 #include "preload/time/meters.h"
 #include "preload/time/quick.h"
 #include "preload/time/signal_stack.h"
@@ -25,7 +25,7 @@ static struct {
 } pool = {.memory.capacity = 2 * (size_t)THREADS_MAX * sizeof(struct timed_thread)};
 
 uint64_t timed_thread_set_clock(struct timed_thread *own) {
-    if (own->busy) timeline_tick();
+    if (own->busy) chores_do(CHORE_TICK);
     return clock_set(&own->clock);
 }
 

@@ -3,6 +3,7 @@
 #include "preload/loader/dynamic.h"
 #include "preload/loader/libc.h"
 #include "preload/state/descriptors.h"
+#include "preload/time/chores.h"
 #include "preload/time/quick.h"
 #include "preload/time/slow.h"
 #include "preload/wrap/hostcalls/descriptor_kinds.h"
@@ -129,13 +130,22 @@ __attribute__((noinline, cold)) static libc_function *find_next(struct wrapped *
     return next;
 }
 
+/* For a caller that holds the chores. */
+ALWAYS_INLINE long begin_and_call(struct wrapped *wrapped, const struct libc_call *row,
+                                  const struct arguments *given, uintptr_t stack) {
+    libc_function *next = LOAD_RELAXED(wrapped->next) ?: find_next(wrapped);
+    scope_token token = hostcall_begin(&wrapped->call, row->class ? -1 : given->at[0], stack);
+    unsigned due = chores_release();
+    long result = call_next(next, row, given, token);
+    if (UNLIKELY(due)) chores_do(due);
+    return result;
+}
+
 /* A call that is the first of its kind, is not timed or can't begin quickly. */
 __attribute__((noinline)) static long call_slowly(struct wrapped *wrapped,
                                                   const struct arguments *given, uintptr_t stack) {
-    struct libc_call *call = &wrapped->call;
-    libc_function *next = LOAD_RELAXED(wrapped->next) ?: find_next(wrapped);
-    return call_next(next, call, given,
-                     hostcall_begin(call, call->class ? -1 : given->at[0], stack));
+    chores_hold();
+    return begin_and_call(wrapped, &wrapped->call, given, stack);
 }
 
 /* One body serves every wrapper, since integers and pointers all travel alike. `row` is a constant
@@ -155,11 +165,10 @@ ALWAYS_INLINE long call_through(struct wrapped *wrapped, struct libc_call row,
 
 ALWAYS_INLINE long call_watched(struct wrapped *wrapped, struct libc_call row,
                                 struct arguments given, uintptr_t stack) {
-    libc_function *next = LOAD_RELAXED(wrapped->next) ?: find_next(wrapped);
+    chores_hold();
     tell_before(row.role, given.at, stack);
     if (row.class == CLASS_WAIT || row.role <= ROLE_RECVMSG) tell_pause(row.role, stack);
-    scope_token token = hostcall_begin(&wrapped->call, row.class ? -1 : given.at[0], stack);
-    long result = call_next(next, &row, &given, token);
+    long result = begin_and_call(wrapped, &row, &given, stack);
     tell_after(row.role, given.at, result, stack);
     return result;
 }

@@ -1,6 +1,7 @@
 /* The calls that take a thread out from under its scopes: longjmp, vfork and clone. */
 #include "preload/heap/give_back.h"
 #include "preload/loader/dynamic.h"
+#include "preload/time/chores.h"
 #include "preload/time/timed_thread.h"
 
 #include <sched.h>
@@ -11,6 +12,7 @@
 static void drop_scopes_jumped_over(const struct __jmp_buf_tag *target) {
     uintptr_t stack = cpu_jump_target(target);
     if (self.hook_work < stack) self.hook_work = 0;
+    chores_release(); /* they fall due again */
     if (gate_is_shut() || !timed_thread_of_self()) return;
     struct timed_thread *own = timed_thread_take(stack, false);
     if (!own) return;

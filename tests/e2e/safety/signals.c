@@ -1,5 +1,6 @@
-/* Sharing the snapshot signal with the program. */
+/* Sharing the snapshot signal with the program, and leaving its own signals alone. */
 #include <signal.h>
+#include <string.h>
 
 #include "tests/support/harness.h"
 
@@ -73,4 +74,24 @@ Test(signals, a_wait_among_the_allocators_locks_is_not_taken_for_idleness) {
 Test(signals, counting_goes_on_after_a_handler_jumps_out_of_a_snapshot) {
     assert_tag_allocated(final_snapshot("hazards/signals", "jump_from_snapshot"), "churn", 100,
                          6400);
+}
+
+/* The program would sleep through a signal that came between its test and its wait. */
+Test(signals, nothing_slow_comes_between_a_programs_test_and_its_wait) {
+    needs(run(needs_program("strace"), "true").status == 0, "ptrace");
+    assert_succeeded(
+        run("strace", "-o", "strace.log", "-e", "trace=!clock_gettime", "-E",
+            text("LD_PRELOAD=%s", libheaptag()), "-E", "HEAPTAG_SNAPSHOT_EVERY=1ms", "-E",
+            "HEAPTAG_RULE_LINES=frame @poll", "-E", "HEAPTAG_STREAM=1", "-E", "HEAPTAG_RECORDS=2",
+            fixture("hazards/signals"), "testing_then_waiting"));
+    int tests = 0;
+    for (const char *line = read_file("strace.log"); (line = strstr(line, "\ngetpgrp(")); tests++) {
+        line = strchr(line + 1, '\n');
+        const char *wait = tests % 2 ? "\npoll(" : "\nclock_nanosleep(";
+        cr_assert(strncmp(line, wait, strlen(wait)) == 0, "before the wait: %.200s", line);
+    }
+    cr_assert_eq(tests, 6);
+    json_t *trace = load_only_trace();
+    assert_string(snapshot_numbered(trace, 1), "reason", "timer");
+    cr_assert_geq(json_array_size(lines_of_kind(trace, "frame")), 5);
 }

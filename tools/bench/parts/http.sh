@@ -28,6 +28,7 @@ load() {
         sleep 0.1
     done
     wrk --threads 1 --connections 32 --duration 3s "$url" >"$work/output" || true
+    sleep 0.1 # even natively, nginx sleeps through a signal that comes just before it waits
     kill -QUIT "$server"
     wait "$server"
     add_sample "$variant" "$(awk '/^Requests\/sec/ { print $2 }' "$work/output")"
