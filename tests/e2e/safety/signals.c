@@ -79,7 +79,9 @@ Test(signals, counting_goes_on_after_a_handler_jumps_out_of_a_snapshot) {
 /* The program would sleep through a signal that came between its test and its wait. */
 Test(signals, nothing_slow_comes_between_a_programs_test_and_its_wait) {
     needs(run(needs_program("strace"), "true").status == 0, "ptrace");
-    assert_succeeded(run("strace", "-o", "strace.log", "-e", "trace=!clock_gettime", "-E",
+    /* Reading a clock, and giving the ledger another page, can't be put off. */
+    const char *others = "trace=!clock_gettime,rt_sigprocmask,mremap,madvise";
+    assert_succeeded(run("strace", "-o", "strace.log", "-e", others, "-E",
                          text("LD_PRELOAD=%s", libheaptag()), "-E", "HEAPTAG_SNAPSHOT_EVERY=1ms",
                          "-E", "HEAPTAG_RULE_LINES=frame @poll", "-E", "HEAPTAG_STREAM=1", "-E",
                          "HEAPTAG_RECORDS=2", fixture("hazards/signals"), "testing_then_waiting"));
