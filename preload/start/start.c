@@ -30,6 +30,7 @@
 #include "preload/unwind/modules.h"
 #include "preload/unwind/steps.h"
 #include "preload/workers/worker.h"
+#include "preload/wrap/loads/deep_calls.h"
 #include "preload/wrap/memory/mmap.h"
 #include "preload/wrap/process/endings.h"
 #include "preload/wrap/process/signals.h"
@@ -151,6 +152,7 @@ static void open_in_child(void *unused __attribute__((unused))) {
         note_attached();
         hooks_after_fork();
         deep_after_fork();
+        deep_calls_after_fork();
         allocators_after_fork();
         scripts_after_fork();
         snapshots_open();

@@ -103,6 +103,9 @@ enum {
     LIMIT(DEEP_BOUND, "deep_bound", \
           "A library loaded with `RTLD_DEEPBIND` allocates and frees unseen.", \
           .lower_bound = OF_ALL_HEAP, .unknown = OF_HEAP | OF_PEAK) \
+    LIMIT(DEEP_BOUND_CALLS, "deep_bound_calls", \
+          "A library loaded with `RTLD_DEEPBIND` makes its hostcalls and mappings unseen.", \
+          .lower_bound = OF_MAPPINGS | OF_HOSTCALLS) \
     LIMIT(OTHER_NAMESPACE, "other_namespace", \
           "The process loaded libraries with `dlmopen`, and nothing that they do is counted.", \
           .lower_bound = OF_ALL_HEAP | OF_MAPPINGS | OF_HOSTCALLS) \

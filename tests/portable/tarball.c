@@ -105,7 +105,7 @@ Test(portable, a_deep_bound_librarys_hostcall_is_counted_or_a_limit_is_recorded)
     json_t *answer = report("heaptag.out");
     /* The symbols of conda-forge's 2.28 share a segment with its code. */
     if (strcmp(variable("GLIBC_VERSION"), "2.28") == 0)
-        assert_limit(answer, "deep_bound");
+        assert_limit(answer, "deep_bound_calls");
     else
         assert_number(row(answer, "entries", "usleep"), "count", 1);
 }

@@ -8,6 +8,8 @@
 
 #include <string.h>
 
+static bool unseen; /* some of libc's symbols could not be changed */
+
 static bool libc_is_next(const char *name) {
     const struct link_map *module = dynamic_next_module(name);
     return module && dynamic_is_part_of_libc(module);
@@ -21,10 +23,18 @@ static bool is_libcs_call(const char *name) {
     /* Only heaptag defines these, so a search would go on into libraries that another thread may be
      * unloading. Any other name is found among those that the program started with. */
     if (dynamic_is_api(name)) return false;
-    /* Every wrapper of this family ends in one of these two. */
-    if (strncmp(name, "exec", 4) == 0 && !(libc_is_next("execve") && libc_is_next("execvpe")))
+    /* The wrappers of execl and its like end in these. */
+    if (strncmp(name, "execl", 5) == 0 &&
+        !(libc_is_next("execv") && libc_is_next("execve") && libc_is_next("execvp")))
         return false;
     return libc_is_next(name);
+}
+
+static void note_limit(void) {
+    if (unseen)
+        profiler_limit(LIMIT_DEEP_BOUND_CALLS, NULL,
+                       "a library loaded with RTLD_DEEPBIND calls libc directly, so its hostcalls "
+                       "and mappings are not counted, and a request's wait in it is unexplained");
 }
 
 static void redirect(void *unused __attribute__((unused))) {
@@ -35,9 +45,10 @@ static void redirect(void *unused __attribute__((unused))) {
     const struct link_map *last = NULL;
     /* A module's bindings lie together. */
     for (const struct binding *at = bindings.rows; at < bindings.rows + bindings.count; at++) {
-        if (at->module != last) bindings_point(at->module, false);
+        if (at->module != last) unseen |= !bindings_point(at->module, false);
         last = at->module;
     }
+    note_limit();
 }
 
 /* An attach has already pointed every symbol at its wrapper. */
@@ -46,4 +57,8 @@ void deep_calls_expect_library(void) {
     if (!gate_is_shut() && !lock_any_held() && profiler_ready() && !profiler.attached)
         cold_run_own(redirect, NULL);
     errno = saved_errno;
+}
+
+void deep_calls_after_fork(void) {
+    note_limit();
 }

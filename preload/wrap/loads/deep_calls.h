@@ -6,3 +6,6 @@
 
 /* Before the loader is asked for such a library. It takes the cold stack. */
 void deep_calls_expect_library(void);
+
+/* Once a forked child has its own ledger. */
+void deep_calls_after_fork(void);

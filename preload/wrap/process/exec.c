@@ -53,32 +53,43 @@ static int failed(bool ending) {
     return -1;
 }
 
-static int run_path(const char *path, char *const arguments[], char *const variables[]) {
+/* A call goes on to the function of its own name, which a later preload such as fakechroot may
+ * define. A list of arguments can only be passed on as an array. */
+
+static int run_path_with(const char *path, char *const arguments[], char *const variables[]) {
     bool ending = begin(may_run(AT_FDCWD, path));
     NEXT(execve)(path, arguments, variables);
     return failed(ending);
 }
 
-static int run_file(const char *file, char *const arguments[], char *const variables[]) {
+static int run_path(const char *path, char *const arguments[]) {
+    bool ending = begin(may_run(AT_FDCWD, path));
+    NEXT(execv)(path, arguments);
+    return failed(ending);
+}
+
+static int run_file(const char *file, char *const arguments[]) {
     bool ending = begin(may_run_from_path(file));
-    NEXT(execvpe)(file, arguments, variables);
+    NEXT(execvp)(file, arguments);
     return failed(ending);
 }
 
 EXPORT int execve(const char *path, char *const arguments[], char *const variables[]) {
-    return run_path(path, arguments, variables);
+    return run_path_with(path, arguments, variables);
 }
 
 EXPORT int execv(const char *path, char *const arguments[]) {
-    return run_path(path, arguments, environ);
-}
-
-EXPORT int execvpe(const char *file, char *const arguments[], char *const variables[]) {
-    return run_file(file, arguments, variables);
+    return run_path(path, arguments);
 }
 
 EXPORT int execvp(const char *file, char *const arguments[]) {
-    return run_file(file, arguments, environ);
+    return run_file(file, arguments);
+}
+
+EXPORT int execvpe(const char *file, char *const arguments[], char *const variables[]) {
+    bool ending = begin(may_run_from_path(file));
+    NEXT(execvpe)(file, arguments, variables);
+    return failed(ending);
 }
 
 EXPORT int fexecve(int descriptor, char *const arguments[], char *const variables[]) {
@@ -105,8 +116,9 @@ static int run_list(enum list_form form, const char *program, const char *first,
     char *arguments[count + 1];
     arguments[0] = (char *)first;
     for (size_t i = 1; i <= count; i++) arguments[i] = va_arg(rest, char *);
-    char **variables = form == LIST_PATH_AND_VARIABLES ? va_arg(rest, char **) : environ;
-    return (form == LIST_FILE ? run_file : run_path)(program, arguments, variables);
+    if (form == LIST_PATH_AND_VARIABLES)
+        return run_path_with(program, arguments, va_arg(rest, char **));
+    return (form == LIST_FILE ? run_file : run_path)(program, arguments);
 }
 
 #define DEFINE_LIST_FORM(name, form)                               \
