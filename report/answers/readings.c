@@ -1,6 +1,7 @@
 #include "report/answers/readings.h"
 
 #include "report/answers/limits.h"
+#include "report/base/format.h"
 #include "report/model/timing_sum.h"
 
 void records_gather(struct records *all, struct records own, const struct trace_header *header) {
@@ -100,23 +101,64 @@ void readings_free(struct readings *readings) {
     free(readings->limits.rows);
 }
 
-struct records slowest_of(struct subject *subject, size_t most, struct timing *stuck) {
-    struct records slowest = {0};
+/* Of the requests of one name. */
+struct census {
+    int64_t count, kept, worst_us;
+};
+
+static struct records worst_named(const struct trace *trace, const struct timing *timing,
+                                  const char *name, struct census *census) {
+    array_each (named, &timing->requests.names) {
+        if (named->times.name != name) continue;
+        census->count = saturating_add(census->count, named->times.count);
+        if (named->times.worst_us > census->worst_us) census->worst_us = named->times.worst_us;
+    }
+    int64_t kept;
+    struct records worst = records_worst_named(trace, name, &kept);
+    census->kept += kept;
+    return worst;
+}
+
+bool slowest_find(struct slowest *slowest, struct subject *subject, const char *name, size_t most,
+                  struct failure *failure) {
+    *slowest = (struct slowest){0};
     struct timing_sum sum = {0};
+    struct census census = {0};
     for (struct member *member = NULL; (member = subject_next(subject, member));) {
         const struct trace *trace = &member->profile->trace;
         struct timing timing = timing_at(trace, trace_last(trace));
         if (timing.requests.open) timing_sum_add(&sum, trace, NULL, trace_last(trace));
+        struct records own =
+            name ? worst_named(trace, &timing, name_of(name), &census) : records_worst(trace, NULL);
         timing_free(&timing);
-        struct records own = records_worst(trace, NULL);
         records_keep(&own, most);
-        records_gather(&slowest, records_named(member->profile, own), &member->header);
-        records_keep_slowest(&slowest, most);
+        records_gather(&slowest->records, records_named(member->profile, own), &member->header);
+        records_keep_slowest(&slowest->records, most);
     }
     struct limits of_other_figures = {0};
-    *stuck = timing_sum_end(&sum, &of_other_figures);
+    slowest->stuck = timing_sum_end(&sum, &of_other_figures);
     free(of_other_figures.rows);
-    return slowest;
+    struct readings none = {0};
+    readings_take(&none, subject, 0);
+    limits_merge(&slowest->limits, &none.limits);
+    readings_free(&none);
+    if (census.kept < census.count)
+        limits_add(
+            &slowest->limits, LIMIT_RECORDS_DROPPED,
+            "of %s with this name, %s still kept, and the slowest of all took %s; a larger "
+            "--records keeps more",
+            format_counted(census.count, "request"),
+            name_printf("%s %s", format_count(census.kept, false), census.kept == 1 ? "is" : "are"),
+            format_milliseconds(census.worst_us));
+    return !name || census.count || census.kept ||
+           fail(failure, "no request named '%s' has ended; `report --by request` lists the names",
+                name);
+}
+
+void slowest_free(struct slowest *slowest) {
+    records_free(&slowest->records);
+    timing_free(&slowest->stuck);
+    free(slowest->limits.rows);
 }
 
 static bool has_records(const struct profile *profile) {

@@ -35,9 +35,19 @@ struct readings {
 void readings_take(struct readings *readings, struct subject *subject, int64_t most);
 void readings_free(struct readings *readings);
 
-/* The slowest records of a subject's processes, of both kinds. A request that is still open has no
- * record and may be slower than any, so `stuck` gets the timing of the processes that have one. */
-struct records slowest_of(struct subject *subject, size_t most, struct timing *stuck);
+struct slowest {
+    struct records records;
+    /* A request that is still open has no record and may be slower than any. This is the timing of
+     * the processes that have one. */
+    struct timing stuck;
+    struct limits limits;
+};
+
+/* The slowest records of a subject's processes: of both kinds, or the requests that have `name`.
+ * False if none has had it. Free the result either way. */
+bool slowest_find(struct slowest *slowest, struct subject *subject, const char *name, size_t most,
+                  struct failure *failure);
+void slowest_free(struct slowest *slowest);
 
 /* If the lead has no records, as a pool's master has none, makes a lead of the largest process that
  * has some. Gives how many have. */

@@ -94,11 +94,15 @@ bool most_is_held_outside(const struct record_summary *requests) {
     return requests->outside_bytes > (most ? held_by(most) : 0);
 }
 
+bool names_are_partial(const struct limits *limits) {
+    array_each (limit, limits)
+        if (limit_doubts(limit, OF_ALLOCS | OF_REQUEST_HEAP)) return true;
+    return false;
+}
+
 void partial_names_add(struct map *names, const struct trace *trace,
                        const struct snapshot *snapshot, const struct limits *limits) {
-    bool hidden = false;
-    array_each (limit, limits) hidden |= limit_doubts(limit, OF_ALLOCS | OF_REQUEST_HEAP);
-    if (!hidden) return;
+    if (!names_are_partial(limits)) return;
     struct timing timing = timing_at(trace, snapshot);
     array_each (name, &timing.requests.names) *map_slot(names, (uintptr_t)name->times.name) = 1;
     timing_free(&timing);

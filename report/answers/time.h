@@ -31,8 +31,10 @@ static inline int64_t held_by(const struct named_requests *name) {
 const struct named_requests *name_holding_most(const struct record_summary *requests);
 /* Whether more was kept in no request than in any name, so that none can be said to hold most. */
 bool most_is_held_outside(const struct record_summary *requests);
-/* The first notes a process's names if its limits hide some of their memory. The second makes those
- * `partial` in the answer's timing, and empties the set. */
+/* Whether a process's limits hide some of its requests' memory. */
+bool names_are_partial(const struct limits *limits);
+/* The first notes the names of such a process. The second makes those `partial` in the answer's
+ * timing, and empties the set. */
 void partial_names_add(struct map *names, const struct trace *trace,
                        const struct snapshot *snapshot, const struct limits *limits);
 void partial_names_mark(struct map *names, struct timing *timing);

@@ -13,6 +13,7 @@ enum { FOLLOW_PAUSE_US = 100000, TIME_PARTS = 5, NOT_GIVEN = -1 };
 struct options {
     struct inquiry inquiry; /* first, for the options that it shares */
     int64_t since, most, worst;
+    const char *name; /* or NULL */
     bool follow;
 };
 
@@ -31,6 +32,7 @@ static const struct flag *flag_at(size_t index) {
         {"since", "N", "the first record's number, in one process", take_number, INTO(since)},
         {"max", "N", "at most this many records", take_number, INTO(most)},
         {"worst", "N", "the N slowest instead, with their causes", take_number, INTO(worst)},
+        {"name", "NAME", "with --worst: only the requests of this name", take_text, INTO(name)},
         {"follow", NULL, "go on until the processes end", take_switch, INTO(follow)},
         {"pid", "PID", "the process of a folder to read", .take = take_pid},
         PROGRAM_FLAG,
@@ -144,33 +146,35 @@ static bool read_subject(const struct options *options, struct subject *subject,
     return good;
 }
 
-static void read_worst(const struct options *options, struct subject *subject) {
-    struct timing stuck;
-    struct records worst = slowest_of(subject, (size_t)options->worst, &stuck);
-    struct readings none = {0};
-    readings_take(&none, subject, 0);
-    if (options->worst > WORST_KEPT && worst.count < (size_t)options->worst &&
-        worst.count >= WORST_KEPT)
+static void print_worst(const struct options *options, const struct slowest *worst, bool several) {
+    size_t count = worst->records.count;
+    if (count < (size_t)options->worst && count >= WORST_KEPT)
         complain("each process keeps its %d slowest frames and %d slowest requests", WORST_KEPT,
                  WORST_KEPT);
     progress_clear();
     if (options->inquiry.json) {
-        write_value(stdout, worst_json(&worst, &stuck.requests, &none.limits));
+        write_value(stdout, worst_json(&worst->records, &worst->stuck.requests, &worst->limits));
         putchar('\n');
-    } else {
-        struct output output = output_to(stdout);
-        output.several = subject->selected > 1;
-        print_open_requests(&output, &stuck.requests);
-        array_each (record, &worst) {
-            if (output.several) printf("pid %lld: ", (long long)record->pid);
-            print_record(&output, record);
-            print_record_detail(&output, record);
-        }
-        print_limits(&output, &none.limits, SIZE_MAX);
+        return;
     }
-    readings_free(&none);
-    records_free(&worst);
-    timing_free(&stuck);
+    struct output output = output_to(stdout);
+    output.several = several;
+    print_open_requests(&output, &worst->stuck.requests);
+    array_each (record, &worst->records) {
+        if (several) printf("pid %lld: ", (long long)record->pid);
+        print_record(&output, record);
+        print_record_detail(&output, record);
+    }
+    print_limits(&output, &worst->limits, SIZE_MAX);
+}
+
+static bool read_worst(const struct options *options, struct subject *subject,
+                       struct failure *failure) {
+    struct slowest worst;
+    bool good = slowest_find(&worst, subject, options->name, (size_t)options->worst, failure);
+    if (good) print_worst(options, &worst, subject->selected > 1);
+    slowest_free(&worst);
+    return good;
 }
 
 static bool run(void *context, char **operands, struct failure *failure) {
@@ -180,12 +184,12 @@ static bool run(void *context, char **operands, struct failure *failure) {
     if (ranked && (options->follow || options->since != NOT_GIVEN))
         return fail(failure,
                     "--worst ranks the whole run, so it takes neither --since nor --follow");
+    if (options->name && !ranked) return fail(failure, "--name goes with --worst N");
     if (ranked && options->most < options->worst) options->worst = options->most;
     struct subject subject;
     bool good = subject_open(&subject, &options->inquiry.selection, failure);
     if (options->follow) folder_locks_release(&subject.locks);
-    if (good && ranked) read_worst(options, &subject);
-    if (good && !ranked) good = read_subject(options, &subject, failure);
+    good = good && (ranked ? read_worst : read_subject)(options, &subject, failure);
     subject_free(&subject);
     return good;
 }
@@ -199,6 +203,7 @@ const struct command read_command = {
         "ask for next, and how many records had already left the ring.\n\n" TRACE_HELP,
     .examples = "  heaptag read heaptag.out\n"
                 "  heaptag read heaptag.out --worst 5\n"
+                "  heaptag read heaptag.out --worst 1 --name 'GET /orders/*'\n"
                 "  heaptag read $(pidof game) --since 600 --max 100 --json\n"
                 "  heaptag read $(pidof server) --follow\n",
     .flag = flag_at,

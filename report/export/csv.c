@@ -2,6 +2,7 @@
  * together, which suits a pivot table. Each column of counts sums to the whole heap. */
 #include <string.h>
 
+#include "report/answers/time.h"
 #include "report/base/printable.h"
 #include "report/export/export.h"
 #include "report/export/paths.h"
@@ -77,18 +78,28 @@ static void write_requests(struct exporter *exporter, const struct moment *momen
     FILE *stream = exporter->stream;
     if (!exporter->processes)
         fputs("program,name,pid,count,total_us,running_us,p50_us,p99_us,worst_us,allocs,"
-              "alloc_bytes,live_bytes\r\n",
+              "alloc_bytes,live_bytes,partial\r\n",
               stream);
+    struct limits limits = {0};
+    answer_limits(&limits, moment, OF_EVERYTHING);
+    bool partial = names_are_partial(&limits);
+    free(limits.rows);
     struct timing timing = timing_at(trace, moment->snapshot);
     array_each (named, &timing.requests.names) {
         const struct spread *times = &named->times;
         write_name(stream, trace->header.program);
         write_name(stream, times->name);
-        int64_t numbers[] = {trace->header.pid,  times->count,
-                             times->total_us,    named->running_us,
-                             times->p50_us,      times->p99_us,
-                             times->worst_us,    named->allocs,
-                             named->alloc_bytes, moment->emptied ? 0 : named->live_bytes};
+        int64_t numbers[] = {trace->header.pid,
+                             times->count,
+                             times->total_us,
+                             named->running_us,
+                             times->p50_us,
+                             times->p99_us,
+                             times->worst_us,
+                             named->allocs,
+                             named->alloc_bytes,
+                             moment->emptied ? 0 : named->live_bytes,
+                             partial};
         write_numbers(stream, numbers, COUNT_OF(numbers));
         fputs("\r\n", stream);
     }

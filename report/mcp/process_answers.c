@@ -26,37 +26,50 @@ static json_t *reading(struct profile *profile, int64_t since, int64_t most, str
     return answer;
 }
 
-/* Takes the records over. */
-static void set_records(json_t *object, struct records records, size_t most) {
-    json_object_set_new(object, "records", records_json(&records));
-    records_free(&records);
+static void set_records(json_t *object, const struct records *records, size_t most) {
+    json_object_set_new(object, "records", records_json(records));
     keep_rows(object, "records", most);
 }
 
+static void add_leads_worst(json_t *answer, struct profile *lead, const char *name, size_t most) {
+    const struct trace *trace = &lead->trace;
+    struct records own = records_named(lead, name ? records_worst_named(trace, name, &(int64_t){0})
+                                                  : records_worst(trace, NULL));
+    set_records(answer, &own, most);
+    records_free(&own);
+    struct timing timing = timing_at(trace, trace_last(trace));
+    add_open_requests(answer, &timing.requests);
+    timing_free(&timing);
+}
+
+static json_t *worst_reading(struct subject *subject, int64_t since, const char *name, size_t most,
+                             struct failure *failure) {
+    struct slowest slowest;
+    json_t *answer = NULL;
+    if (slowest_find(&slowest, subject, name, most, failure)) {
+        answer = reading(subject->profile, since, 0, is_several(subject) ? subject : NULL);
+        add_leads_worst(answer, subject->profile, name, most);
+        json_t *merged = json_object_get(answer, "merged");
+        if (merged) set_records(merged, &slowest.records, most);
+        if (merged) add_open_requests(merged, &slowest.stuck.requests);
+        array_each (limit, &slowest.limits)
+            if (limit->id == LIMIT_RECORDS_DROPPED)
+                add_limit(merged ?: answer, limit->id, limit->text);
+    }
+    slowest_free(&slowest);
+    return answer;
+}
+
 json_t *answer_perf(const struct tool_call *call, struct subject *subject,
-                    struct failure *failure __attribute__((unused))) {
+                    struct failure *failure) {
     bool numbered = integer_or(call, "since", -1) >= 0;
     int64_t since = integer_or(call, "since", 0);
     int64_t most = integer_or(call, "max", RECORDS_USUAL);
-    struct subject *all =
-        is_several(subject) && (!numbered || is_set(call, "worst")) ? subject : NULL;
+    const char *name = name_given(call, "name");
+    if (name || is_set(call, "worst"))
+        return worst_reading(subject, since, name, (size_t)most, failure);
+    struct subject *all = is_several(subject) && !numbered ? subject : NULL;
     if (!all && is_several(subject)) subject_prefer_records(subject);
-    if (is_set(call, "worst")) {
-        json_t *answer = reading(subject->profile, since, 0, all);
-        set_records(answer,
-                    records_named(subject->profile, records_worst(&subject->profile->trace, NULL)),
-                    (size_t)most);
-        const struct trace *lead = &subject->profile->trace;
-        struct timing timing = timing_at(lead, trace_last(lead));
-        add_open_requests(answer, &timing.requests);
-        timing_free(&timing);
-        if (!all) return answer;
-        json_t *merged = json_object_get(answer, "merged");
-        set_records(merged, slowest_of(all, (size_t)most, &timing), (size_t)most);
-        add_open_requests(merged, &timing.requests);
-        timing_free(&timing);
-        return answer;
-    }
     /* Fewer records are read, not cut afterwards, so that `next` skips none. */
     for (;; most = 3 * most / 4) {
         json_t *answer = reading(subject->profile, since, most, all);

@@ -31,7 +31,8 @@ const struct tool tools[] = {
      .parameters =
          PARAMETERS(INTEGER("since", "The first record's number (0)."),
                     INTEGER("max", "The most records to give (20).", .least = 1, .most = 200),
-                    BOOLEAN("worst", "Give the slowest records instead, the slowest first.")),
+                    BOOLEAN("worst", "Give the slowest records instead, the slowest first."),
+                    STRING("name", "Give the slowest requests of this name instead.")),
      .outputs =
          OUTPUTS(PROCESS, {"records", "array", "Frames and requests. Times are in microseconds."},
                  {"next", "integer", "The number to ask for next."},

@@ -149,29 +149,55 @@ static void keep_slowest(struct records *records) {
     records_keep(records, WORST_KEPT);
 }
 
-struct records records_worst_before(const struct trace *trace, const char *kind, int64_t end) {
-    struct records worst = {0};
-    struct bulk_lines lines = lines_between(&trace->worst, 0, end);
-    add_worst(&worst, &lines, name_of(kind));
-    struct map known = {0};
-    array_each (line, &lines) map_number(&known, (uint64_t)line->number);
-    free(lines.rows);
-    lines = lines_between(&trace->records, 0, end);
+/* A search of the worst records and the latest alike. */
+struct search {
+    const char *kind, *name; /* names; a NULL `name` takes any */
+    int64_t end;
+    struct records slowest;
+    int64_t matched;
+    struct map known; /* the numbers of all that were seen */
+};
+
+static void search_lines(struct search *search, const struct bulk_lines *all, const char *key) {
+    struct bulk_lines lines = lines_between(all, 0, search->end);
     array_each (line, &lines) {
-        size_t seen = known.count;
-        map_number(&known, (uint64_t)line->number);
-        json_t *record = known.count > seen ? json_loadb(line->text, line->length, 0, NULL) : NULL;
+        size_t seen = search->known.count;
+        map_number(&search->known, (uint64_t)line->number);
+        if (search->known.count == seen) continue;
+        json_t *whole = json_loadb(line->text, line->length, 0, NULL);
+        json_t *record = key ? json_object_get(whole, key) : whole;
         bool steady = !json_object_get(record, "startup") && !json_object_get(record, "warmup");
-        if (name_at(record, "kind") == name_of(kind) && steady)
-            *array_add(&worst) = record_of(record);
-        else
-            json_decref(record);
-        if (worst.count > 2 * (size_t)WORST_KEPT) keep_slowest(&worst);
+        if (steady && name_at(record, "kind") == search->kind &&
+            (!search->name || name_at(record, "name") == search->name)) {
+            *array_add(&search->slowest) = record_of(json_incref(record));
+            search->matched++;
+        }
+        json_decref(whole);
+        if (search->slowest.count > 2 * (size_t)WORST_KEPT) keep_slowest(&search->slowest);
     }
-    keep_slowest(&worst);
-    worst.dropped = end - (int64_t)known.count;
     free(lines.rows);
-    map_free(&known);
+}
+
+static struct records search_trace(struct search *search, const struct trace *trace) {
+    search_lines(search, &trace->worst, "record");
+    search_lines(search, &trace->records, NULL);
+    keep_slowest(&search->slowest);
+    return search->slowest;
+}
+
+struct records records_worst_before(const struct trace *trace, const char *kind, int64_t end) {
+    struct search search = {.kind = name_of(kind), .end = end};
+    struct records worst = search_trace(&search, trace);
+    worst.dropped = end - (int64_t)search.known.count;
+    map_free(&search.known);
+    return worst;
+}
+
+struct records records_worst_named(const struct trace *trace, const char *name, int64_t *kept) {
+    struct search search = {.kind = name_of("request"), .name = name_of(name), .end = INT64_MAX};
+    struct records worst = search_trace(&search, trace);
+    *kept = search.matched;
+    map_free(&search.known);
     return worst;
 }
 

@@ -8,9 +8,10 @@
 TestSuite(request_answers, .timeout = 120);
 
 static struct process serve(const char *const *argv) {
-    struct process server = start_with(.argv = argv, .preload = true,
-                                       .settings = LIST("HEAPTAG_RULE_LINES=request @http",
-                                                        "HEAPTAG_REQUEST_NAMES=path"));
+    struct process server =
+        start_with(.argv = argv, .preload = true,
+                   .settings = LIST("HEAPTAG_RULE_LINES=request @http",
+                                    "HEAPTAG_REQUEST_NAMES=path", "HEAPTAG_RECORDS=4"));
     wait_for_output(server, "listening");
     return server;
 }
@@ -27,6 +28,10 @@ static json_t *visit(const char *const *paths) {
 
 static const char *by_request(void) {
     return output_of(run_heaptag("report", "heaptag.out", "--by", "request"));
+}
+
+static const char *as_csv(void) {
+    return run_heaptag("export", "heaptag.out", "--format", "csv", "--by", "request").out;
 }
 
 static const char *top_once(void) {
@@ -46,6 +51,7 @@ Test(request_answers, no_page_holds_most_while_an_event_loop_kept_more_in_none) 
     assert_contains(by_request(), " >=0 B  GET /late\n");
     assert_contains(by_request(), " >=2.9 KB  (in no request)\n");
     assert_contains(top_once(), " >=1000 B ");
+    assert_contains(as_csv(), ",1000,1\r\n");
     stop(server, SIGKILL);
 }
 
@@ -55,6 +61,7 @@ Test(request_answers, figures_that_are_whole_are_not_marked) {
     cr_assert_null(json_object_get(row(requests, "names", "GET /late"), "partial"));
     assert_contains(by_request(), "; GET /late holds most (2.0 KB, 1000 B a request)\n");
     cr_assert(!contains(by_request(), ">="));
+    assert_contains(as_csv(), ",2000,0\r\n");
     stop(server, SIGKILL);
 }
 
@@ -85,6 +92,31 @@ Test(request_answers, a_request_that_hangs_is_in_top_and_among_the_worst) {
     stop(server, SIGKILL);
     assert_contains(output_of(run_heaptag("read", "heaptag.out", "--worst", "1")),
                     "still open: GET /stuck since ");
+}
+
+Test(request_answers, a_page_is_found_by_name_behind_the_slowest) {
+    struct process server = serve(LIST(fixture("http/plain")));
+    for (int i = 0; i < 25; i++) ask_socket("web.sock", "GET /sleeps HTTP/1.0\r\n\r\n");
+    visit(LIST("/early", "/last"));
+    json_t *answers[] = {
+        heaptag_json("read", "heaptag.out", "--worst", "5", "--name", "GET /early"),
+        mcp_answer("perf", "\"trace\":\"heaptag.out\",\"name\":\"GET /early\"")};
+    for (size_t i = 0; i < 2; i++) {
+        cr_assert_eq(json_array_size(member(answers[i], "records")), 1);
+        assert_number(row(answers[i], "records", "GET /early"), "number", 25);
+        assert_no_limit(answers[i], "records_dropped");
+    }
+    const char *shown =
+        output_of(run_heaptag("read", "heaptag.out", "--worst", "1", "--name", "GET /sleeps"));
+    assert_contains(shown, "request GET /sleeps: ");
+    assert_contains(shown, "of 25 requests with this name, 2");
+    assert_limit(mcp_answer("perf", "\"trace\":\"heaptag.out\",\"name\":\"GET /sleeps\""),
+                 "records_dropped");
+    struct outcome absent = run_heaptag("read", "heaptag.out", "--worst", "1", "--name", "/early");
+    assert_status(absent, 2);
+    assert_contains(absent.err, "no request named '/early'");
+    assert_status(run_heaptag("read", "heaptag.out", "--name", "GET /early"), 2);
+    stop(server, SIGKILL);
 }
 
 /* A process that served one request, which holds 1,000 bytes. */
