@@ -19,10 +19,6 @@ static bool is_of_idleness(const struct limit *limit) {
     return limit->id == LIMIT_RULE_UNMATCHED || limit->id == LIMIT_HOOK_NEVER_FIRED;
 }
 
-static uint64_t hook_key(const struct hook *hook) {
-    return key_join(key_join(0, (uintptr_t)hook->name), (uintptr_t)hook->module);
-}
-
 static void add_limit(struct pool_limits *pool, const struct limit *limit, int64_t pid) {
     uint64_t key = wording_of(limit);
     struct pool_limit *row = array_keyed(&pool->limits, &pool->by_wording, key);

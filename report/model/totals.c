@@ -176,6 +176,19 @@ static void write_sizes(struct lines *lines, const struct totals *totals) {
     free(sizes.rows);
 }
 
+static void write_hooks(struct lines *lines, const struct hooks *fired) {
+    if (!fired->count) return;
+    put_begin_array(lines, "hooks");
+    array_each (hook, fired) {
+        put_begin_object(lines, NULL);
+        PUT_STRING(lines, "name", hook->name);
+        PUT_STRING(lines, "module", hook->module);
+        put_boolean(lines, "fired", true);
+        put_end_object(lines);
+    }
+    put_end_array(lines);
+}
+
 static void write_limit(struct lines *lines, const char *code, const char *text) {
     put_begin_object(lines, NULL);
     PUT_STRING(lines, "code", code);
@@ -195,6 +208,7 @@ static void write_snapshot(struct lines *lines, const struct totals *totals) {
     write_tallies(lines, "tags", &totals->tags);
     write_tallies(lines, "threads", &totals->threads);
     write_sizes(lines, totals);
+    write_hooks(lines, &totals->fired);
     put_begin_array(lines, "limits");
     write_limit(lines, limit_code(LIMIT_PRUNED),
                 "ended processes were pruned into totals for each program, which have the largest "
@@ -223,14 +237,15 @@ bool totals_write(struct totals *totals, FILE *stream) {
 
 void totals_free(struct totals *totals) {
     array_each (naming, &totals->namings) naming_free(naming);
-    void *arrays[] = {totals->tags.rows,         totals->threads.rows, totals->namings.rows,
-                      totals->tag_names.rows,    totals->cells.rows,   totals->sizes.rows,
-                      totals->rules.rows,        totals->limits.rows,  totals->absorbed.rows,
-                      totals->overlap.steps.rows};
+    void *arrays[] = {totals->tags.rows,          totals->threads.rows, totals->namings.rows,
+                      totals->tag_names.rows,     totals->cells.rows,   totals->sizes.rows,
+                      totals->rules.rows,         totals->limits.rows,  totals->absorbed.rows,
+                      totals->overlap.steps.rows, totals->fired.rows};
     for (size_t i = 0; i < COUNT_OF(arrays); i++) free(arrays[i]);
     struct map *maps[] = {&totals->index.tags,  &totals->index.threads, &totals->index.modules,
                           &totals->index.calls, &totals->index.nodes,   &totals->index.tag_names,
-                          &totals->index.cells, &totals->index.sizes,   &totals->index.limits};
+                          &totals->index.cells, &totals->index.sizes,   &totals->index.limits,
+                          &totals->index.fired};
     for (size_t i = 0; i < COUNT_OF(maps); i++) map_free(maps[i]);
     stacks_free(&totals->stacks);
     struct limits ignored = {0};

@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "report/model/hooks.h"
 #include "report/model/naming.h"
 #include "report/model/stacks.h"
 #include "report/model/timing_sum.h"
@@ -27,13 +28,14 @@ struct totals {
     ARRAY(struct size_class) sizes;
     ARRAY(const char *) rules;
     ARRAY(struct counted_limit) limits;
+    struct hooks fired;
     struct timing_sum timing;
     const char *cost; /* of the scopes, or NULL */
     /* The images that came since the file was last written. Their files outlast that write for a
      * moment, or after a crash for longer, and this list tells readers to pass over them. */
     ARRAY(struct trace_header) absorbed;
     struct {
-        struct map tags, threads, modules, calls, nodes, tag_names, cells, sizes, limits;
+        struct map tags, threads, modules, calls, nodes, tag_names, cells, sizes, limits, fired;
     } index;
 };
 

@@ -174,6 +174,14 @@ static void add_limits(struct totals *totals, const struct limits *limits) {
     }
 }
 
+/* Without these, a hook that only ended workers called would seem idle. */
+static void add_fired_hooks(struct totals *totals, const struct snapshot *snapshot) {
+    struct hooks hooks = hooks_at(snapshot);
+    array_each (hook, &hooks)
+        if (hook->fired) *array_keyed(&totals->fired, &totals->index.fired, hook_key(hook)) = *hook;
+    free(hooks.rows);
+}
+
 static void add_header(struct totals *totals, const struct moment *moment) {
     const struct trace *trace = &moment->profile->trace;
     struct trace_header *sum = &totals->header, own = trace->header;
@@ -210,6 +218,7 @@ bool totals_absorb(struct totals *totals, struct profile *profile) {
     struct moment moment = moment_at(profile, last);
     add_header(totals, &moment);
     add_heap(totals, &moment);
+    add_fired_hooks(totals, last);
     add_limits(totals, &trace->limits);
     add_limits(totals, &last->limits);
     /* Totals keep no mappings to tell these from. */

@@ -225,6 +225,18 @@ Test(service, top_calls_no_rule_or_hook_idle_that_an_ended_worker_used) {
     stop_pool(master);
 }
 
+Test(service, a_hook_that_only_pruned_workers_called_is_not_idle) {
+    struct process master = start_pool("f1x");
+    for (int prunes = 0; prunes < 2; prunes++) {
+        assert_succeeded(run_heaptag("prune", "heaptag.out", "--keep", "0"));
+        json_t *merged = member(heaptag_json("report", "heaptag.out"), "merged");
+        assert_limit(merged, "pruned");
+        assert_no_limit(merged, "hook_never_fired");
+        order("fx"); /* this one handles nothing */
+    }
+    stop_pool(master);
+}
+
 /* As a signal to every process would: one snapshot each, with no label. */
 static void snapshot_each_running(void) {
     struct paths ledgers = find_paths("heaptag.out/*.live");
