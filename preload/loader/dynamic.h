@@ -83,6 +83,11 @@ void *dynamic_next(const char *name);
 /* The module that has it, in any version. */
 const struct link_map *dynamic_next_module(const char *name);
 
+static inline bool dynamic_libc_is_next(const char *name) {
+    const struct link_map *module = dynamic_next_module(name);
+    return module && dynamic_is_part_of_libc(module);
+}
+
 /* Once symbols lead to wrappers, addresses come from this function where it gives one. */
 void dynamic_see_through(void *(*real_function_of)(const Elf64_Sym *symbol));
 

@@ -1,7 +1,7 @@
 /* Slow work that falls due as a thread looks at the clock or ends a record. None is done on the way
- * into a hostcall, but once that has returned. A program such as nginx tests a flag that its signal
- * handler sets and then waits, so it would sleep through a signal that came meanwhile. No malloc;
- * errno is left alone. */
+ * into a wait, a lock or a transfer, but once that has returned. A program such as nginx tests a
+ * flag that its signal handler sets and then waits, so it would sleep through a signal that came
+ * meanwhile. No malloc; errno is left alone. */
 #pragma once
 
 #include "preload/state/profiler.h"

@@ -102,10 +102,12 @@ Test(portable, a_program_loads_and_unloads_a_library) {
 
 Test(portable, a_deep_bound_librarys_hostcall_is_counted_or_a_limit_is_recorded) {
     profile("--", "/program", "deep_plugin");
-    json_t *answer = report("heaptag.out");
-    /* The symbols of conda-forge's 2.28 share a segment with its code. */
+    json_t *answer = member(report("heaptag.out"), "merged");
+    /* The symbols of conda-forge's 2.28 share a segment with its code. The text would start with
+     * a pid unless the child had the limit too. */
     if (strcmp(variable("GLIBC_VERSION"), "2.28") == 0)
-        assert_limit(answer, "deep_bound_calls");
+        cr_assert(strncmp(string_at(row(answer, "limits", "deep_bound_calls"), "text"), "a ", 2) ==
+                  0);
     else
         assert_number(row(answer, "entries", "usleep"), "count", 1);
 }

@@ -5,6 +5,7 @@
 #include "preload/hooks/hooks.h"
 #include "preload/loader/dynamic.h"
 #include "preload/loader/libc.h"
+#include "preload/time/chores.h"
 #include "preload/time/timed_thread.h"
 #include "preload/wrap/hostcalls/hostcalls.h"
 #include "preload/wrap/hostcalls/types.h"
@@ -117,6 +118,7 @@ __attribute__((noinline)) static word call_timed(word a, word b, word c, word d,
                                                  struct blocking *blocking) {
     libc_function *next = next_of(blocking);
     struct libc_call *call = &blocking->call;
+    chores_hold();
     if (call->class == CLASS_LOCK_OR_WAIT) end_aftermath(blocking);
     if (call->class == CLASS_LOCK_OR_WAIT && is_recording()) call = &blocking->in_record;
     bool on_stream = call->class == CLASS_FILE && call->result != RESULT_POINTER;
@@ -124,10 +126,12 @@ __attribute__((noinline)) static word call_timed(word a, word b, word c, word d,
         on_stream ? (const FILE *)(word[]){a, b, c, d, e}[blocking->arguments - 1] : NULL;
     scope_token token =
         hostcall_begin(call, stream ? stream->_fileno : -1, (uintptr_t)__builtin_dwarf_cfa() - 1);
+    unsigned due = chores_release();
     word result = next(a, b, c, d, e);
     if (!token) return result;
     timed_thread_note_wait();
     hostcall_end(token, -(int64_t)has_failed(call->result, result));
+    if (UNLIKELY(due)) chores_do(due);
     return result;
 }
 

@@ -10,11 +10,6 @@
 
 static bool unseen; /* some of libc's symbols could not be changed */
 
-static bool libc_is_next(const char *name) {
-    const struct link_map *module = dynamic_next_module(name);
-    return module && dynamic_is_part_of_libc(module);
-}
-
 static bool is_libcs_call(const char *name) {
 #define NAME_OF(function, ...) #function,
     static const char *const allocating[] = {ALLOCATOR_FUNCTIONS(NAME_OF)};
@@ -25,9 +20,10 @@ static bool is_libcs_call(const char *name) {
     if (dynamic_is_api(name)) return false;
     /* The wrappers of execl and its like end in these. */
     if (strncmp(name, "execl", 5) == 0 &&
-        !(libc_is_next("execv") && libc_is_next("execve") && libc_is_next("execvp")))
+        !(dynamic_libc_is_next("execv") && dynamic_libc_is_next("execve") &&
+          dynamic_libc_is_next("execvp")))
         return false;
-    return libc_is_next(name);
+    return dynamic_libc_is_next(name);
 }
 
 static void note_limit(void) {

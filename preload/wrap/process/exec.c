@@ -39,9 +39,11 @@ static bool may_run_from_path(const char *file) {
     }
 }
 
-/* A child that has no ledger yet needs none. */
-static bool begin(bool likely) {
-    bool ending = likely && LOAD_ACQUIRE(fork_page.generation) && endings_apply();
+/* A child that has no ledger yet needs none. Another preload's `next` may find a program where the
+ * kernel has none. */
+static bool begin(const char *next, bool likely) {
+    bool ending = LOAD_ACQUIRE(fork_page.generation) && (likely || !dynamic_libc_is_next(next)) &&
+                  endings_apply();
     if (ending) snapshots_finish_for_exec();
     signals_before_exec();
     return ending;
@@ -57,19 +59,19 @@ static int failed(bool ending) {
  * define. A list of arguments can only be passed on as an array. */
 
 static int run_path_with(const char *path, char *const arguments[], char *const variables[]) {
-    bool ending = begin(may_run(AT_FDCWD, path));
+    bool ending = begin("execve", may_run(AT_FDCWD, path));
     NEXT(execve)(path, arguments, variables);
     return failed(ending);
 }
 
 static int run_path(const char *path, char *const arguments[]) {
-    bool ending = begin(may_run(AT_FDCWD, path));
+    bool ending = begin("execv", may_run(AT_FDCWD, path));
     NEXT(execv)(path, arguments);
     return failed(ending);
 }
 
 static int run_file(const char *file, char *const arguments[]) {
-    bool ending = begin(may_run_from_path(file));
+    bool ending = begin("execvp", may_run_from_path(file));
     NEXT(execvp)(file, arguments);
     return failed(ending);
 }
@@ -87,20 +89,20 @@ EXPORT int execvp(const char *file, char *const arguments[]) {
 }
 
 EXPORT int execvpe(const char *file, char *const arguments[], char *const variables[]) {
-    bool ending = begin(may_run_from_path(file));
+    bool ending = begin("execvpe", may_run_from_path(file));
     NEXT(execvpe)(file, arguments, variables);
     return failed(ending);
 }
 
 EXPORT int fexecve(int descriptor, char *const arguments[], char *const variables[]) {
-    bool ending = begin(true);
+    bool ending = begin("fexecve", true);
     NEXT(fexecve)(descriptor, arguments, variables);
     return failed(ending);
 }
 
 EXPORT int execveat(int folder, const char *path, char *const arguments[], char *const variables[],
                     int flags) {
-    bool ending = begin(flags & AT_EMPTY_PATH || may_run(folder, path));
+    bool ending = begin("execveat", flags & AT_EMPTY_PATH || may_run(folder, path));
     NEXT(execveat)(folder, path, arguments, variables, flags);
     return failed(ending);
 }

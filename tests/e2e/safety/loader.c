@@ -46,6 +46,13 @@ Test(loader, after_a_deep_bound_load_another_preloads_exec_does_not_come_back_to
     final_snapshot("loader/host", "deep_binding_then_exec", .settings = LIST(shim));
 }
 
+Test(loader, another_preload_may_exec_a_program_that_the_kernel_does_not_know) {
+    const char *shim = text("LD_PRELOAD=%s", preloadable(fixture("loader/libexec_root.so")));
+    assert_succeeded(
+        run_with(.argv = LIST("env", "/no/such/true"), .preload = true, .settings = LIST(shim)));
+    assert_no_limit(heaptag_json("report", "heaptag.out", "--program", "env"), "abnormal_exit");
+}
+
 Test(loader, a_deep_bound_plugin_keeps_libcs_allocator_beside_another_and_is_reported) {
     json_t *last = final_snapshot("loader/host", "deep_binding_lazily", .rules = rules,
                                   .settings = LIST(with_jemalloc()));

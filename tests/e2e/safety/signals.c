@@ -88,11 +88,11 @@ Test(signals, nothing_slow_comes_between_a_programs_test_and_its_wait) {
     int tests = 0;
     for (const char *line = read_file("strace.log"); (line = strstr(line, "\ngetpgrp(")); tests++) {
         line = strchr(line + 1, '\n');
-        const char *wait = tests % 2 ? "\npoll(" : "\nclock_nanosleep(";
+        const char *wait = LIST("\nclock_nanosleep(", "\npoll(", "\nfutex(")[tests % 3];
         cr_assert(strncmp(line, wait, strlen(wait)) == 0, "before the wait: %.200s", line);
     }
-    cr_assert_eq(tests, 6);
+    cr_assert_eq(tests, 9);
     json_t *trace = load_only_trace();
     assert_string(snapshot_numbered(trace, 1), "reason", "timer");
-    cr_assert_geq(json_array_size(lines_of_kind(trace, "frame")), 5);
+    cr_assert_geq(json_array_size(lines_of_kind(trace, "frame")), 4);
 }
