@@ -1,7 +1,10 @@
 #include "report/answers/readings.h"
 
+#include <string.h>
+
 #include "report/answers/limits.h"
 #include "report/base/format.h"
+#include "report/base/printable.h"
 #include "report/model/timing_sum.h"
 
 void records_gather(struct records *all, struct records own, const struct trace_header *header) {
@@ -104,19 +107,44 @@ void readings_free(struct readings *readings) {
 /* Of the requests of one name. */
 struct census {
     int64_t count, kept, worst_us;
+    bool any_named, any_other, any_warmup, any_pruned; /* of all requests and processes */
 };
 
+/* A name may be given as a report prints it. */
 static struct records worst_named(const struct trace *trace, const struct timing *timing,
-                                  const char *name, struct census *census) {
+                                  const char *name, size_t most, struct census *census) {
+    census->any_warmup |= timing->requests.warmup.count > 0;
     array_each (named, &timing->requests.names) {
-        if (named->times.name != name) continue;
+        census->any_named = true;
+        census->any_other |= named->times.name == name_of("(other)");
+        if (named->times.name != name && strcmp(printable(named->times.name), name) != 0) continue;
+        name = named->times.name;
+        census->any_pruned |= trace->header.pruned > 0;
         census->count = saturating_add(census->count, named->times.count);
         if (named->times.worst_us > census->worst_us) census->worst_us = named->times.worst_us;
     }
     int64_t kept;
-    struct records worst = records_worst_named(trace, name, &kept);
+    struct records worst = records_worst_named(trace, name, most, &kept);
     census->kept += kept;
     return worst;
+}
+
+/* Adds a limit if some of the name's records are gone, and fails if it has no requests. */
+static bool judge_census(const struct census *census, const char *name, struct limits *limits,
+                         struct failure *failure) {
+    if (census->kept < census->count)
+        limits_add(limits, LIMIT_RECORDS_DROPPED,
+                   "of %s with this name, %s %s still kept, and the slowest of all took %s%s",
+                   format_counted(census->count, "request"), format_count(census->kept, false),
+                   census->kept == 1 ? "is" : "are", format_milliseconds(census->worst_us),
+                   census->any_pruned ? "" : "; a larger --records keeps more");
+    if (census->count || census->kept) return true;
+    return fail(failure, "this run counts no ended request under the name '%s'%s%s; %s", name,
+                census->any_warmup ? ", warm-up apart" : "",
+                census->any_other ? ", but has names past its limit that count as (other)" : "",
+                census->any_named || census->any_warmup
+                    ? "`report --by request` lists the names"
+                    : "those of @http and @fastcgi need `run --request-names path`");
 }
 
 bool slowest_find(struct slowest *slowest, struct subject *subject, const char *name, size_t most,
@@ -128,8 +156,8 @@ bool slowest_find(struct slowest *slowest, struct subject *subject, const char *
         const struct trace *trace = &member->profile->trace;
         struct timing timing = timing_at(trace, trace_last(trace));
         if (timing.requests.open) timing_sum_add(&sum, trace, NULL, trace_last(trace));
-        struct records own =
-            name ? worst_named(trace, &timing, name_of(name), &census) : records_worst(trace, NULL);
+        struct records own = name ? worst_named(trace, &timing, name_of(name), most, &census)
+                                  : records_worst(trace, NULL);
         timing_free(&timing);
         records_keep(&own, most);
         records_gather(&slowest->records, records_named(member->profile, own), &member->header);
@@ -142,17 +170,7 @@ bool slowest_find(struct slowest *slowest, struct subject *subject, const char *
     readings_take(&none, subject, 0);
     limits_merge(&slowest->limits, &none.limits);
     readings_free(&none);
-    if (census.kept < census.count)
-        limits_add(
-            &slowest->limits, LIMIT_RECORDS_DROPPED,
-            "of %s with this name, %s still kept, and the slowest of all took %s; a larger "
-            "--records keeps more",
-            format_counted(census.count, "request"),
-            name_printf("%s %s", format_count(census.kept, false), census.kept == 1 ? "is" : "are"),
-            format_milliseconds(census.worst_us));
-    return !name || census.count || census.kept ||
-           fail(failure, "no request named '%s' has ended; `report --by request` lists the names",
-                name);
+    return !name || judge_census(&census, name, &slowest->limits, failure);
 }
 
 void slowest_free(struct slowest *slowest) {

@@ -148,7 +148,7 @@ static bool read_subject(const struct options *options, struct subject *subject,
 
 static void print_worst(const struct options *options, const struct slowest *worst, bool several) {
     size_t count = worst->records.count;
-    if (count < (size_t)options->worst && count >= WORST_KEPT)
+    if (!options->name && count < (size_t)options->worst && count >= WORST_KEPT)
         complain("each process keeps its %d slowest frames and %d slowest requests", WORST_KEPT,
                  WORST_KEPT);
     progress_clear();
@@ -173,6 +173,9 @@ static bool read_worst(const struct options *options, struct subject *subject,
     struct slowest worst;
     bool good = slowest_find(&worst, subject, options->name, (size_t)options->worst, failure);
     if (good) print_worst(options, &worst, subject->selected > 1);
+    progress_clear();
+    struct output errors = output_to(stderr);
+    print_other_runs(&errors, subject);
     slowest_free(&worst);
     return good;
 }

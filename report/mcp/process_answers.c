@@ -33,8 +33,9 @@ static void set_records(json_t *object, const struct records *records, size_t mo
 
 static void add_leads_worst(json_t *answer, struct profile *lead, const char *name, size_t most) {
     const struct trace *trace = &lead->trace;
-    struct records own = records_named(lead, name ? records_worst_named(trace, name, &(int64_t){0})
-                                                  : records_worst(trace, NULL));
+    struct records own =
+        records_named(lead, name ? records_worst_named(trace, name, most, &(int64_t){0})
+                                 : records_worst(trace, NULL));
     set_records(answer, &own, most);
     records_free(&own);
     struct timing timing = timing_at(trace, trace_last(trace));
@@ -47,6 +48,7 @@ static json_t *worst_reading(struct subject *subject, int64_t since, const char 
     struct slowest slowest;
     json_t *answer = NULL;
     if (slowest_find(&slowest, subject, name, most, failure)) {
+        if (name && is_several(subject)) subject_prefer_records(subject);
         answer = reading(subject->profile, since, 0, is_several(subject) ? subject : NULL);
         add_leads_worst(answer, subject->profile, name, most);
         json_t *merged = json_object_get(answer, "merged");

@@ -144,15 +144,16 @@ struct records records_worst(const struct trace *trace, const char *kind) {
     return worst;
 }
 
-static void keep_slowest(struct records *records) {
+static void keep_slowest(struct records *records, size_t most) {
     array_sort(records, slowest_first);
-    records_keep(records, WORST_KEPT);
+    records_keep(records, most);
 }
 
 /* A search of the worst records and the latest alike. */
 struct search {
     const char *kind, *name; /* names; a NULL `name` takes any */
     int64_t end;
+    size_t most;
     struct records slowest;
     int64_t matched;
     struct map known; /* the numbers of all that were seen */
@@ -173,7 +174,7 @@ static void search_lines(struct search *search, const struct bulk_lines *all, co
             search->matched++;
         }
         json_decref(whole);
-        if (search->slowest.count > 2 * (size_t)WORST_KEPT) keep_slowest(&search->slowest);
+        if (search->slowest.count / 2 > search->most) keep_slowest(&search->slowest, search->most);
     }
     free(lines.rows);
 }
@@ -181,20 +182,22 @@ static void search_lines(struct search *search, const struct bulk_lines *all, co
 static struct records search_trace(struct search *search, const struct trace *trace) {
     search_lines(search, &trace->worst, "record");
     search_lines(search, &trace->records, NULL);
-    keep_slowest(&search->slowest);
+    keep_slowest(&search->slowest, search->most);
     return search->slowest;
 }
 
 struct records records_worst_before(const struct trace *trace, const char *kind, int64_t end) {
-    struct search search = {.kind = name_of(kind), .end = end};
+    struct search search = {.kind = name_of(kind), .end = end, .most = WORST_KEPT};
     struct records worst = search_trace(&search, trace);
     worst.dropped = end - (int64_t)search.known.count;
     map_free(&search.known);
     return worst;
 }
 
-struct records records_worst_named(const struct trace *trace, const char *name, int64_t *kept) {
-    struct search search = {.kind = name_of("request"), .name = name_of(name), .end = INT64_MAX};
+struct records records_worst_named(const struct trace *trace, const char *name, size_t most,
+                                   int64_t *kept) {
+    struct search search = {
+        .kind = name_of("request"), .name = name_of(name), .end = INT64_MAX, .most = most};
     struct records worst = search_trace(&search, trace);
     *kept = search.matched;
     map_free(&search.known);

@@ -87,7 +87,8 @@ struct records records_worst(const struct trace *trace, const char *kind);
 struct records records_worst_before(const struct trace *trace, const char *kind, int64_t end);
 /* The slowest requests of a name, of the `kept` that the trace has among the worst and the latest.
  */
-struct records records_worst_named(const struct trace *trace, const char *name, int64_t *kept);
+struct records records_worst_named(const struct trace *trace, const char *name, size_t most,
+                                   int64_t *kept);
 /* For a list that has the records of several processes. It adds `pid` to the verbatim row too. */
 void record_set_process(struct record *record, const struct trace_header *header);
 /* Puts the names that have been filled in into the verbatim row, in place of the nodes. */

@@ -112,11 +112,16 @@ Test(request_answers, a_page_is_found_by_name_behind_the_slowest) {
     assert_contains(shown, "of 25 requests with this name, 2");
     assert_limit(mcp_answer("perf", "\"trace\":\"heaptag.out\",\"name\":\"GET /sleeps\""),
                  "records_dropped");
+    json_t *all = heaptag_json("read", "heaptag.out", "--worst", "30", "--name", "GET /sleeps");
+    assert_contains(shown, text("name, %zu are still", json_array_size(member(all, "records"))));
     struct outcome absent = run_heaptag("read", "heaptag.out", "--worst", "1", "--name", "/early");
     assert_status(absent, 2);
-    assert_contains(absent.err, "no request named '/early'");
+    assert_contains(absent.err, "counts no ended request under the name '/early'; `report");
     assert_status(run_heaptag("read", "heaptag.out", "--name", "GET /early"), 2);
     stop(server, SIGKILL);
+    assert_succeeded(run_with(.argv = LIST("true"), .preload = true));
+    assert_contains(run_heaptag("read", "heaptag.out", "--worst", "1", "--name", "GET /early").err,
+                    "1 trace of other runs");
 }
 
 /* A process that served one request, which holds 1,000 bytes. */
