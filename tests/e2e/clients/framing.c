@@ -13,8 +13,8 @@ static json_t *report_on(const char *module, const char *script) {
 }
 
 /* PostgreSQL won't run as root, and another user can't enter the scratch folder. So it gets a user
- * namespace, in which it is not root. */
-#define NOT_AS_ROOT "unshare", "--map-user=1000", "--map-group=1000"
+ * namespace, in which it is nobody: a user that every system knows. */
+#define NOT_AS_ROOT "unshare", "--map-user=65534", "--map-group=65534"
 
 static struct process start_postgres(const char *login) {
     struct paths found = find_paths(project_path("build/packages/usr/lib/postgresql/*/bin/initdb"));
