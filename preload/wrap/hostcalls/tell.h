@@ -52,14 +52,16 @@ ALWAYS_INLINE void tell_before(enum role role, const long *arguments, uintptr_t 
     if ((role > ROLE_SERVE_MS && role != ROLE_CLOSE) || receives_with(MSG_PEEK, role, arguments))
         return;
     bool polls = role >= ROLE_POLL && role <= ROLE_SERVE_MS;
-    tell(&(struct watched_call){.what = polls                ? WATCHED_POLL_BEGIN
-                                        : role == ROLE_CLOSE ? WATCHED_CLOSE_BEGIN
-                                        : role >= ROLE_WRITE ? WATCHED_WRITE_BEGIN
-                                                             : WATCHED_READ_BEGIN,
-                                .descriptor = polls ? -1 : (int)arguments[0],
-                                .polls_one = role == ROLE_POLL && (nfds_t)arguments[1] <= 1,
-                                .polls_at_once = role == ROLE_SERVE_MS && !(int)arguments[3],
-                                .stack = stack});
+    tell(&(struct watched_call){
+        .what = polls                ? WATCHED_POLL_BEGIN
+                : role == ROLE_CLOSE ? WATCHED_CLOSE_BEGIN
+                : role >= ROLE_WRITE ? WATCHED_WRITE_BEGIN
+                                     : WATCHED_READ_BEGIN,
+        .descriptor = polls ? -1 : (int)arguments[0],
+        .polls_one = role == ROLE_POLL && (nfds_t)arguments[1] <= 1,
+        .polls_at_once = role == ROLE_SERVE_MS && !(int)arguments[3],
+        .epoll = polls && role >= ROLE_SERVE ? (int)((unsigned)arguments[0] + 1) : 0,
+        .stack = stack});
 }
 
 ALWAYS_INLINE void tell_transfer(struct watched_call *seen, enum role role, const long *arguments) {

@@ -37,6 +37,7 @@ struct watched_call {
     const struct msghdr *message; /* of a recvmsg or sendmsg that moved bytes; else NULL */
     bool polls_one;               /* before a poll: it waits for one descriptor at most */
     bool polls_at_once;           /* before an epoll: it will not wait */
+    int epoll;                    /* before an epoll: one more than its descriptor */
     uintptr_t stack;              /* the wrapper's frame */
 };
 

@@ -125,6 +125,27 @@ Test(http_loops, a_request_that_ran_through_a_poll_fails_no_budget_on_its_memory
     assert_status(run_heaptag("check", "heaptag.out", "--request-live", "GET /small=100KB"), 2);
 }
 
+/* Python specializes a call after its first few, and then makes it from another depth. */
+Test(http_loops, the_loops_poll_is_known_as_the_interpreter_warms_up) {
+    pid_t pid = play(by_hand, "waits = take(b'/waits')\n"
+                              "turn(0.001)\n"
+                              "waits.recv(99)\n"
+                              "for _ in range(8): turn(0)\n"
+                              "turn(0.5)\n"
+                              "answer(waits)\n");
+    assert_cause(record_named(pid, "GET /waits"), "wait", "suspended");
+}
+
+Test(http_loops, a_handlers_own_epoll_is_not_the_loops) {
+    pid_t pid = play(by_hand, "waits = take(b'/waits')\n"
+                              "turn(0.001)\n"
+                              "waits.recv(99)\n"
+                              "loop = select.epoll()\n"
+                              "turn(0.5)\n"
+                              "answer(waits)\n");
+    assert_cause(record_named(pid, "GET /waits"), "wait", "epoll_wait");
+}
+
 Test(http_loops, a_request_that_lay_unread_is_admitted) {
     play(by_hand, "late = take(b'/late', queued=0.1)\n"
                   "late.recv(99)\n"

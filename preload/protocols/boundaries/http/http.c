@@ -3,6 +3,7 @@
 #include "preload/protocols/boundaries/boundaries.h"
 #include "preload/protocols/boundaries/http/exchanges.h"
 #include "preload/protocols/boundaries/http/openssl.h"
+#include "preload/protocols/boundaries/loop_poll.h"
 #include "preload/protocols/boundaries/unread.h"
 #include "preload/state/profiler.h"
 #include "tagger/base/os.h"
@@ -17,11 +18,11 @@ enum { TLS_HANDSHAKE = 0x16, LINE_SOUGHT_BYTES = 8192 };
 enum { QUEUED_LEAST_NS = 20000000, ASKED_EVERY_NS = 5000000, LARGE_BUFFER_BYTES = 4096 };
 
 static _Thread_local struct {
-    uintptr_t busy;      /* the stack of the call that is being followed, or 0 */
-    uintptr_t loop_poll; /* the stack of the last poll that the thread made for no request */
-    bool polling;        /* it is in that poll */
-    uint64_t asked_ns;   /* when it last asked how long a request lay unread */
-    int last_read;       /* one more than the descriptor */
+    uintptr_t busy;        /* the stack of the call that is being followed, or 0 */
+    struct loop_poll loop; /* the last poll that the thread made for no request */
+    bool polling;          /* it is in that poll */
+    uint64_t asked_ns;     /* when it last asked how long a request lay unread */
+    int last_read;         /* one more than the descriptor */
 } here;
 
 int http_last_read(void) {
@@ -146,8 +147,8 @@ static void leave(struct http_connection *connection) {
 /* A handler's own poll, as for a database, is part of its request. */
 static void begin_poll(const struct watched_call *call) {
     if (call->polls_one) return;
-    if (!exchanges_serving()) here.loop_poll = call->stack;
-    if (call->stack != here.loop_poll || !enter(NULL, call)) return;
+    if (!exchanges_serving()) here.loop = loop_poll_of(call);
+    if (!is_loop_poll(here.loop, call) || !enter(NULL, call)) return;
     exchanges_poll(call->polls_at_once);
     requests_note_poll(false);
     here.polling = true;
