@@ -9,14 +9,14 @@
 
 /* The headers don't declare them all, and give `sigpause` another's symbol. None has more than two
  * arguments. */
-#define DEFINE_SHIELDED(symbol)                                                 \
-    EXPORT int wrap_##symbol(long, long) __asm__(#symbol);                      \
-    int wrap_##symbol(long first, long second) {                                \
-        static int (*_Atomic found)(long, long);                                \
-        int (*next)(long, long) = LOAD_RELAXED(found) ?: dynamic_next(#symbol); \
-        STORE_RELAXED(found, next);                                             \
-        slow_before_wait();                                                     \
-        return next(first, second);                                             \
+#define DEFINE_SHIELDED(symbol)                                    \
+    EXPORT int wrap_##symbol(long, long) __asm__(#symbol);         \
+    int wrap_##symbol(long first, long second) {                   \
+        static void *_Atomic found;                                \
+        void *next = LOAD_RELAXED(found) ?: dynamic_next(#symbol); \
+        STORE_RELAXED(found, next);                                \
+        slow_before_wait();                                        \
+        return ((int (*)(long, long))next)(first, second);         \
     }
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): libc's names */
