@@ -27,6 +27,7 @@ struct walk {
     const struct ledger_view *view;
     struct spans spans;
     struct judged_area previous;
+    uint64_t arena_end; /* where `previous` is an arena if the next area shows so; else 0 */
     uint64_t executable_inode;
 };
 
@@ -90,9 +91,22 @@ static enum span_use use_of(const struct walk *walk, const struct area *area) {
     return previous->inode == walk->executable_inode || small ? SPAN_DATA : SPAN_UNKNOWN;
 }
 
+/* Any large mapping may happen to be aligned as an arena is, but the unused rest of an arena lies
+ * closed above it. */
+static void settle_arena(struct walk *walk, const struct area *next) {
+    const struct area *arena = &walk->previous.area;
+    if (next->start == arena->end && next->closed && !next->inode &&
+        next->end / ARENA_BYTES > next->start / ARENA_BYTES)
+        spans_add(&walk->spans, arena->start, walk->arena_end, SPAN_ALLOCATOR);
+    else
+        walk->previous.use = SPAN_UNKNOWN;
+    walk->arena_end = 0;
+}
+
 /* Ranges that the ledger knows are left out here, since add_ranges counts them by their owner. */
 static void add_area(void *context, struct area area) {
     struct walk *walk = context;
+    if (walk->arena_end) settle_arena(walk, &area);
     if (!walk->executable_inode && !area_is_own(&area)) walk->executable_inode = area.inode;
     const struct range_record *ranges = walk->view->ranges;
     uint32_t count = view_count(walk->view, SECTION_RANGES);
@@ -109,8 +123,13 @@ static void add_area(void *context, struct area area) {
     if (!area_is_own(&area) && is_shared_memory(&area))
         return spans_add(&walk->spans, area.start, area.end, SPAN_SHARED);
     if (walk->previous.use == SPAN_UNKNOWN) return;
+    bool may_be_arena = walk->previous.use == SPAN_ALLOCATOR && area.end % ARENA_BYTES &&
+                        strcmp(area.name, "[heap]") != 0;
     if (below && ranges[below - 1].start < area.end) area.end = ranges[below - 1].start;
-    spans_add(&walk->spans, area.start, area.end, walk->previous.use);
+    if (may_be_arena)
+        walk->arena_end = area.end;
+    else
+        spans_add(&walk->spans, area.start, area.end, walk->previous.use);
 }
 
 /* The kernel counts files and shared memory itself. */

@@ -84,10 +84,12 @@ Test(resident, memory_mapped_past_libc_is_unexplained) {
 }
 
 Test(resident, freed_blocks_that_the_allocator_keeps_are_its_own) {
-    behaves_natively("memory/resident", "free_lists");
-    json_t *parts = parts_of(heaptag_json("report", "heaptag.out", "--at", "1"));
-    assert_about(parts, "heap_bytes", 8);
-    assert_about(parts, "allocator_bytes", 8);
+    for (const char *const *way = LIST("free_lists", "arenas_free_lists"); *way; way++) {
+        const char *trace = trace_path_of(behaves_natively("memory/resident", *way).pid);
+        json_t *parts = parts_of(heaptag_json("report", trace, "--at", "1"));
+        assert_about(parts, "heap_bytes", 8);
+        assert_about(parts, "allocator_bytes", 8);
+    }
 }
 
 Test(resident, a_huge_reservation_is_sampled_and_hides_nothing_small) {
