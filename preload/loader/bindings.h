@@ -3,6 +3,8 @@
  * stack. */
 #pragma once
 
+#include "tagger/cpu/compiler.h"
+
 #include <link.h>
 #include <stdbool.h>
 
@@ -16,7 +18,7 @@ struct binding {
 enum { BINDINGS_MAX = 1024 };
 
 /* By `real`. They don't change while any symbol leads to a wrapper. */
-extern __attribute__((visibility("hidden"))) struct bindings {
+extern INTERNAL struct bindings {
     struct binding rows[BINDINGS_MAX];
     size_t count;
 } bindings;

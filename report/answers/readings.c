@@ -166,10 +166,6 @@ bool slowest_find(struct slowest *slowest, struct subject *subject, const char *
     struct limits of_other_figures = {0};
     slowest->stuck = timing_sum_end(&sum, &of_other_figures);
     free(of_other_figures.rows);
-    struct readings none = {0};
-    readings_take(&none, subject, 0);
-    limits_merge(&slowest->limits, &none.limits);
-    readings_free(&none);
     return !name || judge_census(&census, name, &slowest->limits, failure);
 }
 

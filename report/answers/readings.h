@@ -40,7 +40,7 @@ struct slowest {
     /* A request that is still open has no record and may be slower than any. This is the timing of
      * the processes that have one. */
     struct timing stuck;
-    struct limits limits;
+    struct limits limits; /* of the name alone; a reading of no records gives the rest */
 };
 
 /* The slowest records of a subject's processes: of both kinds, or the requests that have `name`.

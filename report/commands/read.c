@@ -146,14 +146,15 @@ static bool read_subject(const struct options *options, struct subject *subject,
     return good;
 }
 
-static void print_worst(const struct options *options, const struct slowest *worst, bool several) {
+static void print_worst(const struct options *options, const struct slowest *worst,
+                        const struct limits *limits, bool several) {
     size_t count = worst->records.count;
     if (!options->name && count < (size_t)options->worst && count >= WORST_KEPT)
         complain("each process keeps its %d slowest frames and %d slowest requests", WORST_KEPT,
                  WORST_KEPT);
     progress_clear();
     if (options->inquiry.json) {
-        write_value(stdout, worst_json(&worst->records, &worst->stuck.requests, &worst->limits));
+        write_value(stdout, worst_json(&worst->records, &worst->stuck.requests, limits));
         putchar('\n');
         return;
     }
@@ -165,14 +166,20 @@ static void print_worst(const struct options *options, const struct slowest *wor
         print_record(&output, record);
         print_record_detail(&output, record);
     }
-    print_limits(&output, &worst->limits, SIZE_MAX);
+    print_limits(&output, limits, SIZE_MAX);
 }
 
 static bool read_worst(const struct options *options, struct subject *subject,
                        struct failure *failure) {
     struct slowest worst;
     bool good = slowest_find(&worst, subject, options->name, (size_t)options->worst, failure);
-    if (good) print_worst(options, &worst, subject->selected > 1);
+    if (good) {
+        struct readings none = {0};
+        readings_take(&none, subject, 0);
+        limits_merge(&none.limits, &worst.limits);
+        print_worst(options, &worst, &none.limits, subject->selected > 1);
+        readings_free(&none);
+    }
     progress_clear();
     struct output errors = output_to(stderr);
     print_other_runs(&errors, subject);

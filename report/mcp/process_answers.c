@@ -54,9 +54,7 @@ static json_t *worst_reading(struct subject *subject, int64_t since, const char 
         json_t *merged = json_object_get(answer, "merged");
         if (merged) set_records(merged, &slowest.records, most);
         if (merged) add_open_requests(merged, &slowest.stuck.requests);
-        array_each (limit, &slowest.limits)
-            if (limit->id == LIMIT_RECORDS_DROPPED)
-                add_limit(merged ?: answer, limit->id, limit->text);
+        array_each (limit, &slowest.limits) add_limit(merged ?: answer, limit->id, limit->text);
     }
     slowest_free(&slowest);
     return answer;

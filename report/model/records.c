@@ -119,6 +119,11 @@ static int slowest_first(const void *left, const void *right) {
     return ORDER(b->length_us, a->length_us) ?: ORDER(a->seq, b->seq);
 }
 
+static void keep_slowest(struct records *records, size_t most) {
+    array_sort(records, slowest_first);
+    records_keep(records, most);
+}
+
 static void add_worst(struct records *all, const struct bulk_lines *lines, const char *kind) {
     struct records found = {0};
     array_each (line, lines) {
@@ -128,8 +133,7 @@ static void add_worst(struct records *all, const struct bulk_lines *lines, const
         if (name_at(record, "kind") == kind) *array_add(&found) = record_of(json_incref(record));
         json_decref(whole);
     }
-    array_sort(&found, slowest_first);
-    records_keep(&found, WORST_KEPT);
+    keep_slowest(&found, WORST_KEPT);
     array_each (record, &found) *array_add(all) = *record;
     free(found.rows);
 }
@@ -142,11 +146,6 @@ struct records records_worst(const struct trace *trace, const char *kind) {
     array_sort(&worst, slowest_first);
     free(lines.rows);
     return worst;
-}
-
-static void keep_slowest(struct records *records, size_t most) {
-    array_sort(records, slowest_first);
-    records_keep(records, most);
 }
 
 /* A search of the worst records and the latest alike. */

@@ -2,6 +2,8 @@
  * headers, and don't change within a minor version. */
 #pragma once
 
+#include "tagger/cpu/compiler.h"
+
 #include <link.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -25,7 +27,7 @@ struct python_layout {
 };
 
 /* Of the interpreter that is followed. */
-extern __attribute__((visibility("hidden"))) struct python_layout python_layout;
+extern INTERNAL struct python_layout python_layout;
 
 /* Sets `python_layout` for the module; or records why it can't, and gives false. */
 bool python_layout_find(const struct link_map *module);
