@@ -29,7 +29,7 @@ pageTest("a_site_opens_on_its_callers_merged_by_function", async (reader, page) 
     assert.equal((await reader.boxNames()).filter((name) => name === "parse").length, 1);
     await reader.box("parse").click();
     await reader.sees("#flame-detail", /^parse callers\.cpp in callers10\.0 MB, 83\.3% of all; 83\.3% of compiler::arena/);
-    await page.reload();
+    await reader.reload();
     await reader.press("/");
     await page.keyboard.type("descend");
     await reader.sees("#matches", /^10\.0 MB \(83\.3%\) in 1 place/);

@@ -67,7 +67,8 @@ pageTest("the_timeline_stacks_tags_and_names_steady_growth", async (reader, page
     await page.mouse.down();
     await point(100.5 / 150 / PLOT_LENGTH);
     await page.mouse.up();
-    await page.reload();
+    assert.match(await page.evaluate(() => location.hash), /&time=1\.3\d+_1\.6/);
+    await reader.reload();
     await page.locator("#timeline .u-over").hover();
     await reader.sees("#timeline-legend", /^At 90\.0 s/);
     await page.focus("#timeline-chart");

@@ -24,14 +24,14 @@ pageTest("reload_back_and_a_link_to_a_copied_file_keep_the_view", async (reader,
     assert.match(last[0], /^\+7\.0 MB from #0 start to #2 closed/);
     assert.deepEqual([last[1], last[2], last[3][0]], [["open_gallery", "load_image"], "load", "orders"]);
 
-    await page.reload();
+    await reader.reload();
     assert.deepEqual(await seen(), last);
     const { hash, protocol } = new URL(page.url());
     assert.equal(protocol, "file:");
     // Each of the seven actions above is one step back, however many keys it took.
-    for (let step = 0; step < 6; step++) await page.goBack();
+    for (let step = 0; step < 6; step++) await reader.back();
     await reader.sees("#flame-total", /^\+1\.0 MB net .* from #1 opened/);
-    await page.goBack();
+    await reader.back();
     assert.deepEqual(await seen(), first);
 
     const copy = join(scratch(), "mailed #1 é.html");

@@ -92,6 +92,19 @@ class Reader {
         assert.deepEqual(this.faults, []);
     }
 
+    /** This and `back` act from inside the page. Playwright's own ask the browser's main process,
+     * which may not yet have heard of the history entry that the page has just made. */
+    async reload() {
+        await Promise.all([this.page.waitForEvent("load"), this.page.evaluate(() => void setTimeout(() => location.reload()))]);
+    }
+
+    back() {
+        return this.page.evaluate(() => new Promise((resolve) => {
+            addEventListener("popstate", () => resolve(), { once: true });
+            history.back();
+        }));
+    }
+
     /** @param {string} selector */
     text(selector) {
         return this.page.locator(selector).textContent();

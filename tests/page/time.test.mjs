@@ -34,7 +34,7 @@ pageTest("the_worst_frame_opens_to_its_spans_and_hostcalls", async (reader, page
     await page.focus("#frames .chart");
     await reader.press("End", "ArrowLeft", "Enter");
     await reader.sees("#frames .record", /^frame 28 /);
-    await page.goBack();
+    await reader.back();
     await reader.sees("#frames .record", /^frame 7 /);
 });
 
