@@ -10,7 +10,6 @@ struct pass {
     struct map counted; /* the pids whose heaps are in the total so far */
     struct pool_limits limits;
     struct timing_sum timing;
-    struct map partial_names;
     struct memory_sum *memory;
 };
 
@@ -96,17 +95,16 @@ static void add_process(struct summary *summary, struct pass *pass, struct momen
             query_add(&summary->tables[by], &(struct query){.keys = KEY(by), .threads = threads},
                       moment, 1);
     note_inheritance(summary, pass, moment);
-    const struct trace *trace = &moment->profile->trace;
-    if (!is_summed(&summary->scene))
-        summary->timing = timing_at(trace, moment->snapshot);
-    else
-        timing_sum_add(&pass->timing, trace, NULL, moment->snapshot);
 
     struct limits own = {0};
     answer_limits(&own, moment, OF_EVERYTHING);
     if (pass->question->of_time) time_asked_limits(&own, moment);
     pool_limits_add(&pass->limits, moment, &own);
-    partial_names_add(&pass->partial_names, trace, moment->snapshot, &own);
+    if (is_summed(&summary->scene))
+        timing_sum_add(&pass->timing, &moment->profile->trace, NULL, moment->snapshot,
+                       names_are_partial(&own));
+    else
+        summary->timing = timing_within(moment, &own);
     free(own.rows);
 }
 
@@ -203,7 +201,6 @@ static bool add_up(struct summary *summary, struct subject *subject,
     limits_merge(&summary->limits, &subject->limits);
     pool_limits_finish(&pass.limits, scene, &summary->limits);
     if (is_summed(scene)) summary->timing = timing_sum_end(&pass.timing, &summary->limits);
-    partial_names_mark(&pass.partial_names, &summary->timing);
     if (!scene->parts_left)
         array_each (entry, &summary->timing.entries)
             entry->live_bytes = saturating_add(entry->live_bytes, entry->left_bytes);

@@ -100,18 +100,11 @@ bool names_are_partial(const struct limits *limits) {
     return false;
 }
 
-void partial_names_add(struct map *names, const struct trace *trace,
-                       const struct snapshot *snapshot, const struct limits *limits) {
-    if (!names_are_partial(limits)) return;
-    struct timing timing = timing_at(trace, snapshot);
-    array_each (name, &timing.requests.names) *map_slot(names, (uintptr_t)name->times.name) = 1;
-    timing_free(&timing);
-}
-
-void partial_names_mark(struct map *names, struct timing *timing) {
-    array_each (name, &timing->requests.names)
-        name->partial = map_get(names, (uintptr_t)name->times.name);
-    map_free(names);
+struct timing timing_within(const struct moment *moment, const struct limits *limits) {
+    struct timing timing = timing_at(&moment->profile->trace, moment->snapshot);
+    bool partial = names_are_partial(limits);
+    array_each (name, &timing.requests.names) name->partial = partial;
+    return timing;
 }
 
 struct period steady_totals(const struct record_summary *records) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "report/model/timing_sum.h"
+#include "report/query/profile.h"
 
 /* Whether the program or a rule chose it, unlike the hostcalls that are always timed. */
 bool entry_is_chosen(const struct entry *entry);
@@ -33,11 +34,8 @@ const struct named_requests *name_holding_most(const struct record_summary *requ
 bool most_is_held_outside(const struct record_summary *requests);
 /* Whether a process's limits hide some of its requests' memory. */
 bool names_are_partial(const struct limits *limits);
-/* The first notes the names of such a process. The second makes those `partial` in the answer's
- * timing, and empties the set. */
-void partial_names_add(struct map *names, const struct trace *trace,
-                       const struct snapshot *snapshot, const struct limits *limits);
-void partial_names_mark(struct map *names, struct timing *timing);
+/* A process's timing, with its names `partial` if so. */
+struct timing timing_within(const struct moment *moment, const struct limits *limits);
 /* Without start-up. */
 struct period steady_totals(const struct record_summary *records);
 /* Allocations for each steady frame or request, rounded. Some must have run. */

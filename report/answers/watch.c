@@ -105,7 +105,7 @@ static void add_up(struct watch *watch, const struct roster *roster) {
     struct pool_limits pool = {0};
     struct timing_sum timing = {0};
     struct rss_sum rss = {0};
-    struct map pids = {0}, partial_names = {0};
+    struct map pids = {0};
     int64_t peak_bytes = 0;
     array_each (at, &watch->processes) {
         struct watched *process = *at;
@@ -116,11 +116,11 @@ static void add_up(struct watch *watch, const struct roster *roster) {
         add_running(watch, process, &pids);
         if (moment->heap.at_peak_bytes > peak_bytes) peak_bytes = moment->heap.at_peak_bytes;
         rss_sum_add(&rss, moment);
-        timing_sum_add(&timing, &process->profile->trace, NULL, moment->snapshot);
         struct limits own = {0};
         answer_limits(&own, moment, OF_ALL_HEAP | OF_SCOPES | OF_HOSTCALLS);
         pool_limits_add(&pool, moment, &own);
-        partial_names_add(&partial_names, &process->profile->trace, moment->snapshot, &own);
+        timing_sum_add(&timing, &process->profile->trace, NULL, moment->snapshot,
+                       names_are_partial(&own));
         free(own.rows);
     }
     map_free(&pids);
@@ -133,7 +133,6 @@ static void add_up(struct watch *watch, const struct roster *roster) {
     limits_merge(&watch->limits, &roster->limits);
     timing_free(&watch->timing);
     watch->timing = timing_sum_end(&timing, &watch->limits);
-    partial_names_mark(&partial_names, &watch->timing);
 }
 
 static bool read_ledgers(struct watch *watch, const ledgers *running, struct roster *roster,

@@ -80,26 +80,17 @@ static void write_requests(struct exporter *exporter, const struct moment *momen
         fputs("program,name,pid,count,total_us,running_us,p50_us,p99_us,worst_us,allocs,"
               "alloc_bytes,live_bytes,partial\r\n",
               stream);
-    struct limits limits = {0};
-    answer_limits(&limits, moment, OF_EVERYTHING);
-    bool partial = names_are_partial(&limits);
-    free(limits.rows);
-    struct timing timing = timing_at(trace, moment->snapshot);
+    struct timing timing = timing_within(moment, exporter_own_limits(exporter, moment));
     array_each (named, &timing.requests.names) {
         const struct spread *times = &named->times;
         write_name(stream, trace->header.program);
         write_name(stream, times->name);
-        int64_t numbers[] = {trace->header.pid,
-                             times->count,
-                             times->total_us,
-                             named->running_us,
-                             times->p50_us,
-                             times->p99_us,
-                             times->worst_us,
-                             named->allocs,
-                             named->alloc_bytes,
-                             moment->emptied ? 0 : named->live_bytes,
-                             partial};
+        int64_t numbers[] = {trace->header.pid,  times->count,
+                             times->total_us,    named->running_us,
+                             times->p50_us,      times->p99_us,
+                             times->worst_us,    named->allocs,
+                             named->alloc_bytes, moment->emptied ? 0 : named->live_bytes,
+                             named->partial};
         write_numbers(stream, numbers, COUNT_OF(numbers));
         fputs("\r\n", stream);
     }

@@ -21,6 +21,16 @@ int64_t moment_unix_us(const struct moment *moment) {
     return wrapping_add(moment->profile->trace.header.start_unix_us, moment->snapshot->time_us, 1);
 }
 
+const struct limits *exporter_own_limits(struct exporter *exporter, const struct moment *moment) {
+    if (exporter->has_own) return &exporter->own;
+    const struct export_request *request = exporter->request;
+    exporter->own.count = 0;
+    answer_limits(&exporter->own, moment, request->format->figures);
+    if (request->by && is_table_of_time(request->by)) time_asked_limits(&exporter->own, moment);
+    exporter->has_own = true;
+    return &exporter->own;
+}
+
 static bool list_targets(struct exporter *exporter, struct roster *roster,
                          struct failure *failure) {
     struct selection selection = exporter->request->selection;
@@ -48,13 +58,10 @@ static bool add_process(struct exporter *exporter, struct pool_limits *pool,
         limits_add(&exporter->limits, LIMIT_ENDED_NOT_LIVE,
                    "processes that have ended add their allocations, but no live bytes");
     }
+    exporter->has_own = false;
     request->format->add(exporter, &moment);
     exporter->processes++;
-    struct limits own = {0};
-    answer_limits(&own, &moment, request->format->figures);
-    if (request->by && is_table_of_time(request->by)) time_asked_limits(&own, &moment);
-    pool_limits_add(pool, &moment, &own);
-    free(own.rows);
+    pool_limits_add(pool, &moment, exporter_own_limits(exporter, &moment));
     moment_free(&moment);
     return true;
 }
@@ -82,6 +89,7 @@ bool export_write(FILE *stream, const struct export_request *request, struct lim
     limits_merge(&exporter.limits, &roster.limits);
     request->format->finish(&exporter);
     free(exporter.state);
+    free(exporter.own.rows);
     bool good = listed && !roster.failed && exporter.processes;
     roster_free(&roster);
     *limits = exporter.limits;

@@ -32,6 +32,8 @@ struct exporter {
     const struct export_request *request;
     FILE *stream;
     struct limits limits;
+    struct limits own; /* read them through exporter_own_limits */
+    bool has_own;
     size_t processes; /* added so far */
     void *state;      /* the format's, zeroed at first */
 };
@@ -49,6 +51,10 @@ struct format {
     /* Always called, even if nothing was added. Frees what the state holds. */
     void (*finish)(struct exporter *exporter);
 };
+
+/* The limits of the process that is being added. They are worked out once, and naming calls can
+ * meet more, so a format asks only after its queries. */
+const struct limits *exporter_own_limits(struct exporter *exporter, const struct moment *moment);
 
 /* Unix time of a moment's snapshot, or of its process's start where that is not known. */
 int64_t moment_unix_us(const struct moment *moment);

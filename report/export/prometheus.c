@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "report/answers/memory.h"
+#include "report/answers/time.h"
 #include "report/base/printable.h"
 #include "report/export/export.h"
 
@@ -49,6 +50,7 @@ enum merge { SUM, LARGEST };
     X(named_request_p50_seconds, LARGEST, 6, "Their median, in the slowest process")        \
     X(named_request_p99_seconds, LARGEST, 6, "Their p99, in the slowest process")           \
     X(named_request_worst_seconds, LARGEST, 6, "The slowest of them")                       \
+    X(named_request_partial, LARGEST, 0, "1 if their bytes are only lower bounds")          \
     X(limit, LARGEST, 0, "1 for each thing that limits these figures")
 
 #define AS_ID(name, merge, places, help) METRIC_##name,
@@ -127,7 +129,8 @@ static void put_named(struct prometheus *all, const char *labels,
                         emptied ? 0 : named->live_bytes,
                         times->p50_us,
                         times->p99_us,
-                        times->worst_us};
+                        times->worst_us,
+                        named->partial};
     labels = with_label(labels, "name", times->name);
     for (unsigned i = 0; i < COUNT_OF(values); i++)
         put(all, METRIC_named_requests_total + i, labels, values[i]);
@@ -227,10 +230,8 @@ static void put_entries(struct exporter *exporter, const char *labels,
     map_free(&parted);
 }
 
-static void put_limits(struct prometheus *all, const char *labels, const struct moment *moment) {
-    struct limits limits = {0};
-    answer_limits(&limits, moment, OF_EVERYTHING);
-    array_each (limit, &limits) {
+static void put_limits(struct prometheus *all, const char *labels, const struct limits *limits) {
+    array_each (limit, limits) {
         const char *coded = with_label(labels, "code", limit->code);
         if (limit->id == LIMIT_RULE_UNMATCHED || limit->id == LIMIT_HOOK_NEVER_FIRED)
             *array_add(&all->idle) = (struct limit){limit->id, limit->code, coded};
@@ -238,7 +239,6 @@ static void put_limits(struct prometheus *all, const char *labels, const struct 
             put(all, METRIC_limit, coded, 1);
         all->has_limit[limit->id] = true;
     }
-    free(limits.rows);
 }
 
 static void add(struct exporter *exporter, struct moment *moment) {
@@ -251,9 +251,10 @@ static void add(struct exporter *exporter, struct moment *moment) {
     put(all, METRIC_snapshot_timestamp_seconds, labels, moment_unix_us(moment));
     put_heap(all, labels, moment);
     if (!moment->emptied) put_holdings(all, labels, moment);
-    put_limits(all, labels, moment);
+    const struct limits *limits = exporter_own_limits(exporter, moment);
+    put_limits(all, labels, limits);
 
-    struct timing timing = timing_at(trace, moment->snapshot);
+    struct timing timing = timing_within(moment, limits);
     put_entries(exporter, labels, &timing);
     put_records(all, METRIC_frames_total, labels, &timing.frames);
     put_records(all, METRIC_requests_total, labels, &timing.requests);

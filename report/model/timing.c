@@ -155,7 +155,8 @@ static struct named_requests named_requests_of(json_t *row) {
                                    .allocs = amount_at(row, "allocs"),
                                    .alloc_bytes = amount_at(row, "alloc_bytes"),
                                    .live_bytes = amount_at(row, "live_bytes"),
-                                   .left_bytes = amount_at(row, "left_bytes")};
+                                   .left_bytes = amount_at(row, "left_bytes"),
+                                   .partial = json_is_true(json_object_get(row, "partial"))};
 }
 
 static int slowest_name_first(const void *left, const void *right) {

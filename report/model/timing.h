@@ -69,7 +69,7 @@ struct named_requests {
     int64_t live_bytes, left_bytes; /* as in an entry */
     /* The requests that those bytes came of: all that the processes which hold them have served. */
     int64_t holders;
-    bool partial; /* set by answers/time.h: some of what they allocated and hold is unseen */
+    bool partial; /* some of what they allocated and hold is unseen; see answers/time.h */
 };
 
 /* A request that had begun and not ended. */

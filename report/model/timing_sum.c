@@ -17,7 +17,7 @@ struct summed_row {
 struct addend {
     struct timing_sum *sum;
     const char *cost;
-    bool ended;
+    bool ended, partial;
 };
 
 static json_t *member(json_t *object, const char *key, json_t *(*make)(void)) {
@@ -38,6 +38,8 @@ static void add_row(const struct addend *addend, struct summed_row *sum, json_t 
                     const json_t *earlier) {
     bool leads = rise(row, earlier, "count") > sum->most_calls || !json_object_size(sum->row);
     if (leads) sum->most_calls = rise(row, earlier, "count");
+    bool named = json_object_get(row, "running_us");
+    if (named && addend->partial) json_object_set_new(sum->row, "partial", json_true());
     const char *key;
     json_t *value;
     json_object_foreach(row, key, value) {
@@ -47,7 +49,6 @@ static void add_row(const struct addend *addend, struct summed_row *sum, json_t 
         if (strcmp(key, "live_bytes") == 0) {
             raise_figure(sum->row, "live_bytes", addend->ended ? 0 : amount_at(row, key));
             raise_figure(sum->row, "left_bytes", addend->ended ? amount_at(row, key) : 0);
-            bool named = json_object_get(row, "running_us");
             if (named && amount_at(row, key) && !addend->sum->for_a_trace)
                 raise_figure(sum->row, "holders", amount_at(row, "count"));
         } else {
@@ -163,12 +164,13 @@ static void note_cost(const struct addend *addend, const json_t *line) {
 }
 
 void timing_sum_add(struct timing_sum *sum, const struct trace *trace, const struct snapshot *from,
-                    const struct snapshot *to) {
+                    const struct snapshot *to, bool partial) {
     json_t *line = timing_line_at(trace, to);
     if (!line) return;
     json_t *earlier = from ? timing_line_at(trace, from) : NULL;
     struct addend addend = {sum, name_at(line, "cost"),
-                            .ended = trace->fate != FATE_RUNNING && to == trace_last(trace)};
+                            .ended = trace->fate != FATE_RUNNING && to == trace_last(trace),
+                            .partial = partial};
     if (!sum->line) sum->line = json_object();
     note_cost(&addend, line);
     add_list(&addend, sum->line, line, earlier, "entries");

@@ -73,7 +73,7 @@ static struct profile *process_of(const char *lines) {
 static void add(struct timing_sum *sum, const char *lines, int64_t from) {
     struct profile *profile = process_of(lines);
     const struct trace *trace = &profile->trace;
-    timing_sum_add(sum, trace, trace_snapshot(trace, from), trace_last(trace));
+    timing_sum_add(sum, trace, trace_snapshot(trace, from), trace_last(trace), false);
     profile_free(profile);
 }
 
@@ -140,7 +140,7 @@ Test(timing_sums, totals_add_and_what_ended_processes_held_is_not_live, .init = 
     add(&sum, snapshot_of(1, &slow, false), 0);
     struct profile *running = process_of(snapshot_of(1, &quick, false));
     running->trace.fate = FATE_RUNNING;
-    timing_sum_add(&sum, &running->trace, NULL, trace_last(&running->trace));
+    timing_sum_add(&sum, &running->trace, NULL, trace_last(&running->trace), false);
     profile_free(running);
     struct timing timing = timing_sum_end(&sum, &(struct limits){0});
     const struct entry *read = &timing.entries.rows[0], *work = &timing.entries.rows[1];

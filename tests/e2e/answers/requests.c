@@ -34,6 +34,10 @@ static const char *as_csv(void) {
     return run_heaptag("export", "heaptag.out", "--format", "csv", "--by", "request").out;
 }
 
+static const char *as_metrics(const char *trace) {
+    return run_heaptag("export", trace, "--format", "prometheus").out;
+}
+
 static const char *top_once(void) {
     return output_of(
         run_heaptag("top", "heaptag.out", "--once", "--interval", "100ms", "--by", "request"));
@@ -52,6 +56,8 @@ Test(request_answers, no_page_holds_most_while_an_event_loop_kept_more_in_none) 
     assert_contains(by_request(), " >=2.9 KB  (in no request)\n");
     assert_contains(top_once(), " >=1000 B ");
     assert_contains(as_csv(), ",1000,1\r\n");
+    assert_contains(as_metrics("heaptag.out"), "partial{program=\"plain\",name=\"GET /late\"} 1\n");
+    assert_contains(output_of(run_heaptag("diff", "heaptag.out")), "GET /early (at least 1000 B, ");
     stop(server, SIGKILL);
 }
 
@@ -62,6 +68,9 @@ Test(request_answers, figures_that_are_whole_are_not_marked) {
     assert_contains(by_request(), "; GET /late holds most (2.0 KB, 1000 B a request)\n");
     cr_assert(!contains(by_request(), ">="));
     assert_contains(as_csv(), ",2000,0\r\n");
+    assert_contains(as_metrics("heaptag.out"), "partial{program=\"plain\",name=\"GET /late\"} 0\n");
+    assert_contains(output_of(run_heaptag("diff", "heaptag.out")),
+                    "GET /late holds most (2.0 KB, ");
     stop(server, SIGKILL);
 }
 
@@ -150,6 +159,21 @@ Test(request_answers, only_the_processes_that_may_have_a_name_bear_on_it) {
     write_server(1, "proxy", "(other)", "request_names_full");
     check(2, "run", "--request-live", "/page=1000");
     check(1, "run", "--request-live", "/page=999");
+}
+
+Test(request_answers, a_name_is_partial_if_it_is_in_any_process_that_has_it) {
+    write_server(1, "app", "/both", "php_manager");
+    write_server(2, "app", "/both", "machine_times");
+    write_server(3, "app", "/whole", "machine_times");
+    for (const char *const *command = LIST("report", "diff"); *command; command++) {
+        json_t *requests = member(member(heaptag_json(*command, "run"), "merged"), "requests");
+        cr_assert(json_is_true(member(row(requests, "names", "/both"), "partial")));
+        cr_assert_null(json_object_get(row(requests, "names", "/whole"), "partial"));
+    }
+    const char *metrics = as_metrics("run");
+    assert_contains(metrics, "\nheaptag_named_request_partial{program=\"app\",name=\"/both\"} 1\n");
+    assert_contains(metrics, "_partial{program=\"app\",name=\"/whole\"} 0\n");
+    assert_contains(metrics, "_live_bytes{program=\"app\",name=\"/both\"} 2000\n");
 }
 
 static void run_php(const char *out, const char *setting) {
