@@ -50,7 +50,7 @@ static void write_entries(struct exporter *exporter, const struct moment *moment
     FILE *stream = exporter->stream;
     if (!exporter->processes)
         fputs("program,kind,scope,name,unit,pid,count,total,self,p50,p99,worst,allocs,alloc_bytes,"
-              "class\r\n",
+              "class,untimed\r\n",
               stream);
     struct timing timing = timing_at(trace, moment->snapshot);
     array_each (entry, &timing.entries) {
@@ -67,7 +67,8 @@ static void write_entries(struct exporter *exporter, const struct moment *moment
         fputc(',', stream);
         write_numbers(stream, (int64_t[]){entry->allocs, entry->alloc_bytes}, 2);
         fputc(',', stream);
-        write_text(stream, printable(entry->class_name));
+        write_name(stream, entry->class_name);
+        write_numbers(stream, &entry->untimed, 1);
         fputs("\r\n", stream);
     }
     timing_free(&timing);

@@ -34,6 +34,7 @@ enum merge { SUM, LARGEST };
     X(proportional_bytes, SUM, 0, "The same, with a shared page divided among its sharers") \
     X(mapped_bytes, SUM, 0, "The program's own mappings, by tag")                           \
     X(entry_calls_total, SUM, 0, "Calls of an entry point")                                 \
+    X(entry_untimed_calls, SUM, 0, "Calls of an entry point that are in none of its times") \
     X(entry_errors_total, SUM, 0, "Calls of a hostcall that failed")                        \
     X(entry_allocated_bytes_total, SUM, 0, "Bytes asked for in an entry point")             \
     X(entry_seconds_total, SUM, 9, "Time in an entry point")                                \
@@ -222,6 +223,7 @@ static void put_entries(struct exporter *exporter, const char *labels,
         if (whole) put_calls(exporter, labels, entry, timing->cost);
         const char *own = entry_labels(exporter, labels, entry, whole);
         put(all, METRIC_entry_allocated_bytes_total, own, entry->alloc_bytes);
+        if (entry->untimed) put(all, METRIC_entry_untimed_calls, own, entry->untimed);
         if (entry->in_instructions || entry_is_untimed(entry)) continue;
         own = with_clock(own, entry, timing->cost);
         put(all, METRIC_entry_self_seconds_total, own, entry->self);

@@ -6,14 +6,22 @@
 
 const char *const hostcall_split_names[SPLIT_COUNT] = {"classes", "threads", "scopes"};
 
+/* Whether the time of the class's untimed calls is lost. Where a client's commands share one write,
+ * the last has the time of all, so nothing is. */
+static bool loses_time(const char *class_name) {
+    return class_name == name_of(hostcall_class_names[CLASS_MODULE]) ||
+           class_name == name_of(hostcall_class_names[CLASS_REDIS]);
+}
+
 /* A hostcall that was only counted adds no time, and is in no bucket. A busy call's count may be
- * read ahead of its buckets, so only the loader's rows, where the two kinds mix, go by those. */
+ * read ahead of its buckets, so only rows where the two kinds mix go by those: the loader's and
+ * hiredis's, which unlike Redis on a socket moves no bytes. */
 static int64_t untimed_in(const json_t *row) {
     int64_t count = amount_at(row, "count");
     if (!*name_at(row, "class") || !json_object_get(row, "total_ns")) return 0;
     if (!amount_at(row, "total_ns")) return count;
     const json_t *buckets = json_object_get(row, "histogram");
-    if (!buckets || name_at(row, "class") != name_of(hostcall_class_names[CLASS_MODULE])) return 0;
+    if (!buckets || amount_at(row, "bytes") || !loses_time(name_at(row, "class"))) return 0;
     for (size_t i = 1; i < json_array_size(buckets) && count > 0; i += 2)
         count -= figure_in(buckets, i);
     return count;
@@ -99,6 +107,8 @@ static struct entry entry_to_show(json_t *row) {
     struct entry entry = entry_of(row);
     for (size_t i = 0; entry_is_untimed(&entry) && i < COUNT_OF(costs); i++)
         if (json_object_get(row, costs[i])) json_object_set_new(row, costs[i], json_null());
+    entry.partial = entry.untimed && !entry_is_untimed(&entry);
+    if (entry.partial) json_object_set_new(row, "partial", json_true());
     return entry;
 }
 
@@ -109,6 +119,19 @@ static struct hostcall_sum hostcall_sum_of(json_t *row) {
     sum.calls.kind_name = name_of(entry_kind_names[ENTRY_HOSTCALL]);
     sum.calls.scope = name_of("");
     return sum;
+}
+
+/* A sum has no buckets, so only its entries tell that it may lack some calls' time. */
+static void mark_sums_of(struct timing *timing, const struct entry *entry) {
+    for (enum hostcall_split split = 0; split < SPLIT_COUNT; split++)
+        array_each (sum, &timing->hostcalls[split]) {
+            struct entry *calls = &sum->calls;
+            if (calls->class != entry->class || entry_is_untimed(calls) ||
+                (split == SPLIT_BY_SCOPE && calls->name != entry->name))
+                continue;
+            calls->partial = true;
+            json_object_set_new(calls->verbatim, "partial", json_true());
+        }
 }
 
 static struct load_sum load_sum_of(json_t *row) {
@@ -222,6 +245,8 @@ struct timing timing_of(json_t *line) {
     for (enum hostcall_split split = 0; split < SPLIT_COUNT; split++)
         json_each (row, json_object_get(hostcalls, hostcall_split_names[split]))
             *array_add(&timing.hostcalls[split]) = hostcall_sum_of(row);
+    array_each (entry, &timing.entries)
+        if (entry->untimed && loses_time(entry->class_name)) mark_sums_of(&timing, entry);
     json_each (row, json_object_get(line, "module_loads"))
         *array_add(&timing.loads) = load_sum_of(row);
     return timing;

@@ -22,6 +22,7 @@ struct entry {
     int64_t left_bytes;    /* in a sum, what ended processes held; not in `live_bytes` */
     int64_t errors, bytes; /* a hostcall's */
     int64_t untimed;       /* how many of its calls were only counted, and are in no cost */
+    bool partial;          /* its costs are of only some of its calls */
     json_t *verbatim;
 };
 

@@ -21,6 +21,12 @@ static const char *format_cost(const struct entry *entry, int64_t cost) {
     return entry->in_instructions ? format_count(cost, false) : format_duration(cost);
 }
 
+/* For a total or a worst, which more calls could only raise. */
+static const char *format_least(const struct entry *entry, int64_t cost) {
+    const char *figure = format_cost(entry, cost);
+    return entry->partial && cost != COST_UNKNOWN ? name_printf(">=%s", figure) : figure;
+}
+
 static const char *shown(const char *name) {
     return printable_shortened(name, NAME_WIDTH);
 }
@@ -113,11 +119,13 @@ static void print_calls(const struct output *output, const struct timing *timing
     for (size_t i = 0; i < calls.count && i < top; i++) {
         const struct entry *at = &calls.rows[i];
         const char *scope = costliest_scope(timing, at);
+        const char *untimed =
+            at->partial ? name_printf(", %s untimed", format_count(at->untimed, false)) : "";
         fputc('\n', output->stream);
-        fprintf(output->stream, columns, format_cost(at, at->total), format_cost(at, at->worst),
+        fprintf(output->stream, columns, format_least(at, at->total), format_least(at, at->worst),
                 format_cost(at, at->p99), format_count(at->count, false),
                 format_count(at->errors, false), format_bytes(at->bytes, false),
-                name_printf("%s (%s%s%s)", shown(at->name), shown(at->class_name),
+                name_printf("%s (%s%s%s%s)", shown(at->name), shown(at->class_name), untimed,
                             *scope ? ", most in " : "", shown(scope)));
     }
     fputc('\n', output->stream);
@@ -205,7 +213,7 @@ static void print_classes(const struct output *output, const struct timing *timi
             continue;
         }
         fprintf(output->stream, "%s %s %s (%s)", lead, shown(sum->calls.class_name),
-                format_cost(&sum->calls, sum->calls.total), format_count(sum->calls.count, false));
+                format_least(&sum->calls, sum->calls.total), format_count(sum->calls.count, false));
         lead = ",";
     }
     if (idle_ns >= 0)

@@ -82,12 +82,14 @@ static void add_entries(struct listing *listing, const struct watch *watch) {
     struct map positions = {0};
     array_each (entry, &watch->timing.entries) {
         const char *detail = *entry->scope ? entry->scope : entry->class_name;
+        if (entry->partial) detail = name_printf("%s, partly timed", detail);
         *array_keyed(listing, &positions, entry_key(entry)) = (struct line){
             .key = entry_key(entry),
             .name = entry->name,
             .note = *detail ? name_printf("%s, %s", entry->kind_name, detail) : entry->kind_name,
             .in_instructions = entry->in_instructions,
             .has_untimed = entry->untimed,
+            .partial = entry->partial,
             .figures[P99_COLUMN] = entry_is_untimed(entry) ? COST_UNKNOWN : (double)entry->p99};
     }
     array_each (process, &watch->processes) {

@@ -47,6 +47,8 @@ const char *figure_text(const struct watch *watch, enum list list, const struct 
     bool entry = list == LIST_ENTRIES || list == LIST_REQUESTS;
     if (watch->seconds == 0 && column != (entry ? 1 : 0)) return "-";
     if (entry && column <= P99_COLUMN && figure < 0) return "unknown";
+    if (entry && column == 0 && line->partial)
+        return name_printf(">=%s", format_duration(rounded(figure)));
     if (entry && column < 2)
         return line->in_instructions ? name_printf("%s ins", count_text(figure))
                                      : format_duration(rounded(figure));

@@ -1,7 +1,7 @@
 // Frames, requests and entry points. The figures come from tests/fixtures/page/play.c.
 import assert from "node:assert/strict";
 
-import { fixture, pageTest, traceOf } from "./support.mjs";
+import { editedTrace, fixture, pageTest, traceOf } from "./support.mjs";
 
 const SPAN = "</script><img src=x>";
 const play = () => traceOf(fixture("play"), SPAN);
@@ -67,6 +67,14 @@ pageTest("requests_and_entry_points_are_listed_with_their_names_as_text", async 
     const [write] = await reader.rows("Hostcalls");
     assert.deepEqual([write[0], write.at(-1)], ["write", "210 B"]);
     assert.equal(await page.locator("img").count(), 0);
+});
+
+pageTest("a_time_that_is_of_only_some_calls_is_a_lower_bound", async (reader) => {
+    const command = { kind: "hostcall", class: "redis", name: "command", count: 5, total_ns: 3e6, histogram: [200, 2] };
+    await reader.open(editedTrace(play(), (line) => (line.kind === "timing" ? { ...line, entries: [command] } : line)));
+    const [, count, untimed, total] = await reader.row("Hostcalls", "command");
+    assert.deepEqual([count, untimed], ["5", "3"]);
+    assert.match(total, /^≥ 3(\.0+)? ms$/);
 });
 
 pageTest("the_slowest_are_listed_at_an_earlier_snapshot_too", async (reader) => {

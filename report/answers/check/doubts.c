@@ -166,9 +166,12 @@ void note_doubts(struct figure *figure, const struct budget *budget, const struc
     if (entry && entry->abandoned && !figure->may_be_more)
         figure->may_be_more = name_printf("%s%s of it never returned", whose,
                                           format_counted(entry->abandoned, "call"));
-    if (entry && entry->untimed && !figure->may_be_more)
-        figure->may_be_more = name_printf("%s%s of it could not be timed", whose,
-                                          format_counted(entry->untimed, "call"));
+    if (!entry || !entry->untimed) return;
+    const char *untimed =
+        name_printf("%s%s of it could not be timed", whose, format_counted(entry->untimed, "call"));
+    if (!figure->may_be_more) figure->may_be_more = untimed;
+    /* Enough quick calls would lower a percentile. */
+    if (!figure->may_be_less && budget->gauge == GAUGE_ENTRY_P99) figure->may_be_less = untimed;
 }
 
 void note_common_doubts(struct figure *figure, const struct budget *budget,

@@ -87,9 +87,9 @@ interface Growth extends Record<"heap" | "rss" | "mappings", Trend>, Record<"tag
     to_us: number;
 }
 
-type Entry = { kind: string; name: string; scope?: string; class?: string; count: number } &
+type Entry = { kind: string; name: string; scope?: string; class?: string; count: number; partial?: boolean } &
     Partial<Record<`${"total" | "self" | "p50" | "p99" | "worst"}_${"ns" | "instructions"}`, number | null>> &
-    Partial<Record<"alloc_bytes" | "live_bytes" | "errors" | "bytes", number>>;
+    Partial<Record<"alloc_bytes" | "live_bytes" | "errors" | "bytes" | "untimed", number>>;
 
 interface Spread { name: string; count: number; total_us: number; p50_us: number; p99_us: number; worst_us: number }
 interface NamedRequests extends Spread { running_us: number; alloc_bytes: number; live_bytes: number; left_bytes?: number; partial?: boolean }

@@ -29,10 +29,8 @@ Test(check_doubts, an_abandoned_phase_stops_only_its_own_gates) {
 }
 
 static const char *with_lines(const char *lines) {
-    char *whole = (char *)text("%s%s", read_file(timed_trace("game.jsonl", "wall", 4000)), lines);
-    for (char *at = whole; *at; at++)
-        if (*at == '\'') *at = '"';
-    return write_file("game.jsonl", whole);
+    return write_trace("game.jsonl",
+                       text("%s%s", read_file(timed_trace("game.jsonl", "wall", 4000)), lines));
 }
 
 static const char *with_refusal_of(const char *function) {

@@ -135,16 +135,15 @@ Test(request_answers, a_page_is_found_by_name_behind_the_slowest) {
 
 /* A process that served one request, which holds 1,000 bytes. */
 static void write_server(int pid, const char *program, const char *page, const char *limit) {
-    char *lines = (char *)text(
-        "{'kind':'header','format':1,'program':'%s','pid':%d,'run':'r'}\n"
-        "{'kind':'timing','seq':1,'requests':{'count':1,'allocs':4,'names':[{'name':'%s',"
-        "'count':1,'running_us':1,'allocs':4,'live_bytes':1000}]}}\n"
-        "{'kind':'snapshot','seq':1,'reason':'exit','live_bytes':1000,'allocs':4,"
-        "'limits':[{'code':'%s','text':'%s has a limit'}]}\n",
-        program, pid, page, limit, program);
-    for (char *at = lines; (at = strchr(at, '\''));) *at = '"';
+    const char *lines =
+        text("{'kind':'header','format':1,'program':'%s','pid':%d,'run':'r'}\n"
+             "{'kind':'timing','seq':1,'requests':{'count':1,'allocs':4,'names':[{'name':'%s',"
+             "'count':1,'running_us':1,'allocs':4,'live_bytes':1000}]}}\n"
+             "{'kind':'snapshot','seq':1,'reason':'exit','live_bytes':1000,'allocs':4,"
+             "'limits':[{'code':'%s','text':'%s has a limit'}]}\n",
+             program, pid, page, limit, program);
     assert_succeeded(run("mkdir", "-p", "run"));
-    write_file(text("run/%s.%d.jsonl", program, pid), lines);
+    write_trace(text("run/%s.%d.jsonl", program, pid), lines);
 }
 
 Test(request_answers, only_the_processes_that_may_have_a_name_bear_on_it) {

@@ -82,3 +82,10 @@ json_t *mcp_answer(const char *tool, const char *arguments) {
         run_with(.argv = LIST(project_path("build/heaptag"), "mcp"), .input = call));
     return member(member(reply, "result"), "structuredContent");
 }
+
+const char *write_trace(const char *path, const char *lines) {
+    char *whole = (char *)text("%s", lines);
+    for (char *at = whole; *at; at++)
+        if (*at == '\'') *at = '"';
+    return write_file(path, whole);
+}

@@ -18,6 +18,9 @@ void stop_shop(struct process shop);
  * kept; two requests that overlap; and `login`, whose 4 calls cost `login_ns` in all. */
 const char *timed_trace(const char *path, const char *cost, long long login_ns);
 
+/* Writes lines of JSON in which `'` stands for `"`, and returns the path. */
+const char *write_trace(const char *path, const char *lines);
+
 /* What a successful command printed. */
 const char *output_of(struct outcome outcome);
 #define exported(format, ...) output_of(run_heaptag("export", "--format", format, __VA_ARGS__))

@@ -21,6 +21,8 @@ Test(clients, hiredis_calls_count_with_any_number_of_arguments) {
     json_t *report = final_report("clients/calls", "redis");
     assert_calls(report, "redis", "connect", 2, 1);
     assert_calls(report, "redis", "command", 3, 0);
+    assert_number(hostcall(report, "redis", "command"), "untimed", 1);
+    cr_assert_null(json_object_get(hostcall(report, "redis", "append"), "untimed"));
     assert_calls(report, "redis", "append", 1, 0);
     assert_calls(report, "redis", "fetch", 1, 0);
     assert_calls(report, "redis", "close", 2, 0);

@@ -60,8 +60,9 @@ Test(text_report, what_a_name_holds_is_divided_among_all_the_requests_that_it_ca
         lines = text("%s{\"kind\":\"timing\",\"seq\":%d,\"requests\":{\"count\":%d,\"names\":["
                      "{\"name\":\"cart\",\"count\":%d,\"running_us\":9,\"live_bytes\":%d},"
                      "{\"name\":\"home\",\"count\":%d,\"running_us\":9,\"live_bytes\":0}]}}\n"
-                     "{\"kind\":\"snapshot\",\"seq\":%d,\"reason\":\"signal\",\"live_bytes\":0}\n",
-                     lines, seq, 20 * seq, 10 * seq, 10240 * seq, 10 * seq, seq);
+                     "{\"kind\":\"snapshot\",\"seq\":%d,\"reason\":\"%s\",\"live_bytes\":0}\n",
+                     lines, seq, 20 * seq, 10 * seq, 10240 * seq, 10 * seq, seq,
+                     seq == 1 ? "signal" : "exit");
     write_file("shop.jsonl", lines);
     assert_contains(heaptag_text("diff", "shop.jsonl", "--from", "1", "--to", "2"),
                     " most (20.0 KB, 1.0 KB a request)");

@@ -14,15 +14,21 @@ function entryColumns(unit) {
     /** Calls that were only counted have no time.
      * @param {"total" | "self" | "p50" | "p99" | "worst"} figure @returns {(entry: Entry) => number | undefined} */
     const cost = (figure) => (entry) => entry[`${figure}_${unit}`] ?? undefined;
+    /** More calls could only raise these. @param {"total" | "self" | "worst"} figure */
+    const atLeast = (figure) => ({
+        value: cost(figure),
+        draw: (/** @type {Entry} */ entry) => `${entry.partial ? "≥ " : ""}${format(cost(figure)(entry) ?? 0)}`,
+    });
     return [
         { title: "Name", text: entryName, draw: (entry) => named(entryName(entry)) },
         { title: "Kind", text: (entry) => (entry.class ? `${entry.kind}, ${entry.class}` : entry.kind) },
         { title: "Count", value: (entry) => entry.count, format: formatCount },
-        { title: "Total", value: cost("total"), format },
-        { title: "Self", value: cost("self"), format, help: "The total, less the scopes inside it" },
+        { title: "Untimed", value: (entry) => entry.untimed, format: formatCount, help: "Calls that were only counted, and are in none of the times" },
+        { title: "Total", ...atLeast("total") },
+        { title: "Self", ...atLeast("self"), help: "The total, less the scopes inside it" },
         { title: "p50", value: cost("p50"), format },
         { title: "p99", value: cost("p99"), format },
-        { title: "Worst", value: cost("worst"), format },
+        { title: "Worst", ...atLeast("worst") },
         { title: "Allocated", value: (entry) => entry.alloc_bytes, format: formatBytes },
         { title: "Still live", value: (entry) => entry.live_bytes, format: formatBytes },
         { title: "Errors", value: (entry) => entry.errors, format: formatCount },
