@@ -107,12 +107,15 @@ void readings_free(struct readings *readings) {
 /* Of the requests of one name. */
 struct census {
     int64_t count, kept, worst_us;
+    /* A process has such records but no row of that name; and has dropped some of any name. */
+    bool any_apart, apart_dropped;
     bool any_named, any_other, any_warmup, any_pruned; /* of all requests and processes */
 };
 
 /* A name may be given as a report prints it. */
 static struct records worst_named(const struct trace *trace, const struct timing *timing,
                                   const char *name, size_t most, struct census *census) {
+    int64_t counted_before = census->count;
     census->any_warmup |= timing->requests.warmup.count > 0;
     array_each (named, &timing->requests.names) {
         census->any_named = true;
@@ -125,20 +128,33 @@ static struct records worst_named(const struct trace *trace, const struct timing
     }
     int64_t kept;
     struct records worst = records_worst_named(trace, name, most, &kept);
-    census->kept += kept;
+    /* A process counts a name that it has no room for as (other), but its records keep the name. */
+    if (census->count > counted_before) {
+        census->kept += kept;
+    } else if (kept) {
+        census->any_apart = true;
+        census->apart_dropped |= timing->requests.dropped > 0;
+    }
     return worst;
 }
 
 /* Adds a limit if some of the name's records are gone, and fails if it has no requests. */
 static bool judge_census(const struct census *census, const char *name, struct limits *limits,
                          struct failure *failure) {
+    if (name_of(name) == name_of("(other)") && census->count)
+        return fail(failure, "the records of requests that count as (other) keep their own names; "
+                             "`read` lists them");
+    if (census->apart_dropped)
+        limits_add(limits, LIMIT_RECORDS_DROPPED,
+                   "the summary has no row for this name, so slower requests of it may be gone; a "
+                   "larger --records keeps more");
     if (census->kept < census->count)
         limits_add(limits, LIMIT_RECORDS_DROPPED,
                    "of %s with this name, %s %s still kept, and the slowest of all took %s%s",
                    format_counted(census->count, "request"), format_count(census->kept, false),
                    census->kept == 1 ? "is" : "are", format_milliseconds(census->worst_us),
                    census->any_pruned ? "" : "; a larger --records keeps more");
-    if (census->count || census->kept) return true;
+    if (census->count || census->any_apart) return true;
     return fail(failure, "this run counts no ended request under the name '%s'%s%s; %s", name,
                 census->any_warmup ? ", warm-up apart" : "",
                 census->any_other ? ", but has names past its limit that count as (other)" : "",
@@ -158,9 +174,16 @@ bool slowest_find(struct slowest *slowest, struct subject *subject, const char *
         if (timing.requests.open) timing_sum_add(&sum, trace, NULL, trace_last(trace), false);
         struct records own = name ? worst_named(trace, &timing, name_of(name), most, &census)
                                   : records_worst(trace, NULL);
-        timing_free(&timing);
-        records_keep(&own, most);
-        records_gather(&slowest->records, records_named(member->profile, own), &member->header);
+        bool leads = member->profile == subject->profile;
+        if (!leads) records_keep(&own, most);
+        own = records_named(member->profile, own);
+        if (leads) {
+            slowest->leads = records_share(&own);
+            slowest->leads_timing = timing;
+        } else {
+            timing_free(&timing);
+        }
+        records_gather(&slowest->records, own, &member->header);
         records_keep_slowest(&slowest->records, most);
     }
     struct limits of_other_figures = {0};
@@ -172,6 +195,8 @@ bool slowest_find(struct slowest *slowest, struct subject *subject, const char *
 void slowest_free(struct slowest *slowest) {
     records_free(&slowest->records);
     timing_free(&slowest->stuck);
+    records_free(&slowest->leads);
+    timing_free(&slowest->leads_timing);
     free(slowest->limits.rows);
 }
 

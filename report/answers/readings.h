@@ -40,6 +40,8 @@ struct slowest {
     /* A request that is still open has no record and may be slower than any. This is the timing of
      * the processes that have one. */
     struct timing stuck;
+    struct records leads; /* of the subject's lead alone, and perhaps more than were asked for */
+    struct timing leads_timing;
     struct limits limits; /* of the name alone; a reading of no records gives the rest */
 };
 

@@ -26,34 +26,23 @@ static json_t *reading(struct profile *profile, int64_t since, int64_t most, str
     return answer;
 }
 
-static void set_records(json_t *object, const struct records *records, size_t most) {
+static void set_slowest(json_t *object, const struct records *records, const struct timing *timing,
+                        size_t most) {
     json_object_set_new(object, "records", records_json(records));
     keep_rows(object, "records", most);
-}
-
-static void add_leads_worst(json_t *answer, struct profile *lead, const char *name, size_t most) {
-    const struct trace *trace = &lead->trace;
-    struct records own =
-        records_named(lead, name ? records_worst_named(trace, name, most, &(int64_t){0})
-                                 : records_worst(trace, NULL));
-    set_records(answer, &own, most);
-    records_free(&own);
-    struct timing timing = timing_at(trace, trace_last(trace));
-    add_open_requests(answer, &timing.requests);
-    timing_free(&timing);
+    add_open_requests(object, &timing->requests);
 }
 
 static json_t *worst_reading(struct subject *subject, int64_t since, const char *name, size_t most,
                              struct failure *failure) {
     struct slowest slowest;
     json_t *answer = NULL;
+    if (name && is_several(subject)) subject_prefer_records(subject);
     if (slowest_find(&slowest, subject, name, most, failure)) {
-        if (name && is_several(subject)) subject_prefer_records(subject);
         answer = reading(subject->profile, since, 0, is_several(subject) ? subject : NULL);
-        add_leads_worst(answer, subject->profile, name, most);
+        set_slowest(answer, &slowest.leads, &slowest.leads_timing, most);
         json_t *merged = json_object_get(answer, "merged");
-        if (merged) set_records(merged, &slowest.records, most);
-        if (merged) add_open_requests(merged, &slowest.stuck.requests);
+        if (merged) set_slowest(merged, &slowest.records, &slowest.stuck, most);
         array_each (limit, &slowest.limits) add_limit(merged ?: answer, limit->id, limit->text);
     }
     slowest_free(&slowest);

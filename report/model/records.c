@@ -203,6 +203,12 @@ struct records records_worst_named(const struct trace *trace, const char *name, 
     return worst;
 }
 
+struct records records_share(const struct records *records) {
+    struct records shared = {0};
+    array_each (record, records) *array_add(&shared) = record_of(json_incref(record->verbatim));
+    return shared;
+}
+
 void record_set_process(struct record *record, const struct trace_header *header) {
     record->pid = header->pid;
     record->program = header->program;

@@ -89,6 +89,8 @@ struct records records_worst_before(const struct trace *trace, const char *kind,
  */
 struct records records_worst_named(const struct trace *trace, const char *name, size_t most,
                                    int64_t *kept);
+/* Another list of the same verbatim rows, which outlasts the first. */
+struct records records_share(const struct records *records);
 /* For a list that has the records of several processes. It adds `pid` to the verbatim row too. */
 void record_set_process(struct record *record, const struct trace_header *header);
 /* Puts the names that have been filled in into the verbatim row, in place of the nodes. */

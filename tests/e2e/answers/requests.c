@@ -175,6 +175,37 @@ Test(request_answers, a_name_is_partial_if_it_is_in_any_process_that_has_it) {
     assert_contains(metrics, "_live_bytes{program=\"app\",name=\"/both\"} 2000\n");
 }
 
+/* Its last request has this name, which its summary counts under `row_name`. One before is gone. */
+static void write_record(const char *name, const char *row_name) {
+    write_trace("app.1.jsonl",
+                text("{'kind':'header','format':1,'program':'app','pid':1}\n"
+                     "{'kind':'request','seq':1,'name':'%s','wall_us':7}\n"
+                     "{'kind':'timing','seq':1,'next_record':2,'requests':{'count':2,'dropped':1,"
+                     "'names':[{'name':'%s','count':2,'running_us':9}]}}\n"
+                     "{'kind':'snapshot','seq':1,'reason':'exit','live_bytes':0}\n",
+                     name, row_name));
+}
+
+Test(request_answers, a_name_is_found_as_a_report_prints_it) {
+    write_record("a\\tb", "a\\tb");
+    assert_contains(output_of(run_heaptag("report", "app.1.jsonl", "--by", "request")),
+                    " a\\x09b\n");
+    json_t *answers[] = {heaptag_json("read", "app.1.jsonl", "--worst", "1", "--name", "a\\x09b"),
+                         mcp_answer("perf", "\"trace\":\"app.1.jsonl\",\"name\":\"a\\\\x09b\"")};
+    for (size_t i = 0; i < 2; i++) assert_number(row(answers[i], "records", "a\tb"), "wall_us", 7);
+}
+
+Test(request_answers, a_name_past_the_limit_is_found_but_may_have_had_slower_requests) {
+    write_record("/late", "(other)");
+    const char *shown =
+        output_of(run_heaptag("read", "app.1.jsonl", "--worst", "1", "--name", "/late"));
+    assert_contains(shown, "request /late: ");
+    assert_contains(shown, "slower requests of it may be gone");
+    struct outcome other = run_heaptag("read", "app.1.jsonl", "--worst", "1", "--name", "(other)");
+    assert_status(other, 2);
+    assert_contains(other.err, "keep their own names");
+}
+
 static void run_php(const char *out, const char *setting) {
     struct paths php = find_paths(project_path("build/packages/usr/bin/php-cgi?*"));
     needs(php.count > 0, "php-cgi");
