@@ -16,6 +16,13 @@ objects = $(patsubst %,build/$(1)/%.o,$(basename $(call sources,$(2))))
 TAGGER := $(call objects,objects,tagger)
 PRELOAD := $(call objects,objects,preload)
 REPORT := $(call objects,objects,report)
+# In the library, the files that every request passes through are compiled as one, so that a FLAT
+# function can have them all inside it. Their static names must therefore differ.
+JOINED := $(addprefix preload/,time/scopes.c protocols/boundaries/labels.c) \
+	$(addprefix preload/protocols/boundaries/http/,connection.c exchanges.c http.c) \
+	$(addprefix tagger/protocols/,http.c http_head.c request_name.c) tagger/heap/tally.c \
+	$(addprefix tagger/time/,aftermath.c names.c places.c recording.c requests.c ring.c stopwatch.c)
+LIBRARY := $(filter-out $(JOINED:%.c=build/objects/%.o),$(PRELOAD) $(TAGGER)) build/objects/joined.o
 REPORT_LIBS := -ldw -lelf -ljansson -liberty -lZydis -lncursesw -lprotobuf-c -lz -lzstd -llzma -lm
 
 .PHONY: all clean
@@ -27,7 +34,7 @@ AS_WRITTEN := -fno-delete-null-pointer-checks -fno-strict-aliasing -fno-strict-o
 
 # Code that runs inside the program: nothing exported by accident, and no lazy allocation of TLS.
 # Not -fno-plt: a call could then go through a non-PIE executable's PLT before that is relocated.
-$(TAGGER) $(PRELOAD): INSIDE := -fPIC -fvisibility=hidden -ftls-model=initial-exec \
+$(sort $(TAGGER) $(LIBRARY)): INSIDE := -fPIC -fvisibility=hidden -ftls-model=initial-exec \
 	-fasynchronous-unwind-tables -ffunction-sections -U_FORTIFY_SOURCE $(AS_WRITTEN)
 
 # The library carries the build machine's libunwind and Zydis inside itself.
@@ -44,6 +51,10 @@ build/objects/%.o: %.c
 	@mkdir -p $(@D)
 	$(COMPILE) $(INSIDE) -c $< -o $@
 
+build/objects/joined.o: $(JOINED)
+	@mkdir -p $(@D)
+	$(COMPILE) $(INSIDE) $(JOINED:%=-include %) -c -x c /dev/null -o $@
+
 build/objects/%.o: %.S
 	@mkdir -p $(@D)
 	$(COMPILE) -c $< -o $@
@@ -59,7 +70,7 @@ build/objects/libiberty.a: $(wildcard $(IBERTY_LIBRARY))
 	@rm $@.part
 
 # Before glibc 2.34, some of the functions that it calls and wraps are in libpthread and libdl.
-build/libheaptag.so: $(PRELOAD) $(TAGGER) build/objects/libiberty.a preload/cpu/$(PROCESSOR)/versions.map
+build/libheaptag.so: $(LIBRARY) build/objects/libiberty.a preload/cpu/$(PROCESSOR)/versions.map
 	$(CC) -shared $(LDFLAGS) -Wl,-z,now,-z,defs,-z,nodelete,-z,separate-code,--gc-sections,--exclude-libs,ALL \
 		-Wl,--entry=errand_entry,--version-script=$(filter %.map,$^) $(filter %.o %.a,$^) $(LZMA_LIBRARY) \
 		-Wl,--no-as-needed -l:libpthread.so.0 -l:libdl.so.2 -o $@

@@ -12,7 +12,7 @@ deps:
 check-packages:
 	@[ "$(CHECK_PACKAGES)" = no ] || tools/deps.sh --check build
 
-$(TAGGER) $(PRELOAD) $(REPORT): | check-packages
+$(sort $(TAGGER) $(LIBRARY)) $(REPORT): | check-packages
 
 .PHONY: demo bench soak lint test-programs test-cpython
 

@@ -22,17 +22,17 @@ uint32_t count_walk(struct worker *worker, const struct wrapper_frame *frame, ui
     return cell;
 }
 
-static void count_allocation(struct worker *worker, const struct wrapper_frame *frame, void *block,
-                             size_t size) {
-    if (worker->detours & DETOUR_PADDED && size == worker->padded) size = worker->asked;
+ALWAYS_INLINE void count_allocation(struct worker *worker, const struct wrapper_frame *frame,
+                                    void *block, size_t size) {
+    if (UNLIKELY(worker->detours & DETOUR_PADDED && size == worker->padded)) size = worker->asked;
     worker->detours &= ~(unsigned)DETOUR_PADDED;
-    if (worker->detours & DETOUR_SAMPLE) {
+    if (UNLIKELY(worker->detours & DETOUR_SAMPLE)) {
         sampled_count_allocation(worker, frame, block, size);
         return;
     }
     uint32_t cell = count_cell(worker, frame);
-    if (worker->detours & DETOUR_CHECK) check_stack(frame, cell);
-    if (worker->detours & DETOUR_TALLY) tally_add(worker->tally, cell, size, 1);
+    if (UNLIKELY(worker->detours & DETOUR_CHECK)) check_stack(frame, cell);
+    if (LIKELY(worker->detours & DETOUR_TALLY)) tally_add(worker->tally, cell, size, 1);
     heap_count_allocation(&profiler.heap, &worker->account, cell, (uintptr_t)block, size);
 }
 
@@ -45,14 +45,14 @@ struct block count_take_slowly(void *block) {
     return taken;
 }
 
-void count_and_leave(struct worker *worker, const struct wrapper_frame *frame, void *block,
-                     size_t size) {
-    if (!worker) {
+__attribute__((hot)) void count_and_leave(struct worker *worker, const struct wrapper_frame *frame,
+                                          void *block, size_t size) {
+    if (UNLIKELY(!worker)) {
         /* Such as libc's list of exit handlers, which the program goes on to use. */
         if (block && gate_is_shut_for_own_work()) anchor_keep(block, size);
         return;
     }
-    if (block) count_allocation(worker, frame, block, size);
+    if (LIKELY(block)) count_allocation(worker, frame, block, size);
     worker_leave(worker);
 }
 

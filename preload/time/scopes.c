@@ -76,7 +76,7 @@ uint64_t scopes_now(void) {
 /* After a record: empties the ring into the trace before it can fill. */
 static void stream(uint64_t now) {
     static _Atomic uint64_t last_ns;
-    if (!profiler.settings.stream) return;
+    if (LIKELY(!profiler.settings.stream)) return;
     const struct timing_record *timing = profiler.heap.ledger.view.timing;
     uint64_t waiting = elapsed(LOAD_RELAXED(timing->streamed), LOAD_RELAXED(timing->next_seq));
     if (2 * waiting < timing->ring_size && elapsed(LOAD_RELAXED(last_ns), now) < STREAM_WAIT_NS)
@@ -133,7 +133,7 @@ uint64_t frames_end_idling(void) {
     return now;
 }
 
-request_id requests_begin(entry_id name, uintptr_t stack, uint64_t start_ns) {
+FLAT request_id requests_begin(entry_id name, uintptr_t stack, uint64_t start_ns) {
     struct timed_thread *own = TIMED_THREAD_TAKE(true);
     if (!own) return 0;
     struct stopwatch *stopwatch = &own->stopwatch;
@@ -155,11 +155,11 @@ request_id requests_arrive(entry_id name, bool row, uint64_t arrived_ns) {
     struct stopwatch *stopwatch = &own->stopwatch;
     uint64_t now = timed_thread_now(own);
     request_id id = stopwatch_begin_request(stopwatch, row ? name : 0, now, now);
-    if (id) {
+    if (LIKELY(id)) {
         struct timed_record *record = &stopwatch->request->recording.record;
         record->start_ns = smaller(arrived_ns ?: now, now);
         record->counts_elapsed = true;
-        if (!row) stopwatch_name_request(stopwatch, name, false);
+        if (UNLIKELY(!row)) stopwatch_name_request(stopwatch, name, false);
     }
     watch_records(own);
     timed_thread_give_back(own);
@@ -174,7 +174,7 @@ void requests_name(request_id request, entry_id name, bool row) {
     timed_thread_give_back(own);
 }
 
-bool requests_cancel(request_id request) {
+__attribute__((noinline)) bool requests_cancel(request_id request) {
     struct timed_thread *own = request ? TIMED_THREAD_TAKE(false) : NULL;
     if (!own) return false;
     bool open = time_accounts_cancel_request(&timed_process.accounts, request);
@@ -213,7 +213,7 @@ ALWAYS_INLINE void end_request(request_id request, bool answered) {
     stream(now);
 }
 
-void requests_end(request_id request) {
+FLAT void requests_end(request_id request) {
     end_request(request, false);
 }
 
@@ -221,7 +221,7 @@ void requests_answer(request_id request) {
     end_request(request, true);
 }
 
-void requests_note_pause(enum pause_kind kind, uintptr_t stack) {
+FLAT void requests_note_pause(enum pause_kind kind, uintptr_t stack) {
     struct timed_thread *own = TIMED_THREAD_TAKE(false);
     if (!own) return;
     aftermath_pause(&own->stopwatch, kind, stack);

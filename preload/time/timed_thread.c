@@ -60,7 +60,7 @@ static void measure_hook(struct timed_thread *own) {
             const struct scope_place nowhere = {0};
             uint64_t token = timed_thread_enter_quickly(own, entry, false, 0, nowhere)
                                  ?: timed_thread_enter(own, entry, nowhere);
-            if (!timed_thread_leave_quickly(own, token, false, 0))
+            if (!timed_thread_leave_quickly(own, own->stopwatch.top, token, false, 0))
                 stopwatch_leave_scope(&own->stopwatch, token, timed_thread_now(own),
                                       &(struct outcome){0});
         }

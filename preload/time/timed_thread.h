@@ -70,14 +70,19 @@ ALWAYS_INLINE struct timed_thread *timed_thread_of_self(void) {
 
 struct timed_thread *timed_thread_take_slowly(uintptr_t stack, bool adopt);
 
+/* For the calling thread's own, with its gate open. */
+ALWAYS_INLINE bool timed_thread_seize(struct timed_thread *own, uintptr_t stack) {
+    if (UNLIKELY(own->busy || !timed_process.on)) return false;
+    own->busy = stack;
+    atomic_signal_fence(memory_order_seq_cst);
+    return true;
+}
+
 /* NULL wherever anything is out of the ordinary. */
 ALWAYS_INLINE struct timed_thread *timed_thread_take_quickly(uintptr_t stack) {
     if (UNLIKELY(!gate_is_open())) return NULL;
     struct timed_thread *own = self.worker->timed_thread;
-    if (UNLIKELY(!own || own->busy || !timed_process.on)) return NULL;
-    own->busy = stack;
-    atomic_signal_fence(memory_order_seq_cst);
-    return own;
+    return LIKELY(own) && LIKELY(timed_thread_seize(own, stack)) ? own : NULL;
 }
 
 /* The thread's, which must be given back; or NULL if nothing may be timed. With `adopt`, a forked

@@ -1,6 +1,7 @@
 #include "tagger/heap/tally.h"
 
-void sites_keep_largest(struct record_site *sites, uint8_t *count, struct record_site site) {
+/* Adds a site to a list of at most RECORD_SITES, where it may displace the smallest. */
+static void sites_keep_largest(struct record_site *sites, uint8_t *count, struct record_site site) {
     struct record_site *least = sites;
     for (struct record_site *at = sites; at < sites + *count; at++) {
         if (at->cell == site.cell) {
@@ -16,7 +17,8 @@ void sites_keep_largest(struct record_site *sites, uint8_t *count, struct record
         *least = site;
 }
 
-void tally_fold(struct tally *tally) {
+/* Empties the slots into `largest`. */
+static void tally_fold(struct tally *tally) {
     while (tally->used_count) {
         struct record_site *slot = &tally->slots[tally->used[tally->used_count - 1]];
         if (slot->cell) sites_keep_largest(tally->largest, &tally->largest_count, *slot);
@@ -38,8 +40,38 @@ void tally_add_slowly(struct tally *tally, struct record_site site) {
         slot->allocs += site.allocs;
         return;
     }
-    /* Listed first, so that no jump out of here leaves a slot that is never emptied. */
-    tally->used[tally->used_count++] = index;
+    tally_start_slot(tally, index, site);
+}
+
+__attribute__((noinline)) static void pour_largest(struct tally *tally, struct record_detail *frame,
+                                                   struct record_detail *request) {
+    tally_fold(tally);
+    while (tally->largest_count) {
+        struct record_site site = tally->largest[--tally->largest_count];
+        if (frame) sites_keep_largest(frame->sites, &frame->site_count, site);
+        if (request) sites_keep_largest(request->sites, &request->site_count, site);
+    }
+}
+
+/* Into a list that is empty and has room for them all, or into none. */
+static void pour_all(struct tally *tally, struct record_detail *detail) {
+    do {
+        struct record_site *slot = &tally->slots[tally->used[tally->used_count - 1]];
+        if (detail && LIKELY(slot->cell)) detail->sites[detail->site_count++] = *slot;
+        slot->cell = 0;
+        atomic_signal_fence(memory_order_seq_cst);
+    } while (--tally->used_count);
+}
+
+void tally_pour(struct tally *tally, struct record_detail *frame, struct record_detail *request) {
+    if (UNLIKELY(!(tally->used_count | tally->largest_count))) return;
+    tally->busy = true;
     atomic_signal_fence(memory_order_seq_cst);
-    *slot = site;
+    bool crowded = request && (request->site_count | (tally->used_count > RECORD_SITES));
+    if (UNLIKELY((frame != NULL) | (tally->largest_count != 0) | crowded))
+        pour_largest(tally, frame, request);
+    else
+        pour_all(tally, request);
+    atomic_signal_fence(memory_order_seq_cst);
+    tally->busy = false;
 }

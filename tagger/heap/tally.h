@@ -15,20 +15,26 @@ struct tally {
     struct record_site slots[TALLY_SLOTS];
 };
 
-/* Adds a site to a list of at most RECORD_SITES, where it may displace the smallest. */
-void sites_keep_largest(struct record_site *sites, uint8_t *count, struct record_site site);
-
-/* Empties the slots into `largest`. */
-void tally_fold(struct tally *tally);
+/* Empties it into the largest sites of a frame and of a request. Either may be NULL. */
+void tally_pour(struct tally *tally, struct record_detail *frame, struct record_detail *request);
 
 void tally_add_slowly(struct tally *tally, struct record_site site);
 
+ALWAYS_INLINE void tally_start_slot(struct tally *tally, uint8_t index, struct record_site site) {
+    /* Listed first, so that no jump out of here leaves a slot that is never emptied. */
+    tally->used[tally->used_count++] = index;
+    atomic_signal_fence(memory_order_seq_cst);
+    tally->slots[index] = site;
+}
+
 ALWAYS_INLINE void tally_add(struct tally *tally, uint32_t cell, uint64_t bytes, uint32_t allocs) {
     struct record_site *slot = &tally->slots[cell % TALLY_SLOTS];
-    if (UNLIKELY(slot->cell != cell)) {
+    if (slot->cell == cell) {
+        slot->bytes += bytes;
+        slot->allocs += allocs;
+    } else if (LIKELY(!slot->cell && !tally->busy && tally->used_count < TALLY_USED_MAX)) {
+        tally_start_slot(tally, cell % TALLY_SLOTS, (struct record_site){bytes, allocs, cell});
+    } else {
         tally_add_slowly(tally, (struct record_site){bytes, allocs, cell});
-        return;
     }
-    slot->bytes += bytes;
-    slot->allocs += allocs;
 }

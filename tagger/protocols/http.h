@@ -38,5 +38,21 @@ struct http_bytes {
 enum http_event http_next(struct http_stream *stream, struct http_bytes *bytes,
                           struct name_draft *draft);
 
+/* The three below are short cuts through what http_next would do with the usual message. The first
+ * two take a whole head, and so stand for HTTP_LINE and HTTP_HEAD_END; or they take nothing. */
+bool http_take_request_head(struct http_stream *stream, struct http_bytes *bytes,
+                            struct name_draft *draft);
+bool http_take_response_head(struct http_stream *stream, struct http_bytes *bytes,
+                             enum http_method method);
+
+enum http_rest {
+    HTTP_REST_OTHER, /* nothing was taken */
+    HTTP_REST_COMING,
+    HTTP_REST_WHOLE, /* which stands for HTTP_END */
+};
+
+/* Takes `count` bytes, which may be none, if all lie in a body of known length. */
+enum http_rest http_take_body(struct http_stream *stream, size_t count);
+
 /* Whether the next byte would be a message's first. */
 bool http_is_between_messages(const struct http_stream *stream);

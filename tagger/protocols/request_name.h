@@ -35,7 +35,7 @@ static inline void name_draft_end_method(struct name_draft *draft) {
 }
 
 static inline bool name_draft_is(const struct name_draft *draft, const char *text) {
-    return draft->length == __builtin_strlen(text) &&
+    return __builtin_expect(draft->length == __builtin_strlen(text), false) &&
            __builtin_memcmp(draft->text, text, __builtin_strlen(text)) == 0;
 }
 

@@ -4,8 +4,8 @@
 
 void aftermath_begin(struct stopwatch *stopwatch, const struct recording *recording) {
     struct aftermath *aftermath = &stopwatch->aftermath;
-    if (stopwatch->request) return;
-    stopwatch_set_root(stopwatch, 0);
+    if (UNLIKELY(stopwatch->request)) return;
+    if (UNLIKELY(stopwatch->scopes[0].route.node)) stopwatch_set_root(stopwatch, 0);
     aftermath->state = AFTERMATH_FREES;
     aftermath->seq = recording->record.seq;
     aftermath->name_row = recording->record.name_row;
@@ -25,7 +25,8 @@ static bool find_size(struct heap *heap, uintptr_t address, size_t *size) {
     return true;
 }
 
-void aftermath_note_buffer(struct stopwatch *stopwatch, uintptr_t bytes_at) {
+__attribute__((noinline)) void aftermath_note_buffer(struct stopwatch *stopwatch,
+                                                     uintptr_t bytes_at) {
     enum { HEADER_MAX = 64 }; /* of an object that holds the bytes */
     struct aftermath *aftermath = &stopwatch->aftermath;
     uintptr_t block = stopwatch->account->last_block;
@@ -34,7 +35,7 @@ void aftermath_note_buffer(struct stopwatch *stopwatch, uintptr_t bytes_at) {
         aftermath->buffer = block;
 }
 
-int64_t aftermath_settle_buffer(struct stopwatch *stopwatch) {
+__attribute__((noinline)) int64_t aftermath_settle_buffer(struct stopwatch *stopwatch) {
     struct aftermath *aftermath = &stopwatch->aftermath;
     size_t size;
     bool freed = find_size(stopwatch->accounts->heap, aftermath->buffer, &size) &&
@@ -51,9 +52,8 @@ __attribute__((cold, noinline)) static void note_event_loop(struct stopwatch *st
                  "response counts in no request");
 }
 
-void aftermath_run_on(struct stopwatch *stopwatch, uint16_t name_node) {
+__attribute__((noinline)) void aftermath_run_on(struct stopwatch *stopwatch, uint16_t name_node) {
     struct aftermath *aftermath = &stopwatch->aftermath;
-    if (aftermath->loop_noted) return;
     if (aftermath->in_event_loop) return note_event_loop(stopwatch);
     if (aftermath->state != AFTERMATH_FREES) return;
     aftermath->state = AFTERMATH_RUNS_ON;
@@ -68,7 +68,7 @@ static int64_t at_least(int64_t figure, int64_t floor) {
 /* Frees first pay for what was prepared, which was never in the request's net. */
 static int64_t net_change_of(const struct aftermath *aftermath, int64_t threads_net) {
     int64_t change = threads_net - aftermath->since_net;
-    if (change < 0) {
+    if (LIKELY(change < 0)) {
         int64_t freed = at_least(-change - at_least(aftermath->prepared, 0), 0);
         change = at_least(-freed, -at_least(aftermath->kept, 0));
     }
@@ -76,7 +76,8 @@ static int64_t net_change_of(const struct aftermath *aftermath, int64_t threads_
     return may_rise || change < aftermath->net_change ? change : aftermath->net_change;
 }
 
-static void add_allocations(struct stopwatch *stopwatch, union time_key key, amount allocated) {
+__attribute__((noinline)) static void add_allocations(struct stopwatch *stopwatch,
+                                                      union time_key key, amount allocated) {
     struct time_cell *cell = stopwatch_cell(stopwatch, key);
     if (cell) amount_add(&cell->allocated, allocated);
 }
@@ -89,16 +90,16 @@ static void amend(struct stopwatch *stopwatch, struct amendment amendment) {
 static void settle(struct stopwatch *stopwatch) {
     struct aftermath *aftermath = &stopwatch->aftermath;
     amount allocated = {0};
-    if (aftermath->state == AFTERMATH_RUNS_ON) {
+    if (UNLIKELY(aftermath->state == AFTERMATH_RUNS_ON)) {
         allocated = stopwatch->account->allocated - aftermath->counted;
         aftermath->counted += allocated;
     }
     int64_t net_change = net_change_of(aftermath, stopwatch->account->net);
-    if (!allocated[BLOCKS] && net_change == aftermath->net_change) return;
+    if (UNLIKELY(!allocated[BLOCKS] && net_change == aftermath->net_change)) return;
     amend(stopwatch, (struct amendment){.allocated = allocated,
                                         .net_bytes = net_change - aftermath->net_change});
     aftermath->net_change = net_change;
-    if (!allocated[BLOCKS]) return;
+    if (LIKELY(!allocated[BLOCKS])) return;
     add_allocations(
         stopwatch,
         (union time_key){.enclosing = ENCLOSING_REQUEST, .in_hostcall = aftermath->period},
@@ -112,17 +113,18 @@ static void settle(struct stopwatch *stopwatch) {
 /* A thread that goes back to waiting for work is done with the connection. What was prepared and
  * has not been freed since the response was freed by the request itself, as Python's buffer for its
  * first read is, or else is lost. Either way the net lacks it. */
-static void settle_prepared(struct stopwatch *stopwatch) {
+__attribute__((noinline)) static void settle_prepared(struct stopwatch *stopwatch) {
     int64_t bytes = aftermath_still_prepared(&stopwatch->aftermath, stopwatch->account->net);
     if (bytes) amend(stopwatch, (struct amendment){.prepared_bytes = bytes});
 }
 
 void aftermath_pause(struct stopwatch *stopwatch, enum pause_kind kind, uintptr_t stack) {
     struct aftermath *aftermath = &stopwatch->aftermath;
-    if (stopwatch->request) return;
-    if (aftermath->state) settle(stopwatch);
+    if (UNLIKELY(stopwatch->request)) return;
+    if (LIKELY(aftermath->state)) settle(stopwatch);
     bool runs_on = aftermath->state == AFTERMATH_RUNS_ON;
-    if (kind == PAUSE_READ || (kind == PAUSE_POLL && runs_on && stack != aftermath->loop_poll))
+    if (LIKELY(kind == PAUSE_READ) ||
+        (kind == PAUSE_POLL && runs_on && stack != aftermath->loop_poll))
         return;
     if (kind == PAUSE_WORK) settle_prepared(stopwatch);
     if (runs_on) stopwatch_set_root(stopwatch, 0);

@@ -45,7 +45,7 @@ enum pause_kind {
 static inline int64_t aftermath_still_prepared(const struct aftermath *aftermath,
                                                int64_t threads_net) {
     int64_t freed = aftermath->since_net > threads_net ? aftermath->since_net - threads_net : 0;
-    return aftermath->state == AFTERMATH_RUNS_ON && aftermath->prepared > freed
+    return UNLIKELY(aftermath->state == AFTERMATH_RUNS_ON) && aftermath->prepared > freed
                ? aftermath->prepared - freed
                : 0;
 }
@@ -53,8 +53,9 @@ static inline int64_t aftermath_still_prepared(const struct aftermath *aftermath
 /* As a request begins or resumes; the caller gives the thread's scopes their new root. One that
  * follows the last with no wait between takes over what was prepared for that. */
 static inline void aftermath_drop(struct aftermath *aftermath, int64_t threads_net) {
-    aftermath->prepared = aftermath->has_turned ? threads_net - aftermath->turned_net
-                                                : aftermath_still_prepared(aftermath, threads_net);
+    aftermath->prepared = UNLIKELY(aftermath->has_turned)
+                              ? threads_net - aftermath->turned_net
+                              : aftermath_still_prepared(aftermath, threads_net);
     aftermath->state = AFTERMATH_NONE;
     aftermath->has_turned = false;
 }
@@ -68,7 +69,8 @@ int64_t aftermath_settle_buffer(struct stopwatch *stopwatch);
 /* For a request whose record has just been published. */
 void aftermath_begin(struct stopwatch *stopwatch, const struct recording *recording);
 
-/* Then, if only its response ended it. `name_node` is what its allocations count under. */
+/* Then, if only its response ended it, unless `loop_noted`. `name_node` is what its allocations
+ * count under. */
 void aftermath_run_on(struct stopwatch *stopwatch, uint16_t name_node);
 
 /* Brings the last request's figures up to date, and ends its aftermath at a wait for work. */

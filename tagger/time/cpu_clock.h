@@ -21,7 +21,9 @@ struct cpu_clock {
 /* Brings `given_ns` up to `now`. False if the kernel must be asked. */
 ALWAYS_INLINE bool cpu_clock_assume(struct cpu_clock *clock, uint64_t now) {
     uint64_t stretch_ns = elapsed(clock->given_at_ns, now);
-    if (UNLIKELY(now >= clock->trusted_until_ns || stretch_ns >= CPU_ASSUMED_NS)) return false;
+    SETTLE(stretch_ns); /* or that would become a branch */
+    if (UNLIKELY(now >= clock->trusted_until_ns) || UNLIKELY(stretch_ns >= CPU_ASSUMED_NS))
+        return false;
     clock->given_ns += stretch_ns;
     clock->given_at_ns += stretch_ns;
     return true;

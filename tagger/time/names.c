@@ -2,7 +2,7 @@
 
 #include "tagger/time/scope.h"
 
-uint16_t request_names_other(struct time_accounts *accounts) {
+__attribute__((noinline)) uint16_t request_names_other(struct time_accounts *accounts) {
     uint16_t other = LOAD_ACQUIRE(accounts->other_name);
     if (other) return other;
     ledger_limit(&accounts->heap->ledger, LIMIT_REQUEST_NAMES_FULL, NULL,
@@ -34,21 +34,25 @@ uint16_t request_names_give(struct stopwatch *stopwatch, struct timed_record *re
     record->name = name;
     record->name_row =
         row && record_period_of(&accounts->options, record) != PERIOD_WARMUP ? name : 0;
-    if (!record->name_row) return 0;
+    if (UNLIKELY(!record->name_row)) return 0;
     if (LIKELY(is_known)) return (uint16_t)(last >> 16);
     uint16_t node = admit(accounts, record);
     if (node && record->name_row == name) STORE_RELAXED(*known, (uint32_t)node << 16 | name);
     return node;
 }
 
-void stopwatch_set_root(struct stopwatch *stopwatch, uint16_t node) {
-    struct route *root = &stopwatch->scopes[0].route;
-    if (root->node == node) return;
-    root->node = root->heap_node = node;
+__attribute__((noinline)) static void move_open_scopes(struct stopwatch *stopwatch) {
     for (struct open_scope *scope = stopwatch->scopes + 1; scope <= stopwatch->top; scope++) {
         scope_find_nodes(stopwatch->accounts, &scope[-1].route, &scope->route);
         scope->route.key = NO_ROUTE_KEY;
     }
+}
+
+void stopwatch_set_root(struct stopwatch *stopwatch, uint16_t node) {
+    struct route *root = &stopwatch->scopes[0].route;
+    if (UNLIKELY(root->node == node)) return;
+    root->node = root->heap_node = node;
+    if (UNLIKELY(stopwatch->top != stopwatch->scopes)) move_open_scopes(stopwatch);
     *stopwatch->heap_node = stopwatch->top->route.heap_node;
 }
 

@@ -95,19 +95,6 @@ void places_add_sample(struct stopwatch *stopwatch, uint64_t weight_ns) {
 }
 
 void places_add_sites(struct stopwatch *stopwatch) {
-    struct tally *tally = &stopwatch->tally;
-    if (!tally->used_count && !tally->largest_count) return;
-    tally->busy = true;
-    atomic_signal_fence(memory_order_seq_cst);
-    tally_fold(tally);
-    struct record_detail *frame = stopwatch->frame.record.number ? &stopwatch->frame.detail : NULL;
-    struct record_detail *request =
-        stopwatch->request ? &stopwatch->request->recording.detail : NULL;
-    while (tally->largest_count) {
-        struct record_site site = tally->largest[--tally->largest_count];
-        if (frame) sites_keep_largest(frame->sites, &frame->site_count, site);
-        if (request) sites_keep_largest(request->sites, &request->site_count, site);
-    }
-    atomic_signal_fence(memory_order_seq_cst);
-    tally->busy = false;
+    tally_pour(&stopwatch->tally, stopwatch->frame.record.number ? &stopwatch->frame.detail : NULL,
+               stopwatch->request ? &stopwatch->request->recording.detail : NULL);
 }

@@ -13,13 +13,14 @@ ALWAYS_INLINE bool quick_is_route(const struct stopwatch *stopwatch, const struc
 }
 
 /* The place for the next scope, with its route filled in; NULL unless it is plain and has opened
- * here before. In a loop, the place has that route already. */
-ALWAYS_INLINE struct open_scope *quick_prepare(struct stopwatch *stopwatch, scope_name name) {
+ * here before. In a loop of spans, the place has that route already. */
+ALWAYS_INLINE struct open_scope *quick_prepare(struct stopwatch *stopwatch, scope_name name,
+                                               bool is_call) {
     struct open_scope *scope = stopwatch->top + 1;
     uint32_t key = scope_key(stopwatch, name);
     SETTLE(scope);
     if (!scope) __builtin_unreachable();
-    if (LIKELY(quick_is_route(stopwatch, &scope->route, key))) return scope;
+    if (!is_call && LIKELY(quick_is_route(stopwatch, &scope->route, key))) return scope;
     const struct route *route = scope_route(stopwatch, key);
     SETTLE(route);
     if (UNLIKELY(!quick_is_route(stopwatch, route, key))) return NULL;
@@ -69,16 +70,13 @@ ALWAYS_INLINE void quick_enter(struct stopwatch *stopwatch, struct open_scope *s
     scope->request_item = item;
 }
 
-/* Whether the token is of the innermost scope, and that is still plain. */
-ALWAYS_INLINE bool quick_may_leave(const struct stopwatch *stopwatch, uint64_t token) {
-    return LIKELY(stopwatch->top->token == token) && LIKELY(stopwatch->top->route.plain);
+/* Whether the token is of the innermost scope, which is `top`, and that is still plain. */
+ALWAYS_INLINE bool quick_may_leave(const struct open_scope *top, uint64_t token) {
+    return LIKELY(top->token == token) && LIKELY(top->route.plain);
 }
 
-ALWAYS_INLINE void quick_record_call(struct recording *recording, const struct open_scope *scope,
-                                     uint64_t cost, uint64_t bytes, bool failed) {
-    struct timed_record *record = &recording->record;
-    recording_total_call(recording, scope->route.class, cost, bytes, failed);
-    if (!recording_offer(record, LIST_OPERATIONS)) return;
+ALWAYS_INLINE void quick_list_call(struct timed_record *record, const struct open_scope *scope,
+                                   uint64_t cost, uint64_t bytes, bool failed) {
     struct record_item *item = quick_list(record, scope->start_ns, scope->route.label);
     item->wall_ns = cost;
     item->cpu_us = 0;
@@ -88,14 +86,22 @@ ALWAYS_INLINE void quick_record_call(struct recording *recording, const struct o
 
 ALWAYS_INLINE void quick_record_calls(struct stopwatch *stopwatch, const struct open_scope *scope,
                                       uint64_t cost, uint64_t bytes, bool failed) {
-    quick_record_call(&stopwatch->frame, scope, cost, bytes, failed);
-    if (stopwatch->request)
-        quick_record_call(&stopwatch->request->recording, scope, cost, bytes, failed);
+    struct recording *frame = &stopwatch->frame;
+    recording_total_call(frame, scope->route.class, cost, bytes, failed);
+    /* A thread that ends no frames has filled its first. */
+    if (UNLIKELY(recording_offer(&frame->record, LIST_OPERATIONS)))
+        quick_list_call(&frame->record, scope, cost, bytes, failed);
+    if (!stopwatch->request) return;
+    struct recording *request = &stopwatch->request->recording;
+    recording_total_call(request, scope->route.class, cost, bytes, failed);
+    if (LIKELY(recording_offer(&request->record, LIST_OPERATIONS)))
+        quick_list_call(&request->record, scope, cost, bytes, failed);
 }
 
+/* Many calls take about NOTABLE_NS, so no branch depends on that alone. */
 ALWAYS_INLINE bool quick_may_displace(const struct recording *recording, uint64_t wall_ns) {
-    return recording->record.offered[LIST_OPERATIONS] >= OPERATIONS_LISTED &&
-           wall_ns > recording->shortest_ns[LIST_OPERATIONS];
+    return UNLIKELY(wall_ns > larger(recording->shortest_ns[LIST_OPERATIONS], NOTABLE_NS - 1)) &&
+           recording->record.offered[LIST_OPERATIONS] >= OPERATIONS_LISTED;
 }
 
 /* Whether a call may belong among a record's longest, or needs its stack taken. */
@@ -103,10 +109,11 @@ ALWAYS_INLINE bool quick_is_notable(const struct stopwatch *stopwatch, uint64_t 
                                     uint64_t now) {
     const struct request *request = stopwatch->request;
     uint64_t wall_ns = now - start_ns;
-    return (UNLIKELY(wall_ns >= NOTABLE_NS) &&
-            (quick_may_displace(&stopwatch->frame, wall_ns) ||
-             (request && quick_may_displace(&request->recording, wall_ns)))) ||
-           places_want_call(stopwatch, start_ns, now);
+    return places_want_call(stopwatch, start_ns, now) ||
+           quick_may_displace(&stopwatch->frame, wall_ns) ||
+           (LIKELY(request) &&
+            UNLIKELY(request->recording.record.offered[LIST_OPERATIONS] >= OPERATIONS_LISTED) &&
+            quick_may_displace(&request->recording, wall_ns));
 }
 
 ALWAYS_INLINE void quick_finish_span(const struct stopwatch *stopwatch,
@@ -118,9 +125,8 @@ ALWAYS_INLINE void quick_finish_span(const struct stopwatch *stopwatch,
 
 /* Leaves such a scope. `moved` is a call's bytes, or negative if it failed. False where the cell
  * needs more than adding to. */
-ALWAYS_INLINE bool quick_leave(struct stopwatch *stopwatch, bool is_call, uint64_t now,
-                               int64_t moved) {
-    struct open_scope *scope = stopwatch->top;
+ALWAYS_INLINE bool quick_leave(struct stopwatch *stopwatch, struct open_scope *scope, bool is_call,
+                               uint64_t now, int64_t moved) {
     struct time_cell *cell = scope->route.cell;
     uint64_t cost = now - scope->start_ns;
     uint64_t own;

@@ -1,5 +1,6 @@
 #include "tagger/time/requests.h"
 
+#include "tagger/base/contended.h"
 #include "tagger/time/names.h"
 #include "tagger/time/places.h"
 
@@ -20,7 +21,7 @@ static struct open_request_record *open_mark(const struct time_accounts *account
     return &accounts->heap->ledger.view.open_requests[id & INDEX_MASK];
 }
 
-static struct request *take_free(struct time_accounts *accounts) {
+__attribute__((noinline)) static struct request *take_free(struct time_accounts *accounts) {
     uint64_t head = LOAD_ACQUIRE(accounts->free_requests);
     while (head & INDEX_MASK) {
         struct request *request = request_at(accounts, (head & INDEX_MASK) - 1);
@@ -45,7 +46,7 @@ static void put_free(struct stopwatch *stopwatch, struct request *request) {
     struct time_accounts *accounts = stopwatch->accounts;
     STORE_RELAXED(open_mark(accounts, index_of(accounts, request))->open, 0);
     STORE_RELAXED(request->id, 0);
-    if (!stopwatch->spare_request) {
+    if (LIKELY(!stopwatch->spare_request)) {
         stopwatch->spare_request = request;
         return;
     }
@@ -60,7 +61,8 @@ static void release(struct request *request) {
 }
 
 /* A suspended request, or NULL. */
-static struct request *claim(const struct time_accounts *accounts, uint64_t id) {
+__attribute__((noinline)) static struct request *claim(const struct time_accounts *accounts,
+                                                       uint64_t id) {
     if (!id || (id & INDEX_MASK) >= LOAD_ACQUIRE(accounts->request_count)) return NULL;
     struct request *request = request_at(accounts, id & INDEX_MASK);
     if (LOAD_ACQUIRE(request->id) != id || atomic_exchange(&request->claimed, true)) return NULL;
@@ -70,11 +72,11 @@ static struct request *claim(const struct time_accounts *accounts, uint64_t id) 
 }
 
 /* `counts` is false for the reading that starts a run. */
-static void read_runtime(const struct time_accounts *accounts, struct request *request,
-                         bool counts) {
+__attribute__((noinline)) static void read_runtime(const struct time_accounts *accounts,
+                                                   struct request *request, bool counts) {
     struct timed_record *record = &request->recording.record;
     struct runtime_reading reading;
-    if (!accounts->options.meters.runtime || !accounts->options.meters.runtime(&reading)) return;
+    if (!accounts->options.meters.runtime(&reading)) return;
     for (unsigned i = 0; counts && record->has_runtime && i < RUNTIME_COUNTERS; i++)
         record->runtime[i] += elapsed(request->since_runtime.counters[i], reading.counters[i]);
     if (!record->has_runtime) record->first_cpu = reading.cpu;
@@ -91,8 +93,8 @@ static uint64_t held_ns(const struct stopwatch *stopwatch, const struct request 
                                                            : 0;
 }
 
-static void end_suspension(const struct stopwatch *stopwatch, struct request *request,
-                           uint64_t now) {
+__attribute__((noinline)) static void end_suspension(const struct stopwatch *stopwatch,
+                                                     struct request *request, uint64_t now) {
     recording_end_suspension(&request->recording, now, held_ns(stopwatch, request, now));
 }
 
@@ -101,13 +103,15 @@ static void run(struct stopwatch *stopwatch, struct request *request, uint64_t s
     struct recording *recording = &request->recording;
     places_add_sites(stopwatch);
     aftermath_drop(&stopwatch->aftermath, stopwatch->account->net);
-    read_runtime(stopwatch->accounts, request, false);
+    if (UNLIKELY(stopwatch->accounts->options.meters.runtime))
+        read_runtime(stopwatch->accounts, request, false);
     recording->since_ns = since_ns;
     recording->since_cpu_ns = stopwatch_cpu_ns(stopwatch, now);
     recording->since_allocated = stopwatch->account->allocated;
     recording->since_net = stopwatch->account->net;
     recording->first_depth = 0;
-    for (const struct open_scope *scope = stopwatch->scopes + 1; scope <= stopwatch->top; scope++)
+    for (const struct open_scope *scope = stopwatch->scopes + 1; UNLIKELY(scope <= stopwatch->top);
+         scope++)
         recording->first_depth +=
             scope->route.kind == ENTRY_HOSTCALL || scope->request != LOAD_RELAXED(request->id);
     stopwatch->request = request;
@@ -119,7 +123,8 @@ const struct timed_record *stopwatch_request_so_far(struct stopwatch *stopwatch,
     struct request *request = stopwatch->request;
     if (!request) return NULL;
     stopwatch_settle(stopwatch, &request->recording, now, stopwatch_cpu_ns(stopwatch, now));
-    read_runtime(stopwatch->accounts, request, true);
+    if (UNLIKELY(stopwatch->accounts->options.meters.runtime))
+        read_runtime(stopwatch->accounts, request, true);
     return &request->recording.record;
 }
 
@@ -131,6 +136,10 @@ static struct request *stop(struct stopwatch *stopwatch, uint64_t now) {
     stopwatch->request = NULL;
     stopwatch_set_root(stopwatch, 0);
     return request;
+}
+
+__attribute__((noinline)) static void put_aside(struct stopwatch *stopwatch, uint64_t now) {
+    release(stop(stopwatch, now));
 }
 
 static void give_name(struct stopwatch *stopwatch, struct request *request, uint16_t name,
@@ -158,16 +167,16 @@ bool time_accounts_cancel_request(struct time_accounts *accounts, uint64_t id) {
 uint64_t stopwatch_begin_request(struct stopwatch *stopwatch, uint16_t name, uint64_t start_ns,
                                  uint64_t now) {
     struct time_accounts *accounts = stopwatch->accounts;
-    if (stopwatch->request) release(stop(stopwatch, now));
+    if (UNLIKELY(stopwatch->request)) put_aside(stopwatch, now);
     struct request *request =
-        stopwatch->spare_request ? stopwatch->spare_request : take_free(accounts);
+        LIKELY(stopwatch->spare_request) ? stopwatch->spare_request : take_free(accounts);
     stopwatch->spare_request = NULL;
-    if (!request) {
+    if (UNLIKELY(!request)) {
         ledger_limit(&accounts->heap->ledger, LIMIT_REQUESTS_FULL, NULL,
                      "131,072 requests can be open at once; more were begun, and not recorded");
         return 0;
     }
-    uint64_t serial = atomic_fetch_add(&accounts->requests_begun, 1);
+    uint64_t serial = contended_count(&accounts->requests_begun);
     uint64_t id = (serial + 1) << INDEX_BITS | index_of(accounts, request);
     STORE_RELAXED(request->claimed, true);
     STORE_RELEASE(request->id, id);
@@ -184,35 +193,36 @@ uint64_t stopwatch_begin_request(struct stopwatch *stopwatch, uint16_t name, uin
 }
 
 void stopwatch_suspend_request(struct stopwatch *stopwatch, uint64_t id, uint64_t now) {
-    if (id && id == stopwatch_running_request(stopwatch)) release(stop(stopwatch, now));
+    if (id && id == stopwatch_running_request(stopwatch)) put_aside(stopwatch, now);
 }
 
 void stopwatch_resume_request(struct stopwatch *stopwatch, uint64_t id, uint64_t now) {
     struct request *request = claim(stopwatch->accounts, id);
     if (!request) return;
-    if (stopwatch->request) release(stop(stopwatch, now));
+    if (UNLIKELY(stopwatch->request)) put_aside(stopwatch, now);
     end_suspension(stopwatch, request, now);
     run(stopwatch, request, now, now);
 }
 
 void stopwatch_end_request(struct stopwatch *stopwatch, uint64_t id, uint64_t now, bool kept) {
-    bool running = id && id == stopwatch_running_request(stopwatch);
+    bool running = LIKELY(id) && LIKELY(id == stopwatch_running_request(stopwatch));
     struct request *request = running ? stop(stopwatch, now) : claim(stopwatch->accounts, id);
     if (!request) return;
     struct timed_record *record = &request->recording.record;
     record->elapsed_ns = larger(elapsed(record->start_ns, now), record->wall_ns);
     if (!running) end_suspension(stopwatch, request, now);
     record->tid = stopwatch->tid;
-    if (kept && LOAD_RELAXED(open_mark(stopwatch->accounts, id)->open))
+    if (LIKELY(kept && LOAD_RELAXED(open_mark(stopwatch->accounts, id)->open)))
         stopwatch_publish(stopwatch, &request->recording);
     put_free(stopwatch, request);
 }
 
 void stopwatch_answer_request(struct stopwatch *stopwatch, uint64_t id, uint64_t now) {
-    bool running = id && id == stopwatch_running_request(stopwatch);
+    bool running = LIKELY(id) && LIKELY(id == stopwatch_running_request(stopwatch));
     uint16_t name_node = running ? stopwatch->request->name_node : 0;
     stopwatch_end_request(stopwatch, id, now, true);
-    if (running) aftermath_run_on(stopwatch, name_node);
+    if (UNLIKELY(!stopwatch->aftermath.loop_noted) && running)
+        aftermath_run_on(stopwatch, name_node);
 }
 
 void stopwatch_note_answer(struct stopwatch *stopwatch, uint64_t id, uint64_t now) {

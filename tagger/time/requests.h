@@ -61,5 +61,5 @@ const struct timed_record *stopwatch_request_so_far(struct stopwatch *stopwatch,
 void stopwatch_orphan_request(struct stopwatch *stopwatch);
 
 static inline uint64_t stopwatch_running_request(const struct stopwatch *stopwatch) {
-    return stopwatch->request ? LOAD_RELAXED(stopwatch->request->id) : 0;
+    return LIKELY(stopwatch->request) ? LOAD_RELAXED(stopwatch->request->id) : 0;
 }

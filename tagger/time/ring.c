@@ -1,8 +1,10 @@
 #include "tagger/time/ring.h"
 
+#include "tagger/base/contended.h"
+
 #include <string.h>
 
-enum { WRITING = 1, TRIES = 1000, WARMED_AT_ONCE = 8, NOT_AMONG_WORST = UINT8_MAX };
+enum { WRITING = 1, TRIES = 1000, NOT_AMONG_WORST = UINT8_MAX };
 
 static uint64_t stamp_of(uint64_t seq) {
     return (seq + 1) << 1;
@@ -10,47 +12,56 @@ static uint64_t stamp_of(uint64_t seq) {
 
 static bool take(struct ring_hold *hold, struct record_slot *slot, uint64_t old, uint64_t seq) {
     *hold = (struct ring_hold){slot, stamp_of(seq) | WRITING};
-    return !(old & WRITING) && atomic_compare_exchange_strong(&slot->stamp, &old, hold->stamp);
+    return LIKELY(!(old & WRITING)) && LIKELY(contended_replace(&slot->stamp, old, hold->stamp));
 }
 
 /* `old` was the slot's stamp. An empty slot may hold part of a record. Most totals by class are
  * zero in both records, and need not be touched. */
-static void fill(const struct ledger *ledger, uint32_t index, uint64_t old,
-                 const struct recording *recording) {
+ALWAYS_INLINE void fill(const struct ledger *ledger, uint32_t index, uint64_t old,
+                        const struct recording *recording) {
     const struct timed_record *record = &recording->record;
     struct timed_record *to = &ledger->view.ring[index].record;
     struct record_detail *detail = &ledger->view.details[index];
-    unsigned classes = old ? recording->classes | detail->classes : (1U << RECORD_CLASSES) - 1;
+    unsigned classes =
+        LIKELY(old) ? recording->classes | detail->classes : (1U << RECORD_CLASSES) - 1;
     for (; classes; classes &= classes - 1)
         to->classes[__builtin_ctz(classes)] = record->classes[__builtin_ctz(classes)];
     memcpy(to, record, offsetof(struct timed_record, classes));
-    for (unsigned i = 0; i < record->phase_count; i++) to->phases[i] = record->phases[i];
+    for (unsigned i = 0; UNLIKELY(i < record->phase_count); i++) to->phases[i] = record->phases[i];
     for (unsigned i = 0; i < record->item_count; i++) to->items[i] = record->items[i];
     memcpy(detail, &recording->detail, offsetof(struct record_detail, sites));
     detail->classes = recording->classes;
     for (unsigned i = 0; i < recording->detail.site_count; i++)
         detail->sites[i] = recording->detail.sites[i];
-    for (unsigned i = 0; i < recording->detail.place_count; i++)
+    for (unsigned i = 0; UNLIKELY(i < recording->detail.place_count); i++)
         detail->places[i] = recording->detail.places[i];
 }
 
-/* By the time its turn comes again, a slot has left the cache and its page the TLB. Misses that are
- * taken together overlap, so slots are fetched in batches. A prefetch never faults, so they need
- * not be backed. */
-ALWAYS_INLINE void warm(const struct ledger *ledger, uint32_t first, uint32_t count,
-                        const struct timed_record *like) {
-    for (uint32_t index = first; index < first + count; index++) {
-        const struct record_slot *slot = &ledger->view.ring[index];
+/* By the time its turn comes again, a slot has left the cache and its page the TLB. So the parts
+ * that a record like the last would fill are fetched ahead. A prefetch never faults, so the slot
+ * need not be backed. */
+ALWAYS_INLINE void warm(const struct ledger *ledger, uint32_t index, const struct recording *like) {
+    enum { ITEMS_WARMED = 8 };
+    const struct record_slot *slot = &ledger->view.ring[index];
+    const struct timed_record *record = &slot->record;
 #pragma GCC unroll 4
-        for (size_t at = 0; at < offsetof(struct record_slot, record.classes); at += CACHE_LINE)
-            __builtin_prefetch((const char *)slot + at, 1);
-        __builtin_prefetch(&ledger->view.details[index], 1);
-        if (like->phase_count) __builtin_prefetch(slot->record.phases, 1);
-        if (like->item_count) __builtin_prefetch(slot->record.items, 1);
+    for (size_t at = 0; at < offsetof(struct record_slot, record.classes); at += CACHE_LINE)
+        __builtin_prefetch((const char *)slot + at, 1);
+    __builtin_prefetch(&ledger->view.details[index], 1);
+    __builtin_prefetch(ledger->view.details[index].sites, 1);
+    for (unsigned classes = like->classes; classes; classes &= classes - 1) {
+        __builtin_prefetch(&record->classes[__builtin_ctz(classes)], 1);
+        __builtin_prefetch(&record->classes[__builtin_ctz(classes)].bytes, 1);
     }
+    if (UNLIKELY(like->record.phase_count)) __builtin_prefetch(record->phases, 1);
+    if (UNLIKELY(!like->record.item_count)) return;
+#pragma GCC unroll 4
+    for (unsigned i = 0; i < ITEMS_WARMED; i += CACHE_LINE / sizeof *record->items)
+        __builtin_prefetch(&record->items[i], 1);
 }
 
-static bool back(struct ledger *ledger, enum section section, uint32_t index) {
+__attribute__((noinline)) static bool back(struct ledger *ledger, enum section section,
+                                           uint32_t index) {
     _Atomic uint32_t *count = &ledger->view.header->sections[section].count;
     uint32_t seen = LOAD_ACQUIRE(*count);
     if (seen <= index && !ledger_reach(ledger, section, index + 1)) return false;
@@ -76,17 +87,15 @@ static void put_in_ring(struct ledger *ledger, const struct recording *recording
     struct record_slot *slot = back_slot(ledger, RING_FIRST + place);
     uint64_t stamp = stamp_of(record->seq);
     uint64_t old = slot ? LOAD_RELAXED(slot->stamp) : 0;
-    if (!slot || old > stamp || !take(hold, slot, old, record->seq)) {
+    if (UNLIKELY(!slot || old > stamp || !take(hold, slot, old, record->seq))) {
         atomic_fetch_add(&timing->dropped[record->kind], 1);
         return;
     }
-    if (old >= stamp_of(LOAD_RELAXED(timing->streamed)))
-        atomic_fetch_add(&timing->dropped[slot->record.kind % RECORD_KINDS], 1);
+    if (LIKELY(old >= stamp_of(LOAD_RELAXED(timing->streamed))))
+        contended_count(&timing->dropped[slot->record.kind % RECORD_KINDS]);
+    warm(ledger, RING_FIRST + (UNLIKELY(place + 1 == size) ? 0 : place + 1), recording);
     fill(ledger, RING_FIRST + place, old, recording);
     STORE_RELEASE(slot->stamp, stamp);
-    uint32_t next = place + 1 < size ? place + 1 : 0;
-    if (next % WARMED_AT_ONCE == 0)
-        warm(ledger, RING_FIRST + next, (uint32_t)smaller(size - next, WARMED_AT_ONCE), record);
 }
 
 static unsigned least_of(_Atomic uint64_t *lengths) {
@@ -128,22 +137,24 @@ void ring_put(struct time_accounts *accounts, struct recording *recording, struc
     struct ledger *ledger = &accounts->heap->ledger;
     if (UNLIKELY(hold->slot))
         atomic_compare_exchange_strong(&hold->slot->stamp, &(uint64_t){hold->stamp}, 0);
-    record->seq = atomic_fetch_add(&ledger->view.timing->next_seq, 1);
+    record->seq = contended_count(&ledger->view.timing->next_seq);
     recording->detail.stamp = stamp_of(record->seq);
     put_in_ring(ledger, recording, hold);
-    bool may_be_worst =
-        recording->detail.period == PERIOD_STEADY &&
-        recording_length_ns(recording) >= LOAD_RELAXED(accounts->worst_floor_ns[record->kind]);
-    recording->worst_slot =
-        UNLIKELY(may_be_worst) ? put_among_worst(accounts, recording, hold) : NOT_AMONG_WORST;
+    recording->worst_slot = NOT_AMONG_WORST;
+    uint64_t floor_ns = LOAD_RELAXED(accounts->worst_floor_ns[record->kind]);
+    if (UNLIKELY(recording_length_ns(recording) >= floor_ns) &&
+        recording->detail.period == PERIOD_STEADY)
+        recording->worst_slot = put_among_worst(accounts, recording, hold);
     hold->slot = NULL;
 }
 
-static void amend(struct ledger *ledger, uint32_t index, uint64_t seq,
-                  const struct amendment *amendment, struct ring_hold *hold) {
-    if (index >= view_count(&ledger->view, SECTION_RING)) return;
+static void amend_slot(struct ledger *ledger, uint32_t index, uint64_t seq,
+                       const struct amendment *amendment, struct ring_hold *hold) {
+    if (UNLIKELY(index >= view_count(&ledger->view, SECTION_RING))) return;
     struct record_slot *slot = &ledger->view.ring[index];
-    if (LOAD_RELAXED(slot->stamp) != stamp_of(seq) || !take(hold, slot, stamp_of(seq), seq)) return;
+    if (UNLIKELY(LOAD_RELAXED(slot->stamp) != stamp_of(seq) ||
+                 !take(hold, slot, stamp_of(seq), seq)))
+        return;
     slot->record.allocs += (uint64_t)amendment->allocated[BLOCKS];
     slot->record.alloc_bytes += (uint64_t)amendment->allocated[BYTES];
     slot->record.net_bytes += amendment->net_bytes + amendment->prepared_bytes;
@@ -154,9 +165,10 @@ static void amend(struct ledger *ledger, uint32_t index, uint64_t seq,
 void ring_amend(struct time_accounts *accounts, uint64_t seq, uint8_t worst_slot,
                 struct amendment amendment, struct ring_hold *hold) {
     struct ledger *ledger = &accounts->heap->ledger;
-    if (hold->slot) return;
-    amend(ledger, ring_index(ledger->view.timing, seq), seq, &amendment, hold);
-    if (worst_slot != NOT_AMONG_WORST) amend(ledger, worst_slot, seq, &amendment, hold);
+    if (UNLIKELY(hold->slot)) return;
+    amend_slot(ledger, ring_index(ledger->view.timing, seq), seq, &amendment, hold);
+    if (UNLIKELY(worst_slot != NOT_AMONG_WORST))
+        amend_slot(ledger, worst_slot, seq, &amendment, hold);
     hold->slot = NULL;
 }
 

@@ -78,7 +78,7 @@ void stopwatch_checkpoint(struct stopwatch *stopwatch, uint16_t entry, uint64_t 
 void stopwatch_note_record(struct stopwatch *stopwatch, const struct recording *recording) {
     stopwatch->settled_ns =
         larger(stopwatch->settled_ns, larger(recording->since_ns, recording->record.start_ns));
-    for (struct open_scope *scope = stopwatch->top; scope > stopwatch->scopes; scope--)
+    for (struct open_scope *scope = stopwatch->top; UNLIKELY(scope > stopwatch->scopes); scope--)
         scope->route.plain = false;
 }
 
@@ -98,7 +98,8 @@ void stopwatch_settle(struct stopwatch *stopwatch, struct recording *recording, 
                       uint64_t cpu_ns) {
     struct timed_record *record = &recording->record;
     places_add_sites(stopwatch);
-    for (const struct open_scope *scope = stopwatch->scopes + 1; scope <= stopwatch->top; scope++) {
+    for (const struct open_scope *scope = stopwatch->scopes + 1; UNLIKELY(scope <= stopwatch->top);
+         scope++) {
         if (scope->route.kind == ENTRY_HOSTCALL) continue;
         if (record->kind == RECORD_FRAME)
             scope_credit(stopwatch, recording, scope, scope->frame_item, now, 0);
@@ -155,9 +156,29 @@ void stopwatch_end_frame(struct stopwatch *stopwatch, uint64_t now) {
 
 enum record_period record_period_of(const struct time_options *options,
                                     const struct timed_record *record) {
-    if (record->number < options->warmup_count || record->start_ns < options->warmup_until_ns)
+    if (UNLIKELY(record->number < options->warmup_count ||
+                 record->start_ns < options->warmup_until_ns))
         return PERIOD_WARMUP;
     return record->kind == RECORD_FRAME && !record->number ? PERIOD_STARTUP : PERIOD_STEADY;
+}
+
+__attribute__((noinline)) static void
+count_phases(struct stopwatch *stopwatch, const struct timed_record *record, union time_key key) {
+    for (unsigned i = 0; i < record->phase_count; i++) {
+        key.entry = record->phases[i].entry;
+        time_accounts_count_stretch(stopwatch->accounts, stopwatch_cell(stopwatch, key),
+                                    record->phases[i].wall_ns, record->phases[i].wall_ns,
+                                    (amount){0});
+    }
+}
+
+static void count_connections(struct stopwatch *stopwatch, const uint64_t *counts) {
+    if (LIKELY(!(counts[0] | counts[1] | counts[2] | counts[3]))) return;
+    _Static_assert(SOURCE_COUNT == 4, "that tests every source");
+    for (unsigned source = 0; source < SOURCE_COUNT; source++)
+        if (counts[source])
+            atomic_fetch_add(&stopwatch->accounts->heap->ledger.view.timing->connections[source],
+                             counts[source]);
 }
 
 static void count_record(struct stopwatch *stopwatch, const struct timed_record *record,
@@ -168,18 +189,11 @@ static void count_record(struct stopwatch *stopwatch, const struct timed_record 
     time_accounts_count_stretch(stopwatch->accounts, stopwatch_cell(stopwatch, key), length_ns,
                                 length_ns,
                                 (amount){(int64_t)record->allocs, (int64_t)record->alloc_bytes});
-    if (period == PERIOD_WARMUP) return;
-    if (record->kind == RECORD_REQUEST) request_names_count(stopwatch, record);
-    for (unsigned i = 0; i < record->phase_count; i++) {
-        key.entry = record->phases[i].entry;
-        time_accounts_count_stretch(stopwatch->accounts, stopwatch_cell(stopwatch, key),
-                                    record->phases[i].wall_ns, record->phases[i].wall_ns,
-                                    (amount){0});
-    }
-    for (unsigned source = 0; record->kind == RECORD_REQUEST && source < SOURCE_COUNT; source++)
-        if (record->connections[source])
-            atomic_fetch_add(&stopwatch->accounts->heap->ledger.view.timing->connections[source],
-                             record->connections[source]);
+    if (UNLIKELY(period == PERIOD_WARMUP)) return;
+    if (UNLIKELY(record->phase_count)) count_phases(stopwatch, record, key);
+    if (UNLIKELY(record->kind != RECORD_REQUEST)) return;
+    request_names_count(stopwatch, record);
+    count_connections(stopwatch, record->connections);
 }
 
 void stopwatch_publish(struct stopwatch *stopwatch, struct recording *recording) {
@@ -187,5 +201,5 @@ void stopwatch_publish(struct stopwatch *stopwatch, struct recording *recording)
     recording->detail.period = (uint8_t)period;
     count_record(stopwatch, &recording->record, period);
     ring_put(stopwatch->accounts, recording, &stopwatch->hold);
-    if (recording->record.kind == RECORD_REQUEST) aftermath_begin(stopwatch, recording);
+    if (LIKELY(recording->record.kind == RECORD_REQUEST)) aftermath_begin(stopwatch, recording);
 }

@@ -63,8 +63,9 @@ void stopwatch_begin(struct stopwatch *stopwatch, struct time_accounts *accounts
 
 /* The thread's CPU time, which may be some microseconds out. */
 ALWAYS_INLINE uint64_t stopwatch_cpu_ns(struct stopwatch *stopwatch, uint64_t now) {
-    if (LIKELY(cpu_clock_assume(&stopwatch->cpu, now))) return stopwatch->cpu.given_ns;
-    return stopwatch->accounts->options.meters.cpu_ns(stopwatch, false);
+    if (UNLIKELY(!cpu_clock_assume(&stopwatch->cpu, now)))
+        return stopwatch->accounts->options.meters.cpu_ns(stopwatch, false);
+    return stopwatch->cpu.given_ns;
 }
 
 /* The thread's cell for what is no scope, such as records; NULL without room. */

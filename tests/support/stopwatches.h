@@ -51,7 +51,8 @@ static unsigned quick_enters, quick_leaves;
 
 static inline uint64_t enter_by(struct stopwatch *own, bool quickly, scope_name name,
                                 uint64_t now) {
-    struct open_scope *scope = quickly && now >= own->settled_ns ? quick_prepare(own, name) : NULL;
+    struct open_scope *scope =
+        quickly && now >= own->settled_ns ? quick_prepare(own, name, false) : NULL;
     if (scope) {
         scope_set_place(scope, (struct scope_place){0});
         quick_enter(own, scope, false, now);
@@ -64,7 +65,8 @@ static inline uint64_t enter_by(struct stopwatch *own, bool quickly, scope_name 
 
 static inline void leave_by(struct stopwatch *own, bool quickly, uint64_t token, uint64_t now,
                             int64_t moved) {
-    if (quickly && quick_may_leave(own, token) && quick_leave(own, false, now, moved))
+    if (quickly && quick_may_leave(own->top, token) &&
+        quick_leave(own, own->top, false, now, moved))
         quick_leaves++;
     else
         stopwatch_leave_scope(

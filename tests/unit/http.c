@@ -4,9 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tagger/base/tree.h"
 #include "tagger/protocols/fastcgi.h"
-#include "tagger/protocols/http.h"
+#include "tests/support/http_events.h"
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
@@ -20,11 +19,14 @@ static const struct message {
 } messages[] = {
     {.text = "GET / HTTP/1.1\r\nContent-Type: a\r\nX-Content-Length: 5\r\n\r\n"},
     {.text = "HEAD /orders/42?a=b#c HTTP/1.1\r\nHost: example.org\r\nAccept: */*\r\n\r\n"},
+    {.text = "GET /a/path/of/more/than/two/pieces/of/bytes HTTP/1.1\r\nHost: 10.0.0.1:80\r\n\r\n"},
     {.text = "OPTIONS /a HTTP/1.1\r\ncontent-length: 19\r\n\r\n" DECOY},
     {.text = "\r\nPOST /a HTTP/1.0\ncontent-LENGTH:  19 \n\n" DECOY},
     {.text = "PUT /a HTTP/1.1\r\nContent-Length: 2\r\nTransfer-Encoding: gzip, Chunked\r\n\r\n"
              "13;a=b\r\n" DECOY "\r\nA\r\n0123456789\r\n0\r\nTrailer: 1\r\n\r\n"},
     {true, .text = "HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 200\r\nContent-Length: 19\r\n\r\n" DECOY},
+    {true, .text = "HTTP/1.1 200 \r\nIf-Modified-Since: a\r\nSec-Fetch-Mode: b\r\n"
+                   "Content-Length: 19\r\nTE: c\r\n\r\n" DECOY},
     {true, HTTP_HEAD, "HTTP/1.1 200 OK\r\nContent-Length: 19\r\n\r\n"},
     {true, HTTP_HEAD, "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"},
     {true, .text = "HTTP/1.1 304 Not Modified\r\nContent-Length: 19\r\n\r\n"},
@@ -56,25 +58,9 @@ Test(http_stream, each_message_ends_at_its_last_byte_however_it_is_split) {
     }
 }
 
-/* A digest of the events, where they came, and the drafts of names. */
-static uint64_t events_of(const unsigned char *text, size_t length, size_t piece, bool responses) {
-    struct http_stream stream = {.responses = responses};
-    struct name_draft draft;
-    uint64_t digest = 0;
-    for (size_t at = 0; at < length; at += piece) {
-        struct http_bytes bytes = {text + at, piece};
-        for (enum http_event event; (event = http_next(&stream, &bytes, &draft));) {
-            digest = digest_add_pair(digest, event, (uint64_t)(bytes.start - text));
-            if (event == HTTP_LINE && !responses)
-                digest = digest_add_pair(digest, name_draft_digest(&draft), stream.method);
-        }
-    }
-    return digest;
-}
-
-Test(http_stream, whole_lines_read_as_their_bytes_do_however_they_are_damaged) {
+Test(http_stream, short_cuts_and_whole_lines_read_as_bytes_do_however_they_are_damaged) {
     static const char strays[] = " \t\r\n:?#,-/09AHcCtT\x00\xff";
-    unsigned seed = 1;
+    unsigned seed = 1, heads[2] = {0};
     for (int round = 0; round < 100000; round++) {
         const struct message *message = &messages[(size_t)rand_r(&seed) % COUNT(messages)];
         size_t length = strlen(message->text) - (round % 4 ? 0 : (size_t)rand_r(&seed) % 20);
@@ -83,10 +69,17 @@ Test(http_stream, whole_lines_read_as_their_bytes_do_however_they_are_damaged) {
         for (int changes = round % 3; changes; changes--)
             text[(size_t)rand_r(&seed) % length] =
                 (unsigned char)strays[(size_t)rand_r(&seed) % sizeof strays];
-        cr_assert_eq(events_of(text, length, length, message->response),
-                     events_of(text, length, 1, message->response), "%.*s", (int)length, text);
+        struct http_way way = {.responses = message->response, .method = (uint8_t)(round % 7 % 3)};
+        uint64_t by_bytes = http_events_of(text, length, 1, &way);
+        cr_assert_eq(http_events_of(text, length, length, &way), by_bytes, "%.*s", (int)length,
+                     text);
+        way.short_cuts = true;
+        cr_assert_eq(http_events_of(text, length, length, &way), by_bytes, "%.*s", (int)length,
+                     text);
+        heads[message->response] += way.whole_heads;
         free(text);
     }
+    cr_assert(heads[0] > 10000 && heads[1] > 10000, "%u and %u", heads[0], heads[1]);
 }
 
 static enum http_event last_event(struct http_stream *stream, const char *text, size_t count,

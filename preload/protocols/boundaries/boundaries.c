@@ -12,8 +12,8 @@ bool boundary_is_wanted(enum boundary boundary) {
 
 void boundaries_open(void) {
     if (boundary_is_wanted(BOUNDARY_FASTCGI))
-        watch_hostcalls(fastcgi_watch, (struct watch_needless){0});
-    if (boundary_is_wanted(BOUNDARY_POLL)) watch_hostcalls(poll_watch, (struct watch_needless){0});
+        watch_hostcalls(fastcgi_watch, &(struct watch_hints){0});
+    if (boundary_is_wanted(BOUNDARY_POLL)) watch_hostcalls(poll_watch, &(struct watch_hints){0});
 }
 
 void boundary_note_handed_on(void) {

@@ -128,9 +128,10 @@ __attribute__((noinline)) static word call_timed(word a, word b, word c, word d,
         hostcall_begin(call, stream ? stream->_fileno : -1, (uintptr_t)__builtin_dwarf_cfa() - 1);
     unsigned due = chores_release();
     word result = next(a, b, c, d, e);
-    if (!token) return result;
-    timed_thread_note_wait();
-    hostcall_end(token, -(int64_t)has_failed(call->result, result));
+    if (token) {
+        timed_thread_note_wait();
+        hostcall_end(token, -(int64_t)has_failed(call->result, result));
+    }
     if (UNLIKELY(due)) chores_do(due);
     return result;
 }

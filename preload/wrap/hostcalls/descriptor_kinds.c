@@ -12,9 +12,9 @@
 _Atomic uint8_t descriptor_kinds[DESCRIPTORS_KNOWN];
 
 void descriptor_mark(long descriptor, enum descriptor_kind kind) {
-    if (descriptor_kind_of(descriptor) == DESCRIPTOR_PEER && kind != DESCRIPTOR_PEER)
-        peers_forget(descriptor);
-    if ((unsigned)descriptor < DESCRIPTORS_KNOWN && descriptor_kind_of(descriptor) != kind)
+    enum descriptor_kind was = descriptor_kind_of(descriptor);
+    if (UNLIKELY(was == DESCRIPTOR_PEER) && kind != DESCRIPTOR_PEER) peers_forget(descriptor);
+    if (LIKELY((unsigned)descriptor < DESCRIPTORS_KNOWN && was != kind))
         STORE_RELAXED(descriptor_kinds[(unsigned)descriptor], (uint8_t)kind);
 }
 
@@ -31,12 +31,19 @@ static void mark_new(int descriptor, enum descriptor_kind kind) {
     tell_reuse(descriptor);
 }
 
+FLAT void descriptor_note_open(int result) {
+    if (LIKELY(result >= 0) && LIKELY(is_programs_call())) mark_new(result, DESCRIPTOR_FILE);
+}
+
+FLAT void descriptor_note_close(long descriptor, int result) {
+    if (LIKELY(result >= 0) && LIKELY(is_programs_call()))
+        descriptor_mark(descriptor, DESCRIPTOR_UNKNOWN);
+}
+
 void descriptor_note_call(enum role role, const long *arguments, int result) {
     if (result < 0 || !is_programs_call()) return;
     int command = (int)arguments[1];
-    if (role == ROLE_CLOSE) {
-        descriptor_mark(arguments[0], DESCRIPTOR_UNKNOWN);
-    } else if (role == ROLE_ACCEPT) {
+    if (role == ROLE_ACCEPT) {
         descriptor_mark(result, DESCRIPTOR_SOCKET);
     } else if (role == ROLE_SOCKETPAIR) {
         for (const int *end = (const int *)arguments[3]; end < (const int *)arguments[3] + 2;
@@ -47,7 +54,7 @@ void descriptor_note_call(enum role role, const long *arguments, int result) {
     } else if (role == ROLE_SOCKET && (command & ~(SOCK_NONBLOCK | SOCK_CLOEXEC)) == SOCK_DGRAM) {
         mark_new(result, DESCRIPTOR_DATAGRAMS);
     } else if (role < ROLE_DUP) {
-        mark_new(result, role == ROLE_OPEN ? DESCRIPTOR_FILE : DESCRIPTOR_SOCKET);
+        mark_new(result, DESCRIPTOR_SOCKET);
     } else if (role != ROLE_FCNTL || command == F_DUPFD || command == F_DUPFD_CLOEXEC) {
         enum descriptor_kind kind = descriptor_kind_of(arguments[0]);
         if (result != (int)arguments[0])

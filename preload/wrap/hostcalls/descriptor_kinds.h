@@ -19,7 +19,7 @@ enum descriptor_kind {
 extern INTERNAL _Atomic uint8_t descriptor_kinds[DESCRIPTORS_KNOWN];
 
 static inline enum descriptor_kind descriptor_kind_of(long descriptor) {
-    if ((unsigned)descriptor >= DESCRIPTORS_KNOWN)
+    if (UNLIKELY((unsigned)descriptor >= DESCRIPTORS_KNOWN))
         return (int)descriptor < 0 ? DESCRIPTOR_FILE : DESCRIPTOR_UNKNOWN;
     return LOAD_RELAXED(descriptor_kinds[(unsigned)descriptor]);
 }
@@ -27,5 +27,7 @@ static inline enum descriptor_kind descriptor_kind_of(long descriptor) {
 void descriptor_mark(long descriptor, enum descriptor_kind kind);
 bool descriptor_is_socket(long descriptor);
 
-/* After a call that makes or closes descriptors. */
+/* After ROLE_OPEN, after ROLE_CLOSE, and after any other call that makes descriptors. */
+void descriptor_note_open(int result);
+void descriptor_note_close(long descriptor, int result);
 void descriptor_note_call(enum role role, const long *arguments, int result);

@@ -50,16 +50,33 @@ __attribute__((noinline)) static scope_token begin_slowly(struct libc_call *call
     return token;
 }
 
-/* 0, with nothing done, where begin_slowly is needed. */
-ALWAYS_INLINE scope_token begin_quickly(struct libc_call *call, long descriptor, uintptr_t stack) {
+/* The wrappers share this and end_call, since a copy in each would leave the cache between its
+ * calls. */
+__attribute__((noinline, hot)) static bool enter_call(struct entered_call *entered, scope_name name,
+                                                      uintptr_t stack) {
+    return scopes_enter_call_quickly(entered, name, stack);
+}
+
+/* False, with nothing done, where begin_slowly is needed. */
+ALWAYS_INLINE bool begin_quickly(struct entered_call *entered, struct libc_call *call,
+                                 long descriptor, uintptr_t stack) {
     enum descriptor_kind kind = descriptor_kind_of(descriptor);
     scope_name name = LOAD_ACQUIRE(call->entry) | (kind >= DESCRIPTOR_SOCKET ? SCOPE_ON_SOCKET : 0);
-    return LIKELY(kind) ? scopes_enter_quickly(name, true, stack) : 0;
+    return LIKELY(kind) && LIKELY(enter_call(entered, name, stack));
+}
+
+ALWAYS_INLINE void begin_call(struct entered_call *entered, struct libc_call *call, long descriptor,
+                              uintptr_t stack) {
+    if (LIKELY(timed_process.hostcalls) && LIKELY(begin_quickly(entered, call, descriptor, stack)))
+        return;
+    *entered = (struct entered_call){
+        .token = timed_process.hostcalls ? begin_slowly(call, descriptor, stack) : 0};
 }
 
 scope_token hostcall_begin(struct libc_call *call, long descriptor, uintptr_t stack) {
-    if (!timed_process.hostcalls) return 0;
-    return begin_quickly(call, descriptor, stack) ?: begin_slowly(call, descriptor, stack);
+    struct entered_call entered;
+    begin_call(&entered, call, descriptor, stack);
+    return entered.token;
 }
 
 __attribute__((noinline)) static void end_slowly(scope_token token, int64_t moved) {
@@ -69,6 +86,12 @@ __attribute__((noinline)) static void end_slowly(scope_token token, int64_t move
 
 __attribute__((noinline)) void hostcall_end(scope_token token, int64_t moved) {
     if (UNLIKELY(!scopes_leave_quickly(token, true, moved))) end_slowly(token, moved);
+}
+
+__attribute__((noinline, hot)) static void end_call(const struct entered_call *entered,
+                                                    int64_t moved) {
+    if (UNLIKELY(!scopes_leave_call_quickly(entered, moved)) && entered->token)
+        hostcall_end(entered->token, moved);
 }
 
 /* False if the call has yet to be ended. */
@@ -105,19 +128,24 @@ ALWAYS_INLINE long call_with(libc_function *next, const long *at, unsigned count
 }
 
 ALWAYS_INLINE long call_next(libc_function *next, const struct libc_call *row,
-                             const struct arguments *given, scope_token token) {
+                             const struct arguments *given, const struct entered_call *entered) {
     const long *at = given->at;
     if (row->role == ROLE_REPLACE) descriptors_begin_replacing();
     if (row->class == CLASS_WAIT && given->count >= 4 && UNLIKELY(profiler.settings.slow_ns))
         slow_before_wait();
     long result = call_with(next, at, given->count);
     if (row->role == ROLE_REPLACE) descriptors_end_replacing();
-    if (token && (row->class == CLASS_WAIT || row->class == CLASS_SLEEP)) timed_thread_note_wait();
+    if ((row->class == CLASS_WAIT || row->class == CLASS_SLEEP) && entered->token)
+        timed_thread_note_wait();
     bool ended = may_concern_peer(row->role, at[0]) &&
                  end_at_peer(&(struct ended_call){
-                     token, row->role, {at[0], at[1], at[2], at[3], at[4]}, result});
-    if (token && !ended) hostcall_end(token, moved_by(row->result, at, result));
-    if (row->role >= ROLE_ACCEPT && row->role != ROLE_CONNECT)
+                     entered->token, row->role, {at[0], at[1], at[2], at[3], at[4]}, result});
+    if (LIKELY(!ended)) end_call(entered, moved_by(row->result, at, result));
+    if (row->role == ROLE_OPEN)
+        descriptor_note_open((int)result);
+    else if (row->role == ROLE_CLOSE)
+        descriptor_note_close(at[0], (int)result);
+    else if (row->role >= ROLE_ACCEPT && row->role != ROLE_CONNECT)
         descriptor_note_call(row->role, (const long[]){at[0], at[1], 0, at[3]}, (int)result);
     return result;
 }
@@ -134,9 +162,10 @@ __attribute__((noinline, cold)) static libc_function *find_next(struct wrapped *
 ALWAYS_INLINE long begin_and_call(struct wrapped *wrapped, const struct libc_call *row,
                                   const struct arguments *given, uintptr_t stack) {
     libc_function *next = LOAD_RELAXED(wrapped->next) ?: find_next(wrapped);
-    scope_token token = hostcall_begin(&wrapped->call, row->class ? -1 : given->at[0], stack);
+    struct entered_call entered;
+    begin_call(&entered, &wrapped->call, row->class ? -1 : given->at[0], stack);
     unsigned due = chores_release();
-    long result = call_next(next, row, given, token);
+    long result = call_next(next, row, given, &entered);
     if (UNLIKELY(due)) chores_do(due);
     return result;
 }
@@ -153,8 +182,9 @@ __attribute__((noinline)) static long call_slowly(struct wrapped *wrapped,
  * quick way, until it has been timed and its next function is known. */
 ALWAYS_INLINE long call_through(struct wrapped *wrapped, struct libc_call row,
                                 struct arguments given, uintptr_t stack) {
-    scope_token token = begin_quickly(&wrapped->call, row.class ? -1 : given.at[0], stack);
-    if (LIKELY(token)) return call_next(LOAD_RELAXED(wrapped->next), &row, &given, token);
+    struct entered_call entered;
+    if (LIKELY(begin_quickly(&entered, &wrapped->call, row.class ? -1 : given.at[0], stack)))
+        return call_next(LOAD_RELAXED(wrapped->next), &row, &given, &entered);
     const long *at = given.at;
     return call_slowly(wrapped,
                        &(struct arguments){{at[0], at[1], at[2], at[3], at[4], at[5],
@@ -176,7 +206,7 @@ ALWAYS_INLINE long call_watched(struct wrapped *wrapped, struct libc_call row,
 #define CALL(way, symbol, count, class, result, role)                                         \
     way(&wrapped_##symbol, (struct libc_call)LIBC_CALL("", class, result, role),              \
         (struct arguments){{a, (count) > 1 ? b : 0, (count) > 2 ? c : 0, (count) > 3 ? d : 0, \
-                            (count) > 4 ? e : 0, (count) > 5 ? f : 0, g},                     \
+                            (count) > 4 ? e : 0, (count) > 5 ? f : 0, (count) > 6 ? g : 0},   \
                            count},                                                            \
         (uintptr_t)__builtin_dwarf_cfa() - 1)
 
@@ -191,9 +221,25 @@ ALWAYS_INLINE long call_watched(struct wrapped *wrapped, struct libc_call row,
     }                                                                                              \
     EXPORT long wrap_##symbol(long, long, long, long, long, long, long) __asm__(#symbol);          \
     long wrap_##symbol(long a, long b, long c, long d, long e, long f, long g) {                   \
-        if (is_watched(ROLE_##role, a)) return watched_##symbol(a, b, c, d, e, f, g);              \
+        if (is_watched(ROLE_##role, a))                                                            \
+            return watched_##symbol(a, b, c, d, e, f, (count) > 6 ? g : 0);                        \
         return CALL(call_through, symbol, count, class, result, role);                             \
     }
+
+/* The calls that servers make for each request lie together, on a few pages. */
+#define COMMON(symbol)                                                                           \
+    __attribute__((hot)) static long watched_##symbol(long, long, long, long, long, long, long); \
+    __attribute__((hot)) long wrap_##symbol(long, long, long, long, long, long,                  \
+                                            long) __asm__(#symbol);
+COMMON(read)
+COMMON(recv)
+COMMON(write)
+COMMON(writev)
+COMMON(send)
+COMMON(sendfile64)
+COMMON(open64)
+COMMON(fstat64)
+COMMON(close)
 
 /* fortified.c checks these. */
 #define FORTIFIED(symbol, name, type, parameters, class, result, role) \

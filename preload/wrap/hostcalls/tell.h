@@ -2,6 +2,7 @@
  * wrapper's role is a constant, so it keeps only its own part of these. */
 #pragma once
 
+#include "preload/time/timed_thread.h"
 #include "preload/wrap/hostcalls/hostcalls.h"
 #include "preload/wrap/hostcalls/watch.h"
 
@@ -10,8 +11,10 @@
 
 enum { WATCHERS_MAX = 4 };
 
+/* What the wrappers read lies together, with the states of the first descriptors. */
 struct watching {
     _Alignas(CACHE_LINE) watcher *watchers[WATCHERS_MAX + 1];
+    watcher *told[WATCHED_KINDS];  /* what tells every watcher, once there is one */
     uint16_t wanted[WATCH_STATES]; /* a bit for each enum watched */
     _Atomic uint8_t states[WATCH_DESCRIPTORS];
 };
@@ -20,23 +23,26 @@ extern INTERNAL struct watching watching;
 
 /* Whether a watcher wants any of these calls on the descriptor. */
 ALWAYS_INLINE bool is_wanted(unsigned calls, long descriptor) {
-    return UNLIKELY((unsigned)descriptor >= WATCH_DESCRIPTORS) ||
-           watching.wanted[LOAD_RELAXED(watching.states[(unsigned)descriptor])] & calls;
+    if (UNLIKELY((unsigned)descriptor >= WATCH_DESCRIPTORS)) return watching.watchers[0];
+    return UNLIKELY(watching.wanted[LOAD_RELAXED(watching.states[(unsigned)descriptor])] & calls);
 }
 
 ALWAYS_INLINE bool is_watched(enum role role, long descriptor) {
-    if (!role || role > ROLE_CLOSE || LIKELY(!watching.watchers[0])) return false;
+    if (!role || role > ROLE_CLOSE) return false;
     if (role == ROLE_CLOSE)
         return is_wanted(1 << WATCHED_CLOSE_BEGIN | 1 << WATCHED_CLOSE, descriptor);
-    return role < ROLE_WRITE || role > ROLE_WRITEV ||
-           is_wanted(1 << WATCHED_WRITE_BEGIN | 1 << WATCHED_WRITE, descriptor);
+    if (role < ROLE_WRITE || role > ROLE_WRITEV) return UNLIKELY(watching.watchers[0]);
+    return is_wanted(1 << WATCHED_WRITE_BEGIN | 1 << WATCHED_WRITE, descriptor);
 }
 
-void tell(const struct watched_call *seen);
+ALWAYS_INLINE void tell(const struct watched_call *seen) {
+    watcher *told = watching.told[seen->what];
+    if (LIKELY(is_programs_call()) && LIKELY(told)) told(seen);
+}
 
 /* Whatever had this number before has been closed, perhaps unseen. */
 ALWAYS_INLINE void tell_reuse(int descriptor) {
-    if (UNLIKELY(watching.watchers[0]) && UNLIKELY(is_wanted(1 << WATCHED_REUSE, descriptor)))
+    if (is_wanted(1 << WATCHED_REUSE, descriptor))
         tell(&(struct watched_call){.what = WATCHED_REUSE,
                                     .descriptor = descriptor,
                                     .stack = (uintptr_t)__builtin_dwarf_cfa() - 1});

@@ -23,6 +23,7 @@ enum watched {
     WATCHED_CLOSE_BEGIN, /* before close, while no other thread can be given the number */
     WATCHED_SHUTDOWN,    /* after a shutdown that ended writing */
     WATCHED_REUSE, /* after open, socket, dup or the like gave `descriptor` to something new */
+    WATCHED_KINDS,
 };
 
 struct watched_call {
@@ -45,14 +46,16 @@ typedef void watcher(const struct watched_call *call);
 
 enum { WATCH_STATES = 8, WATCH_DESCRIPTORS = 1 << 16 };
 
-/* For each state of a descriptor, a bit for each enum watched that a watcher has no use for. It may
- * be told of those calls all the same. */
-struct watch_needless {
-    uint16_t in_state[WATCH_STATES];
+struct watch_hints {
+    /* For each state of a descriptor, a bit for each enum watched that the watcher has no use for.
+     * It may be told of those calls all the same. */
+    uint16_t needless[WATCH_STATES];
+    /* What may be called in its place for one kind of call, or NULL. */
+    watcher *shortcuts[WATCHED_KINDS];
 };
 
 /* Adds one for good. There is room for four. For the start only. */
-void watch_hostcalls(watcher *watch, struct watch_needless needless);
+void watch_hostcalls(watcher *watch, const struct watch_hints *hints);
 
 /* Every descriptor starts in state 0. Only one watcher may tell states apart. */
 void watch_set_state(int descriptor, unsigned state);

@@ -16,7 +16,7 @@ WAY void *general_malloc(size_t size) {
     RETURN_COUNTED(next.malloc(size), size);
 }
 
-EXPORT void *malloc(size_t size) {
+EXPORT __attribute__((hot)) void *malloc(size_t size) {
     if (UNLIKELY(!gate_is_open())) return general_malloc(size);
     return sampled_passes_allocation(size) ? next.malloc(size) : quick_malloc(size);
 }
@@ -30,7 +30,7 @@ WAY void counted_free(void *block) {
     general_free(block);
 }
 
-EXPORT void free(void *block) {
+EXPORT __attribute__((hot)) void free(void *block) {
     if (UNLIKELY(!block)) return;
     if (!profiler.heap.sample_bytes)
         counted_free(block);
@@ -100,7 +100,7 @@ EXPORT void *reallocarray(void *old, size_t count, size_t size) {
     return block;
 }
 
-EXPORT int posix_memalign(void **block, size_t alignment, size_t size) {
+EXPORT __attribute__((hot)) int posix_memalign(void **block, size_t alignment, size_t size) {
     struct worker *worker = worker_enter(WRAPPER_FRAME());
     int error = next.posix_memalign(block, alignment, size);
     count_and_leave(worker, WRAPPER_FRAME(), error ? NULL : *block, size);

@@ -56,6 +56,29 @@ ALWAYS_INLINE bool counter_add(_Atomic uint64_t *counter, uint64_t by) {
     return wrapped;
 }
 
+typedef unsigned char byte_piece __attribute__((vector_size(16)));
+
+/* A bit for each byte of a comparison of pieces, set where that holds. */
+#define cpu_piece_bits(compared) \
+    ((unsigned)__builtin_ia32_pmovmskb128((char __attribute__((vector_size(16))))(compared)))
+
+/* These two are for a word that only one thread and its signal handlers write, so they need not
+ * wait for earlier stores as C's atomics do. The first gives the value before. */
+ALWAYS_INLINE uint64_t cpu_count_alone(_Atomic uint64_t *word) {
+    uint64_t before = 1;
+    __asm__ volatile("xadd %0, %1" : "+r"(before), "+m"(*word) : : "cc", "memory");
+    return before;
+}
+
+ALWAYS_INLINE bool cpu_replace_alone(_Atomic uint64_t *word, uint64_t expected, uint64_t by) {
+    bool replaced;
+    __asm__ volatile("cmpxchg %3, %1"
+                     : "=@ccz"(replaced), "+m"(*word), "+a"(expected)
+                     : "r"(by)
+                     : "memory");
+    return replaced;
+}
+
 /* A count of blocks and their bytes. It is loaded and stored by one instruction, so neither a
  * reader nor SIGKILL can come between the halves. C has no such atomic, which is why the accessors
  * are hidden from the race detector. */

@@ -19,7 +19,7 @@ static struct {
 
 /* heaptag's own locks cost two system calls. This one holds the process's id, so a forked child
  * finds it free. A holder that keeps it for a second was left by a handler's longjmp. */
-void http_hold_slowly(_Atomic uint32_t *holder) {
+__attribute__((noinline)) void http_hold_slowly(_Atomic uint32_t *holder) {
     uint32_t own = fork_page.pid + 1;
     for (unsigned naps = 0; atomic_exchange(holder, own) == own && naps < NAPS_MAX; naps++)
         OS_CALL(SYS_futex, holder, FUTEX_WAIT_PRIVATE, own, &(struct timespec){.tv_nsec = NAP_NS});
@@ -39,7 +39,8 @@ static struct http_exchange *waiting_at(uint32_t number) {
     return (struct http_exchange *)waiting.memory.start + number - 1;
 }
 
-bool http_connection_queue(struct http_connection *connection, struct http_exchange exchange) {
+__attribute__((noinline)) bool http_connection_queue(struct http_connection *connection,
+                                                     struct http_exchange exchange) {
     http_hold_slowly(&waiting.holder);
     uint32_t number = waiting.free;
     if (number)
@@ -56,8 +57,8 @@ bool http_connection_queue(struct http_connection *connection, struct http_excha
 
 void http_connection_advance(struct http_connection *connection) {
     uint32_t number = connection->oldest;
-    connection->first = number ? *waiting_at(number) : (struct http_exchange){0};
-    if (!number) return;
+    connection->first = UNLIKELY(number) ? *waiting_at(number) : (struct http_exchange){0};
+    if (LIKELY(!number)) return;
     connection->oldest = connection->first.next;
     http_hold_slowly(&waiting.holder);
     waiting_at(number)->next = waiting.free;

@@ -26,7 +26,7 @@ struct http_exchange {
 /* One thread may read while another writes, so all but `use` and `session` needs the connection
  * held. */
 struct http_connection {
-    _Atomic uint32_t holder;
+    _Alignas(CACHE_LINE) _Atomic uint32_t holder;
     _Atomic uint8_t use;
     bool has_begun;            /* a request's line has come */
     bool has_head;             /* so have all the headers of `first` */
@@ -59,7 +59,7 @@ void http_hold_slowly(_Atomic uint32_t *holder);
 
 /* Signals stay open, so a handler must not hold one while its thread holds any. */
 ALWAYS_INLINE void http_connection_hold(struct http_connection *connection) {
-    if (!os_single_threaded()) http_hold_slowly(&connection->holder);
+    if (UNLIKELY(!os_single_threaded())) http_hold_slowly(&connection->holder);
 }
 
 ALWAYS_INLINE void http_connection_let_go(struct http_connection *connection) {

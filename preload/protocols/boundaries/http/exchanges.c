@@ -39,7 +39,7 @@ static void suspend(request_id request) {
 }
 
 /* If another thread has finished the request meanwhile, only its place is left to be freed. */
-static void put_down(void) {
+__attribute__((noinline)) static void put_down(void) {
     if (!served.request) return;
     if (__atomic_load_n(&served.connection->request, __ATOMIC_RELAXED) == served.request)
         suspend(served.request);
@@ -48,15 +48,26 @@ static void put_down(void) {
     served.request = 0;
 }
 
-void exchanges_serve(const struct http_connection *connection) {
-    request_id request = connection ? connection->request : 0;
-    served.turns = 0;
-    if (request == served.request) return;
+__attribute__((noinline)) static void take_up(const struct http_connection *connection,
+                                              request_id request) {
     put_down();
     if (!requests_resume(request)) return;
     if (served.suspended) served.suspended--;
     served.request = request;
     served.connection = connection;
+}
+
+void exchanges_serve(const struct http_connection *connection) {
+    request_id request = connection ? connection->request : 0;
+    served.turns = 0;
+    if (UNLIKELY(request != served.request)) take_up(connection, request);
+}
+
+bool exchanges_keep_serving(const struct http_connection *connection) {
+    if (UNLIKELY(__atomic_load_n(&connection->request, __ATOMIC_RELAXED) != served.request))
+        return false;
+    served.turns = 0;
+    return true;
 }
 
 void exchanges_poll(bool at_once) {
@@ -69,7 +80,7 @@ void exchanges_poll(bool at_once) {
 }
 
 static void begin_first(struct http_connection *connection) {
-    put_down();
+    if (UNLIKELY(served.request)) put_down();
     const struct http_exchange *first = &connection->first;
     served.request =
         requests_arrive(first->name, profiler.settings.request_paths, first->arrived_ns);
@@ -77,13 +88,17 @@ static void begin_first(struct http_connection *connection) {
     __atomic_store_n(&connection->request, served.request, __ATOMIC_RELAXED);
 }
 
+RARE static void begin_another(struct http_connection *connection) {
+    begin_first(connection);
+}
+
 static void end_first(struct http_connection *connection, bool kept) {
     exchanges_serve(connection);
-    if (!kept) {
+    if (UNLIKELY(!kept)) {
         requests_cancel(connection->request);
-    } else if (!served.request && requests_cancel(connection->request)) {
+    } else if (UNLIKELY(!served.request) && requests_cancel(connection->request)) {
         /* The thread that read it is still running it, so a new record takes its place. */
-        begin_first(connection);
+        begin_another(connection);
     }
     requests_answer(served.request);
     served.request = 0;
@@ -96,7 +111,8 @@ static void leave_alone(struct http_connection *connection) {
     http_connection_use(connection, USE_OTHER);
 }
 
-void exchanges_give_up(struct http_connection *connection, enum limit_id limit, const char *text) {
+RARE void exchanges_give_up(struct http_connection *connection, enum limit_id limit,
+                            const char *text) {
     leave_alone(connection);
     profiler_limit(limit, NULL, text);
 }
@@ -129,12 +145,12 @@ static void take_request_line(struct http_connection *connection) {
     static _Atomic entry_id unnamed;
     struct http_exchange exchange = {
         .arrived_ns = connection->reading_since_ns,
-        .name = profiler.settings.request_paths
+        .name = LIKELY(profiler.settings.request_paths)
                     ? label_of_draft(&connection->draft)
                     : scopes_entry_once(&unnamed, ENTRY_LABEL, "http", CLASS_NONE),
         .method = connection->in.method};
     connection->has_begun = true;
-    if (!connection->first.arrived_ns) {
+    if (LIKELY(!connection->first.arrived_ns)) {
         connection->first = exchange;
         connection->has_head = false;
         begin_first(connection);
@@ -160,7 +176,8 @@ static bool is_followed(const struct http_connection *connection) {
     return LOAD_RELAXED(connection->use) != USE_OTHER;
 }
 
-void exchanges_read(struct http_connection *connection, struct http_bytes bytes, uint64_t now) {
+__attribute__((noinline)) static void read_events(struct http_connection *connection,
+                                                  struct http_bytes bytes, uint64_t now) {
     enum http_event event;
     do {
         if (http_is_between_messages(&connection->in)) connection->reading_since_ns = now;
@@ -169,6 +186,22 @@ void exchanges_read(struct http_connection *connection, struct http_bytes bytes,
         if (event == HTTP_HEAD_END) connection->has_head = true;
         if (event == HTTP_FOREIGN) take_foreign_input(connection);
     } while (event && is_followed(connection));
+}
+
+void exchanges_read(struct http_connection *connection, struct http_bytes bytes, uint64_t now) {
+    if (LIKELY(!connection->first.arrived_ns) &&
+        LIKELY(http_take_request_head(&connection->in, &bytes, &connection->draft))) {
+        connection->reading_since_ns = now;
+        take_request_line(connection);
+        connection->has_head = true;
+    }
+    if (UNLIKELY(!http_take_body(&connection->in, bytes.count)))
+        read_events(connection, bytes, now);
+}
+
+static void take_response_end(struct http_connection *connection) {
+    end_first(connection, true);
+    if (UNLIKELY(connection->first.arrived_ns)) begin_another(connection);
 }
 
 static void take_response_event(struct http_connection *connection, enum http_event event) {
@@ -188,13 +221,22 @@ static void take_response_event(struct http_connection *connection, enum http_ev
         exchanges_give_up(connection, LIMIT_NOT_HTTP,
                           "a connection was upgraded to another protocol, and then left alone");
     } else if (event == HTTP_END) {
-        end_first(connection, true);
-        if (connection->first.arrived_ns) begin_first(connection);
+        take_response_end(connection);
     }
 }
 
-void exchanges_write(struct http_connection *connection, struct http_bytes bytes) {
+__attribute__((noinline)) static void write_events(struct http_connection *connection,
+                                                   struct http_bytes bytes) {
     enum http_event event;
     while (is_followed(connection) && (event = http_next(&connection->out, &bytes, NULL)))
         take_response_event(connection, event);
+}
+
+void exchanges_write(struct http_connection *connection, struct http_bytes bytes) {
+    if (UNLIKELY(!connection->first.arrived_ns)) return write_events(connection, bytes);
+    if (http_take_response_head(&connection->out, &bytes, connection->first.method))
+        connection->has_head = true;
+    enum http_rest rest = http_take_body(&connection->out, bytes.count);
+    if (UNLIKELY(!rest)) write_events(connection, bytes);
+    if (rest == HTTP_REST_WHOLE) take_response_end(connection);
 }

@@ -22,6 +22,8 @@ void exchanges_give_up(struct http_connection *connection, enum limit_id limit, 
 
 /* Makes the connection's request the thread's; with none, or with NULL, the thread serves none. */
 void exchanges_serve(const struct http_connection *connection);
+/* The same where nothing would change, so the connection need not be held; false elsewhere. */
+bool exchanges_keep_serving(const struct http_connection *connection);
 bool exchanges_serving(void);
 
 /* Before the poll of the thread's event loop. One that returns `at_once` has callbacks ready, and

@@ -45,27 +45,29 @@ __attribute__((noinline)) static void look_for_queue(int descriptor, uint64_t no
                    "waited that much longer than these times say");
 }
 
-static void follow(struct http_connection *connection, const struct watched_call *call) {
-    bool reading = call->what == WATCHED_READ;
+ALWAYS_INLINE void follow(struct http_connection *connection, const struct watched_call *call,
+                          bool reading) {
     uint64_t now = reading ? scopes_now() : 0;
-    if (reading && !now) return; /* nothing may be timed */
-    bool is_new = reading && !connection->first.arrived_ns;
+    if (reading && UNLIKELY(!now)) return; /* nothing may be timed */
+    bool is_new = reading && LIKELY(!connection->first.arrived_ns);
     if (is_new && UNLIKELY(now - here.asked_ns >= ASKED_EVERY_NS))
         look_for_queue(call->descriptor, now);
     STORE_RELAXED(connection->children, LOAD_RELAXED(profiler.children));
-    size_t left = (size_t)call->result;
-    for (size_t i = 0; left && LOAD_RELAXED(connection->use) != USE_OTHER; i++) {
+    size_t left = (size_t)call->result, i = 0;
+    do {
         struct http_bytes bytes = {.count = left};
-        if (i < call->piece_count)
+        if (LIKELY(i < call->piece_count))
             bytes = (struct http_bytes){call->pieces[i].iov_base,
                                         smaller(left, call->pieces[i].iov_len)};
         left -= bytes.count;
+        i++;
         if (reading)
             exchanges_read(connection, bytes, now);
         else
             exchanges_write(connection, bytes);
-    }
-    if (is_new && call->piece_count && UNLIKELY(call->pieces->iov_len >= LARGE_BUFFER_BYTES))
+    } while (UNLIKELY(left) && LOAD_RELAXED(connection->use) != USE_OTHER);
+    if (is_new && LIKELY(call->piece_count) &&
+        UNLIKELY(call->pieces->iov_len >= LARGE_BUFFER_BYTES))
         requests_note_buffer(call->pieces->iov_base);
 }
 
@@ -74,7 +76,7 @@ static void follow(struct http_connection *connection, const struct watched_call
 static void transfer(struct http_connection *connection, const struct watched_call *call) {
     if (call->what == WATCHED_READ_BEGIN && !exchanges_serving()) return;
     exchanges_serve(connection);
-    if (call->result > 0) follow(connection, call);
+    if (call->result > 0) follow(connection, call, call->what == WATCHED_READ);
     /* libuv's close is a raw system call, so this may be the last that is seen of it. */
     if (call->result < 0 && (call->error == ECONNRESET || call->error == EPIPE))
         exchanges_close(connection);
@@ -130,8 +132,8 @@ static void handle(struct http_connection *connection, const struct watched_call
 }
 
 /* A call that is still running lies above those of a handler that has interrupted it. */
-static bool enter(struct http_connection *connection, const struct watched_call *call) {
-    if (call->stack < here.busy) return false;
+ALWAYS_INLINE bool enter(struct http_connection *connection, const struct watched_call *call) {
+    if (UNLIKELY(call->stack < here.busy)) return false;
     here.busy = call->stack;
     atomic_signal_fence(memory_order_seq_cst);
     if (connection) http_connection_hold(connection);
@@ -186,7 +188,7 @@ static void note_passed_descriptors(const struct msghdr *message, bool received)
     }
 }
 
-static void watch(const struct watched_call *call) {
+__attribute__((noinline)) static void watch(const struct watched_call *call) {
     if (call->message) note_passed_descriptors(call->message, call->what == WATCHED_READ);
     if (call->what == WATCHED_POLL_BEGIN) return begin_poll(call);
     if (call->what == WATCHED_POLL_END) return end_poll();
@@ -196,12 +198,7 @@ static void watch(const struct watched_call *call) {
     if (descriptor < 0) return;
     if (call->what == WATCHED_READ && call->result > 0) here.last_read = descriptor + 1;
     struct http_connection *connection = http_connection_at(descriptor);
-    /* Among many connections this one has left the cache, and the read will hide its way back. */
-    if (call->what == WATCHED_READ_BEGIN && !exchanges_serving()) {
-        __builtin_prefetch(connection);
-        __builtin_prefetch((const char *)connection + offsetof(struct http_connection, draft));
-        return;
-    }
+    if (call->what == WATCHED_READ_BEGIN && !exchanges_serving()) return;
     enum http_use use = connection ? LOAD_RELAXED(connection->use) : USE_UNSEEN;
     if (!opens && use == USE_OTHER) {
         if (call->what == WATCHED_CLOSE_BEGIN || call->what == WATCHED_REUSE)
@@ -216,11 +213,55 @@ static void watch(const struct watched_call *call) {
     leave(connection);
 }
 
+/* The four below do what `watch` would with the usual calls, and leave the others to it. */
+
+ALWAYS_INLINE bool is_plain(const struct http_connection *connection) {
+    return LIKELY(connection) && LIKELY(LOAD_RELAXED(connection->use) == USE_PLAIN);
+}
+
+FLAT static void before_read(const struct watched_call *call) {
+    if (UNLIKELY(exchanges_serving())) return watch(call);
+    /* Among many connections this one has left the cache, and the read will hide its way back. */
+    const char *connection = (const char *)http_connection_at(call->descriptor);
+    __builtin_prefetch(connection);
+    __builtin_prefetch(connection + CACHE_LINE);
+}
+
+FLAT static void before_write(const struct watched_call *call) {
+    const struct http_connection *connection = http_connection_at(call->descriptor);
+    if (!is_plain(connection) || UNLIKELY(!exchanges_keep_serving(connection))) watch(call);
+}
+
+ALWAYS_INLINE void after_transfer(const struct watched_call *call, bool reading) {
+    struct http_connection *connection = http_connection_at(call->descriptor);
+    if (UNLIKELY(!is_plain(connection) || call->message || call->result <= 0)) return watch(call);
+    if (reading) here.last_read = call->descriptor + 1;
+    if (!enter(connection, call)) return;
+    if (LIKELY(is_plain(connection))) { /* still, now that it is held */
+        exchanges_serve(connection);
+        follow(connection, call, reading);
+    }
+    leave(connection);
+}
+
+FLAT static void after_read(const struct watched_call *call) {
+    after_transfer(call, true);
+}
+
+FLAT static void after_write(const struct watched_call *call) {
+    after_transfer(call, false);
+}
+
 void http_open(void) {
-    const struct watch_needless needless = {
-        {[USE_UNSEEN] = 1 << WATCHED_CLOSE_BEGIN | 1 << WATCHED_CLOSE | 1 << WATCHED_REUSE,
-         [USE_OTHER] = 1 << WATCHED_WRITE_BEGIN | 1 << WATCHED_WRITE}};
-    if (boundary_is_wanted(BOUNDARY_HTTP)) watch_hostcalls(watch, needless);
+    const struct watch_hints hints = {
+        .needless = {[USE_UNSEEN] =
+                         1 << WATCHED_CLOSE_BEGIN | 1 << WATCHED_CLOSE | 1 << WATCHED_REUSE,
+                     [USE_OTHER] = 1 << WATCHED_WRITE_BEGIN | 1 << WATCHED_WRITE},
+        .shortcuts = {[WATCHED_READ_BEGIN] = before_read,
+                      [WATCHED_READ] = after_read,
+                      [WATCHED_WRITE_BEGIN] = before_write,
+                      [WATCHED_WRITE] = after_write}};
+    if (boundary_is_wanted(BOUNDARY_HTTP)) watch_hostcalls(watch, &hints);
 }
 
 void http_watch_plain_side(const struct watched_call *call) {
