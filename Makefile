@@ -53,7 +53,7 @@ build/objects/%.o: %.c
 
 build/objects/joined.o: $(JOINED)
 	@mkdir -p $(@D)
-	$(COMPILE) $(INSIDE) $(JOINED:%=-include %) -c -x c /dev/null -o $@
+	$(COMPILE) $(INSIDE) $(addprefix -include ,$(filter-out $<,$(JOINED))) -c $< -o $@
 
 build/objects/%.o: %.S
 	@mkdir -p $(@D)

@@ -19,7 +19,7 @@ SPARES_REGISTERS long trampoline_before_quickly(void) {
         bytes = arguments_within(frame, caller, bytes);
     }
     if (UNLIKELY(bytes > trampoline_arguments_in_page(frame))) return TRAMPOLINE_SLOWLY;
-    scope_token token = scopes_enter_quickly(entry, false, (uintptr_t)frame);
+    scope_token token = scopes_enter_quickly(entry, (uintptr_t)frame);
     if (UNLIKELY(!token)) return TRAMPOLINE_SLOWLY;
     ((struct open_call *)frame->state)->scopes[0] = token;
     return bytes;

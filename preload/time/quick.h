@@ -36,11 +36,11 @@ ALWAYS_INLINE bool timed_thread_leave_quickly(struct timed_thread *own, struct o
     return false;
 }
 
-ALWAYS_INLINE uint64_t scopes_enter_quickly(scope_name name, bool is_call, uintptr_t stack) {
+ALWAYS_INLINE uint64_t scopes_enter_quickly(scope_name name, uintptr_t stack) {
     struct timed_thread *own = timed_thread_take_quickly(stack);
     if (UNLIKELY(!own)) return 0;
     uint64_t token =
-        timed_thread_enter_quickly(own, name, is_call, stack, (struct scope_place){stack, true});
+        timed_thread_enter_quickly(own, name, false, stack, (struct scope_place){stack, true});
     timed_thread_give_back(own);
     return token;
 }

@@ -31,7 +31,7 @@ __attribute__((noinline)) static scope_token enter_slowly(entry_id entry, uintpt
 }
 
 scope_token scopes_enter(entry_id entry, uintptr_t stack) {
-    return scopes_enter_quickly(entry, false, stack) ?: enter_slowly(entry, stack);
+    return scopes_enter_quickly(entry, stack) ?: enter_slowly(entry, stack);
 }
 
 __attribute__((noinline)) static void leave_slowly(scope_token token,

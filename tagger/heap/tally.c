@@ -55,12 +55,13 @@ __attribute__((noinline)) static void pour_largest(struct tally *tally, struct r
 
 /* Into a list that is empty and has room for them all, or into none. */
 static void pour_all(struct tally *tally, struct record_detail *detail) {
-    do {
-        struct record_site *slot = &tally->slots[tally->used[tally->used_count - 1]];
+    for (unsigned i = 0, count = tally->used_count; i < count; i++) {
+        struct record_site *slot = &tally->slots[tally->used[i]];
         if (detail && LIKELY(slot->cell)) detail->sites[detail->site_count++] = *slot;
         slot->cell = 0;
-        atomic_signal_fence(memory_order_seq_cst);
-    } while (--tally->used_count);
+    }
+    atomic_signal_fence(memory_order_seq_cst);
+    tally->used_count = 0;
 }
 
 void tally_pour(struct tally *tally, struct record_detail *frame, struct record_detail *request) {

@@ -39,7 +39,8 @@ enum http_event http_next(struct http_stream *stream, struct http_bytes *bytes,
                           struct name_draft *draft);
 
 /* The three below are short cuts through what http_next would do with the usual message. The first
- * two take a whole head, and so stand for HTTP_LINE and HTTP_HEAD_END; or they take nothing. */
+ * two take a whole head, and so stand for HTTP_LINE and HTTP_HEAD_END; or they take no bytes, and
+ * leave the draft meaningless. */
 bool http_take_request_head(struct http_stream *stream, struct http_bytes *bytes,
                             struct name_draft *draft);
 bool http_take_response_head(struct http_stream *stream, struct http_bytes *bytes,

@@ -62,10 +62,11 @@ take_whole_length(struct http_stream *stream, const unsigned char *at, const uns
 
 ALWAYS_INLINE const unsigned char *
 take_whole_coding(struct http_stream *stream, const unsigned char *at, const unsigned char *end) {
-    static const char value[10] = " chunked\r\n";
-    if (end - at < (ptrdiff_t)sizeof value || memcmp(at, value, sizeof value) != 0) return NULL;
+    static const char value[] = " chunked\r\n";
+    enum { VALUE_BYTES = sizeof value - 1 };
+    if (end - at < VALUE_BYTES || memcmp(at, value, VALUE_BYTES) != 0) return NULL;
     stream->has_coding = stream->chunked = true;
-    return at + sizeof value;
+    return at + VALUE_BYTES;
 }
 
 /* Takes the head into `stream`, if its headers are usual. `head` has what its first line said, and
@@ -99,10 +100,16 @@ ALWAYS_INLINE bool may_hold_head(const struct http_stream *stream, const struct 
 
 bool http_take_response_head(struct http_stream *stream, struct http_bytes *bytes,
                              enum http_method method) {
-    enum { STATUS_AT = sizeof "HTTP/1.1", REST_AT = STATUS_AT + 3 };
+    enum {
+        STATUS_AT = sizeof "HTTP/1.1",
+        REST_AT = STATUS_AT + 3,
+        LAST_AT = HEAD_LEAST - PIECE_BYTES
+    };
     if (!may_hold_head(stream, bytes)) return false;
     const unsigned char *line = bytes->start, *status = line + STATUS_AT;
     unsigned ends = cpu_piece_bits(piece_at(line + REST_AT) == '\n');
+    if (UNLIKELY(!ends)) /* a long reason */
+        ends = cpu_piece_bits(piece_at(line + LAST_AT) == '\n') << (LAST_AT - REST_AT);
     if (UNLIKELY(!is_version(line) || status[-1] != ' ' || !is_digit(status[0]) ||
                  !is_digit(status[1]) || !is_digit(status[2]) || !ends || ends & 1))
         return false;
@@ -144,7 +151,7 @@ bool http_take_request_head(struct http_stream *stream, struct http_bytes *bytes
     const unsigned char *target = line + method + 1, *at = take_path(draft, target, end);
     if (UNLIKELY(!at)) return false;
     if (UNLIKELY(*at == '?'))
-        while (at<end && * at> ' ') at++;
+        while (at != end && *at > ' ') at++;
     if (UNLIKELY(at == target || end - at < TAIL || *at != ' ' || !is_version(at + 1) ||
                  memcmp(at + TAIL - 2, "\r\n", 2) != 0))
         return false;

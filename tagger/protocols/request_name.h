@@ -9,7 +9,8 @@
 
 enum { NAME_DRAFT_BYTES = 124, REQUEST_NAME_BYTES = NAME_DRAFT_BYTES + 8 };
 
-/* The text as it arrives, up to its query. It may hold ids, so it stays in private memory. */
+/* The text as it arrives, whose length stops at its query. It may hold ids, and past its length
+ * anything, so it stays in private memory. */
 struct name_draft {
     uint8_t length, method_length;
     bool ended, cut;

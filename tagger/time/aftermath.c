@@ -10,7 +10,7 @@ void aftermath_begin(struct stopwatch *stopwatch, const struct recording *record
     aftermath->seq = recording->record.seq;
     aftermath->name_row = recording->record.name_row;
     aftermath->period = recording->detail.period;
-    aftermath->worst_slot = recording->worst_slot;
+    aftermath->places = recording->places;
     aftermath->kept = recording->record.net_bytes;
     aftermath->since_net = stopwatch->account->net;
     aftermath->net_change = 0;
@@ -52,13 +52,17 @@ __attribute__((cold, noinline)) static void note_event_loop(struct stopwatch *st
                  "response counts in no request");
 }
 
-__attribute__((noinline)) void aftermath_run_on(struct stopwatch *stopwatch, uint16_t name_node) {
+__attribute__((noinline)) static void run_on(struct stopwatch *stopwatch, uint16_t name_node) {
     struct aftermath *aftermath = &stopwatch->aftermath;
     if (aftermath->in_event_loop) return note_event_loop(stopwatch);
     if (aftermath->state != AFTERMATH_FREES) return;
     aftermath->state = AFTERMATH_RUNS_ON;
     aftermath->counted = stopwatch->account->allocated;
     stopwatch_set_root(stopwatch, name_node);
+}
+
+void aftermath_run_on(struct stopwatch *stopwatch, uint16_t name_node) {
+    if (UNLIKELY(!stopwatch->aftermath.loop_noted)) run_on(stopwatch, name_node);
 }
 
 static int64_t at_least(int64_t figure, int64_t floor) {
@@ -83,7 +87,7 @@ __attribute__((noinline)) static void add_allocations(struct stopwatch *stopwatc
 }
 
 static void amend(struct stopwatch *stopwatch, struct amendment amendment) {
-    ring_amend(stopwatch->accounts, stopwatch->aftermath.seq, stopwatch->aftermath.worst_slot,
+    ring_amend(stopwatch->accounts, stopwatch->aftermath.seq, stopwatch->aftermath.places,
                amendment, &stopwatch->hold);
 }
 

@@ -25,7 +25,8 @@ struct aftermath {
     /* Of the last request: */
     uint64_t seq;
     uint16_t name_row;
-    uint8_t period, worst_slot;
+    uint8_t period;
+    struct ring_places places;
     int64_t prepared;  /* what the thread allocated for it before it began, as for its connection */
     int64_t kept;      /* its net at its response */
     int64_t since_net; /* the thread's, then */
@@ -69,7 +70,7 @@ int64_t aftermath_settle_buffer(struct stopwatch *stopwatch);
 /* For a request whose record has just been published. */
 void aftermath_begin(struct stopwatch *stopwatch, const struct recording *recording);
 
-/* Then, if only its response ended it, unless `loop_noted`. `name_node` is what its allocations
+/* Then, if only its response ended it. `name_node` is what its allocations
  * count under. */
 void aftermath_run_on(struct stopwatch *stopwatch, uint16_t name_node);
 

@@ -88,7 +88,7 @@ ALWAYS_INLINE void quick_record_calls(struct stopwatch *stopwatch, const struct 
                                       uint64_t cost, uint64_t bytes, bool failed) {
     struct recording *frame = &stopwatch->frame;
     recording_total_call(frame, scope->route.class, cost, bytes, failed);
-    /* A thread that ends no frames has filled its first. */
+    /* Most threads never end a frame, so its list has long been full. */
     if (UNLIKELY(recording_offer(&frame->record, LIST_OPERATIONS)))
         quick_list_call(&frame->record, scope, cost, bytes, failed);
     if (!stopwatch->request) return;

@@ -12,6 +12,11 @@ enum { SPANS_LISTED = 64, OPERATIONS_LISTED = 64, MODULES_LISTED = 32 };
  * call under NOTABLE_NS displaces none. */
 enum { FIRST_LISTED = 48, NOTABLE_NS = 10000 };
 
+/* The indexes of the slots that ring.c has put a record in, or NO_SLOT. */
+struct ring_places {
+    uint16_t latest, worst;
+};
+
 struct recording {
     /* The thread's figures when the record was last brought up to date. */
     uint64_t since_ns, since_cpu_ns;
@@ -21,7 +26,7 @@ struct recording {
     unsigned first_depth; /* of scopes that were open before it, which its spans don't count */
     uint16_t awaited;     /* the peer whose answer is due, or 0 */
     uint16_t classes;     /* a bit for each of the record's totals that may not be zero */
-    uint8_t worst_slot;   /* ring.c's note of where it is among the worst */
+    struct ring_places places;
     uint64_t read_ns, read_cpu_ns; /* the thread's clocks after its last long call */
     struct timed_record record;
     struct record_detail detail;

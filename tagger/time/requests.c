@@ -221,8 +221,7 @@ void stopwatch_answer_request(struct stopwatch *stopwatch, uint64_t id, uint64_t
     bool running = LIKELY(id) && LIKELY(id == stopwatch_running_request(stopwatch));
     uint16_t name_node = running ? stopwatch->request->name_node : 0;
     stopwatch_end_request(stopwatch, id, now, true);
-    if (UNLIKELY(!stopwatch->aftermath.loop_noted) && running)
-        aftermath_run_on(stopwatch, name_node);
+    if (running) aftermath_run_on(stopwatch, name_node);
 }
 
 void stopwatch_note_answer(struct stopwatch *stopwatch, uint64_t id, uint64_t now) {

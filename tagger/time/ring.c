@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-enum { WRITING = 1, TRIES = 1000, NOT_AMONG_WORST = UINT8_MAX };
+enum { WRITING = 1, TRIES = 1000, NO_SLOT = UINT16_MAX };
+_Static_assert(RING_FIRST + RING_MAX <= NO_SLOT, "every index fits");
 
 static uint64_t stamp_of(uint64_t seq) {
     return (seq + 1) << 1;
@@ -77,9 +78,10 @@ ALWAYS_INLINE struct record_slot *back_slot(struct ledger *ledger, uint32_t inde
     return backed ? &ledger->view.ring[index] : NULL;
 }
 
-/* A slot that a later record has, or that a writer a whole lap behind is still filling, is left. */
-static void put_in_ring(struct ledger *ledger, const struct recording *recording,
-                        struct ring_hold *hold) {
+/* A slot that a later record has, or that a writer a whole lap behind is still filling, is left.
+ * Gives the slot's index, or NO_SLOT. */
+static uint16_t put_in_ring(struct ledger *ledger, const struct recording *recording,
+                            struct ring_hold *hold) {
     const struct timed_record *record = &recording->record;
     struct timing_record *timing = ledger->view.timing;
     uint32_t size = ring_size(timing);
@@ -89,13 +91,14 @@ static void put_in_ring(struct ledger *ledger, const struct recording *recording
     uint64_t old = slot ? LOAD_RELAXED(slot->stamp) : 0;
     if (UNLIKELY(!slot || old > stamp || !take(hold, slot, old, record->seq))) {
         atomic_fetch_add(&timing->dropped[record->kind], 1);
-        return;
+        return NO_SLOT;
     }
     if (LIKELY(old >= stamp_of(LOAD_RELAXED(timing->streamed))))
         contended_count(&timing->dropped[slot->record.kind % RECORD_KINDS]);
     warm(ledger, RING_FIRST + (UNLIKELY(place + 1 == size) ? 0 : place + 1), recording);
     fill(ledger, RING_FIRST + place, old, recording);
     STORE_RELEASE(slot->stamp, stamp);
+    return (uint16_t)(RING_FIRST + place);
 }
 
 static unsigned least_of(_Atomic uint64_t *lengths) {
@@ -105,10 +108,10 @@ static unsigned least_of(_Atomic uint64_t *lengths) {
     return least;
 }
 
-/* Gives its slot's index, or NOT_AMONG_WORST. */
-__attribute__((noinline)) static uint8_t put_among_worst(struct time_accounts *accounts,
-                                                         const struct recording *recording,
-                                                         struct ring_hold *hold) {
+/* Gives its slot's index, or NO_SLOT. */
+__attribute__((noinline)) static uint16_t put_among_worst(struct time_accounts *accounts,
+                                                          const struct recording *recording,
+                                                          struct ring_hold *hold) {
     const struct timed_record *record = &recording->record;
     _Atomic uint64_t *lengths = accounts->worst_ns[record->kind];
     uint64_t length = saturating_sum(recording_length_ns(recording), 1);
@@ -129,7 +132,7 @@ __attribute__((noinline)) static uint8_t put_among_worst(struct time_accounts *a
         STORE_RELEASE(slot->stamp, unchanged ? stamp_of(record->seq) : old);
         if (unchanged) return index;
     }
-    return NOT_AMONG_WORST;
+    return NO_SLOT;
 }
 
 void ring_put(struct time_accounts *accounts, struct recording *recording, struct ring_hold *hold) {
@@ -139,18 +142,17 @@ void ring_put(struct time_accounts *accounts, struct recording *recording, struc
         atomic_compare_exchange_strong(&hold->slot->stamp, &(uint64_t){hold->stamp}, 0);
     record->seq = contended_count(&ledger->view.timing->next_seq);
     recording->detail.stamp = stamp_of(record->seq);
-    put_in_ring(ledger, recording, hold);
-    recording->worst_slot = NOT_AMONG_WORST;
+    recording->places.latest = put_in_ring(ledger, recording, hold);
+    recording->places.worst = NO_SLOT;
     uint64_t floor_ns = LOAD_RELAXED(accounts->worst_floor_ns[record->kind]);
     if (UNLIKELY(recording_length_ns(recording) >= floor_ns) &&
         recording->detail.period == PERIOD_STEADY)
-        recording->worst_slot = put_among_worst(accounts, recording, hold);
+        recording->places.worst = put_among_worst(accounts, recording, hold);
     hold->slot = NULL;
 }
 
 static void amend_slot(struct ledger *ledger, uint32_t index, uint64_t seq,
                        const struct amendment *amendment, struct ring_hold *hold) {
-    if (UNLIKELY(index >= view_count(&ledger->view, SECTION_RING))) return;
     struct record_slot *slot = &ledger->view.ring[index];
     if (UNLIKELY(LOAD_RELAXED(slot->stamp) != stamp_of(seq) ||
                  !take(hold, slot, stamp_of(seq), seq)))
@@ -162,13 +164,12 @@ static void amend_slot(struct ledger *ledger, uint32_t index, uint64_t seq,
     STORE_RELEASE(slot->stamp, stamp_of(seq));
 }
 
-void ring_amend(struct time_accounts *accounts, uint64_t seq, uint8_t worst_slot,
+void ring_amend(struct time_accounts *accounts, uint64_t seq, struct ring_places places,
                 struct amendment amendment, struct ring_hold *hold) {
     struct ledger *ledger = &accounts->heap->ledger;
     if (UNLIKELY(hold->slot)) return;
-    amend_slot(ledger, ring_index(ledger->view.timing, seq), seq, &amendment, hold);
-    if (UNLIKELY(worst_slot != NOT_AMONG_WORST))
-        amend_slot(ledger, worst_slot, seq, &amendment, hold);
+    if (LIKELY(places.latest != NO_SLOT)) amend_slot(ledger, places.latest, seq, &amendment, hold);
+    if (UNLIKELY(places.worst != NO_SLOT)) amend_slot(ledger, places.worst, seq, &amendment, hold);
     hold->slot = NULL;
 }
 

@@ -12,7 +12,7 @@ struct ring_hold {
     uint64_t stamp;
 };
 
-/* Gives the record its number and its `worst_slot`, and keeps a copy. `hold` is the thread's, and
+/* Gives the record its number and its `places`, and keeps a copy. `hold` is the thread's, and
  * starts zeroed. */
 void ring_put(struct time_accounts *accounts, struct recording *recording, struct ring_hold *hold);
 
@@ -23,7 +23,7 @@ struct amendment {
 };
 
 /* Adds to a request that has been put, wherever that is still kept. */
-void ring_amend(struct time_accounts *accounts, uint64_t seq, uint8_t worst_slot,
+void ring_amend(struct time_accounts *accounts, uint64_t seq, struct ring_places places,
                 struct amendment amendment, struct ring_hold *hold);
 
 /* The rest are safe on a damaged ledger. */

@@ -52,7 +52,7 @@ static unsigned quick_enters, quick_leaves;
 static inline uint64_t enter_by(struct stopwatch *own, bool quickly, scope_name name,
                                 uint64_t now) {
     struct open_scope *scope =
-        quickly && now >= own->settled_ns ? quick_prepare(own, name, false) : NULL;
+        quickly && now >= own->settled_ns ? quick_prepare(own, name, now % 2) : NULL;
     if (scope) {
         scope_set_place(scope, (struct scope_place){0});
         quick_enter(own, scope, false, now);

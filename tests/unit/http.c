@@ -30,6 +30,7 @@ static const struct message {
     {true, HTTP_HEAD, "HTTP/1.1 200 OK\r\nContent-Length: 19\r\n\r\n"},
     {true, HTTP_HEAD, "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"},
     {true, .text = "HTTP/1.1 304 Not Modified\r\nContent-Length: 19\r\n\r\n"},
+    {true, .text = "HTTP/1.1 301 Moved Permanently\r\nContent-Length: 0\r\n\r\n"},
     {true, .text = "HTTP/1.0 204 No Content\r\n\r\n"},
     {true,
      .text = "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n13\r\n" DECOY "\r\n0\r\n\r\n"},
