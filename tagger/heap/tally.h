@@ -33,7 +33,7 @@ ALWAYS_INLINE void tally_add(struct tally *tally, uint32_t cell, uint64_t bytes,
         slot->bytes += bytes;
         slot->allocs += allocs;
     } else if (LIKELY(!slot->cell && !tally->busy && tally->used_count < TALLY_USED_MAX)) {
-        tally_start_slot(tally, cell % TALLY_SLOTS, (struct record_site){bytes, allocs, cell});
+        tally_start_slot(tally, (uint8_t)cell, (struct record_site){bytes, allocs, cell});
     } else {
         tally_add_slowly(tally, (struct record_site){bytes, allocs, cell});
     }
