@@ -62,6 +62,7 @@ static void exercise_files(struct summary *summary) {
         moment_free(&moment);
         free(exporter.state);
         free(exporter.limits.rows);
+        free(exporter.own.rows);
     }
     fclose(nowhere);
 }
