@@ -33,19 +33,22 @@ ALWAYS_INLINE bool is_version(const unsigned char *text) {
     return (word << 8 | word >> 56) <= 9;
 }
 
-/* The first byte from `at` on that starts a line with a control character, as the blank one does,
- * or is a colon where a header that matters would have its own. NULL if there is none. */
+/* A bit for each byte of a piece that starts a line with a control character, as the blank one
+ * does, or is a colon where a header that matters would have its own. */
+ALWAYS_INLINE unsigned marks_at(const unsigned char *at) {
+    byte_piece piece = piece_at(at);
+    return cpu_piece_bits(((piece <= '\r') & (piece_at(at - 1) == '\n')) |
+                          ((piece == ':') & ((piece_at(at - LENGTH_COLON) == '\n') |
+                                             (piece_at(at - CODING_COLON) == '\n'))));
+}
+
+/* The first such byte from `at` on, which is not past the end; or NULL. */
 ALWAYS_INLINE const unsigned char *find_mark(const unsigned char *at, const unsigned char *end) {
-    for (; LIKELY(at < end); at += PIECE_BYTES) {
-        const unsigned char *from = at < end - PIECE_BYTES ? at : end - PIECE_BYTES;
-        byte_piece piece = piece_at(from);
-        unsigned marks =
-            cpu_piece_bits(((piece <= '\r') & (piece_at(from - 1) == '\n')) |
-                           ((piece == ':') & ((piece_at(from - LENGTH_COLON) == '\n') |
-                                              (piece_at(from - CODING_COLON) == '\n'))));
-        if ((marks >>= at - from)) return at + __builtin_ctz(marks);
-    }
-    return NULL;
+    const unsigned char *last = end - PIECE_BYTES;
+    unsigned marks = 0;
+    while (at < last && !(marks = marks_at(at))) at += PIECE_BYTES;
+    if (!marks) marks = marks_at(last) >> (at - last);
+    return marks ? at + __builtin_ctz(marks) : NULL;
 }
 
 /* These two give the next line, or NULL. */
