@@ -19,6 +19,7 @@ REPORT := $(call objects,objects,report)
 # In the library, the files that every request passes through are compiled as one, so that a FLAT
 # function can have them all inside it. Their static names must therefore differ.
 JOINED := $(addprefix preload/,time/scopes.c protocols/boundaries/labels.c) \
+	$(addprefix preload/wrap/hostcalls/,descriptor_kinds.c usual.c) \
 	$(addprefix preload/protocols/boundaries/http/,connection.c exchanges.c http.c) \
 	$(addprefix tagger/protocols/,http.c http_head.c request_name.c) tagger/heap/tally.c \
 	$(addprefix tagger/time/,aftermath.c names.c places.c recording.c requests.c ring.c stopwatch.c)
@@ -46,6 +47,9 @@ build/objects/preload/cpu/$(PROCESSOR)/carried.o: override CPPFLAGS += \
 
 # It runs while the program's vector registers are unsaved, and may call nothing.
 build/objects/preload/hooks/quick.o: INSIDE += -mgeneral-regs-only -fno-stack-protector
+
+# Its calls must become jumps, whatever CFLAGS says.
+build/objects/preload/wrap/hostcalls/wrappers.o: INSIDE += -O2 -foptimize-sibling-calls
 
 build/objects/%.o: %.c
 	@mkdir -p $(@D)

@@ -57,7 +57,7 @@ ALWAYS_INLINE bool scopes_leave_quickly(uint64_t token, bool is_call, int64_t mo
  * cache, and finding the scope again would take five misses, one after another. */
 struct entered_call {
     uint64_t token;
-    struct timed_thread *own; /* these are hints, or NULL */
+    struct timed_thread *own; /* these are hints */
     struct open_scope *top;
 };
 
@@ -80,7 +80,7 @@ ALWAYS_INLINE bool scopes_leave_call_quickly(const struct entered_call *call, in
     struct open_scope *top = call->top, *same_top = top;
     SETTLE(same_own);
     SETTLE(same_top);
-    if (UNLIKELY(!own || !gate_is_open() || self.worker->timed_thread != same_own ||
+    if (UNLIKELY(!gate_is_open() || self.worker->timed_thread != same_own ||
                  !timed_thread_seize(own, (uintptr_t)__builtin_dwarf_cfa())))
         return false;
     bool left = LIKELY(own->stopwatch.top == same_top) &&

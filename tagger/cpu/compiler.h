@@ -2,8 +2,9 @@
 #pragma once
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
-/* A function that has all that it calls inside it, but for what is RARE. So its usual way is one
- * run of code, which matters where a system call has just emptied the processor's caches. */
+/* A function that has all that it calls inside it, but for what is RARE or otherwise noinline. So
+ * its usual way is one run of code, which matters where a system call has just emptied the
+ * processor's caches. */
 #define FLAT __attribute__((flatten, hot))
 #define RARE __attribute__((noinline, cold))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)

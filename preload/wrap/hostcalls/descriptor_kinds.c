@@ -28,14 +28,14 @@ bool descriptor_is_socket(long descriptor) {
 
 static void mark_new(int descriptor, enum descriptor_kind kind) {
     descriptor_mark(descriptor, kind);
-    tell_reuse(descriptor);
+    if (is_wanted(1 << WATCHED_REUSE, descriptor)) tell_reuse(descriptor);
 }
 
-FLAT void descriptor_note_open(int result) {
+void descriptor_note_open(int result) {
     if (LIKELY(result >= 0) && LIKELY(is_programs_call())) mark_new(result, DESCRIPTOR_FILE);
 }
 
-FLAT void descriptor_note_close(long descriptor, int result) {
+void descriptor_note_close(long descriptor, int result) {
     if (LIKELY(result >= 0) && LIKELY(is_programs_call()))
         descriptor_mark(descriptor, DESCRIPTOR_UNKNOWN);
 }

@@ -1,5 +1,5 @@
 /* What a wrapper of one of libc's calls does around the real one. Async-signal-safe, re-entrant and
- * no cancellation point; errno is left alone. The table is hostcall_table.h. */
+ * no cancellation point; errno is left alone. The table is table.h. */
 #pragma once
 
 #include "preload/time/scopes.h"
@@ -61,3 +61,5 @@ struct libc_call {
 scope_token hostcall_begin(struct libc_call *call, long descriptor, uintptr_t stack);
 /* Or this, with the bytes that the call moved, or a negative number if it failed. */
 void hostcall_end(scope_token token, int64_t moved);
+/* The same, for a caller that has tried the quick way. */
+void hostcall_end_slowly(scope_token token, int64_t moved);

@@ -1,4 +1,4 @@
-/* What holds a line of hostcall_table.h to libc's prototype, at compile time. */
+/* What holds a line of table.h to libc's prototype, at compile time. */
 #pragma once
 
 /* How many arguments a wrapper passes on: ARGUMENT_COUNT(int, int, ...) is 3. */

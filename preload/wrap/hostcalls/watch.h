@@ -46,12 +46,27 @@ typedef void watcher(const struct watched_call *call);
 
 enum { WATCH_STATES = 8, WATCH_DESCRIPTORS = 1 << 16 };
 
+/* What may be called in a watcher's place around a read or write. Each gives false, with nothing
+ * done, to have the watcher called after all.
+ *
+ * The first may be called for heaptag's own calls too, and be followed by the watcher whatever it
+ * gives. Before a read, it calls requests_note_pause. The second is for a positive result, and
+ * bytes that never passed through the program's memory are no piece, or one at NULL. */
+typedef bool before_shortcut(int descriptor);
+typedef bool after_shortcut(int descriptor, const struct iovec *pieces, size_t piece_count,
+                            long result, uintptr_t stack);
+
+/* Each has that for reads, and then that for writes. */
+struct watch_shortcuts {
+    before_shortcut *before[2];
+    after_shortcut *after[2];
+};
+
 struct watch_hints {
     /* For each state of a descriptor, a bit for each enum watched that the watcher has no use for.
      * It may be told of those calls all the same. */
     uint16_t needless[WATCH_STATES];
-    /* What may be called in its place for one kind of call, or NULL. */
-    watcher *shortcuts[WATCHED_KINDS];
+    struct watch_shortcuts shortcuts;
 };
 
 /* Adds one for good. There is room for four. For the start only. */

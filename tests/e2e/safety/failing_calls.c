@@ -17,18 +17,6 @@ static bool can_fail(const char *name) {
     return !contains(" brk exit_group rt_sigreturn ", text(" %s ", name));
 }
 
-static bool is_hostcall_wrapper(const char *stack_line) {
-    static const char *const wrappers[] = {
-        "libheaptag.so(call_slowly",
-#define HOSTCALL(symbol, ...) "libheaptag.so(" #symbol "+",
-#define FORTIFIED HOSTCALL
-#include "preload/wrap/hostcalls/table.h"
-    };
-    for (size_t i = 0; i < sizeof wrappers / sizeof *wrappers; i++)
-        if (contains(stack_line, wrappers[i])) return true;
-    return false;
-}
-
 static void assert_harmless_to_fail(const char *name, json_int_t occurrence) {
     const char *error = contains(name, "map") || contains(name, "madvise") ? "ENOMEM" : "EIO";
     const char *option = text("--inject=%s:error=%s:when=%lld", name, error, occurrence);
@@ -57,7 +45,7 @@ Test(failing_calls, none_harms_the_program) {
                 json_object_set_new(
                     occurrences, name,
                     json_integer(json_integer_value(json_object_get(occurrences, name)) + 1));
-        } else if (is_hostcall_wrapper(line)) {
+        } else if (contains(line, "libheaptag.so(hostcall_make")) {
             name = NULL; /* the program's own call */
         } else if (name && contains(line, "libheaptag.so") && can_fail(name)) {
             assert_harmless_to_fail(name, number_at(occurrences, name));

@@ -188,7 +188,7 @@ static void note_passed_descriptors(const struct msghdr *message, bool received)
     }
 }
 
-__attribute__((noinline)) static void watch(const struct watched_call *call) {
+static void watch(const struct watched_call *call) {
     if (call->message) note_passed_descriptors(call->message, call->what == WATCHED_READ);
     if (call->what == WATCHED_POLL_BEGIN) return begin_poll(call);
     if (call->what == WATCHED_POLL_END) return end_poll();
@@ -219,37 +219,48 @@ ALWAYS_INLINE bool is_plain(const struct http_connection *connection) {
     return LIKELY(connection) && LIKELY(LOAD_RELAXED(connection->use) == USE_PLAIN);
 }
 
-FLAT static void before_read(const struct watched_call *call) {
-    if (UNLIKELY(exchanges_serving())) return watch(call);
+FLAT static bool before_read(int descriptor) {
+    if (UNLIKELY(exchanges_serving())) return false;
     /* Among many connections this one has left the cache, and the read will hide its way back. */
-    const char *connection = (const char *)http_connection_at(call->descriptor);
+    const char *connection = (const char *)http_connection_at(descriptor);
     __builtin_prefetch(connection);
     __builtin_prefetch(connection + CACHE_LINE);
+    requests_note_pause(PAUSE_READ, 0);
+    return true;
 }
 
-FLAT static void before_write(const struct watched_call *call) {
-    const struct http_connection *connection = http_connection_at(call->descriptor);
-    if (!is_plain(connection) || UNLIKELY(!exchanges_keep_serving(connection))) watch(call);
+FLAT static bool before_write(int descriptor) {
+    const struct http_connection *connection = http_connection_at(descriptor);
+    return is_plain(connection) && exchanges_keep_serving(connection);
 }
 
-ALWAYS_INLINE void after_transfer(const struct watched_call *call, bool reading) {
-    struct http_connection *connection = http_connection_at(call->descriptor);
-    if (UNLIKELY(!is_plain(connection) || call->message || call->result <= 0)) return watch(call);
-    if (reading) here.last_read = call->descriptor + 1;
-    if (!enter(connection, call)) return;
+ALWAYS_INLINE bool after_transfer(int descriptor, const struct iovec *pieces, size_t count,
+                                  long result, uintptr_t stack, bool reading) {
+    const struct watched_call call = {.descriptor = descriptor,
+                                      .result = result,
+                                      .pieces = pieces,
+                                      .piece_count = count,
+                                      .stack = stack};
+    struct http_connection *connection = http_connection_at(descriptor);
+    if (!is_plain(connection)) return false;
+    if (reading) here.last_read = descriptor + 1;
+    if (!enter(connection, &call)) return true;
     if (LIKELY(is_plain(connection))) { /* still, now that it is held */
         exchanges_serve(connection);
-        follow(connection, call, reading);
+        follow(connection, &call, reading);
     }
     leave(connection);
+    return true;
 }
 
-FLAT static void after_read(const struct watched_call *call) {
-    after_transfer(call, true);
+FLAT static bool after_read(int descriptor, const struct iovec *pieces, size_t count, long result,
+                            uintptr_t stack) {
+    return after_transfer(descriptor, pieces, count, result, stack, true);
 }
 
-FLAT static void after_write(const struct watched_call *call) {
-    after_transfer(call, false);
+FLAT static bool after_write(int descriptor, const struct iovec *pieces, size_t count, long result,
+                             uintptr_t stack) {
+    return after_transfer(descriptor, pieces, count, result, stack, false);
 }
 
 void http_open(void) {
@@ -257,10 +268,7 @@ void http_open(void) {
         .needless = {[USE_UNSEEN] =
                          1 << WATCHED_CLOSE_BEGIN | 1 << WATCHED_CLOSE | 1 << WATCHED_REUSE,
                      [USE_OTHER] = 1 << WATCHED_WRITE_BEGIN | 1 << WATCHED_WRITE},
-        .shortcuts = {[WATCHED_READ_BEGIN] = before_read,
-                      [WATCHED_READ] = after_read,
-                      [WATCHED_WRITE_BEGIN] = before_write,
-                      [WATCHED_WRITE] = after_write}};
+        .shortcuts = {{before_read, before_write}, {after_read, after_write}}};
     if (boundary_is_wanted(BOUNDARY_HTTP)) watch_hostcalls(watch, &hints);
 }
 
