@@ -100,6 +100,7 @@ void frames_end(void) {
     uint64_t now = timed_thread_now(own);
     stopwatch_end_frame(&own->stopwatch, now);
     watch_records(own);
+    ring_warm(&profiler.heap.ledger.view, &own->stopwatch.forecast);
     timed_thread_give_back(own);
     stream(now);
 }
@@ -149,11 +150,11 @@ FLAT request_id requests_begin(entry_id name, uintptr_t stack, uint64_t start_ns
     return id;
 }
 
-request_id requests_arrive(entry_id name, bool row, uint64_t arrived_ns) {
+request_id requests_arrive(entry_id name, bool row, uint64_t arrived_ns, uint64_t now) {
     struct timed_thread *own = TIMED_THREAD_TAKE(true);
     if (!own) return 0;
     struct stopwatch *stopwatch = &own->stopwatch;
-    uint64_t now = timed_thread_now(own);
+    if (UNLIKELY(!now)) now = timed_thread_now(own);
     request_id id = stopwatch_begin_request(stopwatch, row ? name : 0, now, now);
     if (LIKELY(id)) {
         struct timed_record *record = &stopwatch->request->recording.record;
@@ -209,6 +210,7 @@ ALWAYS_INLINE void end_request(request_id request, bool answered) {
     else
         stopwatch_end_request(&own->stopwatch, request, now, true);
     slow_follow(own);
+    ring_warm(&profiler.heap.ledger.view, &own->stopwatch.forecast);
     timed_thread_give_back(own);
     stream(now);
 }
@@ -221,7 +223,7 @@ void requests_answer(request_id request) {
     end_request(request, true);
 }
 
-FLAT void requests_note_pause(enum pause_kind kind, uintptr_t stack) {
+void requests_note_pause(enum pause_kind kind, uintptr_t stack) {
     struct timed_thread *own = TIMED_THREAD_TAKE(false);
     if (!own) return;
     aftermath_pause(&own->stopwatch, kind, stack);

@@ -73,8 +73,9 @@ uint64_t frames_end_idling(void);
  * since when it counts as having run. */
 request_id requests_begin(entry_id name, uintptr_t stack, uint64_t start_ns);
 /* Begins a request that is seen on a socket, and whose elapsed time, which the summary counts, runs
- * from an earlier scopes_now(). `row` is as for requests_name. */
-request_id requests_arrive(entry_id name, bool row, uint64_t arrived_ns);
+ * from an earlier scopes_now(). It has run since `now`, the last scopes_now(), unless that is 0.
+ * `row` is as for requests_name. */
+request_id requests_arrive(entry_id name, bool row, uint64_t arrived_ns, uint64_t now);
 /* Renames it, if it is running on this thread. Without a `row`, only its record has the name. */
 void requests_name(request_id request, entry_id name, bool row);
 /* Sees that it gets no record, though another thread may be running it; it must still be ended.

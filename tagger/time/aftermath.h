@@ -70,8 +70,7 @@ int64_t aftermath_settle_buffer(struct stopwatch *stopwatch);
 /* For a request whose record has just been published. */
 void aftermath_begin(struct stopwatch *stopwatch, const struct recording *recording);
 
-/* Then, if only its response ended it. `name_node` is what its allocations
- * count under. */
+/* Then, if only its response ended it. `name_node` is what its allocations count under. */
 void aftermath_run_on(struct stopwatch *stopwatch, uint16_t name_node);
 
 /* Brings the last request's figures up to date, and ends its aftermath at a wait for work. */

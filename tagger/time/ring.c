@@ -38,29 +38,6 @@ ALWAYS_INLINE void fill(const struct ledger *ledger, uint32_t index, uint64_t ol
         detail->places[i] = recording->detail.places[i];
 }
 
-/* By the time its turn comes again, a slot has left the cache and its page the TLB. So the parts
- * that a record like the last would fill are fetched ahead. A prefetch never faults, so the slot
- * need not be backed. */
-ALWAYS_INLINE void warm(const struct ledger *ledger, uint32_t index, const struct recording *like) {
-    enum { ITEMS_WARMED = 8 };
-    const struct record_slot *slot = &ledger->view.ring[index];
-    const struct timed_record *record = &slot->record;
-#pragma GCC unroll 4
-    for (size_t at = 0; at < offsetof(struct record_slot, record.classes); at += CACHE_LINE)
-        __builtin_prefetch((const char *)slot + at, 1);
-    __builtin_prefetch(&ledger->view.details[index], 1);
-    __builtin_prefetch(ledger->view.details[index].sites, 1);
-    for (unsigned classes = like->classes; classes; classes &= classes - 1) {
-        __builtin_prefetch(&record->classes[__builtin_ctz(classes)], 1);
-        __builtin_prefetch(&record->classes[__builtin_ctz(classes)].bytes, 1);
-    }
-    if (UNLIKELY(like->record.phase_count)) __builtin_prefetch(record->phases, 1);
-    if (UNLIKELY(!like->record.item_count)) return;
-#pragma GCC unroll 4
-    for (unsigned i = 0; i < ITEMS_WARMED; i += CACHE_LINE / sizeof *record->items)
-        __builtin_prefetch(&record->items[i], 1);
-}
-
 __attribute__((noinline)) static bool back(struct ledger *ledger, enum section section,
                                            uint32_t index) {
     _Atomic uint32_t *count = &ledger->view.header->sections[section].count;
@@ -81,7 +58,7 @@ ALWAYS_INLINE struct record_slot *back_slot(struct ledger *ledger, uint32_t inde
 /* A slot that a later record has, or that a writer a whole lap behind is still filling, is left.
  * Gives the slot's index, or NO_SLOT. */
 static uint16_t put_in_ring(struct ledger *ledger, const struct recording *recording,
-                            struct ring_hold *hold) {
+                            struct ring_hold *hold, struct ring_forecast *forecast) {
     const struct timed_record *record = &recording->record;
     struct timing_record *timing = ledger->view.timing;
     uint32_t size = ring_size(timing);
@@ -95,7 +72,11 @@ static uint16_t put_in_ring(struct ledger *ledger, const struct recording *recor
     }
     if (LIKELY(old >= stamp_of(LOAD_RELAXED(timing->streamed))))
         contended_count(&timing->dropped[slot->record.kind % RECORD_KINDS]);
-    warm(ledger, RING_FIRST + (UNLIKELY(place + 1 == size) ? 0 : place + 1), recording);
+    *forecast = (struct ring_forecast){
+        .index = (uint16_t)(RING_FIRST + (UNLIKELY(place + 1 == size) ? 0 : place + 1)),
+        .classes = recording->classes,
+        .has_phases = record->phase_count,
+        .has_items = record->item_count};
     fill(ledger, RING_FIRST + place, old, recording);
     STORE_RELEASE(slot->stamp, stamp);
     return (uint16_t)(RING_FIRST + place);
@@ -135,20 +116,45 @@ __attribute__((noinline)) static uint16_t put_among_worst(struct time_accounts *
     return NO_SLOT;
 }
 
-void ring_put(struct time_accounts *accounts, struct recording *recording, struct ring_hold *hold) {
+void ring_put(struct time_accounts *accounts, struct recording *recording, struct ring_hold *hold,
+              struct ring_forecast *forecast) {
     struct timed_record *record = &recording->record;
     struct ledger *ledger = &accounts->heap->ledger;
     if (UNLIKELY(hold->slot))
         atomic_compare_exchange_strong(&hold->slot->stamp, &(uint64_t){hold->stamp}, 0);
     record->seq = contended_count(&ledger->view.timing->next_seq);
     recording->detail.stamp = stamp_of(record->seq);
-    recording->places.latest = put_in_ring(ledger, recording, hold);
+    recording->places.latest = put_in_ring(ledger, recording, hold, forecast);
     recording->places.worst = NO_SLOT;
     uint64_t floor_ns = LOAD_RELAXED(accounts->worst_floor_ns[record->kind]);
     if (UNLIKELY(recording_length_ns(recording) >= floor_ns) &&
         recording->detail.period == PERIOD_STEADY)
         recording->places.worst = put_among_worst(accounts, recording, hold);
     hold->slot = NULL;
+}
+
+/* A prefetch never faults, so the slot need not be backed. */
+void ring_warm(const struct ledger_view *view, struct ring_forecast *forecast) {
+    enum { ITEMS_WARMED = 8 };
+    uint32_t index = forecast->index;
+    if (UNLIKELY(!index)) return;
+    forecast->index = 0;
+    const struct record_slot *slot = &view->ring[index];
+    const struct timed_record *record = &slot->record;
+#pragma GCC unroll 4
+    for (size_t at = 0; at < offsetof(struct record_slot, record.classes); at += CACHE_LINE)
+        __builtin_prefetch((const char *)slot + at, 1);
+    __builtin_prefetch(&view->details[index], 1);
+    __builtin_prefetch(view->details[index].sites, 1);
+    for (unsigned classes = forecast->classes; classes; classes &= classes - 1) {
+        __builtin_prefetch(&record->classes[__builtin_ctz(classes)], 1);
+        __builtin_prefetch(&record->classes[__builtin_ctz(classes)].bytes, 1);
+    }
+    if (UNLIKELY(forecast->has_phases)) __builtin_prefetch(record->phases, 1);
+    if (UNLIKELY(!forecast->has_items)) return;
+#pragma GCC unroll 4
+    for (unsigned i = 0; i < ITEMS_WARMED; i += CACHE_LINE / sizeof *record->items)
+        __builtin_prefetch(&record->items[i], 1);
 }
 
 static void amend_slot(struct ledger *ledger, uint32_t index, uint64_t seq,

@@ -12,9 +12,21 @@ struct ring_hold {
     uint64_t stamp;
 };
 
+/* The next slot, and the parts of it that a record like the last would fill. */
+struct ring_forecast {
+    uint16_t index; /* 0 for none */
+    uint16_t classes;
+    bool has_phases, has_items;
+};
+
 /* Gives the record its number and its `places`, and keeps a copy. `hold` is the thread's, and
  * starts zeroed. */
-void ring_put(struct time_accounts *accounts, struct recording *recording, struct ring_hold *hold);
+void ring_put(struct time_accounts *accounts, struct recording *recording, struct ring_hold *hold,
+              struct ring_forecast *forecast);
+
+/* By the time its turn comes again, a slot has left the cache and its page the TLB, so this fetches
+ * it ahead. That holds up what follows, and so is best done on the way back to the program. */
+void ring_warm(const struct ledger_view *view, struct ring_forecast *forecast);
 
 struct amendment {
     amount allocated;

@@ -200,6 +200,6 @@ void stopwatch_publish(struct stopwatch *stopwatch, struct recording *recording)
     enum record_period period = record_period_of(&stopwatch->accounts->options, &recording->record);
     recording->detail.period = (uint8_t)period;
     count_record(stopwatch, &recording->record, period);
-    ring_put(stopwatch->accounts, recording, &stopwatch->hold);
+    ring_put(stopwatch->accounts, recording, &stopwatch->hold, &stopwatch->forecast);
     if (LIKELY(recording->record.kind == RECORD_REQUEST)) aftermath_begin(stopwatch, recording);
 }

@@ -41,6 +41,7 @@ struct stopwatch {
     struct cpu_clock cpu;
     struct loop_turns turns;
     struct ring_hold hold;
+    struct ring_forecast forecast;
     struct aftermath aftermath;
     uint64_t checkpoint_cost, checkpoint_in_scopes;
     amount checkpoint_allocated;

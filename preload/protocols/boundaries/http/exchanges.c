@@ -79,17 +79,21 @@ void exchanges_poll(bool at_once) {
         note_callbacks(); /* a timer's may still be among them */
 }
 
-static void begin_first(struct http_connection *connection) {
-    if (UNLIKELY(served.request)) put_down();
+/* `now` is as for requests_arrive. */
+static void begin_first(struct http_connection *connection, uint64_t now) {
+    if (UNLIKELY(served.request)) {
+        put_down();
+        now = 0;
+    }
     const struct http_exchange *first = &connection->first;
     served.request =
-        requests_arrive(first->name, profiler.settings.request_paths, first->arrived_ns);
+        requests_arrive(first->name, profiler.settings.request_paths, first->arrived_ns, now);
     served.connection = connection;
     __atomic_store_n(&connection->request, served.request, __ATOMIC_RELAXED);
 }
 
 RARE static void begin_another(struct http_connection *connection) {
-    begin_first(connection);
+    begin_first(connection, 0);
 }
 
 static void end_first(struct http_connection *connection, bool kept) {
@@ -141,7 +145,7 @@ static void note_met(void) {
     served.met_in = generation;
 }
 
-static void take_request_line(struct http_connection *connection) {
+static void take_request_line(struct http_connection *connection, uint64_t now) {
     static _Atomic entry_id unnamed;
     struct http_exchange exchange = {
         .arrived_ns = connection->reading_since_ns,
@@ -153,7 +157,7 @@ static void take_request_line(struct http_connection *connection) {
     if (LIKELY(!connection->first.arrived_ns)) {
         connection->first = exchange;
         connection->has_head = false;
-        begin_first(connection);
+        begin_first(connection, now);
         note_met();
     } else if (!http_connection_queue(connection, exchange)) {
         exchanges_give_up(connection, LIMIT_HTTP_UNFOLLOWED,
@@ -182,7 +186,7 @@ __attribute__((noinline)) static void read_events(struct http_connection *connec
     do {
         if (http_is_between_messages(&connection->in)) connection->reading_since_ns = now;
         event = http_next(&connection->in, &bytes, &connection->draft);
-        if (event == HTTP_LINE) take_request_line(connection);
+        if (event == HTTP_LINE) take_request_line(connection, 0);
         if (event == HTTP_HEAD_END) connection->has_head = true;
         if (event == HTTP_FOREIGN) take_foreign_input(connection);
     } while (event && is_followed(connection));
@@ -192,7 +196,7 @@ void exchanges_read(struct http_connection *connection, struct http_bytes bytes,
     if (LIKELY(!connection->first.arrived_ns) &&
         LIKELY(http_take_request_head(&connection->in, &bytes, &connection->draft))) {
         connection->reading_since_ns = now;
-        take_request_line(connection);
+        take_request_line(connection, now);
         connection->has_head = true;
     }
     if (UNLIKELY(!http_take_body(&connection->in, bytes.count)))
