@@ -66,6 +66,12 @@ static bool add_process(struct exporter *exporter, struct pool_limits *pool,
     return true;
 }
 
+struct limits exporter_close(struct exporter *exporter) {
+    free(exporter->state);
+    free(exporter->own.rows);
+    return exporter->limits;
+}
+
 bool export_write(FILE *stream, const struct export_request *request, struct limits *limits,
                   struct failure *failure) {
     struct exporter exporter = {
@@ -88,10 +94,8 @@ bool export_write(FILE *stream, const struct export_request *request, struct lim
             "more than they ever held at once");
     limits_merge(&exporter.limits, &roster.limits);
     request->format->finish(&exporter);
-    free(exporter.state);
-    free(exporter.own.rows);
     bool good = listed && !roster.failed && exporter.processes;
     roster_free(&roster);
-    *limits = exporter.limits;
+    *limits = exporter_close(&exporter);
     return good;
 }

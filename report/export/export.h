@@ -52,6 +52,9 @@ struct format {
     void (*finish)(struct exporter *exporter);
 };
 
+/* Frees what it holds, but for its limits, which it gives. */
+struct limits exporter_close(struct exporter *exporter);
+
 /* The limits of the process that is being added. They are worked out once, and naming calls can
  * meet more, so a format asks only after its queries. */
 const struct limits *exporter_own_limits(struct exporter *exporter, const struct moment *moment);

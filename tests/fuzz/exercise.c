@@ -60,9 +60,7 @@ static void exercise_files(struct summary *summary) {
         exporter.processes++;
         format->finish(&exporter);
         moment_free(&moment);
-        free(exporter.state);
-        free(exporter.limits.rows);
-        free(exporter.own.rows);
+        free(exporter_close(&exporter).rows);
     }
     fclose(nowhere);
 }
