@@ -109,6 +109,7 @@ struct census {
     int64_t count, kept, worst_us;
     /* A process has such records but no row of that name; and has dropped some of any name. */
     bool any_apart, apart_dropped;
+    bool maybe_other; /* one has neither, but counts some names as (other) */
     bool any_named, any_other, any_warmup, any_pruned; /* of all requests and processes */
 };
 
@@ -116,10 +117,11 @@ struct census {
 static struct records worst_named(const struct trace *trace, const struct timing *timing,
                                   const char *name, size_t most, struct census *census) {
     int64_t counted_before = census->count;
+    bool has_other = false;
     census->any_warmup |= timing->requests.warmup.count > 0;
     array_each (named, &timing->requests.names) {
         census->any_named = true;
-        census->any_other |= named->times.name == name_of("(other)");
+        has_other |= named->times.name == name_of("(other)");
         if (named->times.name != name && strcmp(printable(named->times.name), name) != 0) continue;
         name = named->times.name;
         census->any_pruned |= trace->header.pruned > 0;
@@ -128,12 +130,16 @@ static struct records worst_named(const struct trace *trace, const struct timing
     }
     int64_t kept;
     struct records worst = records_worst_named(trace, name, most, &kept);
-    /* A process counts a name that it has no room for as (other), but its records keep the name. */
+    census->any_other |= has_other;
+    /* A process counts a name that it has no room for as (other). Records of the API keep the name.
+     */
     if (census->count > counted_before) {
         census->kept += kept;
     } else if (kept) {
         census->any_apart = true;
         census->apart_dropped |= timing->requests.dropped > 0;
+    } else {
+        census->maybe_other |= has_other;
     }
     return worst;
 }
@@ -141,13 +147,17 @@ static struct records worst_named(const struct trace *trace, const struct timing
 /* Adds a limit if some of the name's records are gone, and fails if it has no requests. */
 static bool judge_census(const struct census *census, const char *name, struct limits *limits,
                          struct failure *failure) {
-    if (name_of(name) == name_of("(other)") && census->count)
-        return fail(failure, "the records of requests that count as (other) keep their own names; "
-                             "`read` lists them");
+    if (name_of(name) == name_of("(other)") && census->count && !census->kept)
+        return fail(failure, "no kept record is named (other); the requests that count so have "
+                             "left the ring, or keep their own names, which `read` lists");
     if (census->apart_dropped)
         limits_add(limits, LIMIT_RECORDS_DROPPED,
                    "the summary has no row for this name, so slower requests of it may be gone; a "
                    "larger --records keeps more");
+    if (census->maybe_other)
+        limits_add(limits, LIMIT_REQUEST_NAMES_FULL,
+                   "a process had no room for more names, so slower requests of this one may count "
+                   "as (other) there");
     if (census->kept < census->count)
         limits_add(limits, LIMIT_RECORDS_DROPPED,
                    "of %s with this name, %s %s still kept, and the slowest of all took %s%s",

@@ -206,6 +206,26 @@ Test(request_answers, a_name_past_the_limit_is_found_but_may_have_had_slower_req
     assert_contains(other.err, "keep their own names");
 }
 
+Test(request_answers, records_that_are_named_other_are_found_so) {
+    write_record("(other)", "(other)");
+    assert_contains(
+        output_of(run_heaptag("read", "app.1.jsonl", "--worst", "1", "--name", "(other)")),
+        "request (other): ");
+}
+
+Test(request_answers, a_name_may_have_been_slower_in_a_worker_that_had_no_room_for_it) {
+    write_record("/page", "/page");
+    cr_assert_not(contains(output_of(run_heaptag("read", ".", "--worst", "1", "--name", "/page")),
+                           "(other)"));
+    write_trace("app.2.jsonl", "{'kind':'header','format':1,'program':'app','pid':2,'ppid':1}\n"
+                               "{'kind':'request','seq':1,'name':'(other)','wall_us':900}\n"
+                               "{'kind':'timing','seq':1,'next_record':2,'requests':{'count':1,"
+                               "'names':[{'name':'(other)','count':1,'running_us':900}]}}\n"
+                               "{'kind':'snapshot','seq':1,'reason':'exit','live_bytes':0}\n");
+    assert_contains(output_of(run_heaptag("read", ".", "--worst", "1", "--name", "/page")),
+                    "may count as (other) there");
+}
+
 static void run_php(const char *out, const char *setting) {
     struct paths php = find_paths(project_path("build/packages/usr/bin/php-cgi?*"));
     needs(php.count > 0, "php-cgi");
