@@ -221,10 +221,20 @@ bool course_can_judge(const struct samples *samples, const struct judged_run *ru
     return !is_too_short(run) && samples->count > 3;
 }
 
+/* What a process gained after its first point, which is no start-up. RSS always creeps up. */
+static int64_t unjudged_gain(const struct samples *samples, const struct judged_run *run) {
+    size_t first = 0;
+    while (first < samples->count && samples->rows[first].seconds <= 0) first++;
+    if (first == samples->count || run->resident) return 0;
+    double gain = samples->rows[samples->count - 1].bytes - samples->rows[first].bytes;
+    return gain > 0 ? (int64_t)gain : 0;
+}
+
 struct trend course_of(const struct samples *samples, struct judged_run run) {
+    if (is_too_short(&run)) return (struct trend){.reason = REASON_TOO_SHORT};
     if (!course_can_judge(samples, &run))
-        return (struct trend){.reason =
-                                  is_too_short(&run) ? REASON_TOO_SHORT : REASON_TOO_FEW_POINTS};
+        return (struct trend){.reason = REASON_TOO_FEW_POINTS,
+                              .gained_bytes = unjudged_gain(samples, &run)};
     if (run.last_seconds >= run.seconds) run.last_seconds = 0;
     double from = course_start(&run), seconds = run.seconds;
     struct stretch all = {samples->rows, samples->rows + samples->count};

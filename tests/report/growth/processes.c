@@ -86,6 +86,13 @@ Test(memory_sum, a_leak_in_one_worker_of_many_counts) {
     cr_assert_eq(memory->growth.heap.live_bytes, MB(4 + 40)); /* the last is too young to judge */
 }
 
+Test(memory_sum, a_worker_that_rose_in_too_few_points_leaves_the_run_in_doubt) {
+    const struct trend *heap = &memory_of(0, {1, 0, 30}, {2, 27, 30, .leak = 2})->growth.heap;
+    cr_assert(trend_is_open(heap) && heap->reason == REASON_TOO_FEW_POINTS);
+    cr_assert(heap->pid == 2 && heap->gained_bytes == MB(4));
+    cr_assert_not(trend_is_open(&memory_of(0, {1, 0, 30}, {2, 27, 30})->growth.heap));
+}
+
 Test(memory_sum, rates_add_side_by_side_and_not_one_after_another) {
     assert_leak(memory_of(0, {1, 0, 30, .leak = 1}, {2, 0, 30, .leak = 2}), 3, 2);
     struct memory *recycled = memory_of(0, {1, 0, 90}, {2, 0, 15, .leak = 1, .ended = true},
