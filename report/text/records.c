@@ -17,6 +17,7 @@ static const char *hint_at_unexplained(const struct record *record) {
         return name_printf(" (it lost its processor %s)",
                            format_counted(record->preemptions, "time"));
     if (!record->preemptions) return " (blocked unseen; it never lost its processor)";
+    if (record->hostcalls_unknown) return " (hostcalls were not timed)";
     bool is_request = record->kind == name_of("request");
     int64_t cpu_us = 0;
     array_each (share, &record->split)

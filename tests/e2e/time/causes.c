@@ -60,6 +60,7 @@ Test(causes, without_hostcalls_their_time_is_unknown_and_not_zero) {
     assert_cause(records, 0, "unexplained", NULL, NULL);
     cr_assert(json_is_null(member(json_array_get(records, 0), "hostcall_us")));
     assert_contains(run_heaptag("read", "heaptag.out").out, "hostcalls unknown");
+    assert_contains(run_heaptag("read", "heaptag.out").out, "(hostcalls were not timed)");
     assert_limit(heaptag_json("report", "heaptag.out"), "hostcalls_off");
 }
 
