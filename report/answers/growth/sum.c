@@ -62,8 +62,9 @@ static void add_steady(struct merger *merger, const struct trend *trend,
 
 /* A doubt in one process outweighs a level in another, and any finding outweighs having none. */
 static int weight_of(const struct trend *trend) {
-    if (trend->course) return 2;
-    if (trend_is_open(trend)) return 3;
+    if (trend->course) return 3;
+    if (trend_is_open(trend)) return 4;
+    if (trend->reason == REASON_GONE) return 2;
     return trend->reason != REASON_TOO_SHORT && trend->reason != REASON_TOO_FEW_POINTS;
 }
 
@@ -111,7 +112,9 @@ static void add_trend(struct merger *merger, struct trend trend,
     bool leapt =
         !trend.course && trend.reason == REASON_SUDDEN && end_of(process) >= run->recent_us;
     if (gone && !leapt && weight_of(&trend) > 1)
-        trend = (struct trend){.reason = REASON_FREED, .name = trend.name, .place = trend.place};
+        trend = (struct trend){.reason = trend.course ? REASON_FREED : REASON_GONE,
+                               .name = trend.name,
+                               .place = trend.place};
     add_other(merger, trend, process->pid);
 }
 

@@ -93,6 +93,12 @@ Test(memory_sum, a_worker_that_rose_in_too_few_points_leaves_the_run_in_doubt) {
     cr_assert_not(trend_is_open(&memory_of(0, {1, 0, 30}, {2, 27, 30})->growth.heap));
 }
 
+Test(memory_sum, what_a_worker_held_at_its_end_is_not_called_freed) {
+    const struct trend *heap =
+        &memory_of(0, {1, 0, 30}, {2, 5, 8, .leak = 2, .ended = true})->growth.heap;
+    cr_assert(heap->course == COURSE_NONE && heap->reason == REASON_GONE);
+}
+
 Test(memory_sum, rates_add_side_by_side_and_not_one_after_another) {
     assert_leak(memory_of(0, {1, 0, 30, .leak = 1}, {2, 0, 30, .leak = 2}), 3, 2);
     struct memory *recycled = memory_of(0, {1, 0, 90}, {2, 0, 15, .leak = 1, .ended = true},
