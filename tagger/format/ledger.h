@@ -149,39 +149,44 @@ struct hook_record {
 };
 
 /* SECTION(id, field, record, capacity). The spool holds lines that the trace could not take. */
-#define LEDGER_SECTIONS(SECTION)                                                   \
-    SECTION(SECTION_TAGS, tags, struct tag_record, TAGS_MAX)                       \
-    SECTION(SECTION_THREADS, threads, struct thread_record, THREADS_MAX)           \
-    SECTION(SECTION_MODULES, modules, struct module_record, MODULES_MAX)           \
-    SECTION(SECTION_CALLS, calls, struct call_record, CALLS_MAX)                   \
-    SECTION(SECTION_NODES, nodes, node_record, NODES_MAX)                          \
-    SECTION(SECTION_CELLS, cells, struct cell_record, CELLS_MAX)                   \
-    SECTION(SECTION_REMOTES, remotes, struct remote_record, CELLS_MAX)             \
-    SECTION(SECTION_SCOPES, scopes, struct scope_record, SCOPES_MAX)               \
-    SECTION(SECTION_INHERITED, inherited, struct inherited_record, TAGS_MAX)       \
-    SECTION(SECTION_RULES, rules, struct rule_record, 1024)                        \
-    SECTION(SECTION_LIMITS, limits, struct limit_record, LEDGER_LIMITS_MAX)        \
-    SECTION(SECTION_SPOOL, spool, char, 256 << 20)                                 \
-    SECTION(SECTION_MAPPINGS, mappings, struct mapping_record, MAPPINGS_MAX)       \
-    SECTION(SECTION_RANGES, ranges, struct range_record, RANGES_MAX)               \
-    SECTION(SECTION_TIMELINE, timeline, struct timeline_record, 1)                 \
-    SECTION(SECTION_SERIES, series, struct series_record, TAGS_MAX)                \
-    SECTION(SECTION_HISTORIES, histories, struct history_record, HISTORIES_MAX)    \
-    SECTION(SECTION_TIMING, timing, struct timing_record, 1)                       \
-    SECTION(SECTION_ENTRIES, entries, struct entry_record, ENTRIES_MAX)            \
-    SECTION(SECTION_TIME_CELLS, time_cells, struct time_cell, TIME_CELLS_MAX)      \
-    SECTION(SECTION_OCTAVES, octaves, struct octave_record, OCTAVES_MAX)           \
-    SECTION(SECTION_RING, ring, struct record_slot, RING_FIRST + RING_MAX)         \
-    SECTION(SECTION_HOOKS, hooks, struct hook_record, HOOKS_MAX)                   \
-    SECTION(SECTION_LOADS, loads, struct load_record, LOAD_RECORDS)                \
-    SECTION(SECTION_POINT_WORK, point_work, struct point_work_record, POINTS_MAX)  \
-    SECTION(SECTION_TEXTS, texts, char, 64 << 20)                                  \
-    SECTION(SECTION_EXPORTS, exports, struct export_record, CALLS_MAX)             \
-    SECTION(SECTION_DETAILS, details, struct record_detail, RING_FIRST + RING_MAX) \
-    SECTION(SECTION_OPEN_REQUESTS, open_requests, struct open_request_record, REQUESTS_OPEN_MAX)
+#define LEDGER_SECTIONS(SECTION)                                                                 \
+    SECTION(SECTION_TAGS, tags, struct tag_record, TAGS_MAX)                                     \
+    SECTION(SECTION_THREADS, threads, struct thread_record, THREADS_MAX)                         \
+    SECTION(SECTION_MODULES, modules, struct module_record, MODULES_MAX)                         \
+    SECTION(SECTION_CALLS, calls, struct call_record, CALLS_MAX)                                 \
+    SECTION(SECTION_NODES, nodes, node_record, NODES_MAX)                                        \
+    SECTION(SECTION_CELLS, cells, struct cell_record, CELLS_MAX)                                 \
+    SECTION(SECTION_REMOTES, remotes, struct remote_record, CELLS_MAX)                           \
+    SECTION(SECTION_SCOPES, scopes, struct scope_record, SCOPES_MAX)                             \
+    SECTION(SECTION_INHERITED, inherited, struct inherited_record, TAGS_MAX)                     \
+    SECTION(SECTION_RULES, rules, struct rule_record, 1024)                                      \
+    SECTION(SECTION_LIMITS, limits, struct limit_record, LEDGER_LIMITS_MAX)                      \
+    SECTION(SECTION_SPOOL, spool, char, 256 << 20)                                               \
+    SECTION(SECTION_MAPPINGS, mappings, struct mapping_record, MAPPINGS_MAX)                     \
+    SECTION(SECTION_RANGES, ranges, struct range_record, RANGES_MAX)                             \
+    SECTION(SECTION_TIMELINE, timeline, struct timeline_record, 1)                               \
+    SECTION(SECTION_SERIES, series, struct series_record, TAGS_MAX)                              \
+    SECTION(SECTION_HISTORIES, histories, struct history_record, HISTORIES_MAX)                  \
+    SECTION(SECTION_TIMING, timing, struct timing_record, 1)                                     \
+    SECTION(SECTION_ENTRIES, entries, struct entry_record, ENTRIES_MAX)                          \
+    SECTION(SECTION_TIME_CELLS, time_cells, struct time_cell, TIME_CELLS_MAX)                    \
+    SECTION(SECTION_OCTAVES, octaves, struct octave_record, OCTAVES_MAX)                         \
+    SECTION(SECTION_RING, ring, struct record_slot, SLOTS_MAX)                                   \
+    SECTION(SECTION_HOOKS, hooks, struct hook_record, HOOKS_MAX)                                 \
+    SECTION(SECTION_LOADS, loads, struct load_record, LOAD_RECORDS)                              \
+    SECTION(SECTION_POINT_WORK, point_work, struct point_work_record, POINTS_MAX)                \
+    SECTION(SECTION_TEXTS, texts, char, 64 << 20)                                                \
+    SECTION(SECTION_EXPORTS, exports, struct export_record, CALLS_MAX)                           \
+    SECTION(SECTION_DETAILS, details, struct record_detail, SLOTS_MAX)                           \
+    SECTION(SECTION_OPEN_REQUESTS, open_requests, struct open_request_record, REQUESTS_OPEN_MAX) \
+    SECTION(SECTION_SLOTS, slots, struct packed_slot, SLOTS_MAX)                                 \
+    SECTION(SECTION_ANNEXES, annexes, struct slot_annex, SLOTS_MAX + 1)
 
 #define SECTION_ID(id, field, record, capacity) id,
 enum section { LEDGER_SECTIONS(SECTION_ID) SECTION_COUNT };
+
+/* A bit for each section that only older ledgers fill. A new one gives it no bytes. */
+#define RETIRED_SECTIONS (UINT64_C(1) << SECTION_RING | UINT64_C(1) << SECTION_DETAILS)
 
 struct section_entry {
     uint64_t offset;

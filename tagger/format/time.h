@@ -3,6 +3,8 @@
 
 #include "tagger/cpu/cpu.h"
 
+#include <stddef.h>
+
 enum {
     ENTRIES_MAX = 1 << 14,
     TIME_CELLS_MAX = 1 << 18,
@@ -119,15 +121,6 @@ struct timed_record {
     struct record_item items[RECORD_ITEMS];
 };
 
-/* The section opens with the worst records of each kind, and the ring follows. */
-enum { RING_FIRST = RECORD_KINDS * WORST_KEPT };
-
-struct record_slot {
-    /* 0 while empty; else twice one more than its record's number, plus 1 while that is written. */
-    _Alignas(CACHE_LINE) _Atomic uint64_t stamp;
-    struct timed_record record;
-};
-
 /* Which summary a record is in. The key of a cell that sums records has it as `in_hostcall`. */
 enum record_period { PERIOD_STEADY, PERIOD_STARTUP, PERIOD_WARMUP, PERIODS };
 
@@ -149,22 +142,71 @@ struct record_site {
     uint32_t allocs, cell;
 };
 
-/* What explains the record in the ring's slot of the same index, whose stamp guards both. Only the
- * counted places and sites mean anything. */
+/* What explains a record. Only the counted places and sites mean anything. */
 struct record_detail {
-    _Alignas(CACHE_LINE) uint64_t stamp; /* the slot's, when this was written */
-    uint64_t queued_ns;                  /* of wall_ns, before any thread had the request */
-    uint64_t idle_ns;                    /* of wall_ns, in an event loop's wait for work */
-    uint64_t peer_socket_ns;             /* of the class `socket`, on connected sockets */
-    uint64_t peer_suspended_ns;          /* suspended, with a peer's answer due */
-    uint64_t calls_cpu_ns;               /* of cpu_ns, known to be inside hostcalls */
+    _Alignas(
+        CACHE_LINE) uint64_t stamp; /* beside a record_slot: that slot's, when this was written */
+    uint64_t queued_ns;             /* of wall_ns, before any thread had the request */
+    uint64_t idle_ns;               /* of wall_ns, in an event loop's wait for work */
+    uint64_t peer_socket_ns;        /* of the class `socket`, on connected sockets */
+    uint64_t peer_suspended_ns;     /* suspended, with a peer's answer due */
+    uint64_t calls_cpu_ns;          /* of cpu_ns, known to be inside hostcalls */
     uint8_t period, is_turn, place_count, site_count;
-    uint16_t classes; /* for its process only: a bit for each of the record's totals in use */
+    uint16_t classes; /* a bit for each of the record's totals that may not be zero */
     uint8_t spare[2];
     int64_t net_after_bytes; /* of a request's net_bytes, what came after its response */
     struct record_site sites[RECORD_SITES];
     struct record_place places[RECORD_PLACES];
 };
+
+/* A section of slots opens with the worst records of each kind, and the ring follows. */
+enum { RING_FIRST = RECORD_KINDS * WORST_KEPT, SLOTS_MAX = RING_FIRST + RING_MAX };
+
+/* A slot's stamp is 0 while it is empty. Else it is this, with SLOT_WRITING while it is written. */
+static inline uint64_t slot_stamp(uint64_t seq) {
+    return (seq + 1) << 1;
+}
+
+enum { SLOT_WRITING = 1 };
+
+/* The slot of a ledger that lacks packed ones. Its stamp also guards the detail of the same index.
+ */
+struct record_slot {
+    _Alignas(CACHE_LINE) _Atomic uint64_t stamp;
+    struct timed_record record;
+};
+
+/* The bytes of a record and of a detail that come before their arrays. */
+enum {
+    RECORD_HEAD = offsetof(struct timed_record, classes),
+    DETAIL_HEAD = offsetof(struct record_detail, sites),
+};
+
+/* A record and its detail, with only what is in use of their arrays, end to end: the totals of the
+ * detail's `classes`, then phases, items, sites and places. Where those don't all fit in `arrays`,
+ * they are all in the annex. */
+struct packed_slot {
+    _Alignas(CACHE_LINE) _Atomic uint64_t stamp;
+    _Atomic uint32_t annex; /* 0 until a record needs one; the slot then keeps it */
+    uint32_t spare;
+    uint64_t record[RECORD_HEAD / sizeof(uint64_t)];
+    uint64_t detail[DETAIL_HEAD / sizeof(uint64_t)];
+    char arrays[704];
+};
+
+struct slot_annex {
+    _Alignas(CACHE_LINE) char arrays[sizeof(struct timed_record) - RECORD_HEAD +
+                                     sizeof(struct record_detail) - DETAIL_HEAD];
+};
+
+static inline size_t packed_arrays_bytes(const struct timed_record *record,
+                                         const struct record_detail *detail) {
+    size_t bytes =
+        record->phase_count * sizeof *record->phases + record->item_count * sizeof *record->items +
+        detail->site_count * sizeof *detail->sites + detail->place_count * sizeof *detail->places;
+    for (unsigned left = detail->classes; left; left &= left - 1) bytes += sizeof *record->classes;
+    return bytes;
+}
 
 /* For each place that a request can have. The name and start mean something only while it is open.
  */
@@ -188,3 +230,4 @@ struct timing_record {
 };
 
 _Static_assert(sizeof(struct time_cell) % CACHE_LINE == 0, "threads must not share a cell's line");
+_Static_assert(sizeof(struct packed_slot) == 1024, "no slot lies across two pages");

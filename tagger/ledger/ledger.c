@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 
 static size_t section_bytes(enum section section) {
+    if (RETIRED_SECTIONS >> section & 1) return 0;
     size_t bytes = (size_t)section_shapes[section].record_size * section_shapes[section].capacity;
     return whole_pages(bytes);
 }
@@ -31,13 +32,14 @@ static long open_sections(struct ledger *ledger, int descriptor) {
     ledger->view.header = (struct ledger_header *)ledger->header_page.start;
     uint64_t offset = PAGE_BYTES;
     for (enum section section = 0; section < SECTION_COUNT; section++) {
+        ledger->view.header->sections[section].offset = offset;
+        ledger->view.header->sections[section].record_size = section_shapes[section].record_size;
+        if (!section_bytes(section)) continue;
         struct region *region = &ledger->sections[section];
         result = open_region(region, section_bytes(section), descriptor, offset);
         if (result < 0) return result;
         ledger->view.starts[section] = region->start;
         ledger->view.most[section] = section_shapes[section].capacity;
-        ledger->view.header->sections[section].offset = offset;
-        ledger->view.header->sections[section].record_size = section_shapes[section].record_size;
         offset += section_bytes(section);
     }
     /* A full disk must still leave room to say so, and for the built-in tags. */
@@ -79,6 +81,7 @@ static bool copy_region(const struct region *region, int descriptor, uint64_t of
 }
 
 static bool remap_region(struct region *region, int descriptor, uint64_t offset) {
+    if (!region->mapped) return true;
     region->in_file = true;
     bool mapped = OS_CALL(SYS_mmap, region->start, region->mapped, PROT_READ | PROT_WRITE,
                           MAP_SHARED | MAP_FIXED, descriptor, offset) >= 0;

@@ -11,17 +11,16 @@ _Static_assert(SPANS_LISTED == OPERATIONS_LISTED &&
 void recording_begin(struct recording *recording, enum record_kind kind, uint64_t start_ns,
                      bool hostcall_cpu) {
     struct timed_record *record = &recording->record;
-    for (unsigned left = recording->classes; left; left &= left - 1)
+    for (unsigned left = recording->detail.classes; left; left &= left - 1)
         record->classes[__builtin_ctz(left)] = (struct class_total){0};
-    recording->classes = 0;
     /* Before the lists have room again, in case a signal handler jumps out of this. */
     record->item_count = 0;
     atomic_signal_fence(memory_order_seq_cst);
     /* In pieces small enough for plain stores: a string instruction is slow to start. */
-    enum { HEAD = offsetof(struct timed_record, classes), PIECE = HEAD / 3 };
-    _Static_assert(HEAD % PIECE == 0, "the pieces cover it");
+    enum { PIECE = RECORD_HEAD / 3 };
+    _Static_assert(RECORD_HEAD % PIECE == 0, "the pieces cover it");
 #pragma GCC unroll 3
-    for (size_t at = 0; at < HEAD; at += PIECE) memset((char *)record + at, 0, PIECE);
+    for (size_t at = 0; at < RECORD_HEAD; at += PIECE) memset((char *)record + at, 0, PIECE);
     record->kind = (uint8_t)kind;
     record->start_ns = start_ns;
     record->hostcall_cpu = hostcall_cpu;
@@ -30,7 +29,7 @@ void recording_begin(struct recording *recording, enum record_kind kind, uint64_
     memset(recording->shortest_ns, 0, sizeof recording->shortest_ns);
     recording->awaited = 0;
     recording->read_ns = 0;
-    memset(&recording->detail, 0, offsetof(struct record_detail, sites));
+    memset(&recording->detail, 0, DETAIL_HEAD);
 }
 
 void recording_add_phase(struct recording *recording, uint16_t phase, uint64_t wall_ns,

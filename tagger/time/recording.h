@@ -25,7 +25,6 @@ struct recording {
     uint64_t shortest_ns[LIST_COUNT]; /* no longer than any of a full list's longest calls */
     unsigned first_depth; /* of scopes that were open before it, which its spans don't count */
     uint16_t awaited;     /* the peer whose answer is due, or 0 */
-    uint16_t classes;     /* a bit for each of the record's totals that may not be zero */
     struct ring_places places;
     uint64_t read_ns, read_cpu_ns; /* the thread's clocks after its last long call */
     struct timed_record record;
@@ -65,7 +64,7 @@ struct finished_call {
 ALWAYS_INLINE void recording_total_call(struct recording *recording, uint8_t class,
                                         uint64_t wall_ns, uint64_t bytes, bool failed) {
     struct class_total *total = &recording->record.classes[class];
-    recording->classes |= (uint16_t)(1U << class);
+    recording->detail.classes |= (uint16_t)(1U << class);
     total->count++;
     total->wall_ns += wall_ns;
     total->bytes += bytes;

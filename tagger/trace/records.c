@@ -1,6 +1,8 @@
 #include "tagger/trace/records.h"
 
-#include "tagger/time/ring.h"
+#include "tagger/ledger/slots.h"
+#include "tagger/time/arithmetic.h"
+#include "tagger/time/entries.h"
 #include "tagger/trace/details.h"
 
 static const char *const record_kind_names[RECORD_KINDS] = {"frame", "request"};
@@ -162,13 +164,10 @@ void records_write_keys(struct lines *lines, const struct ledger_view *view,
     if (detail) details_write_keys(lines, view, record, detail);
 }
 
-/* A record that was copied from the slot of this index, as a line of its kind or a `worst` line. */
+/* As a line of its kind, or as a `worst` line. */
 static void write_record(struct lines *lines, const struct ledger_view *view,
-                         const struct timed_record *record, uint32_t index) {
-    struct record_detail detail;
-    enum ring_state state = ring_get_detail(view, index, record->seq, &detail);
-    if (state == RING_GONE) return;
-    bool worst = index < RING_FIRST;
+                         const struct kept_record *kept, bool worst) {
+    const struct timed_record *record = &kept->record;
     line_begin(lines, worst ? "worst" : record_kind_names[record->kind]);
     put_number(lines, "seq", clamped(record->seq));
     if (worst) {
@@ -176,7 +175,7 @@ static void write_record(struct lines *lines, const struct ledger_view *view,
         PUT_STRING(lines, "kind", record_kind_names[record->kind]);
         put_number(lines, "seq", clamped(record->seq));
     }
-    records_write_keys(lines, view, record, state == RING_WHOLE ? &detail : NULL);
+    records_write_keys(lines, view, record, kept->detailed ? &kept->detail : NULL);
     if (worst) put_end_object(lines);
     line_end(lines);
 }
@@ -186,28 +185,28 @@ static uint64_t first_unwritten(const struct timing_record *timing, uint64_t end
 }
 
 uint64_t records_write_rest(struct lines *lines, const struct ledger_view *view, uint64_t end) {
-    struct timed_record record;
+    struct kept_record kept;
     uint64_t coming = end;
     for (uint64_t seq = first_unwritten(view->timing, end); seq < end; seq++) {
-        enum ring_state state = ring_get(view, seq, &record);
-        if (state == RING_WHOLE) write_record(lines, view, &record, ring_index(view->timing, seq));
+        enum ring_state state = slots_find(view, seq, &kept);
+        if (state == RING_WHOLE) write_record(lines, view, &kept, false);
         if (state == RING_COMING) coming = smaller(coming, seq);
     }
     for (uint32_t index = 0; index < RING_FIRST; index++)
-        if (ring_get_slot(view, index, &record)) write_record(lines, view, &record, index);
+        if (slots_copy(view, index, &kept)) write_record(lines, view, &kept, true);
     return coming;
 }
 
 void records_stream(struct lines *lines, const struct ledger_view *view) {
     struct timing_record *timing = view_timing(view);
     if (!timing) return;
-    struct timed_record record;
+    struct kept_record kept;
     uint64_t end = LOAD_RELAXED(timing->next_seq);
     uint64_t seq = first_unwritten(timing, end);
     for (; seq < end; seq++) {
-        enum ring_state state = ring_get(view, seq, &record);
+        enum ring_state state = slots_find(view, seq, &kept);
         if (state == RING_COMING) break;
-        if (state == RING_WHOLE) write_record(lines, view, &record, ring_index(view->timing, seq));
+        if (state == RING_WHOLE) write_record(lines, view, &kept, false);
     }
     if (lines_flush(lines)) STORE_RELAXED(timing->streamed, seq);
 }

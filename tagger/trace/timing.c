@@ -1,6 +1,6 @@
 #include "tagger/trace/timing.h"
 
-#include "tagger/time/ring.h"
+#include "tagger/ledger/slots.h"
 #include "tagger/time/stopwatch.h"
 #include "tagger/trace/loads.h"
 #include "tagger/trace/records.h"

@@ -2,10 +2,10 @@
 # Records this version's files, which every later version must read: a finished trace, and the trace
 # and ledger of a process that was killed. It never replaces a file.
 #
-#   tests/formats/record.sh
+#   tests/formats/record.sh [SUFFIX]      a suffix tells apart two layouts of one version
 set -eu
 cd "$(dirname "$0")/../.."
-stem=$PWD/tests/formats/1/$(tools/install/version.sh)
+stem=$PWD/tests/formats/1/$(tools/install/version.sh)${1:+-$1}
 for file in "$stem.jsonl" "$stem-killed.tar.gz"; do
     [ ! -e "$file" ] || { echo "$file is already there" >&2 && exit 1; }
 done

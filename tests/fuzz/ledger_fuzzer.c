@@ -1,6 +1,7 @@
 /* A real ledger is gigabytes of mostly holes, so the input is a list of changes to a small sound
  * one. Its first byte picks how the ledger is read; each four after that say where (two bytes
- * within a section, and which section) and what to store. */
+ * within a section, and which section) and what to store. An input of odd length has its records in
+ * the older, unpacked slots. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,13 +10,46 @@
 #include "tests/fuzz/exercise.h"
 
 enum { RECORDS = 4, SPOOL_BYTES = 256, ROOM = 16384, CHANGE_BYTES = 4 };
-/* The ring lies after the rest, since its worst records alone are larger than a room. */
-enum { RING_SLOTS = RING_FIRST + 2, RING_OFFSET = (SECTION_COUNT + 1) * ROOM };
-enum { LEDGER_BYTES = RING_OFFSET + (RING_SLOTS + 1) * sizeof(struct record_slot) };
+/* The worst records alone are larger than a room, so their sections lie after the rest. Only the
+ * last few slots are in use. */
+enum { SLOTS = RING_FIRST + 2, SLOTS_USED = 3, WIDE_OFFSET = (SECTION_COUNT + 1) * ROOM };
+enum { WIDE_ROOM = (SLOTS + 1) * sizeof(struct slot_annex) };
+static const enum section wide_sections[] = {SECTION_DETAILS, SECTION_ANNEXES, SECTION_RING,
+                                             SECTION_SLOTS};
+enum { WIDE_SECTIONS = sizeof wide_sections / sizeof *wide_sections };
+enum {
+    LEDGER_BYTES =
+        WIDE_OFFSET + (WIDE_SECTIONS - 1) * WIDE_ROOM + (SLOTS + 1) * sizeof(struct packed_slot)
+};
 
-static uint32_t records_in(unsigned section) {
+static struct section_entry entry_of(unsigned section) {
     struct section_shape shape = section_shapes[section];
-    return shape.capacity < RECORDS || shape.record_size * RECORDS > ROOM ? 1 : RECORDS;
+    for (unsigned i = 0; i < WIDE_SECTIONS; i++)
+        if (section == wide_sections[i])
+            return (struct section_entry){WIDE_OFFSET + (uint64_t)i * WIDE_ROOM, shape.record_size,
+                                          SLOTS};
+    bool just_one = shape.capacity < RECORDS || shape.record_size * RECORDS > ROOM;
+    uint32_t count = section == SECTION_SPOOL ? SPOOL_BYTES : just_one ? 1 : RECORDS;
+    return (struct section_entry){(uint64_t)(section + 1) * ROOM, shape.record_size, count};
+}
+
+/* In both forms. The second has so many items that it needs an annex. */
+static void add_record(const struct ledger_view *view, uint16_t id) {
+    uint32_t index = RING_FIRST - 2 + id;
+    struct timed_record *record = &view->ring[index].record;
+    struct record_detail *detail = &view->details[index];
+    struct packed_slot *slot = &view->slots[index];
+    record->seq = record->kind = id == 3;
+    slot->stamp = view->ring[index].stamp = detail->stamp = slot_stamp(record->seq);
+    record->phase_count = record->has_runtime = detail->site_count = detail->place_count = 2;
+    record->item_count = id == 2 ? 30 : 2;
+    record->items[1] = (struct record_item){.entry = id, .list = (uint8_t)id};
+    record->offered[id] = record->classes[id].count = 1;
+    detail->classes = (uint16_t)(1 << id);
+    memcpy(slot->record, record, sizeof slot->record);
+    memcpy(slot->detail, detail, sizeof slot->detail);
+    memset(slot->arrays, 1, sizeof slot->arrays);
+    slot->annex = index;
 }
 
 static void add_timings(const struct ledger_view *view) {
@@ -31,12 +65,7 @@ static void add_timings(const struct ledger_view *view) {
         cell->worst = id;
         view->octaves[id].buckets[id] = id;
         cell->octaves[0] = id;
-        struct record_slot *slot = &view->ring[RING_FIRST - 2 + id];
-        slot->record.seq = slot->record.kind = id == 3;
-        slot->stamp = 2 * (slot->record.seq + 1);
-        slot->record.item_count = slot->record.phase_count = slot->record.has_runtime = 2;
-        slot->record.items[1] = (struct record_item){.entry = id, .list = (uint8_t)id};
-        slot->record.offered[id] = slot->record.classes[id].count = 1;
+        add_record(view, id);
     }
 }
 
@@ -46,13 +75,7 @@ static void make_sound_ledger(char *bytes) {
     header->format = LEDGER_FORMAT;
     header->section_count = SECTION_COUNT;
     header->next_seq = 1;
-    for (unsigned i = 0; i < SECTION_COUNT; i++)
-        header->sections[i] = (struct section_entry){.offset = (uint64_t)(i + 1) * ROOM,
-                                                     .record_size = section_shapes[i].record_size,
-                                                     .count = records_in(i)};
-    header->sections[SECTION_SPOOL].count = SPOOL_BYTES;
-    header->sections[SECTION_RING].offset = RING_OFFSET;
-    header->sections[SECTION_RING].count = RING_SLOTS;
+    for (unsigned i = 0; i < SECTION_COUNT; i++) header->sections[i] = entry_of(i);
 
     struct ledger_view view;
     if (ledger_view_open(&view, bytes, LEDGER_BYTES)) abort();
@@ -74,14 +97,12 @@ static void make_sound_ledger(char *bytes) {
 
 static void apply_change(char *bytes, const uint8_t *change) {
     unsigned section = change[2] % (SECTION_COUNT + 1);
-    size_t used = section == SECTION_COUNT ? sizeof(struct ledger_header)
-                  : section == SECTION_SPOOL
-                      ? SPOOL_BYTES
-                      : records_in(section) * section_shapes[section].record_size;
-    size_t start = section == SECTION_COUNT ? 0 : (section + 1) * ROOM;
-    if (section == SECTION_RING) {
-        used = 3 * sizeof(struct record_slot);
-        start = RING_OFFSET + RING_SLOTS * sizeof(struct record_slot) - used;
+    size_t start = 0, used = sizeof(struct ledger_header);
+    if (section < SECTION_COUNT) {
+        struct section_entry entry = entry_of(section);
+        size_t unused = entry.offset >= WIDE_OFFSET ? SLOTS - SLOTS_USED : 0;
+        start = entry.offset + unused * entry.record_size;
+        used = (entry.count - unused) * entry.record_size;
     }
     bytes[start + (size_t)(change[0] << 8 | change[1]) % used] = (char)change[3];
 }
@@ -95,6 +116,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static _Alignas(CACHE_LINE) char bytes[LEDGER_BYTES];
     if (!size) return 0;
     make_sound_ledger(bytes);
+    if (size % 2) ((struct ledger_header *)bytes)->section_count = SECTION_SLOTS;
     for (size_t at = 1; at + CHANGE_BYTES <= size; at += CHANGE_BYTES)
         apply_change(bytes, data + at);
     struct ledger_view view;

@@ -31,6 +31,13 @@ static void run_for(struct stopwatch *own, uint64_t id, uint64_t *now, uint64_t 
     *now += length;
 }
 
+/* Some requests list so many that they need an annex. */
+static void list_spans(struct stopwatch *own, uint64_t count) {
+    struct timed_record *record = &own->request->recording.record;
+    for (; record->item_count < count; record->item_count++)
+        record->items[record->item_count] = (struct record_item){.label = record->number};
+}
+
 static void step(struct stopwatch *own, uint64_t *now, uint64_t *seed) {
     uint64_t id = stopwatch_begin_request(own, 0, *now, *now);
     begun++;
@@ -44,6 +51,7 @@ static void step(struct stopwatch *own, uint64_t *now, uint64_t *seed) {
     stopwatch_resume_request(own, id, *now);
     assert(stopwatch_running_request(own) == id);
     run_for(own, id, now, random_below(seed, 1000) + 1);
+    list_spans(own, random_below(seed, 40));
     stopwatch_end_request(own, id, *now, true);
     stopwatch_resume_request(own, id, *now);
     assert(!stopwatch_running_request(own));
@@ -66,14 +74,18 @@ static void *work(void *argument) {
 }
 
 static unsigned check_whole_records(void) {
-    static struct timed_record copy;
+    static struct kept_record copy;
+    const struct timed_record *record = &copy.record;
     unsigned whole = 0;
     for (uint32_t slot = 0; slot < RING_FIRST + RING_SLOTS; slot++) {
         AnnotateIgnoreReadsBegin(__FILE__, __LINE__);
-        bool got = ring_get_slot(&heap.ledger.view, slot, &copy);
+        bool got = slots_copy(&heap.ledger.view, slot, &copy);
         AnnotateIgnoreReadsEnd(__FILE__, __LINE__);
-        if (got && copy.kind == RECORD_REQUEST)
-            assert(copy.phase_count == 1 && copy.phases[0].wall_ns == PHASE_PER_NS * copy.wall_ns);
+        if (got && record->kind == RECORD_REQUEST)
+            assert(record->phase_count == 1 &&
+                   record->phases[0].wall_ns == PHASE_PER_NS * record->wall_ns);
+        for (unsigned i = 0; got && i < record->item_count; i++)
+            assert(record->items[i].label == record->number);
         whole += got;
     }
     return whole;

@@ -59,8 +59,9 @@ static struct step next_step(uint64_t *seed, const scope_name *names, uint64_t n
 static void assert_same_records(uint64_t seq) {
     static struct timed_record records[2];
     for (unsigned i = 0; i < 2; i++) {
-        memset(&records[i], 0, sizeof *records);
-        cr_assert_eq(ring_get(&heap.ledger.view, seq + i, &records[i]), RING_WHOLE);
+        struct kept_record copy = {0};
+        cr_assert_eq(slots_find(&heap.ledger.view, seq + i, &copy), RING_WHOLE);
+        records[i] = copy.record;
         records[i].seq = records[i].number = 0;
         for (unsigned phase = 0; phase < records[i].phase_count; phase++)
             cr_assert_eq(records[i].phases[phase].wall_ns, records->phases[phase].wall_ns);

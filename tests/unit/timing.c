@@ -40,9 +40,9 @@ static const struct group *sums(uint16_t entry) {
 }
 
 static const struct timed_record *record(uint64_t seq) {
-    static struct timed_record copy;
-    cr_assert_eq(ring_get(&heap.ledger.view, seq, &copy), RING_WHOLE);
-    return &copy;
+    static struct kept_record copy;
+    cr_assert_eq(slots_find(&heap.ledger.view, seq, &copy), RING_WHOLE);
+    return &copy.record;
 }
 
 #define assert_costs(entry, calls, in_all, own)                                          \
@@ -331,10 +331,10 @@ Test(timing, what_follows_a_response_reaches_the_copy_among_the_worst) {
         allocate(0x10000 * i, 16 * (i * 7 % 31));
         aftermath_pause(stopwatch, PAUSE_WORK, 0);
     }
-    struct timed_record copy;
+    struct kept_record copy;
     for (uint32_t i = RECORD_REQUEST * WORST_KEPT; i < RING_FIRST; i++) {
-        cr_assert(ring_get_slot(&heap.ledger.view, i, &copy));
-        cr_assert_eq(copy.alloc_bytes, 16 * copy.wall_ns);
+        cr_assert(slots_copy(&heap.ledger.view, i, &copy));
+        cr_assert_eq(copy.record.alloc_bytes, 16 * copy.record.wall_ns);
     }
 }
 
@@ -342,13 +342,13 @@ Test(timing, the_ring_keeps_the_latest_and_the_worst_twenty_besides) {
     open_time_accounts((struct time_options){.ring_size = 10});
     uint64_t now = 0;
     for (uint64_t i = 0; i < 101; i++) stopwatch_end_frame(stopwatch, now += i * 37 % 101);
-    struct timed_record copy;
-    cr_assert_eq(ring_get(&heap.ledger.view, 90, &copy), RING_GONE);
-    cr_assert_eq(ring_get(&heap.ledger.view, 101, &copy), RING_COMING);
+    struct kept_record copy;
+    cr_assert_eq(slots_find(&heap.ledger.view, 90, &copy), RING_GONE);
+    cr_assert_eq(slots_find(&heap.ledger.view, 101, &copy), RING_COMING);
     cr_assert_eq(record(91)->number, 91);
     cr_assert_eq(heap.ledger.view.timing->dropped[RECORD_FRAME], 91);
     uint64_t sum = 0;
     for (uint32_t i = 0; i < RING_FIRST; i++)
-        if (ring_get_slot(&heap.ledger.view, i, &copy)) sum += copy.wall_ns;
+        if (slots_copy(&heap.ledger.view, i, &copy)) sum += copy.record.wall_ns;
     cr_assert_eq(sum, (81 + 100) * 20 / 2);
 }

@@ -68,3 +68,18 @@ Test(released, every_trace_and_ledger_of_format_1_gives_its_known_figures) {
         assert_succeeded(run("rm", "-r", "killed"));
     }
 }
+
+Test(released, a_ledger_gives_what_explains_its_records_from_either_form_of_slot) {
+    const char *archives[] = {"tests/formats/1/0.2.0-details-killed.tar.gz",
+                              "tests/formats/1/0.2.0-packed-killed.tar.gz"};
+    for (size_t i = 0; i < 2; i++) {
+        assert_succeeded(run("tar", "--no-same-owner", "-xf", project_path(archives[i])));
+        json_t *records = member(heaptag_json("read", "killed", "--since", "0"), "records");
+        json_t *request = json_array_get(records, 6);
+        assert_number(json_array_get(member(request, "sites"), 0), "alloc_bytes", 50);
+        assert_number(row(request, "spans", "checkout"), "alloc_bytes", 50);
+        assert_number(row(request, "operations", "write"), "bytes", 10);
+        assert_number(request, "elapsed_us", column_sum(request, "split", "wall_us"));
+        assert_succeeded(run("rm", "-r", "killed"));
+    }
+}
