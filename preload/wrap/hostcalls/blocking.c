@@ -124,8 +124,7 @@ __attribute__((noinline)) static word call_timed(word a, word b, word c, word d,
     bool on_stream = call->class == CLASS_FILE && call->result != RESULT_POINTER;
     const FILE *stream =
         on_stream ? (const FILE *)(word[]){a, b, c, d, e}[blocking->arguments - 1] : NULL;
-    scope_token token =
-        hostcall_begin(call, stream ? stream->_fileno : -1, (uintptr_t)__builtin_dwarf_cfa() - 1);
+    scope_token token = hostcall_begin(call, stream ? stream->_fileno : -1, HOSTCALL_STACK());
     unsigned due = chores_release();
     word result = next(a, b, c, d, e);
     if (token) {

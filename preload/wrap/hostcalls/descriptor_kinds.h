@@ -4,6 +4,7 @@
 #pragma once
 
 #include "preload/wrap/hostcalls/hostcalls.h"
+#include "tagger/time/scope.h"
 
 enum { DESCRIPTORS_KNOWN = 1 << 17 };
 
@@ -22,6 +23,11 @@ static inline enum descriptor_kind descriptor_kind_of(long descriptor) {
     if (UNLIKELY((unsigned)descriptor >= DESCRIPTORS_KNOWN))
         return (int)descriptor < 0 ? DESCRIPTOR_FILE : DESCRIPTOR_UNKNOWN;
     return LOAD_RELAXED(descriptor_kinds[(unsigned)descriptor]);
+}
+
+/* What joins the entry in the scope_name of a call on a descriptor of this kind. */
+static inline scope_name descriptor_scope_flag(enum descriptor_kind kind) {
+    return kind >= DESCRIPTOR_SOCKET ? SCOPE_ON_SOCKET : 0;
 }
 
 void descriptor_mark(long descriptor, enum descriptor_kind kind);

@@ -77,7 +77,10 @@ long hostcall_make(struct wrapped *wrapped, const long *arguments, uintptr_t sta
     unsigned due = chores_release();
     long result = call_next(next, wrapped, arguments, token);
     if (UNLIKELY(due)) chores_do(due);
-    if (watched) tell_after(call->role, arguments, result, stack);
+    if (watched && is_plain_transfer(call->role, arguments))
+        tell_after_quickly(call->role, arguments[0], arguments[1], arguments[2], result, stack);
+    else if (watched)
+        tell_after(call->role, arguments, result, stack);
     return result;
 }
 

@@ -23,7 +23,7 @@ __attribute__((noinline)) static scope_token begin_slowly(struct libc_call *call
 scope_token hostcall_begin(struct libc_call *call, long descriptor, uintptr_t stack) {
     if (UNLIKELY(!timed_process.hostcalls)) return 0;
     enum descriptor_kind kind = descriptor_kind_of(descriptor);
-    scope_name name = LOAD_ACQUIRE(call->entry) | (kind >= DESCRIPTOR_SOCKET ? SCOPE_ON_SOCKET : 0);
+    scope_name name = LOAD_ACQUIRE(call->entry) | descriptor_scope_flag(kind);
     struct entered_call entered;
     if (LIKELY(kind) && LIKELY(scopes_enter_call_quickly(&entered, name, stack)))
         return entered.token;

@@ -4,6 +4,11 @@
 
 #include "preload/time/scopes.h"
 
+enum { ARGUMENTS_MAX = 7 };
+
+/* The `stack` of a call that the present function wraps. */
+#define HOSTCALL_STACK() ((uintptr_t)__builtin_dwarf_cfa() - 1)
+
 /* How a call reports failure. */
 enum result_kind {
     RESULT_INT,      /* -1 */

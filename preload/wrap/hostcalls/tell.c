@@ -24,12 +24,6 @@ void watch_set_state(int descriptor, unsigned state) {
 
 static void tell(const struct watched_call *seen) {
     if (!is_programs_call()) return;
-    bool moved_bytes = seen->what <= WATCHED_WRITE && seen->result > 0 && !seen->message;
-    after_shortcut *after =
-        moved_bytes ? watching.shortcuts.after[seen->what == WATCHED_WRITE] : NULL;
-    if (after &&
-        after(seen->descriptor, seen->pieces, seen->piece_count, seen->result, seen->stack))
-        return;
     for (watcher **watch = watching.watchers; *watch; watch++) (*watch)(seen);
 }
 
@@ -99,7 +93,6 @@ void tell_before(enum role role, enum hostcall_class class, const long *argument
 }
 
 void tell_reuse(int descriptor) {
-    tell(&(struct watched_call){.what = WATCHED_REUSE,
-                                .descriptor = descriptor,
-                                .stack = (uintptr_t)__builtin_dwarf_cfa() - 1});
+    tell(&(struct watched_call){
+        .what = WATCHED_REUSE, .descriptor = descriptor, .stack = HOSTCALL_STACK()});
 }

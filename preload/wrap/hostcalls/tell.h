@@ -44,8 +44,13 @@ void tell_reuse(int descriptor);
 void tell_before(enum role role, enum hostcall_class class, const long *arguments, uintptr_t stack);
 void tell_after(enum role role, const long *arguments, long result, uintptr_t stack);
 
-/* These two are for a read or write with no message, and no flag that changes its meaning. The
- * first gives false where tell_before is needed. */
+/* A read or write with no message, and no flag that changes its meaning. */
+ALWAYS_INLINE bool is_plain_transfer(enum role role, const long *arguments) {
+    return role && role <= ROLE_WRITEV && role != ROLE_RECVMSG && role != ROLE_SPLICE &&
+           !receives_with(MSG_PEEK | MSG_TRUNC, role, arguments);
+}
+
+/* These two are for a plain transfer. The first gives false where tell_before is needed. */
 ALWAYS_INLINE bool tell_before_quickly(enum role role, int descriptor) {
     before_shortcut *before = watching.shortcuts.before[role >= ROLE_WRITE];
     return LIKELY(before) && LIKELY(before(descriptor));
@@ -61,5 +66,5 @@ ALWAYS_INLINE void tell_after_quickly(enum role role, long a, long b, long c, lo
     if (UNLIKELY(result <= 0 || !after || !is_programs_call() ||
                  !after((int)a, is_list ? (const struct iovec *)b : &whole,
                         is_list ? (unsigned)c : 1, result, stack)))
-        tell_after(role, (const long[]){a, b, c, 0}, result, stack);
+        tell_after(role, (const long[ARGUMENTS_MAX]){a, b, c}, result, stack);
 }

@@ -4,7 +4,7 @@
 
 #include "preload/wrap/hostcalls/hostcalls.h"
 
-enum { ARGUMENTS_MAX = 7, USUAL_ARGUMENTS = 4 };
+enum { USUAL_ARGUMENTS = 4 };
 
 typedef long libc_function(long, ...);
 
@@ -37,5 +37,3 @@ long hostcall_make_usual(long a, long b, long c, long d, struct wrapped *wrapped
                          scope_name on_socket);
 long hostcall_make_watched(long a, long b, long c, long d, struct wrapped *wrapped,
                            scope_name on_socket);
-
-#define HOSTCALL_STACK() ((uintptr_t)__builtin_dwarf_cfa() - 1)

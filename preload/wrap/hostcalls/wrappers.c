@@ -12,9 +12,9 @@ ALWAYS_INLINE long choose_way(long a, long b, long c, long d, struct wrapped *wr
     enum descriptor_kind kind = descriptor_kind_of(!row.class || transfers ? a : -1);
     if (UNLIKELY((!row.class && !kind) || (transfers && kind == DESCRIPTOR_PEER)))
         return hostcall_make_short(a, b, c, d, wrapped, HOSTCALL_STACK());
-    scope_name on_socket = !row.class && kind >= DESCRIPTOR_SOCKET ? SCOPE_ON_SOCKET : 0;
+    scope_name on_socket = row.class ? 0 : descriptor_scope_flag(kind);
     if (!is_watched(row.role, a)) return hostcall_make_usual(a, b, c, d, wrapped, on_socket);
-    if (!transfers || receives_with(MSG_PEEK | MSG_TRUNC, row.role, (const long[]){a, b, c, d}))
+    if (!is_plain_transfer(row.role, (const long[]){a, b, c, d}))
         return hostcall_make_short(a, b, c, d, wrapped, HOSTCALL_STACK());
     return hostcall_make_watched(a, b, c, d, wrapped, on_socket);
 }
