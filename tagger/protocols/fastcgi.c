@@ -32,6 +32,10 @@ static void take_header_byte(struct fastcgi_stream *stream, unsigned char byte, 
     }
 }
 
+bool fastcgi_may_begin_with(const unsigned char *bytes, size_t count) {
+    return count >= 2 && bytes[0] == PROTOCOL_VERSION && bytes[1] == FASTCGI_BEGIN_REQUEST;
+}
+
 bool fastcgi_next(struct fastcgi_stream *stream, struct fastcgi_bytes *bytes,
                   struct fastcgi_header *header) {
     if (!stream->header_bytes) {

@@ -36,6 +36,9 @@ struct fastcgi_bytes {
     uint64_t time;
 };
 
+/* Whether a connection's first bytes are those of a FastCGI request. */
+bool fastcgi_may_begin_with(const unsigned char *bytes, size_t count);
+
 /* Takes bytes up to the end of the next header, and gives that. False once all are taken. */
 bool fastcgi_next(struct fastcgi_stream *stream, struct fastcgi_bytes *bytes,
                   struct fastcgi_header *header);

@@ -114,6 +114,7 @@ Test(site, one_report_names_the_slow_page_its_database_and_the_leaking_page) {
     assert_contains(unseen.err, "USE_ZEND_ALLOC=0");
     assert_contains(shown, " ms (query, db.sock)");
     json_t *report = merged_report(), *requests = member(report, "requests");
+    assert_no_limit(report, "not_http");
     json_t *behind = find_where(member(requests, "worst_of_programs"), "name", "/orders.php");
     assert_string(member(behind, "cause"), "kind", "mysql");
     assert_between(member(behind, "cause"), "wall_us", 200000, number_at(behind, "wall_us"));

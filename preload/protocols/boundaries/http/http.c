@@ -7,6 +7,7 @@
 #include "preload/protocols/boundaries/unread.h"
 #include "preload/state/profiler.h"
 #include "tagger/base/os.h"
+#include "tagger/protocols/fastcgi.h"
 #include "tagger/time/arithmetic.h"
 
 #include <errno.h>
@@ -94,7 +95,10 @@ __attribute__((noinline)) static bool is_request_on_socket(const struct watched_
 
 static void take_first_bytes(struct http_connection *connection, const struct watched_call *call) {
     struct http_bytes bytes = first_bytes(call);
-    bool encrypted = call->what == WATCHED_READ && bytes.count && *bytes.start == TLS_HANDSHAKE;
+    if (call->what != WATCHED_READ) bytes.count = 0;
+    if (fastcgi_may_begin_with(bytes.start, bytes.count) && boundary_is_wanted(BOUNDARY_FASTCGI))
+        return http_connection_use(connection, USE_OTHER);
+    bool encrypted = bytes.count && *bytes.start == TLS_HANDSHAKE;
     http_connection_use(connection, encrypted ? USE_TLS : USE_PLAIN);
     if (encrypted && !openssl_is_in_use())
         exchanges_give_up(connection, LIMIT_HTTP_UNFOLLOWED,
