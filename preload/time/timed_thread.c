@@ -2,10 +2,10 @@
 
 #include "preload/output/snapshots.h"
 #include "preload/state/cold.h"
+#include "preload/state/signal_stack.h"
 #include "preload/time/chores.h"
 #include "preload/time/meters.h"
 #include "preload/time/quick.h"
-#include "preload/time/signal_stack.h"
 #include "preload/time/slow.h"
 #include "tagger/base/os.h"
 #include "tagger/base/text.h"
@@ -139,7 +139,7 @@ struct timed_thread *timed_thread_take_slowly(uintptr_t stack, bool adopt) {
     struct timed_thread *own = worker->generation ? worker->timed_thread : NULL;
     worker_leave(worker);
     /* A call that is still running lies above those of a handler that has interrupted it. */
-    if (!own || (own->busy && (stack < own->busy || signal_stack_in_use()))) return NULL;
+    if (!own || (own->busy && (stack < own->busy || signal_stack_in_use(false)))) return NULL;
     if (own->busy) {
         stopwatch_forget_routes(&own->stopwatch);
         worker_note_jump();
@@ -191,7 +191,7 @@ void timed_thread_take_snapshot(const char *reason, const char *label, bool outs
 
 void timed_thread_drop_dead(struct timed_thread *own, uintptr_t stack) {
     struct stopwatch *stopwatch = &own->stopwatch;
-    if (signal_stack_in_use()) return;
+    if (signal_stack_in_use(false)) return;
     while (stopwatch->top > stopwatch->scopes && stopwatch->top->floor <= stack)
         stopwatch_abandon(stopwatch);
 }

@@ -1,15 +1,11 @@
 #include "preload/workers/enter.h"
 
-#include "tagger/base/os.h"
-
-#include <signal.h>
+#include "preload/state/signal_stack.h"
 
 /* A wrapper that is still running lies above its callees. If it doesn't, a signal handler jumped
  * out of it; unless this is a handler on a stack of its own. */
 static bool was_abandoned(uintptr_t stack) {
-    if (stack < self.gate) return false;
-    stack_t alternate = {0};
-    return OS_CALL(SYS_sigaltstack, NULL, &alternate) == 0 && !(alternate.ss_flags & SS_ONSTACK);
+    return stack >= self.gate && !signal_stack_in_use(true);
 }
 
 void worker_note_jump(void) {

@@ -90,18 +90,24 @@ Test(hostcalls, a_thread_can_be_cancelled_in_one) {
                   1);
 }
 
-Test(hostcalls, a_signal_handler_may_make_them_at_any_point) {
-    json_t *report = final_report("time/hostcalls", "interrupted");
+static void assert_unharmed_by_handlers(const char *scenario) {
+    json_t *report = final_report("time/hostcalls", scenario);
     assert_number(row(report, "entries", "lseek"), "count", 200000);
     assert_number(row(report, "entries", "lseek"), "errors", 200000);
     assert_number(row(report, "entries", "access"), "errors", 0);
+    assert_no_limit(report, "jumped_out");
+}
+
+Test(hostcalls, a_signal_handler_may_make_them_at_any_point) {
+    assert_unharmed_by_handlers("interrupted");
 }
 
 Test(hostcalls, also_where_the_kernel_cannot_be_asked_about_its_stack) {
-    json_t *report = final_report("time/hostcalls", "interrupted_under_a_filter");
-    assert_number(row(report, "entries", "lseek"), "count", 200000);
-    assert_number(row(report, "entries", "lseek"), "errors", 200000);
-    assert_number(row(report, "entries", "access"), "errors", 0);
+    assert_unharmed_by_handlers("interrupted_under_a_filter");
+}
+
+Test(hostcalls, also_where_the_kernel_forgets_its_stack_meanwhile) {
+    assert_unharmed_by_handlers("interrupted_on_a_disarmed_stack");
 }
 
 Test(hostcalls, a_child_on_its_way_to_exec_counts_nowhere) {
