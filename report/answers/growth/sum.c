@@ -112,9 +112,7 @@ static void add_trend(struct merger *merger, struct trend trend,
     bool leapt =
         !trend.course && trend.reason == REASON_SUDDEN && end_of(process) >= run->recent_us;
     if (gone && !leapt && weight_of(&trend) > 1)
-        trend = (struct trend){.reason = trend.course ? REASON_FREED : REASON_GONE,
-                               .name = trend.name,
-                               .place = trend.place};
+        trend = (struct trend){.reason = REASON_GONE, .name = trend.name, .place = trend.place};
     add_other(merger, trend, process->pid);
 }
 

@@ -16,7 +16,7 @@ enum course { COURSE_NONE, COURSE_STEADY, COURSE_LEVELLED };
     ROW(FLAT, false, "it did not rise in the time judged")                                       \
     ROW(START_UP, false, "it gained nearly all that it holds as the program started")            \
     ROW(FREED, false, "what it gained has since been freed")                                     \
-    ROW(GONE, false, "it rose only in a process that has since ended or been idle")              \
+    ROW(GONE, false, "it rose in a process that has since ended")                                \
     ROW(NOISY, false, "it rises and falls by more than it gains")                                \
     ROW(SAMPLED, true, "the error of sampling is too large to tell")                             \
     ROW(OWN_UNKNOWN, false, "the trace can't tell heaptag's own memory from the program's")      \

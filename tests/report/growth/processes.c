@@ -97,6 +97,8 @@ Test(memory_sum, what_a_worker_held_at_its_end_is_not_called_freed) {
     const struct trend *heap =
         &memory_of(0, {1, 0, 30}, {2, 5, 8, .leak = 2, .ended = true})->growth.heap;
     cr_assert(heap->course == COURSE_NONE && heap->reason == REASON_GONE);
+    heap = &memory_of(0, {1, 0, 60}, {2, 0, 30, .leak = 2, .full = 5, .ended = true})->growth.heap;
+    cr_assert(heap->course == COURSE_NONE && heap->reason == REASON_GONE);
 }
 
 Test(memory_sum, rates_add_side_by_side_and_not_one_after_another) {
