@@ -12,7 +12,7 @@
 #define LEDGER_MAGIC "heaptag\x1a"
 
 enum {
-    LEDGER_FORMAT = 1,
+    LEDGER_FORMAT = 2, /* 1 has the retired sections in place of the packed slots */
     NAME_MAX_BYTES = 255,
     THREAD_NAME_BYTES = 16,
     SIZE_CLASSES = 49,

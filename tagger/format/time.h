@@ -144,13 +144,13 @@ struct record_site {
 
 /* What explains a record. Only the counted places and sites mean anything. */
 struct record_detail {
-    _Alignas(
-        CACHE_LINE) uint64_t stamp; /* beside a record_slot: that slot's, when this was written */
-    uint64_t queued_ns;             /* of wall_ns, before any thread had the request */
-    uint64_t idle_ns;               /* of wall_ns, in an event loop's wait for work */
-    uint64_t peer_socket_ns;        /* of the class `socket`, on connected sockets */
-    uint64_t peer_suspended_ns;     /* suspended, with a peer's answer due */
-    uint64_t calls_cpu_ns;          /* of cpu_ns, known to be inside hostcalls */
+    /* Beside a record_slot: that slot's, when this was written. */
+    _Alignas(CACHE_LINE) uint64_t stamp;
+    uint64_t queued_ns;         /* of wall_ns, before any thread had the request */
+    uint64_t idle_ns;           /* of wall_ns, in an event loop's wait for work */
+    uint64_t peer_socket_ns;    /* of the class `socket`, on connected sockets */
+    uint64_t peer_suspended_ns; /* suspended, with a peer's answer due */
+    uint64_t calls_cpu_ns;      /* of cpu_ns, known to be inside hostcalls */
     uint8_t period, is_turn, place_count, site_count;
     uint16_t classes; /* a bit for each of the record's totals that may not be zero */
     uint8_t spare[2];
@@ -169,7 +169,7 @@ static inline uint64_t slot_stamp(uint64_t seq) {
 
 enum { SLOT_WRITING = 1 };
 
-/* The slot of a ledger that lacks packed ones. Its stamp also guards the detail of the same index.
+/* The slot of a ledger of format 1. Its stamp also guards the detail of the same index.
  */
 struct record_slot {
     _Alignas(CACHE_LINE) _Atomic uint64_t stamp;
@@ -187,8 +187,8 @@ enum {
  * they are all in the annex. */
 struct packed_slot {
     _Alignas(CACHE_LINE) _Atomic uint64_t stamp;
-    _Atomic uint32_t annex; /* 0 until a record needs one; the slot then keeps it */
-    uint32_t spare;
+    _Atomic uint32_t annex;   /* 0 until a record needs one; the slot then keeps it */
+    _Atomic uint32_t is_lost; /* there was no room for an annex, so the rest means nothing */
     uint64_t record[RECORD_HEAD / sizeof(uint64_t)];
     uint64_t detail[DETAIL_HEAD / sizeof(uint64_t)];
     char arrays[704];
@@ -199,12 +199,23 @@ struct slot_annex {
                                      sizeof(struct record_detail) - DETAIL_HEAD];
 };
 
-static inline size_t packed_arrays_bytes(const struct timed_record *record,
-                                         const struct record_detail *detail) {
+/* What is in use of the arrays. A writer reads these once, so that it writes what it measured. */
+struct packed_counts {
+    unsigned classes, phases, items, sites, places;
+};
+
+static inline struct packed_counts packed_counts_of(const struct timed_record *record,
+                                                    const struct record_detail *detail) {
+    return (struct packed_counts){detail->classes, record->phase_count, record->item_count,
+                                  detail->site_count, detail->place_count};
+}
+
+static inline size_t packed_bytes(struct packed_counts counts) {
     size_t bytes =
-        record->phase_count * sizeof *record->phases + record->item_count * sizeof *record->items +
-        detail->site_count * sizeof *detail->sites + detail->place_count * sizeof *detail->places;
-    for (unsigned left = detail->classes; left; left &= left - 1) bytes += sizeof *record->classes;
+        counts.phases * sizeof(struct phase_total) + counts.items * sizeof(struct record_item) +
+        counts.sites * sizeof(struct record_site) + counts.places * sizeof(struct record_place);
+    for (unsigned left = counts.classes; left; left &= left - 1)
+        bytes += sizeof(struct class_total);
     return bytes;
 }
 

@@ -1,7 +1,7 @@
 #include "tagger/ledger/slots.h"
 
 static bool is_packed(const struct ledger_view *view) {
-    return view->header->section_count > SECTION_SLOTS;
+    return view->header->format > 1;
 }
 
 /* A slot that is not backed reads as empty. */
@@ -43,9 +43,10 @@ static bool copy_packed(const struct ledger_view *view, uint32_t index, struct k
     struct timed_record *record = memcpy(&copy->record, slot->record, sizeof slot->record);
     struct record_detail *detail = memcpy(&copy->detail, slot->detail, sizeof slot->detail);
     copy->detailed = true;
-    if (!record_is_sound(record) || !detail_is_sound(detail)) return false;
+    if (LOAD_RELAXED(slot->is_lost) || !record_is_sound(record) || !detail_is_sound(detail))
+        return false;
     const char *from = slot->arrays;
-    if (packed_arrays_bytes(record, detail) > sizeof slot->arrays) {
+    if (packed_bytes(packed_counts_of(record, detail)) > sizeof slot->arrays) {
         uint32_t annex = LOAD_RELAXED(slot->annex);
         if (!annex || annex >= view_count(view, SECTION_ANNEXES)) return false;
         from = view->annexes[annex].arrays;
@@ -72,5 +73,8 @@ bool slots_copy(const struct ledger_view *view, uint32_t index, struct kept_reco
 enum ring_state slots_find(const struct ledger_view *view, uint64_t seq, struct kept_record *copy) {
     uint32_t index = RING_FIRST + (uint32_t)(seq % ring_size(view->timing));
     if (slots_copy(view, index, copy) && copy->record.seq == seq) return RING_WHOLE;
-    return stamp_at(view, index) > (slot_stamp(seq) | SLOT_WRITING) ? RING_GONE : RING_COMING;
+    uint64_t stamp = stamp_at(view, index);
+    bool lost = stamp && stamp == slot_stamp(seq) && is_packed(view) &&
+                LOAD_RELAXED(view->slots[index].is_lost);
+    return lost || stamp > (slot_stamp(seq) | SLOT_WRITING) ? RING_GONE : RING_COMING;
 }

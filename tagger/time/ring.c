@@ -29,22 +29,26 @@ __attribute__((noinline)) static char *annex_of(struct ledger *ledger, struct pa
 
 #define PACK(to, element) (memcpy(to, &(element), sizeof(element)), (to) += sizeof(element))
 
-/* For a slot that has been taken. False, with the slot as it was, if the ledger has no room. */
-ALWAYS_INLINE bool fill(struct ledger *ledger, struct packed_slot *slot,
-                        const struct recording *recording, size_t bytes) {
+/* For a slot that has been taken. Gives how many bytes of its own arrays that filled; or -1, with
+ * the slot as it was, if the ledger has no room. */
+ALWAYS_INLINE long fill(struct ledger *ledger, struct packed_slot *slot,
+                        const struct recording *recording) {
     const struct timed_record *record = &recording->record;
     const struct record_detail *detail = &recording->detail;
-    char *to = LIKELY(bytes <= sizeof slot->arrays) ? slot->arrays : annex_of(ledger, slot);
-    if (UNLIKELY(!to)) return false;
+    const struct packed_counts counts = packed_counts_of(record, detail);
+    size_t bytes = packed_bytes(counts);
+    bool fits = LIKELY(bytes <= sizeof slot->arrays);
+    char *to = fits ? slot->arrays : annex_of(ledger, slot);
+    if (UNLIKELY(!to)) return -1;
     memcpy(slot->record, record, sizeof slot->record);
     memcpy(slot->detail, detail, sizeof slot->detail);
-    for (unsigned left = detail->classes; left; left &= left - 1)
+    for (unsigned left = counts.classes; left; left &= left - 1)
         PACK(to, record->classes[__builtin_ctz(left)]);
-    for (unsigned i = 0; UNLIKELY(i < record->phase_count); i++) PACK(to, record->phases[i]);
-    for (unsigned i = 0; i < record->item_count; i++) PACK(to, record->items[i]);
-    for (unsigned i = 0; i < detail->site_count; i++) PACK(to, detail->sites[i]);
-    for (unsigned i = 0; UNLIKELY(i < detail->place_count); i++) PACK(to, detail->places[i]);
-    return true;
+    for (unsigned i = 0; UNLIKELY(i < counts.phases); i++) PACK(to, record->phases[i]);
+    for (unsigned i = 0; i < counts.items; i++) PACK(to, record->items[i]);
+    for (unsigned i = 0; i < counts.sites; i++) PACK(to, detail->sites[i]);
+    for (unsigned i = 0; UNLIKELY(i < counts.places); i++) PACK(to, detail->places[i]);
+    return fits ? (long)bytes : 0;
 }
 
 __attribute__((noinline)) static bool back(struct ledger *ledger, uint32_t index) {
@@ -79,15 +83,17 @@ static uint16_t put_in_ring(struct ledger *ledger, const struct recording *recor
     uint64_t old = slot ? LOAD_RELAXED(slot->stamp) : 0;
     if (UNLIKELY(!slot || old > stamp || !take(hold, slot, old, record->seq)))
         return drop(timing, record);
-    if (LIKELY(old >= slot_stamp(LOAD_RELAXED(timing->streamed))))
+    if (LIKELY(old >= slot_stamp(LOAD_RELAXED(timing->streamed))) &&
+        LIKELY(!LOAD_RELAXED(slot->is_lost)))
         contended_count(&timing->dropped[kind_in(slot)]);
-    size_t bytes = packed_arrays_bytes(record, &recording->detail);
+    long bytes = fill(ledger, slot, recording);
+    STORE_RELAXED(slot->is_lost, bytes < 0);
+    STORE_RELEASE(slot->stamp, stamp);
+    if (UNLIKELY(bytes < 0)) return drop(timing, record);
     *forecast = (struct ring_forecast){
         .index = (uint16_t)(RING_FIRST + (UNLIKELY(place + 1 == size) ? 0 : place + 1)),
-        .bytes = bytes <= sizeof slot->arrays ? (uint16_t)bytes : 0};
-    bool filled = fill(ledger, slot, recording, bytes);
-    STORE_RELEASE(slot->stamp, filled ? stamp : 0);
-    return LIKELY(filled) ? (uint16_t)(RING_FIRST + place) : drop(timing, record);
+        .bytes = (uint16_t)bytes};
+    return (uint16_t)(RING_FIRST + place);
 }
 
 static unsigned least_of(_Atomic uint64_t *lengths) {
@@ -115,8 +121,7 @@ __attribute__((noinline)) static uint16_t put_among_worst(struct time_accounts *
         uint64_t old = LOAD_RELAXED(slot->stamp);
         if (!take(hold, slot, old, record->seq)) continue;
         bool unchanged = LOAD_RELAXED(lengths[least]) == floor;
-        bool filled = unchanged && fill(ledger, slot, recording,
-                                        packed_arrays_bytes(record, &recording->detail));
+        bool filled = unchanged && fill(ledger, slot, recording) >= 0;
         if (filled) STORE_RELAXED(lengths[least], length);
         STORE_RELEASE(slot->stamp, filled ? slot_stamp(record->seq) : old);
         if (unchanged) return filled ? index : NO_SLOT;

@@ -1,5 +1,5 @@
 /* The numbered ring of records in the ledger, and the worst ones beside it. Any thread may write,
- * with no lock once the ring is backed; tagger/ledger/slots.h reads them. No malloc. */
+ * and takes a lock only to back a slot or an annex. tagger/ledger/slots.h reads them. No malloc. */
 #pragma once
 
 #include "tagger/ledger/slots.h"

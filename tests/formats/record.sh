@@ -1,12 +1,14 @@
 #!/bin/sh
 # Records this version's files, which every later version must read: a finished trace, and the trace
-# and ledger of a process that was killed. It never replaces a file.
+# and ledger of two processes that were killed. It never replaces a file.
 #
 #   tests/formats/record.sh [SUFFIX]      a suffix tells apart two layouts of one version
 set -eu
 cd "$(dirname "$0")/../.."
-stem=$PWD/tests/formats/1/$(tools/install/version.sh)${1:+-$1}
-for file in "$stem.jsonl" "$stem-killed.tar.gz"; do
+name=$(tools/install/version.sh)${1:+-$1}
+stem=$PWD/tests/formats/1/$name
+long=$PWD/tests/formats/long/$name.tar.gz
+for file in "$stem.jsonl" "$stem-killed.tar.gz" "$long"; do
     [ ! -e "$file" ] || { echo "$file is already there" >&2 && exit 1; }
 done
 make -s all build/fixtures/formats/known
@@ -17,8 +19,14 @@ trap 'rm -rf "$work"' EXIT
 cp build/libheaptag.so build/fixtures/formats/known "$work"
 cd "$work"
 env -i HEAPTAG_OUT=finished LD_PRELOAD="$work/libheaptag.so" ./known finished
-env -i HEAPTAG_OUT=killed LD_PRELOAD="$work/libheaptag.so" ./known killed || [ $? = 137 ]
-
 install -D -m 644 finished/*.jsonl "$stem.jsonl"
-tar --sparse --sort=name --owner=0 --group=0 --numeric-owner -czf "$stem-killed.tar.gz" killed
-ls "$stem"*
+
+# archive SCENARIO FILE
+archive() {
+    env -i HEAPTAG_OUT=killed LD_PRELOAD="$work/libheaptag.so" ./known "$1" || [ $? = 137 ]
+    tar --sparse --sort=name --owner=0 --group=0 --numeric-owner -czf "$2" killed
+    rm -r killed
+}
+archive killed "$stem-killed.tar.gz"
+archive killed_after_a_long_request "$long"
+ls "$stem"* "$long"

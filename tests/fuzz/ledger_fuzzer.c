@@ -1,7 +1,7 @@
 /* A real ledger is gigabytes of mostly holes, so the input is a list of changes to a small sound
  * one. Its first byte picks how the ledger is read; each four after that say where (two bytes
- * within a section, and which section) and what to store. An input of odd length has its records in
- * the older, unpacked slots. */
+ * within a section, and which section) and what to store. An odd number of changes makes it a
+ * ledger of format 1. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -116,7 +116,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static _Alignas(CACHE_LINE) char bytes[LEDGER_BYTES];
     if (!size) return 0;
     make_sound_ledger(bytes);
-    if (size % 2) ((struct ledger_header *)bytes)->section_count = SECTION_SLOTS;
+    if (size / CHANGE_BYTES % 2) ((struct ledger_header *)bytes)->format = 1;
     for (size_t at = 1; at + CHANGE_BYTES <= size; at += CHANGE_BYTES)
         apply_change(bytes, data + at);
     struct ledger_view view;

@@ -81,10 +81,13 @@ Test(slots, a_record_with_no_room_for_its_annex_is_dropped_and_displaces_none_of
     put_with_items(RECORD_ITEMS, 99);
     put_with_items(1, 5);
     static struct kept_record kept;
-    cr_assert_neq(slots_find(view, WORST_KEPT, &kept), RING_WHOLE);
+    cr_assert_eq(slots_find(view, WORST_KEPT, &kept), RING_GONE);
     cr_assert_eq(slots_find(view, WORST_KEPT + 1, &kept), RING_WHOLE);
     cr_assert_eq(view->timing->dropped[RECORD_FRAME], 1);
     cr_assert(has_limit("ledger_full"));
     for (uint32_t i = 0; i < WORST_KEPT; i++)
         cr_assert(slots_copy(view, i, &kept) && kept.record.elapsed_ns == 10);
+    for (unsigned i = 0; i < 100; i++) put_with_items(1, 5);
+    cr_assert_eq(slots_find(view, 100 + WORST_KEPT, &kept), RING_WHOLE);
+    cr_assert_eq(view->timing->dropped[RECORD_FRAME], WORST_KEPT + 2);
 }

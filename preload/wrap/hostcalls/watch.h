@@ -51,7 +51,7 @@ enum { WATCH_STATES = 8, WATCH_DESCRIPTORS = 1 << 16 };
  *
  * The first may be called for heaptag's own calls too, and be followed by the watcher whatever it
  * gives. Before a read, it calls requests_note_pause. The second is for a positive result, and
- * bytes that never passed through the program's memory are no piece, or one at NULL. */
+ * bytes that never passed through the program's memory are one piece at NULL. */
 typedef bool before_shortcut(int descriptor);
 typedef bool after_shortcut(int descriptor, const struct iovec *pieces, size_t piece_count,
                             long result, uintptr_t stack);

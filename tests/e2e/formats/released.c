@@ -83,3 +83,17 @@ Test(released, a_ledger_gives_what_explains_its_records_from_either_form_of_slot
         assert_succeeded(run("rm", "-r", "killed"));
     }
 }
+
+Test(released, a_ledger_gives_the_whole_lists_of_a_long_record) {
+    struct paths archives = find_paths(project_path("tests/formats/long/*.tar.gz"));
+    cr_assert_geq(archives.count, 2);
+    for (size_t i = 0; i < archives.count; i++) {
+        assert_succeeded(run("tar", "--no-same-owner", "-xf", archives.path[i]));
+        json_t *records = member(heaptag_json("read", "killed", "--since", "0"), "records");
+        json_t *request = json_array_get(records, 1);
+        cr_assert_eq(json_array_size(member(request, "operations")), 40);
+        cr_assert_eq(column_sum(request, "operations", "bytes"), 40 * 41 / 2);
+        cr_assert_eq(column_sum(request, "sites", "alloc_bytes"), 40 * 100);
+        assert_succeeded(run("rm", "-r", "killed"));
+    }
+}
