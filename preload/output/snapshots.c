@@ -8,6 +8,7 @@
 #include "preload/unwind/check.h"
 #include "tagger/base/os.h"
 #include "tagger/trace/records.h"
+#include "tagger/trace/teardown.h"
 #include "tagger/trace/writer.h"
 
 #include <time.h>
@@ -125,7 +126,16 @@ static void resume(void *occasion) {
     if (header()->next_seq > 1) append(occasion);
 }
 
-static void run(void (*work)(void *), struct occasion *occasion, bool outside_allocator) {
+static void keep_names(void *unused __attribute__((unused))) {
+    teardown_keep_names(&writer, &profiler.heap.ledger);
+}
+
+static void look_back(void *accounts) {
+    teardown_look_back(&writer, accounts);
+}
+
+/* With `outside_allocator`, `argument` is an occasion, and gets the allocator's statistics. */
+static void run(void (*work)(void *), void *argument, bool outside_allocator) {
     if (lock_any_held()) {
         /* A signal handler has interrupted heaptag, in a confined process that can't block signals.
          */
@@ -139,10 +149,10 @@ static void run(void (*work)(void *), struct occasion *occasion, bool outside_al
         /* Only to hold signals off: a handler that jumped out would leave the allocator locked. */
         struct lock unshared = {0};
         lock_take(&unshared);
-        statistics_read(occasion);
+        statistics_read(argument);
         lock_release(&unshared);
     }
-    cold_run(&snapshot_stack, work, occasion);
+    cold_run(&snapshot_stack, work, argument);
     gate_restore(gate);
     errno = saved_errno;
 }
@@ -165,4 +175,12 @@ void snapshots_resume(const char *reason) {
 
 void snapshots_stream_records(void) {
     run(stream, NULL, false);
+}
+
+void snapshots_keep_names(void) {
+    run(keep_names, NULL, false);
+}
+
+void snapshots_look_back(struct time_accounts *accounts) {
+    run(look_back, accounts, false);
 }

@@ -2,8 +2,7 @@
  * a signal handler, even one that interrupted the allocator. The profiler must be ready. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "tagger/time/accounts.h"
 
 /* Starts the trace of a new ledger. */
 void snapshots_open(void);
@@ -24,6 +23,10 @@ void snapshots_finish_for_exec(void);
 
 /* After an ending that did not happen. */
 void snapshots_resume(const char *reason);
+
+/* These two are those of tagger/trace/teardown.h. */
+void snapshots_keep_names(void);
+void snapshots_look_back(struct time_accounts *accounts);
 
 /* Appends the frames and requests that the trace lacks. */
 void snapshots_stream_records(void);

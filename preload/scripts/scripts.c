@@ -5,9 +5,11 @@
 #include "preload/hooks/hooks.h"
 #include "preload/loader/dynamic.h"
 #include "preload/loader/extents.h"
+#include "preload/output/snapshots.h"
 #include "preload/scripts/mixed_stacks.h"
 #include "preload/scripts/places.h"
 #include "preload/state/cold.h"
+#include "preload/time/timed_thread.h"
 #include "preload/unwind/modules.h"
 #include "tagger/base/os.h"
 
@@ -112,4 +114,17 @@ void scripts_before_unmap(void) {
     if (LIKELY(!LOAD_RELAXED(readable))) return;
     atomic_thread_fence(memory_order_seq_cst);
     if (readers && followed.interpreter->is_ending()) wait_for_readers();
+}
+
+void scripts_look_for_teardown(void) {
+    static _Atomic uint64_t kept_after; /* so many requests had begun */
+    const struct time_accounts *accounts = &timed_process.accounts;
+    if (LIKELY(!LOAD_RELAXED(accounts->name_count))) return;
+    readers++;
+    bool ending = readable && followed.interpreter->is_ending();
+    readers--;
+    uint64_t begun = LOAD_RELAXED(accounts->requests_begun);
+    if (ending && atomic_exchange(&kept_after, begun) != begun &&
+        LOAD_ACQUIRE(fork_page.generation) && profiler_may_act())
+        snapshots_keep_names();
 }

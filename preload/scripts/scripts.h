@@ -20,5 +20,9 @@ void scripts_after_fork(void);
  * another thread is reading, and then this waits for that thread. */
 void scripts_before_unmap(void);
 
+/* An interpreter frees all its objects as it ends. If it has begun to, this keeps what the names of
+ * requests hold. It is for calls that come early in that. */
+void scripts_look_for_teardown(void);
+
 /* The cell of one of the interpreter's objects, for a thread that holds its lock. */
 uint32_t scripts_object_cell(struct worker *worker, const struct wrapper_frame *frame, size_t size);

@@ -250,6 +250,8 @@ void timed_process_end_process(void) {
     if (!pool.open || pool.forks != profiler.forks || gate_is_shut() || lock_any_held()) return;
     note_open_scopes();
     note_open_requests();
+    if (LOAD_RELAXED(timed_process.accounts.name_count))
+        snapshots_look_back(&timed_process.accounts);
 }
 
 static void release_thread(struct worker *worker) {

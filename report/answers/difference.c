@@ -26,22 +26,22 @@ static void add_tables(struct difference *difference, struct moment *moment,
     moment_free(moment);
 }
 
-/* Either moment is NULL if the process is not in that scene. Tells whether its names of
- * requests are partial. */
-static bool add_process(struct pass *pass, struct moment *from, struct moment *to) {
+/* Either moment is NULL if the process is not in that scene. Tells how far its names of requests
+ * can be trusted. */
+static enum sight add_process(struct pass *pass, struct moment *from, struct moment *to) {
     if (to) add_tables(pass->difference, to, NULL, 1);
     if (from) add_tables(pass->difference, from, to ? to->snapshot : NULL, -1);
     const struct moment *later = !to || (from && from->snapshot > to->snapshot) ? from : to;
     struct limits own = {0};
     answer_limits(&own, later, OF_ALL_HEAP);
     pool_limits_add(&pass->limits, later, &own);
-    bool partial = names_are_partial(&own);
+    enum sight sight = sight_of_names(&own);
     free(own.rows);
-    return partial;
+    return sight;
 }
 
 static void add_shift(struct pass *pass, const struct member *member, const struct moment *from,
-                      const struct moment *to, bool partial) {
+                      const struct moment *to, enum sight sight) {
     struct difference *difference = pass->difference;
     struct subject *subject = difference->after.subject;
     enum presence was = scene_role(&difference->before.scene, subject, member)->presence;
@@ -53,7 +53,7 @@ static void add_shift(struct pass *pass, const struct member *member, const stru
     *array_add(&difference->shifts) = shift;
     if (to && (!from || from->snapshot < to->snapshot))
         timing_sum_add(&pass->timing, &member->profile->trace, from ? from->snapshot : NULL,
-                       to->snapshot, partial);
+                       to->snapshot, sight);
 }
 
 static void finish_limits(struct pass *pass, struct side *side) {
@@ -80,12 +80,12 @@ static void compare_snapshots(struct pass *pass, struct subject *subject) {
         struct moment *from = scene_take(before, subject, member, moments) ? moments : NULL;
         struct moment *to = scene_take(after, subject, member, moments + 1) ? moments + 1 : NULL;
         if (!from && !to) continue;
-        bool partial = add_process(pass, from, to);
+        enum sight sight = add_process(pass, from, to);
         struct moment spares[2];
         footprint_change_add(&difference->footprint,
                              scene_resident(before, subject, member, from, spares),
                              scene_resident(after, subject, member, to, spares + 1));
-        if (pass->merged) add_shift(pass, member, from, to, partial);
+        if (pass->merged) add_shift(pass, member, from, to, sight);
     }
     scene_close(before);
     finish_limits(pass, &difference->after);

@@ -181,7 +181,7 @@ bool slowest_find(struct slowest *slowest, struct subject *subject, const char *
     for (struct member *member = NULL; (member = subject_next(subject, member));) {
         const struct trace *trace = &member->profile->trace;
         struct timing timing = timing_at(trace, trace_last(trace));
-        if (timing.requests.open) timing_sum_add(&sum, trace, NULL, trace_last(trace), false);
+        if (timing.requests.open) timing_sum_add(&sum, trace, NULL, trace_last(trace), SIGHT_WHOLE);
         struct records own = name ? worst_named(trace, &timing, name_of(name), most, &census)
                                   : records_worst(trace, NULL);
         bool leads = member->profile == subject->profile;

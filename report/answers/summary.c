@@ -102,7 +102,7 @@ static void add_process(struct summary *summary, struct pass *pass, struct momen
     pool_limits_add(&pass->limits, moment, &own);
     if (is_summed(&summary->scene))
         timing_sum_add(&pass->timing, &moment->profile->trace, NULL, moment->snapshot,
-                       names_are_partial(&own));
+                       sight_of_names(&own));
     else
         summary->timing = timing_within(moment, &own);
     free(own.rows);

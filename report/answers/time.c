@@ -94,16 +94,20 @@ bool most_is_held_outside(const struct record_summary *requests) {
     return requests->outside_bytes > (most ? held_by(most) : 0);
 }
 
-bool names_are_partial(const struct limits *limits) {
-    array_each (limit, limits)
-        if (limit_doubts(limit, OF_ALLOCS | OF_REQUEST_HEAP)) return true;
-    return false;
+enum sight sight_of_names(const struct limits *limits) {
+    enum sight sight = SIGHT_WHOLE;
+    array_each (limit, limits) {
+        struct limit_effects effects = limit_effects(limit->id);
+        if ((effects.upper_bound | effects.unknown) & OF_REQUEST_HEAP) return SIGHT_UNSURE;
+        if (limit_doubts(limit, OF_ALLOCS | OF_REQUEST_HEAP)) sight = SIGHT_PARTIAL;
+    }
+    return sight;
 }
 
 struct timing timing_within(const struct moment *moment, const struct limits *limits) {
     struct timing timing = timing_at(&moment->profile->trace, moment->snapshot);
-    bool partial = names_are_partial(limits);
-    array_each (name, &timing.requests.names) name->partial = partial;
+    enum sight sight = sight_of_names(limits);
+    array_each (name, &timing.requests.names) name->sight = sight;
     return timing;
 }
 

@@ -32,9 +32,9 @@ static inline int64_t held_by(const struct named_requests *name) {
 const struct named_requests *name_holding_most(const struct record_summary *requests);
 /* Whether more was kept in no request than in any name, so that none can be said to hold most. */
 bool most_is_held_outside(const struct record_summary *requests);
-/* Whether a process's limits hide some of its requests' memory. */
-bool names_are_partial(const struct limits *limits);
-/* A process's timing, with its names `partial` if so. */
+/* What a process's limits leave of its requests' memory. */
+enum sight sight_of_names(const struct limits *limits);
+/* A process's timing, with that in its names. */
 struct timing timing_within(const struct moment *moment, const struct limits *limits);
 /* Without start-up. */
 struct period steady_totals(const struct record_summary *records);

@@ -120,7 +120,7 @@ static void add_up(struct watch *watch, const struct roster *roster) {
         answer_limits(&own, moment, OF_ALL_HEAP | OF_SCOPES | OF_HOSTCALLS);
         pool_limits_add(&pool, moment, &own);
         timing_sum_add(&timing, &process->profile->trace, NULL, moment->snapshot,
-                       names_are_partial(&own));
+                       sight_of_names(&own));
         free(own.rows);
     }
     map_free(&pids);

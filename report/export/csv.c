@@ -79,19 +79,25 @@ static void write_requests(struct exporter *exporter, const struct moment *momen
     FILE *stream = exporter->stream;
     if (!exporter->processes)
         fputs("program,name,pid,count,total_us,running_us,p50_us,p99_us,worst_us,allocs,"
-              "alloc_bytes,live_bytes,partial\r\n",
+              "alloc_bytes,live_bytes,partial,unsure\r\n",
               stream);
     struct timing timing = timing_within(moment, exporter_own_limits(exporter, moment));
     array_each (named, &timing.requests.names) {
         const struct spread *times = &named->times;
         write_name(stream, trace->header.program);
         write_name(stream, times->name);
-        int64_t numbers[] = {trace->header.pid,  times->count,
-                             times->total_us,    named->running_us,
-                             times->p50_us,      times->p99_us,
-                             times->worst_us,    named->allocs,
-                             named->alloc_bytes, moment->emptied ? 0 : named->live_bytes,
-                             named->partial};
+        int64_t numbers[] = {trace->header.pid,
+                             times->count,
+                             times->total_us,
+                             named->running_us,
+                             times->p50_us,
+                             times->p99_us,
+                             times->worst_us,
+                             named->allocs,
+                             named->alloc_bytes,
+                             moment->emptied ? 0 : named->live_bytes,
+                             named->sight >= SIGHT_PARTIAL,
+                             named->sight == SIGHT_UNSURE};
         write_numbers(stream, numbers, COUNT_OF(numbers));
         fputs("\r\n", stream);
     }

@@ -51,7 +51,8 @@ enum merge { SUM, LARGEST };
     X(named_request_p50_seconds, LARGEST, 6, "Their median, in the slowest process")        \
     X(named_request_p99_seconds, LARGEST, 6, "Their p99, in the slowest process")           \
     X(named_request_worst_seconds, LARGEST, 6, "The slowest of them")                       \
-    X(named_request_partial, LARGEST, 0, "1 if their bytes are only lower bounds")          \
+    X(named_request_partial, LARGEST, 0, "1 if their bytes may be too low")                 \
+    X(named_request_unsure, LARGEST, 0, "1 if they may also be too high")                   \
     X(limit, LARGEST, 0, "1 for each thing that limits these figures")
 
 #define AS_ID(name, merge, places, help) METRIC_##name,
@@ -131,7 +132,8 @@ static void put_named(struct prometheus *all, const char *labels,
                         times->p50_us,
                         times->p99_us,
                         times->worst_us,
-                        named->partial};
+                        named->sight >= SIGHT_PARTIAL,
+                        named->sight == SIGHT_UNSURE};
     labels = with_label(labels, "name", times->name);
     for (unsigned i = 0; i < COUNT_OF(values); i++)
         put(all, METRIC_named_requests_total + i, labels, values[i]);

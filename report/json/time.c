@@ -67,7 +67,7 @@ static json_t *names_json(const struct record_summary *requests) {
         set_integer(row, "alloc_bytes", name->alloc_bytes);
         set_integer(row, "live_bytes", name->live_bytes);
         if (name->left_bytes) set_integer(row, "left_bytes", name->left_bytes);
-        if (name->partial) json_object_set_new(row, "partial", json_true());
+        sight_mark(row, name->sight);
         json_array_append_new(rows, row);
     }
     return rows;

@@ -43,7 +43,7 @@ const struct tool tools[] = {
      .description = "Start here. Gives the heap in all and by tag, thread and call site, where its "
                     "resident memory is, what grows, its costliest entry points, and its frame and "
                     "request times, with the slowest and the leaking pages in `requests.names`; a "
-                    "`partial` one's bytes are lower bounds. "
+                    "`partial` one's bytes may be too low, and an `unsure` one's also too high. "
                     "Sizes are bytes asked for.",
      .parameters = PARAMETERS(
          SNAPSHOT,

@@ -168,6 +168,16 @@ static struct period period_at(const json_t *object, const char *key) {
                            amount_at(row, "allocs"), amount_at(row, "alloc_bytes")};
 }
 
+void sight_mark(json_t *row, enum sight sight) {
+    if (sight >= SIGHT_PARTIAL) json_object_set_new(row, "partial", json_true());
+    if (sight == SIGHT_UNSURE) json_object_set_new(row, "unsure", json_true());
+}
+
+static enum sight sight_of(const json_t *row) {
+    if (json_is_true(json_object_get(row, "unsure"))) return SIGHT_UNSURE;
+    return json_is_true(json_object_get(row, "partial")) ? SIGHT_PARTIAL : SIGHT_WHOLE;
+}
+
 static struct named_requests named_requests_of(json_t *row) {
     /* Only a sum has this key, and it is no part of an answer. */
     int64_t holders = amount_at(row, "holders");
@@ -179,7 +189,7 @@ static struct named_requests named_requests_of(json_t *row) {
                                    .alloc_bytes = amount_at(row, "alloc_bytes"),
                                    .live_bytes = amount_at(row, "live_bytes"),
                                    .left_bytes = amount_at(row, "left_bytes"),
-                                   .partial = json_is_true(json_object_get(row, "partial"))};
+                                   .sight = sight_of(row)};
 }
 
 static int slowest_name_first(const void *left, const void *right) {

@@ -63,6 +63,16 @@ struct period {
     int64_t count, total_us, allocs, alloc_bytes;
 };
 
+/* How far the bytes of a name of requests can be trusted, from best to worst. */
+enum sight {
+    SIGHT_WHOLE,
+    SIGHT_PARTIAL, /* they are lower bounds */
+    SIGHT_UNSURE,  /* they may also be too high */
+};
+
+/* Marks a name's row in a line or an answer, unless it has a worse mark. */
+void sight_mark(json_t *row, enum sight sight);
+
 /* The requests of one name. Their times are elapsed ones. */
 struct named_requests {
     struct spread times;
@@ -70,7 +80,7 @@ struct named_requests {
     int64_t live_bytes, left_bytes; /* as in an entry */
     /* The requests that those bytes came of: all that the processes which hold them have served. */
     int64_t holders;
-    bool partial; /* some of what they allocated and hold is unseen; see answers/time.h */
+    enum sight sight; /* see answers/time.h */
 };
 
 /* A request that had begun and not ended. */

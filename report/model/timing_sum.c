@@ -17,7 +17,8 @@ struct summed_row {
 struct addend {
     struct timing_sum *sum;
     const char *cost;
-    bool ended, partial;
+    bool ended;
+    enum sight sight;
 };
 
 static json_t *member(json_t *object, const char *key, json_t *(*make)(void)) {
@@ -39,7 +40,7 @@ static void add_row(const struct addend *addend, struct summed_row *sum, json_t 
     bool leads = rise(row, earlier, "count") > sum->most_calls || !json_object_size(sum->row);
     if (leads) sum->most_calls = rise(row, earlier, "count");
     bool named = json_object_get(row, "running_us");
-    if (named && addend->partial) json_object_set_new(sum->row, "partial", json_true());
+    if (named) sight_mark(sum->row, addend->sight);
     const char *key;
     json_t *value;
     json_object_foreach(row, key, value) {
@@ -164,13 +165,13 @@ static void note_cost(const struct addend *addend, const json_t *line) {
 }
 
 void timing_sum_add(struct timing_sum *sum, const struct trace *trace, const struct snapshot *from,
-                    const struct snapshot *to, bool partial) {
+                    const struct snapshot *to, enum sight sight) {
     json_t *line = timing_line_at(trace, to);
     if (!line) return;
     json_t *earlier = from ? timing_line_at(trace, from) : NULL;
     struct addend addend = {sum, name_at(line, "cost"),
                             .ended = trace->fate != FATE_RUNNING && to == trace_last(trace),
-                            .partial = partial};
+                            .sight = sight};
     if (!sum->line) sum->line = json_object();
     note_cost(&addend, line);
     add_list(&addend, sum->line, line, earlier, "entries");

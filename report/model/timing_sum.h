@@ -24,9 +24,9 @@ struct timing_sum {
 /* Adds what the process did after `from`, or with NULL since its start, up to `to`. An entry's
  * `live_bytes` are those at `to`, and are `left_bytes` instead if the process had ended there.
  * Between snapshots, a worst that was no record for its process is as exact as a percentile.
- * With `partial`, each name of requests that it adds to becomes so. */
+ * Each name of requests that it adds to is marked with `sight`. */
 void timing_sum_add(struct timing_sum *sum, const struct trace *trace, const struct snapshot *from,
-                    const struct snapshot *to, bool partial);
+                    const struct snapshot *to, enum sight sight);
 
 /* Empties the sum. What an older trace can't tell is COST_UNKNOWN, and null in the verbatim rows,
  * and `limits` then says why. The result has no record numbers and no thread ids. */

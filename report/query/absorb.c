@@ -214,7 +214,7 @@ bool totals_absorb(struct totals *totals, struct profile *profile) {
     if (totals->cost && cost != totals->cost) return false;
     totals->cost = cost;
     totals->timing.for_a_trace = true;
-    timing_sum_add(&totals->timing, trace, NULL, last, false);
+    timing_sum_add(&totals->timing, trace, NULL, last, SIGHT_WHOLE);
     struct moment moment = moment_at(profile, last);
     add_header(totals, &moment);
     add_heap(totals, &moment);

@@ -1,20 +1,24 @@
 #include "report/query/runtimes.h"
 
+#include "report/model/timing.h"
+
 #include <fnmatch.h>
 
 enum { PHP_CHUNK_BYTES = 2 << 20 };
 
 /* A runtime is known by the module or the function that maps its memory. */
 static const struct runtime runtimes[] = {
-    {"?(lib)php*", "zend_mm_*", "PHP's own manager", "run with USE_ZEND_ALLOC=0 to count it"},
+    {"?(lib)php*", "zend_mm_*", "PHP's own manager", "run with USE_ZEND_ALLOC=0 to count it",
+     false},
     {"libjvm", "", "the JVM",
-     "see inside with `jcmd PID GC.class_histogram`, or -XX:NativeMemoryTracking=summary"},
-    {"", "?(x)_cgo_mmap", "Go's runtime", "see inside with Go's heap profile (runtime/pprof)"},
+     "see inside with `jcmd PID GC.class_histogram`, or -XX:NativeMemoryTracking=summary", true},
+    {"", "?(x)_cgo_mmap", "Go's runtime", "see inside with Go's heap profile (runtime/pprof)",
+     false},
     {"@(node|nodejs|libnode|libv8*)", "v8::*", "V8",
-     "see inside with node's --heap-prof or --heapsnapshot-signal"},
-    {"?(lib)ruby*", "", "Ruby's object heap", "see inside with ObjectSpace.dump_all"},
-    {"libcoreclr", "", ".NET's collector", "see inside with dotnet-gcdump"},
-    {"beam*", "", "Erlang's allocators", "run with +Mea min to count it"},
+     "see inside with node's --heap-prof or --heapsnapshot-signal", true},
+    {"?(lib)ruby*", "", "Ruby's object heap", "see inside with ObjectSpace.dump_all", true},
+    {"libcoreclr", "", ".NET's collector", "see inside with dotnet-gcdump", true},
+    {"beam*", "", "Erlang's allocators", "run with +Mea min to count it", false},
 };
 static const struct runtime *const php = &runtimes[0];
 
@@ -35,8 +39,14 @@ const struct runtime *runtime_of(struct profile *profile, const struct cell *cel
     return NULL;
 }
 
-static bool is_php(const char *module) {
-    return module && fnmatch(php->modules, module, FNM_EXTMATCH) == 0;
+static bool is_module_of(const struct runtime *runtime, const char *module) {
+    return module && *module && fnmatch(runtime->modules, module, FNM_EXTMATCH) == 0;
+}
+
+static bool is_loaded(const struct runtime *runtime, const struct trace *trace) {
+    array_each (module, &trace->modules)
+        if (is_module_of(runtime, module->name)) return true;
+    return is_module_of(runtime, trace->header.program);
 }
 
 /* The manager maps its first chunk as PHP starts, and keeps it. To align one it may map a page less
@@ -47,17 +57,14 @@ static bool is_php_chunk(struct profile *profile, const struct cell *cell) {
     /* What a child inherited is summed by tag, and a rule may have given it any. */
     if (!cell->node) {
         const char *tag = trace_tag_name(&profile->trace, cell->tag);
-        return is_php(tag) || !trace_has_module(&profile->trace, tag);
+        return is_module_of(php, tag) || !trace_has_module(&profile->trace, tag);
     }
     return (!odd || odd == PHP_CHUNK_BYTES - profile->trace.header.page_bytes) &&
            runtime_of(profile, cell) == php;
 }
 
 static bool has_php_manager(const struct moment *moment) {
-    const struct trace *trace = &moment->profile->trace;
-    bool has_php = is_php(trace->header.program);
-    array_each (module, &trace->modules) has_php = has_php || is_php(module->name);
-    if (!has_php) return false;
+    if (!is_loaded(php, &moment->profile->trace)) return false;
     array_each (cell, &moment->snapshot->mapped)
         if (is_php_chunk(moment->profile, cell)) return true;
     return false;
@@ -107,7 +114,23 @@ struct counts python_arenas_at(const struct moment *moment) {
     return python_arenas_of(moment, true);
 }
 
+static void add_uncollected(struct limits *limits, const struct moment *moment) {
+    const struct trace *trace = &moment->profile->trace;
+    for (const struct runtime *at = runtimes; at < runtimes + COUNT_OF(runtimes); at++) {
+        if (!at->collects || !is_loaded(at, trace)) continue;
+        struct timing timing = timing_at(trace, moment->snapshot);
+        if (timing.requests.names.count)
+            limits_add(limits, LIMIT_UNCOLLECTED,
+                       "what a name of requests holds leaves out objects in %s, and includes the "
+                       "buffers of garbage that is not collected yet",
+                       at->manager);
+        timing_free(&timing);
+        return;
+    }
+}
+
 void runtimes_add_limits(struct limits *limits, const struct moment *moment) {
+    add_uncollected(limits, moment);
     if (python_arenas_at(moment).at_peak_bytes)
         limits_add(
             limits, LIMIT_PYTHON_ARENAS,

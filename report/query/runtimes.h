@@ -6,6 +6,7 @@
 struct runtime {
     const char *modules, *functions; /* globs */
     const char *manager, *remedy;    /* words for a limit */
+    bool collects; /* its objects keep their blocks until a collector finds them dead */
 };
 
 static inline int64_t most_mapped(const struct cell *cell) {
@@ -20,5 +21,6 @@ const struct runtime *runtime_of(struct profile *profile, const struct cell *cel
 struct counts python_arenas_at(const struct moment *moment);
 struct counts python_arenas_of(const struct moment *moment, bool with_inherited);
 
-/* Says so if Python's arenas or PHP's own manager are in use, however little they hold. */
+/* Says so if Python's arenas or PHP's own manager are in use, however little they hold; or if
+ * a collector decides what named requests hold. */
 void runtimes_add_limits(struct limits *limits, const struct moment *moment);

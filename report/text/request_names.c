@@ -12,12 +12,13 @@ static const char *format_us(int64_t us) {
     return us == COST_UNKNOWN ? "unknown" : format_duration(1000 * sane_figure(us));
 }
 
-const char *format_seen(int64_t bytes, bool partial) {
-    return name_printf("%s%s", partial ? ">=" : "", format_bytes(bytes, false));
+const char *format_seen(int64_t bytes, enum sight sight) {
+    return name_printf("%s%s%s", sight == SIGHT_PARTIAL ? ">=" : "", format_bytes(bytes, false),
+                       sight == SIGHT_UNSURE ? "?" : "");
 }
 
 static const char *describe_held(const struct named_requests *name) {
-    return name_printf("(%s%s, %s a request)", name->partial ? "at least " : "",
+    return name_printf("(%s%s, %s a request)", name->sight == SIGHT_PARTIAL ? "at least " : "",
                        format_bytes(held_by(name), false),
                        format_bytes(rounded_quotient(held_by(name), name->holders ?: 1), false));
 }
@@ -29,9 +30,12 @@ static void print_holder(const struct output *output, const struct record_summar
         fprintf(output->stream, "; most was kept in no request (%s)",
                 format_bytes(requests->outside_bytes, false));
         if (holder && held_by(holder) > requests->outside_bytes / RUNNER_UP_SHARE)
-            fprintf(output->stream, ", then by %s %s", name, describe_held(holder));
+            fprintf(output->stream, ", then %sby %s %s",
+                    holder->sight == SIGHT_UNSURE ? "perhaps " : "", name, describe_held(holder));
     } else if (holder) {
-        fprintf(output->stream, "; %s %s most %s", name, holder->live_bytes ? "holds" : "left",
+        static const char *const verbs[2][2] = {{"held", "holds"}, {"may have held", "may hold"}};
+        fprintf(output->stream, "; %s %s most %s", name,
+                verbs[holder->sight == SIGHT_UNSURE][holder->live_bytes != 0],
                 describe_held(holder));
     }
 }
@@ -101,14 +105,14 @@ void print_request_names(const struct output *output, const struct record_summar
         fputc('\n', output->stream);
         fprintf(output->stream, columns, format_us(at->times.p50_us), format_us(at->times.p99_us),
                 format_us(rounded_quotient(at->running_us, at->times.count ?: 1)),
-                format_count(at->times.count, false), format_seen(at->alloc_bytes, at->partial),
-                format_seen(held_by(at), at->partial),
+                format_count(at->times.count, false), format_seen(at->alloc_bytes, at->sight),
+                format_seen(held_by(at), at->sight),
                 name_within(output, at->times.name, NAME_WIDTH));
     }
     fputc('\n', output->stream);
     if (view->requests && requests->outside_bytes) {
         fprintf(output->stream, columns, "", "", "", "", "",
-                format_seen(requests->outside_bytes, true), "(in no request)");
+                format_seen(requests->outside_bytes, SIGHT_PARTIAL), "(in no request)");
         fputc('\n', output->stream);
     }
     if (shown < count)

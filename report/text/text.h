@@ -75,7 +75,7 @@ void print_names_line(const struct output *output, const struct record_summary *
 void print_request_names(const struct output *output, const struct record_summary *requests,
                          const struct view *view);
 /* "1.5 MB", or ">=1.5 MB" if that is only the part that was seen. */
-const char *format_seen(int64_t bytes, bool partial);
+const char *format_seen(int64_t bytes, enum sight sight);
 /* A line on the oldest that have not ended, if there are any. */
 void print_open_requests(const struct output *output, const struct record_summary *requests);
 /* The `perf:` lines. They give the heap's peak too, unless that is NULL. */

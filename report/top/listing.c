@@ -89,7 +89,7 @@ static void add_entries(struct listing *listing, const struct watch *watch) {
             .note = *detail ? name_printf("%s, %s", entry->kind_name, detail) : entry->kind_name,
             .in_instructions = entry->in_instructions,
             .has_untimed = entry->untimed,
-            .partial = entry->partial,
+            .sight = entry->partial ? SIGHT_PARTIAL : SIGHT_WHOLE,
             .figures[P99_COLUMN] = entry_is_untimed(entry) ? COST_UNKNOWN : (double)entry->p99};
     }
     array_each (process, &watch->processes) {
@@ -123,7 +123,7 @@ static void add_requests(struct listing *listing, const struct watch *watch) {
         *array_keyed(listing, &positions, (uintptr_t)named->times.name) = (struct line){
             .key = (uintptr_t)named->times.name,
             .name = named->times.name,
-            .partial = named->partial,
+            .sight = named->sight,
             .figures = {1e3 * (double)named->times.p50_us,
                         1e3 * (double)named->times.p99_us, [3] = (double)named->live_bytes}};
     double per_second = watch_rate(watch, 1, 0);

@@ -24,7 +24,7 @@ struct line {
     const char *name, *note;
     double figures[COLUMN_COUNT];
     bool in_instructions, has_untimed;
-    bool partial;     /* as an entry or a name of requests is */
+    enum sight sight; /* of a name of requests, or SIGHT_PARTIAL for an entry that is partial */
     uint64_t process; /* the trace_key of the one that `node` is of */
     uint32_t node;
 };

@@ -43,11 +43,11 @@ const char *figure_text(const struct watch *watch, enum list list, const struct 
                         size_t column) {
     double figure = line->figures[column];
     if (list == LIST_REQUESTS && column < 2) return format_duration(rounded(figure));
-    if (list == LIST_REQUESTS && column == 3) return format_seen(rounded(figure), line->partial);
+    if (list == LIST_REQUESTS && column == 3) return format_seen(rounded(figure), line->sight);
     bool entry = list == LIST_ENTRIES || list == LIST_REQUESTS;
     if (watch->seconds == 0 && column != (entry ? 1 : 0)) return "-";
     if (entry && column <= P99_COLUMN && figure < 0) return "unknown";
-    if (entry && column == 0 && line->partial)
+    if (entry && column == 0 && line->sight)
         return name_printf(">=%s", format_duration(rounded(figure)));
     if (entry && column < 2)
         return line->in_instructions ? name_printf("%s ins", count_text(figure))

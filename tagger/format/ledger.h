@@ -180,7 +180,8 @@ struct hook_record {
     SECTION(SECTION_DETAILS, details, struct record_detail, SLOTS_MAX)                           \
     SECTION(SECTION_OPEN_REQUESTS, open_requests, struct open_request_record, REQUESTS_OPEN_MAX) \
     SECTION(SECTION_SLOTS, slots, struct packed_slot, SLOTS_MAX)                                 \
-    SECTION(SECTION_ANNEXES, annexes, struct slot_annex, SLOTS_MAX + 1)
+    SECTION(SECTION_ANNEXES, annexes, struct slot_annex, SLOTS_MAX + 1)                          \
+    SECTION(SECTION_TEARDOWN, teardown, struct teardown_record, ENTRIES_MAX)
 
 #define SECTION_ID(id, field, record, capacity) id,
 enum section { LEDGER_SECTIONS(SECTION_ID) SECTION_COUNT };

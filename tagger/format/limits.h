@@ -115,6 +115,9 @@ enum {
     LIMIT(PHP_MANAGER, "php_manager", \
           "PHP's values are in [its own manager](allocators.md#memory-outside-the-heap), not in the heap.", \
           .lower_bound = OF_ALLOCS | OF_REQUEST_HEAP) \
+    LIMIT(UNCOLLECTED, "uncollected", \
+          "Named requests ran in V8, the JVM, Ruby or .NET. Their objects are unseen, and garbage holds its buffers until it is collected.", \
+          .lower_bound = OF_REQUEST_HEAP, .upper_bound = OF_REQUEST_HEAP) \
     LIMIT(MISSED_FREE, "missed_free", \
           "Some blocks were freed unseen, and stayed live until their address was reused.", \
           .upper_bound = OF_HEAP | OF_PEAK) \
@@ -254,8 +257,11 @@ enum {
           "`request @http` could not follow a connection that carried requests, as with HTTP/2.", \
           .lower_bound = OF_REQUESTS | OF_RECORDS) \
     LIMIT(HTTP_CALLBACKS, "http_callbacks", \
-          "Some requests of `@http` waited in an event loop, and work in a callback counts in none or in another.", \
+          "Some requests of `@http` waited in an event loop, and work in a callback, or for a request pipelined behind, counts in none or in another.", \
           .lower_bound = OF_REQUEST_WORK, .upper_bound = OF_REQUEST_WORK) \
+    LIMIT(TORN_DOWN, "torn_down", \
+          "What a name of requests held was freed as the process ended, so its figures leave that out.", \
+          .lower_bound = OF_REQUEST_HEAP) \
     LIMIT(AFTER_RESPONSE, "after_response", \
           "A thread that waits with epoll answered requests, and what it allocates after a response counts in none.", \
           .lower_bound = OF_REQUEST_WORK) \

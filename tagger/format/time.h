@@ -228,6 +228,13 @@ struct open_request_record {
     uint8_t spare[5];
 };
 
+/* By entry: what a name of requests held as a teardown began. Record 0 is what was in no request.
+ */
+struct teardown_record {
+    _Atomic int64_t live_bytes;
+    _Atomic uint64_t next_seq; /* at that time; it means nothing once another record has ended */
+};
+
 /* The section has one. */
 struct timing_record {
     _Atomic uint64_t next_seq;

@@ -193,6 +193,8 @@ static void count_record(struct stopwatch *stopwatch, const struct timed_record 
     if (UNLIKELY(record->phase_count)) count_phases(stopwatch, record, key);
     if (UNLIKELY(record->kind != RECORD_REQUEST)) return;
     request_names_count(stopwatch, record);
+    STORE_RELAXED(stopwatch->accounts->served_bytes,
+                  LOAD_RELAXED(stopwatch->accounts->heap->published));
     count_connections(stopwatch, record->connections);
 }
 

@@ -4,7 +4,7 @@
 #include "tagger/trace/timing.h"
 
 struct held {
-    uint64_t bytes;
+    uint64_t bytes, at_peak_bytes;
     uint32_t last_node; /* that added to an entry's, so that recursion adds once */
     bool in_request;    /* of a node: its root is a request's name */
 };
@@ -23,6 +23,12 @@ struct percentiles {
 static inline struct held *held_at(const struct timing_writer *writer, uint32_t index) {
     return (struct held *)writer->held.start + index;
 }
+
+/* After a census: fills in each entry's `held` from those of the nodes. */
+void timing_sum_held_by_entry(const struct timing_writer *writer, const struct ledger_view *view);
+
+/* A group for each name of requests. */
+grouping_rule timing_by_name;
 
 const struct groups *timing_collect(const struct timing_job *job, grouping_rule *rule);
 

@@ -2,6 +2,7 @@
 #include "tagger/time/names.h"
 #include "tagger/trace/details.h"
 #include "tagger/trace/records.h"
+#include "tagger/trace/teardown.h"
 #include "tagger/trace/timing_rows.h"
 
 static bool by_phase(const struct ledger_view *view __attribute__((unused)), union time_key *key) {
@@ -10,7 +11,7 @@ static bool by_phase(const struct ledger_view *view __attribute__((unused)), uni
     return key->enclosing >= ENCLOSING_FRAME && key->in_hostcall < PERIODS;
 }
 
-static bool by_name(const struct ledger_view *view __attribute__((unused)), union time_key *key) {
+bool timing_by_name(const struct ledger_view *view __attribute__((unused)), union time_key *key) {
     *key = (union time_key){.enclosing = key->enclosing, .entry = key->entry};
     return key->enclosing == ENCLOSING_NAME && key->entry;
 }
@@ -44,8 +45,9 @@ static void write_name(const struct timing_job *job, const struct group *group) 
     put_number(job->lines, "allocs", clamped(group->allocs));
     put_number(job->lines, "alloc_bytes", clamped(group->alloc_bytes));
     if (name < writer->entry_count)
-        put_number(job->lines, "live_bytes",
-                   (int64_t)held_at(writer, writer->node_count + name)->bytes);
+        put_number(
+            job->lines, "live_bytes",
+            teardown_held(job->view, name, held_at(writer, writer->node_count + name)->bytes));
 }
 
 static void write_oldest_open(const struct timing_job *job) {
@@ -78,9 +80,9 @@ static void write_request_keys(const struct timing_job *job) {
     write_spread(job, all->rows);
     json_microseconds(job->lines, "running_us", all->rows->self);
     put_end_object(job->lines);
-    timing_write_rows(job, "names", by_name, write_name);
-    if ((int64_t)job->writer->outside_bytes > 0)
-        put_number(job->lines, "outside_bytes", (int64_t)job->writer->outside_bytes);
+    timing_write_rows(job, "names", timing_by_name, write_name);
+    int64_t outside_bytes = teardown_held(job->view, 0, job->writer->outside_bytes);
+    if (outside_bytes > 0) put_number(job->lines, "outside_bytes", outside_bytes);
 }
 
 static void write_allocations(struct lines *lines, const struct group *group) {

@@ -2,6 +2,7 @@
 
 #include "preload/cpu/cpu.h"
 #include "preload/loader/dynamic.h"
+#include "preload/scripts/scripts.h"
 #include "preload/state/profiler.h"
 #include "preload/time/slow.h"
 #include "preload/wrap/process/ration.h"
@@ -138,6 +139,7 @@ static int set_action(int signal, const struct sigaction *action, struct sigacti
 }
 
 EXPORT int sigaction(int signal, const struct sigaction *action, struct sigaction *old) {
+    scripts_look_for_teardown(); /* Python takes its handlers down before it frees its modules */
     return set_action(signal, action, old);
 }
 

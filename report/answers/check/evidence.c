@@ -32,7 +32,7 @@ static void sum_timing(struct inquest *inquest) {
     struct timing_sum sum = {0};
     for (struct member *member = NULL; (member = subject_next(&evidence->subject, member));) {
         const struct snapshot *snapshot = snapshot_in(&inquest->to, &evidence->subject, member);
-        if (snapshot) timing_sum_add(&sum, &member->profile->trace, NULL, snapshot, false);
+        if (snapshot) timing_sum_add(&sum, &member->profile->trace, NULL, snapshot, SIGHT_WHOLE);
     }
     evidence->timing = timing_sum_end(&sum, &evidence->limits);
 }

@@ -10,7 +10,7 @@ const held = (row) => row.live_bytes + (row.left_bytes ?? 0);
  * @param {number} bytes
  * @param {NamedRequests | undefined} row
  */
-const formatSeen = (bytes, row) => `${row?.partial ? "≥ " : ""}${formatBytes(bytes)}`;
+const formatSeen = (bytes, row) => row?.unsure ? `perhaps ${formatBytes(bytes)}` : `${row?.partial ? "≥ " : ""}${formatBytes(bytes)}`;
 
 /** @type {Column<NamedRequests>[]} */
 const COLUMNS = [
@@ -36,7 +36,8 @@ export function showRequestNames(requests) {
 export function namesFinding(requests) {
     const { names = [], holds_most: holder, outside_bytes: outside } = requests ?? {};
     if (names.length < 2) return undefined;
+    const row = names.find(({ name }) => name === holder?.name);
     return [element("a", { href: "#names" }, "By name"), ", ", named(names[0].name), ` is slowest, with a p99 of ${formatUs(names[0].p99_us)}`,
-        holder && ["; ", named(holder.name), ` holds most, ${formatSeen(holder.bytes, names.find(({ name }) => name === holder.name))}`],
+        holder && ["; ", named(holder.name), ` ${row?.unsure ? "may hold" : "holds"} most, ${formatSeen(holder.bytes, row)}`],
         !holder && outside !== undefined && `; most was kept in no request, ${formatBytes(outside)}`, "."];
 }

@@ -55,7 +55,7 @@ Test(request_answers, no_page_holds_most_while_an_event_loop_kept_more_in_none) 
     assert_contains(by_request(), " >=0 B  GET /late\n");
     assert_contains(by_request(), " >=2.9 KB  (in no request)\n");
     assert_contains(top_once(), " >=1000 B ");
-    assert_contains(as_csv(), ",1000,1\r\n");
+    assert_contains(as_csv(), ",1000,1,0\r\n");
     assert_contains(as_metrics("heaptag.out"), "partial{program=\"plain\",name=\"GET /late\"} 1\n");
     assert_contains(output_of(run_heaptag("diff", "heaptag.out")), "GET /early (at least 1000 B, ");
     stop(server, SIGKILL);
@@ -67,7 +67,7 @@ Test(request_answers, figures_that_are_whole_are_not_marked) {
     cr_assert_null(json_object_get(row(requests, "names", "GET /late"), "partial"));
     assert_contains(by_request(), "; GET /late holds most (2.0 KB, 1000 B a request)\n");
     cr_assert(!contains(by_request(), ">="));
-    assert_contains(as_csv(), ",2000,0\r\n");
+    assert_contains(as_csv(), ",2000,0,0\r\n");
     assert_contains(as_metrics("heaptag.out"), "partial{program=\"plain\",name=\"GET /late\"} 0\n");
     assert_contains(output_of(run_heaptag("diff", "heaptag.out")),
                     "GET /late holds most (2.0 KB, ");
@@ -83,7 +83,7 @@ Test(request_answers, what_node_keeps_from_start_up_hides_no_leaking_page) {
                    "    setTimeout(() => response.end('served'), 1);"
                    "}).listen('web.sock', () => console.log('listening'));"));
     assert_string(member(visit(LIST("/", "/leak")), "holds_most"), "name", "GET /leak");
-    assert_contains(by_request(), "; GET /leak holds most (at least 8.");
+    assert_contains(by_request(), "; GET /leak may hold most (8.");
     stop(server, SIGKILL);
 }
 

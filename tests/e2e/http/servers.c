@@ -175,9 +175,32 @@ Test(http, an_event_loop_that_is_passed_its_connections_suspends_a_slow_request)
     assert_limit(whole_report(), "not_http");
     assert_limit(whole_report(), "http_callbacks");
     assert_check(2, "--request-live", "GET /slow=1GB");
+    assert_limit(whole_report(), "uncollected");
+    cr_assert(json_is_true(member(row(requests, "names", "GET /leak"), "unsure")));
+    assert_contains(run_heaptag("report", "heaptag.out").out, "; GET /leak may hold most (");
+    assert_contains(run_heaptag("report", "heaptag.out", "--by", "request").out, " MB?  GET /leak");
+    assert_contains(run_heaptag("export", "heaptag.out", "--format", "csv", "--by", "request").out,
+                    ",1,1\r\n");
+    assert_contains(run_heaptag("export", "heaptag.out", "--format", "prometheus").out,
+                    "unsure{program=\"node\",name=\"GET /leak\"} 1\n");
     assert_no_limit(whole_report(), "http_unfollowed");
     stop(server, SIGTERM);
     assert_no_secret();
+}
+
+Test(http, buffers_that_await_a_collector_fail_no_budget) {
+    write_file("app.js", "require('http').createServer((request, response) => {\n"
+                         "    Buffer.allocUnsafeSlow(1 << 20);\n"
+                         "    response.end('served');\n"
+                         "}).listen('web.sock');\n");
+    struct process server = start_with(.argv = LIST(needs_program("node"), "app.js"),
+                                       .preload = true, .settings = NAMED);
+    wait_until(socket_is_listening("web.sock"));
+    assert_contains(ask_socket("web.sock", LAST("/tidy")), "served");
+    requests_once_there_are(1);
+    assert_no_limit(whole_report(), "http_callbacks");
+    assert_check(2, "--request-live", "GET /tidy=1KB");
+    stop(server, SIGTERM);
 }
 
 static void make_certificate(void) {

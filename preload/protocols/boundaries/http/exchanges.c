@@ -27,9 +27,10 @@ static void note_callbacks(void) {
     static _Atomic pid_t noted_in;
     if (LOAD_RELAXED(noted_in) == (pid_t)fork_page.pid) return;
     STORE_RELAXED(noted_in, (pid_t)fork_page.pid);
-    profiler_limit(LIMIT_HTTP_CALLBACKS, NULL,
-                   "some requests waited in an event loop; what their callbacks ran and allocated "
-                   "counts in no request or in another");
+    profiler_limit(
+        LIMIT_HTTP_CALLBACKS, NULL,
+        "some requests waited in an event loop; what ran and was allocated in a "
+        "callback, or for a request pipelined behind, counts in no request or in another");
 }
 
 static void suspend(request_id request) {

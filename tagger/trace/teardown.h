@@ -1,0 +1,17 @@
+/* A process that frees everything as it ends would make a leaking page look tidy. So the ledger
+ * keeps what each name of requests held before that, or else a limit says that it is unknown. No
+ * malloc. A writer must be the process's own, and between its snapshots. */
+#pragma once
+
+#include "tagger/time/accounts.h"
+#include "tagger/trace/writer.h"
+
+/* A teardown is about to begin. What the names hold now stands until another record ends. */
+void teardown_keep_names(struct writer *writer, struct ledger *ledger);
+
+/* At the end of a process that gave no such sign: records a limit for each name that it emptied. */
+void teardown_look_back(struct writer *writer, const struct time_accounts *accounts);
+
+/* The larger of `now_bytes` and what was kept for the name. Name 0 is what is in no request. Safe
+ * on a damaged ledger. */
+int64_t teardown_held(const struct ledger_view *view, uint16_t name, uint64_t now_bytes);
