@@ -126,8 +126,8 @@ static void resume(void *occasion) {
     if (header()->next_seq > 1) append(occasion);
 }
 
-static void keep_names(void *unused __attribute__((unused))) {
-    teardown_keep_names(&writer, &profiler.heap.ledger);
+static void keep_names(void *accounts) {
+    teardown_keep_names(&writer, accounts);
 }
 
 static void look_back(void *accounts) {
@@ -177,8 +177,8 @@ void snapshots_stream_records(void) {
     run(stream, NULL, false);
 }
 
-void snapshots_keep_names(void) {
-    run(keep_names, NULL, false);
+void snapshots_keep_names(struct time_accounts *accounts) {
+    run(keep_names, accounts, false);
 }
 
 void snapshots_look_back(struct time_accounts *accounts) {

@@ -25,7 +25,7 @@ void snapshots_finish_for_exec(void);
 void snapshots_resume(const char *reason);
 
 /* These two are those of tagger/trace/teardown.h. */
-void snapshots_keep_names(void);
+void snapshots_keep_names(struct time_accounts *accounts);
 void snapshots_look_back(struct time_accounts *accounts);
 
 /* Appends the frames and requests that the trace lacks. */

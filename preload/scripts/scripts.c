@@ -118,7 +118,7 @@ void scripts_before_unmap(void) {
 
 void scripts_look_for_teardown(void) {
     static _Atomic uint64_t kept_after; /* so many requests had begun */
-    const struct time_accounts *accounts = &timed_process.accounts;
+    struct time_accounts *accounts = &timed_process.accounts;
     if (LIKELY(!LOAD_RELAXED(accounts->name_count))) return;
     readers++;
     bool ending = readable && followed.interpreter->is_ending();
@@ -126,5 +126,5 @@ void scripts_look_for_teardown(void) {
     uint64_t begun = LOAD_RELAXED(accounts->requests_begun);
     if (ending && atomic_exchange(&kept_after, begun) != begun &&
         LOAD_ACQUIRE(fork_page.generation) && profiler_may_act())
-        snapshots_keep_names();
+        snapshots_keep_names(accounts);
 }

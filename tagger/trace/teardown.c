@@ -26,7 +26,9 @@ static bool count_names(struct writer *writer) {
     return true;
 }
 
-void teardown_keep_names(struct writer *writer, struct ledger *ledger) {
+void teardown_keep_names(struct writer *writer, const struct time_accounts *accounts) {
+    teardown_look_back(writer, accounts);
+    struct ledger *ledger = &accounts->heap->ledger;
     const struct timing_writer *timing = &writer->timing;
     const struct ledger_view *view = writer->view;
     if (!count_names(writer) || !ledger_reach(ledger, SECTION_TEARDOWN, timing->entry_count))

@@ -7,9 +7,10 @@
 #include "tagger/trace/writer.h"
 
 /* A teardown is about to begin. What the names hold now stands until another record ends. */
-void teardown_keep_names(struct writer *writer, struct ledger *ledger);
+void teardown_keep_names(struct writer *writer, const struct time_accounts *accounts);
 
-/* At the end of a process that gave no such sign: records a limit for each name that it emptied. */
+/* Records a limit for each name that has been emptied since the last request. It is done once, as
+ * the names are kept or else at the end of the process. */
 void teardown_look_back(struct writer *writer, const struct time_accounts *accounts);
 
 /* The larger of `now_bytes` and what was kept for the name. Name 0 is what is in no request. Safe

@@ -11,5 +11,8 @@ void needs_root(void);
 
 /* The absolute path of a program that is unpacked under build/packages/, or installed. */
 const char *needs_program(const char *name);
+
+/* The system's, or the version that `make test-python` names in TEST_PYTHON. */
+const char *python_under_test(void);
 /* The absolute path of a system library, such as "libjemalloc.so.2". */
 const char *needs_library(const char *name);

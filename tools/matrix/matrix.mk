@@ -55,7 +55,7 @@ $(PYTHONS:%=$(SYSTEMS)/python-%/made): $(SYSTEMS)/python-%/made:
 test-python: $(PYTHONS:%=test-python-%)
 $(PYTHONS:%=test-python-%): test-python-%: $(SYSTEMS)/python-%/made
 	@echo "== Python $*"
-	@TEST_PYTHON='$(abspath $(<D))/bin/python3' $(MAKE) --no-print-directory test-e2e FILTER='$(or $(FILTER),python)'
+	@TEST_PYTHON='$(abspath $(<D))/bin/python3' $(MAKE) --no-print-directory test-e2e FILTER='$(or $(FILTER),@(python|teardown)/*)'
 
 # With CI=true, a test that lacks something there fails.
 .PHONY: $(SUITES:%=test-debian-%)

@@ -191,7 +191,7 @@ Test(attach, an_allocator_that_is_linked_in_or_shared_is_counted) {
 Test(attach, python_has_its_lines_and_objects) {
     struct process program = when_ready(
         start_with(.argv =
-                       LIST(getenv("TEST_PYTHON") ?: needs_program("python3"), "-uc",
+                       LIST(python_under_test(), "-uc",
                             "import os, time\nkept = []\n"
                             "def remember(): kept.append(bytes(67))\n"
                             "print('ready')\n"

@@ -10,6 +10,7 @@ static const char in_python[] =
     "import signal, socket, sys\n"
     "import _hoard\n"
     "if 'deaf' in sys.argv: signal.signal(signal.SIGINT, signal.SIG_DFL)\n"
+    "if 'clears' in sys.argv: __import__('atexit').register(_hoard.kept.clear)\n"
     "if 'killed' in sys.argv: _hoard.kept.insert(0, _hoard.Killer())\n"
     "listener = socket.create_server('web.sock', family=socket.AF_UNIX)\n"
     "print('listening', flush=True)\n"
@@ -52,7 +53,7 @@ static json_t *serve_in_python(const char *way) {
                             "kept = []\n"
                             "class Killer:\n"
                             "    def __del__(self, kill=os.kill, pid=os.getpid()): kill(pid, 9)\n");
-    return serve(LIST(needs_program("python3"), "app.py", way), "HEAPTAG_PYTHON=objects", "/tidy");
+    return serve(LIST(python_under_test(), "app.py", way), "HEAPTAG_PYTHON=objects", "/tidy");
 }
 
 static void assert_leak_is_known(json_t *report) {
@@ -77,6 +78,11 @@ Test(teardown, also_in_the_ledger_of_one_that_is_killed_meanwhile) {
     json_t *report = serve_in_python("killed");
     assert_string(member(report, "process"), "state", "died");
     assert_leak_is_known(report);
+}
+
+Test(teardown, a_page_that_is_emptied_before_python_begins_to_end_passes_no_budget) {
+    assert_limit(serve_in_python("clears"), "torn_down");
+    assert_check(2, "GET /hoards=500KB");
 }
 
 Test(teardown, a_page_that_another_program_empties_at_its_exit_passes_no_budget) {

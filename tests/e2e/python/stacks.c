@@ -5,15 +5,12 @@ TestSuite(python, .timeout = 120);
 
 enum { MB = 1000000 };
 
-static const char *python(void) {
-    return getenv("TEST_PYTHON") ?: needs_program("python3");
-}
-
 static const char *scenarios(void) {
     return project_path("tests/fixtures/python/scenarios.py");
 }
 
-#define PLAYING(scenario) python(), scenarios(), scenario, fixture("python/libextension.so")
+#define PLAYING(scenario) \
+    python_under_test(), scenarios(), scenario, fixture("python/libextension.so")
 
 static struct outcome play(const char *scenario, const char *const *settings) {
     struct outcome outcome =
@@ -53,7 +50,7 @@ static void assert_site(json_t *report, json_int_t bytes, const char *function, 
 Test(python, each_kind_of_function_is_a_site_and_the_standard_library_is_not) {
     play("kinds", NULL);
     json_t *report = heaptag_json("report", "heaptag.out");
-    bool qualifies = !contains(run(python(), "--version").out, " 3.10.");
+    bool qualifies = !contains(run(python_under_test(), "--version").out, " 3.10.");
     assert_site(report, 1 * MB, qualifies ? "Cart.add" : "add", "bytearray(1 * MB");
     assert_site(report, 2 * MB, "pages", "bytearray(2 * MB");
     assert_site(report, 3 * MB, "answer", "bytearray(3 * MB");
@@ -92,7 +89,7 @@ Test(python, every_line_of_a_long_function_has_its_own_number) {
 Test(python, freed_code_lends_its_name_to_no_other) {
     struct outcome outcome = play("reuse", NULL);
     /* Without the GIL, only a collection frees code. */
-    if (!contains(python(), "t/bin/")) cr_assert_lt(strtol(outcome.out, NULL, 10), 150);
+    if (!contains(python_under_test(), "t/bin/")) cr_assert_lt(strtol(outcome.out, NULL, 10), 150);
     assert_numbered_sites("<string>", 300, false);
 }
 
@@ -197,7 +194,7 @@ Test(python, a_slow_request_is_sampled_with_its_python_calls) {
     needs_hardware(!find_row(read, "limits", "slow_unsampled"), "Linux 5.10");
     cr_assert_eq(json_array_size(records), 2);
     const char *functions = sampled_functions(json_array_get(records, 0));
-    if (run(python(), "-c", "import sys; sys.exit('t' in sys.abiflags)").status)
+    if (run(python_under_test(), "-c", "import sys; sys.exit('t' in sys.abiflags)").status)
         cr_assert_null(strstr(functions, "add_up"), "%s", functions);
     else
         assert_contains(functions, "[\"add_up\", \"sampled\", \"<module>\"");
