@@ -208,7 +208,7 @@ static void put_calls(struct exporter *exporter, const char *labels, const struc
         put(all, METRIC_entry_seconds_total, with_clock(labels, calls, cost), calls->total);
 }
 
-/* The entry of `read` has the class of most of its calls, which can change, and a counter under
+/* The entry of `read` has the class of most of its time, which can change, and a counter under
  * that label would fall. So its calls come from the rows that part files from sockets, and the
  * figures that those rows lack have no class. */
 static void put_entries(struct exporter *exporter, const char *labels,

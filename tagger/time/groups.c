@@ -44,13 +44,13 @@ static void add_cell(struct group *group, const struct time_cell *cell, uint8_t 
     group->allocs = saturating_sum(group->allocs, (uint64_t)allocated[BLOCKS]);
     group->alloc_bytes = saturating_sum(group->alloc_bytes, (uint64_t)allocated[BYTES]);
     group->worst = larger(group->worst, LOAD_RELAXED(cell->worst));
-    uint64_t count = LOAD_RELAXED(cell->count);
+    uint64_t cost = LOAD_RELAXED(cell->total) ?: LOAD_RELAXED(cell->count);
     if (class == group->class) {
-        group->class_lead = saturating_sum(group->class_lead, count);
-    } else if (count < group->class_lead) {
-        group->class_lead -= count;
+        group->class_lead = saturating_sum(group->class_lead, cost);
+    } else if (cost < group->class_lead) {
+        group->class_lead -= cost;
     } else {
-        group->class_lead = count - group->class_lead;
+        group->class_lead = cost - group->class_lead;
         group->class = class;
     }
 }

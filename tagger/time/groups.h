@@ -10,8 +10,8 @@
 struct group {
     union time_key key;
     uint64_t count, total, self, worst, errors, bytes, cpu_ns, abandoned, allocs, alloc_bytes;
-    uint8_t class;       /* of most of its calls; an entry has at most two */
-    uint64_t class_lead; /* over the other, in calls */
+    uint8_t class;       /* of most of its time; an entry has at most two */
+    uint64_t class_lead; /* over the other */
     uint32_t last_cell;
     tree_link branches[2];
 };

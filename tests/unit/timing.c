@@ -99,7 +99,7 @@ Test(timing, scopes_past_the_depth_limit_are_their_parents_time) {
     cr_assert(has_limit("scopes_deep"));
 }
 
-Test(timing, a_hostcall_has_the_class_of_most_of_its_calls) {
+Test(timing, a_hostcall_has_the_class_of_most_of_its_time_or_else_of_its_calls) {
     open_time_accounts((struct time_options){0});
     uint16_t write = call("write", CLASS_FILE);
     for (int i = 0; i < 3; i++) pass(write, 0, 0);
@@ -109,6 +109,10 @@ Test(timing, a_hostcall_has_the_class_of_most_of_its_calls) {
         leave(outer, 0);
     }
     cr_assert_eq(sums(write)->class, CLASS_SOCKET);
+    uint16_t read = call("read", CLASS_FILE);
+    for (uint64_t i = 0; i < 3; i++) pass(read, 10 * i, 10 * i + 5);
+    leave(enter_by(stopwatch, true, read | SCOPE_ON_SOCKET, 100), 200);
+    cr_assert_eq(sums(read)->class, CLASS_SOCKET);
 }
 
 Test(timing, totals_saturate) {

@@ -49,7 +49,7 @@ Test(hostcalls, so_does_sqlite) {
     assert_number(row(report, "entries", "unlink"), "count", strace_count("unlink"));
 }
 
-/* Were a call's counter under the class of most of its calls, it would fall as that changed. */
+/* Were a call's counter under the class of most of its time, it would fall as that changed. */
 Test(hostcalls, prometheus_parts_a_call_between_files_and_sockets) {
     const char *metrics =
         exported("prometheus", shop_into("out", fixture("time/hostcalls"), "classes"));
