@@ -132,8 +132,11 @@ static void print_largest_sites(const struct output *output, const struct summar
     struct list list = list_begin(output, STYLE_BOLD,
                                   first && output->held != HELD_LEFT ? "most held" : "most left");
     add_site(&list, &summary->scene, first, COUNTER_LIVE_BYTES, "");
-    add_site(&list, &summary->scene, largest_site(sites, COUNTER_LIVE_BYTES, first, 2),
-             COUNTER_LIVE_BYTES, "");
+    const struct row *common = largest_site(sites, COUNTER_LIVE_BYTES, first, 2);
+    add_site(&list, &summary->scene, common, COUNTER_LIVE_BYTES,
+             common == largest_site(sites, COUNTER_LIVE_BYTES, first, 1)
+                 ? ""
+                 : "of sites in several processes: ");
     add_site(&list, &summary->scene, left, COUNTER_LEFT_BYTES, first ? "most left: " : "");
     list_end(&list);
 }

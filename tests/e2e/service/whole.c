@@ -1,4 +1,5 @@
 /* A folder, or a master's pid, is answered for as a whole. */
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -75,6 +76,26 @@ Test(service, a_masters_pid_means_its_tree_and_a_workers_only_itself) {
     assert_contains(top, text("  pool  pid %lld\n", number_at(worker, "pid")));
     stop_pool(master);
     assert_refused(run_heaptag("top", "heaptag.out"), "no process of it is running");
+}
+
+Test(service, the_headline_says_why_it_passes_over_a_larger_site) {
+    write_file("pool.py", "import os\n"
+                          "def most(): return bytearray(30 << 20)\n"
+                          "def more(): return bytearray(20 << 20)\n"
+                          "def each(): return bytearray(5 << 20)\n"
+                          "child = os.fork()\n"
+                          "kept = [each()] + ([most(), more()] if child else [])\n"
+                          "print('master' if child else 'worker', flush=True)\n"
+                          "__import__('signal').pause()\n");
+    struct process master =
+        start_with(.argv = LIST(needs_program("python3"), "pool.py"), .preload = true);
+    wait_for_output(master, "master");
+    wait_for_output(master, "worker");
+    const char *report = heaptag_text("report", "heaptag.out");
+    assert_contains(report, "most held: most 30.0 MB in 1 process");
+    assert_contains(report, "of sites in several processes: each 10.0 MB in 2 processes");
+    kill(-master.pid, SIGKILL);
+    finish(master);
 }
 
 Test(service, program_picks_among_the_processes_of_a_folder) {
