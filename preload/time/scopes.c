@@ -167,6 +167,14 @@ request_id requests_arrive(entry_id name, bool row, uint64_t arrived_ns, uint64_
     return id;
 }
 
+__attribute__((noinline)) void requests_note_pipelined(request_id request) {
+    struct timed_thread *own = request ? TIMED_THREAD_TAKE(false) : NULL;
+    if (!own) return;
+    if (request == stopwatch_running_request(&own->stopwatch))
+        recording_note_pipelined(&own->stopwatch.request->recording);
+    timed_thread_give_back(own);
+}
+
 void requests_name(request_id request, entry_id name, bool row) {
     struct timed_thread *own = request ? TIMED_THREAD_TAKE(false) : NULL;
     if (!own) return;

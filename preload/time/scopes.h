@@ -76,6 +76,8 @@ request_id requests_begin(entry_id name, uintptr_t stack, uint64_t start_ns);
  * from an earlier scopes_now(). It has run since `now`, the last scopes_now(), unless that is 0.
  * `row` is as for requests_name. */
 request_id requests_arrive(entry_id name, bool row, uint64_t arrived_ns, uint64_t now);
+/* For one that has just arrived, and had been waiting behind others on its connection. */
+void requests_note_pipelined(request_id request);
 /* Renames it, if it is running on this thread. Without a `row`, only its record has the name. */
 void requests_name(request_id request, entry_id name, bool row);
 /* Sees that it gets no record, though another thread may be running it; it must still be ended.

@@ -111,9 +111,11 @@ void print_record_detail(const struct output *output, const struct record *recor
 static void print_as_slowest(const struct output *output, const char *title,
                              const struct record *record, bool with_pid) {
     if (!*record->cause.kind) return;
-    fprintf(output->stream, "  %s: %s %lld%s%s%s, %s: %s\n", title, shown(record->kind),
+    fprintf(output->stream, "  %s: %s %lld%s%s%s%s, %s: %s\n", title, shown(record->kind),
             (long long)record->number, *record->name ? " " : "", shown(record->name),
             with_pid ? name_printf(" of pid %lld", (long long)record->pid) : "",
+            record->seq != record->number ? name_printf(" (record %lld)", (long long)record->seq)
+                                          : "",
             describe_length(record), describe_cause(record));
 }
 

@@ -127,6 +127,9 @@ enum record_period { PERIOD_STEADY, PERIOD_STARTUP, PERIOD_WARMUP, PERIODS };
 /* A record's time is split among the classes of hostcall, and these. */
 enum { PART_CPU = RECORD_CLASSES, PART_UNEXPLAINED, PART_IDLE, PARTS };
 
+/* In place of a part: a request's wait for the answers to those before it on its connection. */
+enum { PLACE_PIPELINED = PARTS };
+
 /* Where a record was seen to spend one part of its time. That of PART_UNEXPLAINED is the part of
  * its suspensions for which its event loop was held up. */
 struct record_place {

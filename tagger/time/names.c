@@ -56,10 +56,12 @@ void stopwatch_set_root(struct stopwatch *stopwatch, uint16_t node) {
     *stopwatch->heap_node = stopwatch->top->route.heap_node;
 }
 
-void request_names_count(struct stopwatch *stopwatch, const struct timed_record *record) {
+void request_names_count(struct stopwatch *stopwatch, const struct recording *recording) {
+    const struct timed_record *record = &recording->record;
     union time_key key = {.enclosing = ENCLOSING_NAME, .entry = record->name_row};
     time_accounts_count_stretch(stopwatch->accounts, stopwatch_cell(stopwatch, key),
-                                record->elapsed_ns, record->wall_ns,
+                                record->elapsed_ns,
+                                elapsed(recording->detail.queued_ns, record->wall_ns),
                                 (amount){(int64_t)record->allocs, (int64_t)record->alloc_bytes});
 }
 

@@ -19,7 +19,7 @@ uint16_t request_names_give(struct stopwatch *stopwatch, struct timed_record *re
 void stopwatch_set_root(struct stopwatch *stopwatch, uint16_t node);
 
 /* Adds a request that is over to its name's row. */
-void request_names_count(struct stopwatch *stopwatch, const struct timed_record *record);
+void request_names_count(struct stopwatch *stopwatch, const struct recording *recording);
 
 /* How many have begun and not ended. Safe on a damaged ledger. */
 uint32_t view_open_requests(const struct ledger_view *view);

@@ -157,6 +157,13 @@ void recording_add_place(struct recording *recording, struct record_place place)
         lightest->weight_ns -= place.weight_ns;
 }
 
+void recording_note_pipelined(struct recording *recording) {
+    recording_add_place(
+        recording,
+        (struct record_place){.weight_ns = elapsed(recording->record.start_ns, recording->since_ns),
+                              .part = PLACE_PIPELINED});
+}
+
 void recording_end_wait_for_peer(struct recording *recording, uint64_t until_ns) {
     uint64_t gap_ns = elapsed(recording->since_ns, until_ns);
     if (!recording->awaited || !gap_ns) return;

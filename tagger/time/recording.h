@@ -77,6 +77,9 @@ void recording_add_call(struct recording *recording, const struct finished_call 
 /* Adds to the weight of a place, which may displace the lightest. */
 void recording_add_place(struct recording *recording, struct record_place place);
 
+/* For a request that has just begun to run: until then it waited behind others. */
+void recording_note_pipelined(struct recording *recording);
+
 /* For a suspended request: if a peer's answer was due, it waited for that until then. */
 void recording_end_wait_for_peer(struct recording *recording, uint64_t until_ns);
 

@@ -68,7 +68,10 @@ struct split split_of(const struct timed_record *record, const struct record_det
         uint64_t suspended_ns = elapsed(saturating_sum(detail->peer_suspended_ns, held_ns),
                                         elapsed(record->wall_ns, record->elapsed_ns));
         if (larger(suspended_ns, detail->queued_ns) > in_calls_ns) {
-            split.waited_in = suspended_ns > detail->queued_ns ? "suspended" : "queue";
+            bool pipelined = heaviest_place(detail, PLACE_PIPELINED).weight_ns > suspended_ns / 2;
+            split.waited_in = suspended_ns <= detail->queued_ns ? "queue"
+                              : pipelined                       ? "pipelined"
+                                                                : "suspended";
             return split;
         }
     }

@@ -20,7 +20,7 @@ const COLUMNS = [
     { title: "p99", value: (row) => row.p99_us, format: formatUs },
     { title: "Worst", value: (row) => row.worst_us, format: formatUs },
     { title: "Total", value: (row) => row.total_us, format: formatUs },
-    { title: "Running", value: (row) => row.running_us, format: formatUs, help: "The total, less the time spent suspended" },
+    { title: "Running", value: (row) => row.running_us, format: formatUs, help: "The total, less the time spent suspended or queued" },
     { title: "Allocated", value: (row) => row.alloc_bytes, draw: (row) => formatSeen(row.alloc_bytes, row) },
     { title: "Held", value: held, draw: (row) => formatSeen(held(row), row),
         help: "Allocated while they ran, and not freed since" },

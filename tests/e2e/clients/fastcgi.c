@@ -75,7 +75,24 @@ Test(fastcgi, waiting_for_a_busy_worker_over_tcp_is_queue_time) {
         close(wires[i]);
     }
     assert_succeeded(finish(worker));
-    assert_paused_in(records_of(worker.pid), 1, "queue");
+    json_t *records = records_of(worker.pid);
+    assert_paused_in(records, 1, "queue");
+    json_t *timing = json_array_get(lines_of_kind(load_only_trace(), "timing"), 0);
+    json_t *all = member(member(timing, "requests"), "elapsed");
+    cr_assert_leq(number_at(all, "running_us"), number_at(all, "total_us") - MOST_OF_A_PAUSE_US);
+}
+
+Test(fastcgi, its_connections_are_foreign_to_http_alone) {
+    struct process worker =
+        start_with(.argv = LIST(fixture("clients/worker"), "app.sock", "1"), .preload = true,
+                   .settings = LIST("HEAPTAG_RULE_LINES=request @http"));
+    wait_for_output(worker, "listening");
+    int wire = wire_to_path("app.sock");
+    ask(wire, false, "/first");
+    assert_contains(wire_response(wire), "read 0");
+    close(wire);
+    assert_succeeded(finish(worker));
+    assert_limit(heaptag_json("report", "heaptag.out"), "not_http");
 }
 
 Test(fastcgi, a_request_whose_connection_breaks_still_has_its_record) {

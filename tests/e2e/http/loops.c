@@ -62,6 +62,14 @@ Test(http_loops, a_backend_is_awaited_by_the_request_that_connected_to_it) {
     assert_cause(record_named(pid, "GET /idles"), "wait", "suspended");
 }
 
+Test(http_loops, a_report_gives_the_number_by_which_read_finds_the_slowest) {
+    play(by_hand, "first, second = take(b'/first'), take(b'/second')\n"
+                  "first.recv(99), second.recv(99)\n"
+                  "answer(second), answer(first)\n");
+    assert_contains(run_heaptag("report", "heaptag.out").out, "request 0 GET /first (record 1), ");
+    assert_contains(run_heaptag("read", "heaptag.out", "--since", "1").out, "1 request GET /first");
+}
+
 Test(http_loops, time_for_which_the_loop_was_held_up_is_no_backends) {
     pid_t pid = play(by_hand, "asks = take(b'/asks')\n"
                               "turn(0.001)\n"
@@ -144,6 +152,15 @@ Test(http_loops, a_handlers_own_epoll_is_not_the_loops) {
                               "turn(0.5)\n"
                               "answer(waits)\n");
     assert_cause(record_named(pid, "GET /waits"), "wait", "epoll_wait");
+}
+
+Test(http_loops, a_request_behind_a_slow_one_on_its_connection_says_so) {
+    pid_t pid = play(by_hand, "both = take(b'/slow HTTP/1.1\\r\\n\\r\\nGET /behind')\n"
+                              "both.recv(99)\n"
+                              "time.sleep(0.5)\n"
+                              "answer(both), answer(both)\n");
+    assert_cause(record_named(pid, "GET /slow"), "sleep", NULL);
+    assert_cause(record_named(pid, "GET /behind"), "wait", "pipelined");
 }
 
 Test(http_loops, a_request_that_lay_unread_is_admitted) {

@@ -206,7 +206,9 @@ void exchanges_read(struct http_connection *connection, struct http_bytes bytes,
 
 static void take_response_end(struct http_connection *connection) {
     end_first(connection, true);
-    if (UNLIKELY(connection->first.arrived_ns)) begin_another(connection);
+    if (LIKELY(!connection->first.arrived_ns)) return;
+    begin_another(connection);
+    requests_note_pipelined(served.request);
 }
 
 static void take_response_event(struct http_connection *connection, enum http_event event) {
