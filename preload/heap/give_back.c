@@ -54,7 +54,7 @@ static bool has_fallen(int64_t total) {
            (fall >= high / 2 && LOAD_RELAXED(sparse));
 }
 
-static void heap_moved(int64_t total) {
+void give_back_if_fallen(int64_t total) {
     bool fallen = has_fallen(total);
     int64_t due_us = LOAD_RELAXED(follow_up_us);
     if (LIKELY(!fallen && !due_us) || stopped || os_confinement() != CONFINED_NOT) return;
@@ -74,7 +74,6 @@ void give_back_open(void) {
     high_bytes = follow_up_us = paid_until_us = 0;
     claimed = stopped = sparse = false;
     lock = (struct lock){0};
-    profiler.heap.moved = heap_moved;
 }
 
 void give_back_stop(void) {

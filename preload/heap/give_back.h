@@ -7,6 +7,9 @@
 /* At the start, and again in a forked child. */
 void give_back_open(void);
 
+/* As the heap's total moves. */
+void give_back_if_fallen(int64_t total);
+
 /* For good, before a thread shares its gate with another. */
 void give_back_stop(void);
 

@@ -126,16 +126,11 @@ static void resume(void *occasion) {
     if (header()->next_seq > 1) append(occasion);
 }
 
-static void keep_names(void *accounts) {
-    teardown_keep_names(&writer, accounts);
+static void keep_names(void *unused __attribute__((unused))) {
+    teardown_keep_names(&writer, &profiler.heap.ledger);
 }
 
-static void look_back(void *accounts) {
-    teardown_look_back(&writer, accounts);
-}
-
-/* With `outside_allocator`, `argument` is an occasion, and gets the allocator's statistics. */
-static void run(void (*work)(void *), void *argument, bool outside_allocator) {
+static void run(void (*work)(void *), struct occasion *occasion, bool outside_allocator) {
     if (lock_any_held()) {
         /* A signal handler has interrupted heaptag, in a confined process that can't block signals.
          */
@@ -149,10 +144,10 @@ static void run(void (*work)(void *), void *argument, bool outside_allocator) {
         /* Only to hold signals off: a handler that jumped out would leave the allocator locked. */
         struct lock unshared = {0};
         lock_take(&unshared);
-        statistics_read(argument);
+        statistics_read(occasion);
         lock_release(&unshared);
     }
-    cold_run(&snapshot_stack, work, argument);
+    cold_run(&snapshot_stack, work, occasion);
     gate_restore(gate);
     errno = saved_errno;
 }
@@ -162,7 +157,10 @@ void snapshots_take(const char *reason, const char *label, bool outside_allocato
 }
 
 void snapshots_finish(const char *reason, bool outside_allocator) {
-    run(finish, &(struct occasion){.reason = reason, .closing = true}, outside_allocator);
+    run(finish,
+        &(struct occasion){
+            .reason = reason, .closing = true, .goes_on = strcmp(reason, "detach") == 0},
+        outside_allocator);
 }
 
 void snapshots_finish_for_exec(void) {
@@ -177,10 +175,6 @@ void snapshots_stream_records(void) {
     run(stream, NULL, false);
 }
 
-void snapshots_keep_names(struct time_accounts *accounts) {
-    run(keep_names, accounts, false);
-}
-
-void snapshots_look_back(struct time_accounts *accounts) {
-    run(look_back, accounts, false);
+void snapshots_keep_names(void) {
+    run(keep_names, NULL, false);
 }

@@ -2,7 +2,8 @@
  * a signal handler, even one that interrupted the allocator. The profiler must be ready. */
 #pragma once
 
-#include "tagger/time/accounts.h"
+#include <stdbool.h>
+#include <stddef.h>
 
 /* Starts the trace of a new ledger. */
 void snapshots_open(void);
@@ -24,9 +25,8 @@ void snapshots_finish_for_exec(void);
 /* After an ending that did not happen. */
 void snapshots_resume(const char *reason);
 
-/* These two are those of tagger/trace/teardown.h. */
-void snapshots_keep_names(struct time_accounts *accounts);
-void snapshots_look_back(struct time_accounts *accounts);
+/* Before the program frees all that it holds: see tagger/trace/teardown.h. */
+void snapshots_keep_names(void);
 
 /* Appends the frames and requests that the trace lacks. */
 void snapshots_stream_records(void);

@@ -118,13 +118,14 @@ void scripts_before_unmap(void) {
 
 void scripts_look_for_teardown(void) {
     static _Atomic uint64_t kept_after; /* so many requests had begun */
-    struct time_accounts *accounts = &timed_process.accounts;
-    if (LIKELY(!LOAD_RELAXED(accounts->name_count))) return;
+    const struct time_accounts *accounts = &timed_process.accounts;
+    if (LIKELY(!LOAD_RELAXED(readable) || !LOAD_RELAXED(accounts->name_count))) return;
+    uint64_t begun = LOAD_RELAXED(accounts->requests_begun);
+    if (LOAD_RELAXED(kept_after) == begun) return;
     readers++;
     bool ending = readable && followed.interpreter->is_ending();
     readers--;
-    uint64_t begun = LOAD_RELAXED(accounts->requests_begun);
-    if (ending && atomic_exchange(&kept_after, begun) != begun &&
-        LOAD_ACQUIRE(fork_page.generation) && profiler_may_act())
-        snapshots_keep_names(accounts);
+    if (ending && LOAD_ACQUIRE(fork_page.generation) && profiler_may_act() &&
+        atomic_exchange(&kept_after, begun) != begun)
+        snapshots_keep_names();
 }

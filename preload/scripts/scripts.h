@@ -21,7 +21,8 @@ void scripts_after_fork(void);
 void scripts_before_unmap(void);
 
 /* An interpreter frees all its objects as it ends. If it has begun to, this keeps what the names of
- * requests hold. It is for calls that come early in that. */
+ * requests hold. It is for calls that come early in that, and may come from inside the allocator.
+ */
 void scripts_look_for_teardown(void);
 
 /* The cell of one of the interpreter's objects, for a thread that holds its lock. */

@@ -21,6 +21,7 @@
 #include "preload/protocols/boundaries/http/http.h"
 #include "preload/scripts/scripts.h"
 #include "preload/start/environment.h"
+#include "preload/start/moves.h"
 #include "preload/state/cold.h"
 #include "preload/state/errand.h"
 #include "preload/state/gate.h"
@@ -71,6 +72,7 @@ static bool open_accounts(void) {
     leaks_open();
     timeline_open();
     give_back_open();
+    moves_open();
     if (heap_open(&profiler.heap, &profiler.rules) && workers_open() && steps_open()) return true;
     profiler_limit(LIMIT_UNCOUNTED, NULL,
                    "heaptag had no memory to start with, and counted nothing");

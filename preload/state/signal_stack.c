@@ -16,6 +16,9 @@ static bool is_on(struct stack_range range) {
 }
 
 void signal_stack_note(const stack_t *stack) {
+    stack_t asked = {0};
+    if (!stack && OS_CALL(SYS_sigaltstack, NULL, &asked) != 0) return;
+    if (!stack) stack = &asked;
     if (!is_on(replaced_in_use)) replaced_in_use = is_on(latest) ? latest : (struct stack_range){0};
     latest = (struct stack_range){(uintptr_t)stack->ss_sp,
                                   stack->ss_flags & SS_DISABLE ? 0 : stack->ss_size};

@@ -5,7 +5,7 @@
 #include <signal.h>
 #include <stdbool.h>
 
-/* After the program has set it. */
+/* After the program has set it. For NULL the kernel is asked, as for one that was set unseen. */
 void signal_stack_note(const stack_t *stack);
 
 /* Whether the caller runs on it. `if_unsure` is for where the kernel can't be asked, and the caller

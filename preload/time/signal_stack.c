@@ -7,7 +7,7 @@
 
 EXPORT int sigaltstack(const stack_t *wanted, stack_t *old) {
     int result = NEXT(sigaltstack)(wanted, old);
-    if (result == 0 && wanted && wanted != old) signal_stack_note(wanted);
+    if (result == 0 && wanted) signal_stack_note(wanted != old ? wanted : NULL);
     if (result == 0 && wanted) slow_note_signal_stack();
     return result;
 }

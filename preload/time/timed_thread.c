@@ -135,7 +135,10 @@ struct timed_thread *timed_thread_take_slowly(uintptr_t stack, bool adopt) {
         return NULL;
     struct worker *worker = worker_enter(WRAPPER_FRAME());
     if (!worker) return NULL;
-    if (worker->generation && !worker->timed_thread) cold_run(&cold_stack, equip, worker);
+    if (worker->generation && !worker->timed_thread) {
+        signal_stack_note(NULL);
+        cold_run(&cold_stack, equip, worker);
+    }
     struct timed_thread *own = worker->generation ? worker->timed_thread : NULL;
     worker_leave(worker);
     /* A call that is still running lies above those of a handler that has interrupted it. */
@@ -250,8 +253,6 @@ void timed_process_end_process(void) {
     if (!pool.open || pool.forks != profiler.forks || gate_is_shut() || lock_any_held()) return;
     note_open_scopes();
     note_open_requests();
-    if (LOAD_RELAXED(timed_process.accounts.name_count))
-        snapshots_look_back(&timed_process.accounts);
 }
 
 static void release_thread(struct worker *worker) {

@@ -75,6 +75,16 @@ static void add_untimed_loads(struct limits *limits, const struct timing *timing
                    format_counted(untimed, "call"));
 }
 
+static void add_torn_down(struct limits *limits, const struct record_summary *requests) {
+    array_each (name, &requests->names) {
+        if (name->teardown_bytes < TEARDOWN_NOTABLE_BYTES) continue;
+        limits_add(limits, LIMIT_TORN_DOWN,
+                   "the process freed memory as it ended, so some names of requests may have held "
+                   "more than they show; a snapshot from before its end tells");
+        return;
+    }
+}
+
 static void add_time(struct limits *limits, const struct timing *timing,
                      const struct moment *moment, unsigned figures) {
     static const char *const units[COST_UNITS] = {"", "; scopes are in CPU time",
@@ -98,6 +108,7 @@ static void add_time(struct limits *limits, const struct timing *timing,
                    "unexplained");
     if (figures & OF_FRAMES) add_dropped(limits, &timing->frames);
     if (figures & OF_REQUESTS) add_dropped(limits, &timing->requests);
+    if (figures & OF_REQUEST_HEAP) add_torn_down(limits, &timing->requests);
     if (timing->frames.whole.count || timing->requests.whole.count)
         add_heap_of_records(limits, timing, moment);
 }

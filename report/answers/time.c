@@ -89,6 +89,17 @@ const struct named_requests *name_holding_most(const struct record_summary *requ
     return most;
 }
 
+const struct named_requests *name_emptied_most(const struct record_summary *requests) {
+    const struct named_requests *holder = name_holding_most(requests), *most = NULL;
+    array_each (name, &requests->names)
+        if (name->teardown_bytes >= (most ? most->teardown_bytes : TEARDOWN_NOTABLE_BYTES))
+            most = name;
+    int64_t held = holder ? held_by(holder) : 0;
+    return most && most->teardown_bytes / 2 > held && most->teardown_bytes > requests->outside_bytes
+               ? most
+               : NULL;
+}
+
 bool most_is_held_outside(const struct record_summary *requests) {
     const struct named_requests *most = name_holding_most(requests);
     return requests->outside_bytes > (most ? held_by(most) : 0);
@@ -98,7 +109,8 @@ enum sight sight_of_names(const struct limits *limits) {
     enum sight sight = SIGHT_WHOLE;
     array_each (limit, limits) {
         struct limit_effects effects = limit_effects(limit->id);
-        if ((effects.upper_bound | effects.unknown) & OF_REQUEST_HEAP) return SIGHT_UNSURE;
+        if ((effects.upper_bound | effects.unknown) & (OF_HEAP | OF_REQUEST_HEAP))
+            return SIGHT_UNSURE;
         if (limit_doubts(limit, OF_ALLOCS | OF_REQUEST_HEAP)) sight = SIGHT_PARTIAL;
     }
     return sight;
@@ -107,7 +119,8 @@ enum sight sight_of_names(const struct limits *limits) {
 struct timing timing_within(const struct moment *moment, const struct limits *limits) {
     struct timing timing = timing_at(&moment->profile->trace, moment->snapshot);
     enum sight sight = sight_of_names(limits);
-    array_each (name, &timing.requests.names) name->sight = sight;
+    array_each (name, &timing.requests.names)
+        if (sight > name->sight) name->sight = sight;
     return timing;
 }
 

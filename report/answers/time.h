@@ -30,6 +30,9 @@ static inline int64_t held_by(const struct named_requests *name) {
 }
 /* Of the names alone; NULL if none holds anything. */
 const struct named_requests *name_holding_most(const struct record_summary *requests);
+/* The name that may have held most until a teardown, if that is far more than any still holds; or
+ * NULL. */
+const struct named_requests *name_emptied_most(const struct record_summary *requests);
 /* Whether more was kept in no request than in any name, so that none can be said to hold most. */
 bool most_is_held_outside(const struct record_summary *requests);
 /* What a process's limits leave of its requests' memory. */

@@ -67,6 +67,7 @@ static json_t *names_json(const struct record_summary *requests) {
         set_integer(row, "alloc_bytes", name->alloc_bytes);
         set_integer(row, "live_bytes", name->live_bytes);
         if (name->left_bytes) set_integer(row, "left_bytes", name->left_bytes);
+        if (name->teardown_bytes) set_integer(row, "teardown_bytes", name->teardown_bytes);
         sight_mark(row, name->sight);
         json_array_append_new(rows, row);
     }
@@ -105,7 +106,7 @@ static void add_request_keys(json_t *object, const struct record_summary *reques
     }
     if (requests->outside_bytes) set_integer(object, "outside_bytes", requests->outside_bytes);
     const struct named_requests *holder = name_holding_most(requests);
-    if (holder && !most_is_held_outside(requests))
+    if (holder && !most_is_held_outside(requests) && !name_emptied_most(requests))
         json_object_set_new(object, "holds_most",
                             json_pack("{so sI}", "name", text_json(holder->times.name), "bytes",
                                       (json_int_t)held_by(holder)));

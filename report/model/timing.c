@@ -175,7 +175,10 @@ void sight_mark(json_t *row, enum sight sight) {
 
 static enum sight sight_of(const json_t *row) {
     if (json_is_true(json_object_get(row, "unsure"))) return SIGHT_UNSURE;
-    return json_is_true(json_object_get(row, "partial")) ? SIGHT_PARTIAL : SIGHT_WHOLE;
+    return json_is_true(json_object_get(row, "partial")) ||
+                   amount_at(row, "teardown_bytes") >= TEARDOWN_NOTABLE_BYTES
+               ? SIGHT_PARTIAL
+               : SIGHT_WHOLE;
 }
 
 static struct named_requests named_requests_of(json_t *row) {
@@ -189,6 +192,7 @@ static struct named_requests named_requests_of(json_t *row) {
                                    .alloc_bytes = amount_at(row, "alloc_bytes"),
                                    .live_bytes = amount_at(row, "live_bytes"),
                                    .left_bytes = amount_at(row, "left_bytes"),
+                                   .teardown_bytes = amount_at(row, "teardown_bytes"),
                                    .sight = sight_of(row)};
 }
 

@@ -70,6 +70,9 @@ enum sight {
     SIGHT_UNSURE,  /* they may also be too high */
 };
 
+/* Less than this for a teardown to hide leaves a name's figures unmarked. Budgets allow for any. */
+enum { TEARDOWN_NOTABLE_BYTES = 64 << 10 };
+
 /* Marks a name's row in a line or an answer, unless it has a worse mark. */
 void sight_mark(json_t *row, enum sight sight);
 
@@ -80,7 +83,8 @@ struct named_requests {
     int64_t live_bytes, left_bytes; /* as in an entry */
     /* The requests that those bytes came of: all that the processes which hold them have served. */
     int64_t holders;
-    enum sight sight; /* see answers/time.h */
+    int64_t teardown_bytes; /* they may have held so much more before their processes ended */
+    enum sight sight;       /* see answers/time.h */
 };
 
 /* A request that had begun and not ended. */

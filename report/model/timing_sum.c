@@ -10,7 +10,8 @@
 struct summed_row {
     json_t *row; /* in the sum's line */
     struct percentiles percentiles;
-    int64_t most_ns; /* of any one part, whose class the row takes */
+    int64_t
+        most_weight; /* the time, or else the calls, of the one part whose class the row takes */
 };
 
 /* One process's lines, as they are being added. */
@@ -37,8 +38,9 @@ static int64_t rise(const json_t *row, const json_t *earlier, const char *key) {
 
 static void add_row(const struct addend *addend, struct summed_row *sum, json_t *row,
                     const json_t *earlier) {
-    bool leads = rise(row, earlier, "total_ns") > sum->most_ns || !json_object_size(sum->row);
-    if (leads) sum->most_ns = rise(row, earlier, "total_ns");
+    int64_t weight = rise(row, earlier, "total_ns") ?: rise(row, earlier, "count");
+    bool leads = weight > sum->most_weight || !json_object_size(sum->row);
+    if (leads) sum->most_weight = weight;
     bool named = json_object_get(row, "running_us");
     if (named) sight_mark(sum->row, addend->sight);
     const char *key;

@@ -23,11 +23,24 @@ static const char *describe_held(const struct named_requests *name) {
                        format_bytes(rounded_quotient(held_by(name), name->holders ?: 1), false));
 }
 
+/* It is never whole, since it leaves out start-up's stacks. */
+static enum sight sight_outside(const struct record_summary *requests) {
+    array_each (name, &requests->names)
+        if (name->sight == SIGHT_UNSURE) return SIGHT_UNSURE;
+    return SIGHT_PARTIAL;
+}
+
 static void print_holder(const struct output *output, const struct record_summary *requests) {
     const struct named_requests *holder = name_holding_most(requests);
     const char *name = holder ? name_within(output, holder->times.name, NAME_WIDTH) : NULL;
-    if (most_is_held_outside(requests)) {
-        fprintf(output->stream, "; most was kept in no request (%s)",
+    const struct named_requests *emptied = name_emptied_most(requests);
+    if (emptied) {
+        fprintf(output->stream, "; %s may have held most (up to %s, freed at the end)",
+                name_within(output, emptied->times.name, NAME_WIDTH),
+                format_bytes(saturating_add(held_by(emptied), emptied->teardown_bytes), false));
+    } else if (most_is_held_outside(requests)) {
+        fprintf(output->stream, "; most %s kept in no request (%s)",
+                sight_outside(requests) == SIGHT_UNSURE ? "may have been" : "was",
                 format_bytes(requests->outside_bytes, false));
         if (holder && held_by(holder) > requests->outside_bytes / RUNNER_UP_SHARE)
             fprintf(output->stream, ", then %sby %s %s",
@@ -112,7 +125,7 @@ void print_request_names(const struct output *output, const struct record_summar
     fputc('\n', output->stream);
     if (view->requests && requests->outside_bytes) {
         fprintf(output->stream, columns, "", "", "", "", "",
-                format_seen(requests->outside_bytes, SIGHT_PARTIAL), "(in no request)");
+                format_seen(requests->outside_bytes, sight_outside(requests)), "(in no request)");
         fputc('\n', output->stream);
     }
     if (shown < count)

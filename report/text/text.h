@@ -74,7 +74,7 @@ void print_waits(const struct output *output, const struct timing *timing, bool 
 void print_names_line(const struct output *output, const struct record_summary *requests);
 void print_request_names(const struct output *output, const struct record_summary *requests,
                          const struct view *view);
-/* "1.5 MB", or ">=1.5 MB" if that is only the part that was seen. */
+/* "1.5 MB", or ">=1.5 MB" if that is only a part, or "1.5 MB?" if it may also be too high. */
 const char *format_seen(int64_t bytes, enum sight sight);
 /* A line on the oldest that have not ended, if there are any. */
 void print_open_requests(const struct output *output, const struct record_summary *requests);

@@ -12,7 +12,7 @@
 #define LEDGER_MAGIC "heaptag\x1a"
 
 enum {
-    LEDGER_FORMAT = 2, /* 1 has the retired sections in place of the packed slots */
+    LEDGER_FORMAT = 2, /* a reader of format 1 would look for records in the retired sections */
     NAME_MAX_BYTES = 255,
     THREAD_NAME_BYTES = 16,
     SIZE_CLASSES = 49,

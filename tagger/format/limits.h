@@ -260,8 +260,8 @@ enum {
           "Some requests of `@http` waited in an event loop, and work in a callback, or for a request pipelined behind, counts in none or in another.", \
           .lower_bound = OF_REQUEST_WORK, .upper_bound = OF_REQUEST_WORK) \
     LIMIT(TORN_DOWN, "torn_down", \
-          "What a name of requests held was freed as the process ended, so its figures leave that out.", \
-          .lower_bound = OF_REQUEST_HEAP) \
+          "The process freed memory as it ended, and some may have been what a name of requests held.", \
+          .estimate = OF_REQUEST_HEAP) \
     LIMIT(AFTER_RESPONSE, "after_response", \
           "A thread that waits with epoll answered requests, and what it allocates after a response counts in none.", \
           .lower_bound = OF_REQUEST_WORK) \

@@ -32,7 +32,8 @@ struct entry_record {
 enum { ENCLOSING_FRAME = 0xfffe, ENCLOSING_REQUEST = 0xffff };
 
 /* Likewise: the cell sums the requests whose name is its entry, or that have none. Its costs are
- * their elapsed time, but for `self`, which is how long they ran. */
+ * their elapsed time, but for `self`, which is how long they ran. Its `bytes` are at least the sum
+ * of their nets, or 0 in older ledgers. */
 enum { ENCLOSING_NAME = 0xfffd };
 
 union time_key {
@@ -172,7 +173,7 @@ static inline uint64_t slot_stamp(uint64_t seq) {
 
 enum { SLOT_WRITING = 1 };
 
-/* The slot of a ledger of format 1. Its stamp also guards the detail of the same index.
+/* The slot of a ledger that lacks packed ones. Its stamp also guards the detail of the same index.
  */
 struct record_slot {
     _Alignas(CACHE_LINE) _Atomic uint64_t stamp;
@@ -234,8 +235,8 @@ struct open_request_record {
 /* By entry: what a name of requests held as a teardown began. Record 0 is what was in no request.
  */
 struct teardown_record {
-    _Atomic int64_t live_bytes;
-    _Atomic uint64_t next_seq; /* at that time; it means nothing once another record has ended */
+    _Atomic int64_t live_bytes, teardown_bytes;
+    _Atomic uint64_t last_seq; /* they mean nothing once the ring's next number is past this */
 };
 
 /* The section has one. */
@@ -246,7 +247,10 @@ struct timing_record {
     _Atomic uint32_t hook_ns;
     uint32_t ring_size;
     uint8_t cost, hostcall_cpu, hostcalls_off;
-    uint8_t spare[53];
+    uint8_t spare[5];
+    /* The highest that the heap's published total has been since a request last ended; or 0. */
+    _Atomic int64_t served_bytes;
+    uint8_t more_spare[40];
     _Atomic uint64_t connections[4]; /* of all requests, by source */
 };
 

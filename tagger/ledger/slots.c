@@ -1,7 +1,7 @@
 #include "tagger/ledger/slots.h"
 
 static bool is_packed(const struct ledger_view *view) {
-    return view->header->format > 1;
+    return view->header->section_count > SECTION_SLOTS;
 }
 
 /* A slot that is not backed reads as empty. */

@@ -42,7 +42,6 @@ struct time_accounts {
     _Atomic uint32_t request_count;
     _Atomic uint64_t free_requests; /* see requests.c */
     _Atomic uint64_t requests_begun;
-    _Atomic int64_t served_bytes; /* the heap's published total when a request last ended */
     uint64_t parents_requests;
     _Atomic uint32_t name_count; /* these two are names.c's */
     _Atomic uint16_t other_name;

@@ -2,16 +2,17 @@
 
 #include "tagger/time/names.h"
 
-void aftermath_begin(struct stopwatch *stopwatch, const struct recording *recording) {
+void aftermath_begin(struct stopwatch *stopwatch, const struct recording *recording,
+                     struct time_cell *name_cell) {
     struct aftermath *aftermath = &stopwatch->aftermath;
     if (UNLIKELY(stopwatch->request)) return;
     if (UNLIKELY(stopwatch->scopes[0].route.node)) stopwatch_set_root(stopwatch, 0);
     aftermath->state = AFTERMATH_FREES;
     aftermath->seq = recording->record.seq;
-    aftermath->name_row = recording->record.name_row;
+    aftermath->name_cell = name_cell;
     aftermath->period = recording->detail.period;
     aftermath->places = recording->places;
-    aftermath->kept = recording->record.net_bytes;
+    aftermath->kept = aftermath->net = recording->record.net_bytes;
     aftermath->since_net = stopwatch->account->net;
     aftermath->net_change = 0;
 }
@@ -81,14 +82,22 @@ static int64_t net_change_of(const struct aftermath *aftermath, int64_t threads_
 }
 
 __attribute__((noinline)) static void add_allocations(struct stopwatch *stopwatch,
-                                                      union time_key key, amount allocated) {
-    struct time_cell *cell = stopwatch_cell(stopwatch, key);
-    if (cell) amount_add(&cell->allocated, allocated);
+                                                      amount allocated) {
+    const struct aftermath *aftermath = &stopwatch->aftermath;
+    struct time_cell *all =
+        stopwatch_cell(stopwatch, (union time_key){.enclosing = ENCLOSING_REQUEST,
+                                                   .in_hostcall = aftermath->period});
+    if (all) amount_add(&all->allocated, allocated);
+    if (aftermath->name_cell) amount_add(&aftermath->name_cell->allocated, allocated);
 }
 
 static void amend(struct stopwatch *stopwatch, struct amendment amendment) {
-    ring_amend(stopwatch->accounts, stopwatch->aftermath.seq, stopwatch->aftermath.places,
-               amendment, &stopwatch->hold);
+    struct aftermath *aftermath = &stopwatch->aftermath;
+    int64_t counted = at_least(aftermath->net, 0);
+    aftermath->net += amendment.net_bytes + amendment.prepared_bytes;
+    if (LIKELY(aftermath->name_cell))
+        BUMP(aftermath->name_cell->bytes, (uint64_t)(at_least(aftermath->net, 0) - counted));
+    ring_amend(stopwatch->accounts, aftermath->seq, aftermath->places, amendment, &stopwatch->hold);
 }
 
 static void settle(struct stopwatch *stopwatch) {
@@ -103,15 +112,7 @@ static void settle(struct stopwatch *stopwatch) {
     amend(stopwatch, (struct amendment){.allocated = allocated,
                                         .net_bytes = net_change - aftermath->net_change});
     aftermath->net_change = net_change;
-    if (LIKELY(!allocated[BLOCKS])) return;
-    add_allocations(
-        stopwatch,
-        (union time_key){.enclosing = ENCLOSING_REQUEST, .in_hostcall = aftermath->period},
-        allocated);
-    if (aftermath->period != PERIOD_WARMUP)
-        add_allocations(stopwatch,
-                        (union time_key){.enclosing = ENCLOSING_NAME, .entry = aftermath->name_row},
-                        allocated);
+    if (UNLIKELY(allocated[BLOCKS])) add_allocations(stopwatch, allocated);
 }
 
 /* A thread that goes back to waiting for work is done with the connection. What was prepared and

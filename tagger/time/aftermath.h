@@ -24,11 +24,12 @@ struct aftermath {
     size_t buffer_size;
     /* Of the last request: */
     uint64_t seq;
-    uint16_t name_row;
+    struct time_cell *name_cell; /* NULL for warm-up */
     uint8_t period;
     struct ring_places places;
     int64_t prepared;  /* what the thread allocated for it before it began, as for its connection */
     int64_t kept;      /* its net at its response */
+    int64_t net;       /* as its record has it now */
     int64_t since_net; /* the thread's, then */
     int64_t net_change; /* that its record has been given */
     amount counted;     /* the thread's allocations, as far as the request has been given them */
@@ -68,7 +69,8 @@ void aftermath_note_buffer(struct stopwatch *stopwatch, uintptr_t bytes_at);
 int64_t aftermath_settle_buffer(struct stopwatch *stopwatch);
 
 /* For a request whose record has just been published. */
-void aftermath_begin(struct stopwatch *stopwatch, const struct recording *recording);
+void aftermath_begin(struct stopwatch *stopwatch, const struct recording *recording,
+                     struct time_cell *name_cell);
 
 /* Then, if only its response ended it. `name_node` is what its allocations count under. */
 void aftermath_run_on(struct stopwatch *stopwatch, uint16_t name_node);

@@ -56,13 +56,16 @@ void stopwatch_set_root(struct stopwatch *stopwatch, uint16_t node) {
     *stopwatch->heap_node = stopwatch->top->route.heap_node;
 }
 
-void request_names_count(struct stopwatch *stopwatch, const struct recording *recording) {
+struct time_cell *request_names_count(struct stopwatch *stopwatch,
+                                      const struct recording *recording) {
     const struct timed_record *record = &recording->record;
     union time_key key = {.enclosing = ENCLOSING_NAME, .entry = record->name_row};
-    time_accounts_count_stretch(stopwatch->accounts, stopwatch_cell(stopwatch, key),
-                                record->elapsed_ns,
+    struct time_cell *cell = stopwatch_cell(stopwatch, key);
+    time_accounts_count_stretch(stopwatch->accounts, cell, record->elapsed_ns,
                                 elapsed(recording->detail.queued_ns, record->wall_ns),
                                 (amount){(int64_t)record->allocs, (int64_t)record->alloc_bytes});
+    if (LIKELY(cell)) BUMP(cell->bytes, record->net_bytes > 0 ? (uint64_t)record->net_bytes : 0);
+    return cell;
 }
 
 uint32_t view_open_requests(const struct ledger_view *view) {

@@ -18,8 +18,9 @@ uint16_t request_names_give(struct stopwatch *stopwatch, struct timed_record *re
 /* Makes this node, or none, the root of the thread's scopes, both open and to come. */
 void stopwatch_set_root(struct stopwatch *stopwatch, uint16_t node);
 
-/* Adds a request that is over to its name's row. */
-void request_names_count(struct stopwatch *stopwatch, const struct recording *recording);
+/* Adds a request that is over to its name's row. Gives the cell of that, or NULL. */
+struct time_cell *request_names_count(struct stopwatch *stopwatch,
+                                      const struct recording *recording);
 
 /* How many have begun and not ended. Safe on a damaged ledger. */
 uint32_t view_open_requests(const struct ledger_view *view);

@@ -204,6 +204,12 @@ void stopwatch_resume_request(struct stopwatch *stopwatch, uint64_t id, uint64_t
     run(stopwatch, request, now, now);
 }
 
+/* What the request itself gave back may be the start of a teardown. */
+static void note_served(struct heap *heap, int64_t net_bytes) {
+    STORE_RELAXED(heap->ledger.view.timing->served_bytes,
+                  LOAD_RELAXED(heap->published) - (net_bytes < 0 ? net_bytes : 0));
+}
+
 void stopwatch_end_request(struct stopwatch *stopwatch, uint64_t id, uint64_t now, bool kept) {
     bool running = LIKELY(id) && LIKELY(id == stopwatch_running_request(stopwatch));
     struct request *request = running ? stop(stopwatch, now) : claim(stopwatch->accounts, id);
@@ -212,6 +218,7 @@ void stopwatch_end_request(struct stopwatch *stopwatch, uint64_t id, uint64_t no
     record->elapsed_ns = larger(elapsed(record->start_ns, now), record->wall_ns);
     if (!running) end_suspension(stopwatch, request, now);
     record->tid = stopwatch->tid;
+    note_served(stopwatch->accounts->heap, record->net_bytes);
     if (LIKELY(kept && LOAD_RELAXED(open_mark(stopwatch->accounts, id)->open)))
         stopwatch_publish(stopwatch, &request->recording);
     put_free(stopwatch, request);

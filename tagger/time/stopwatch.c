@@ -181,9 +181,8 @@ static void count_connections(struct stopwatch *stopwatch, const uint64_t *count
                              counts[source]);
 }
 
-static void count_record(struct stopwatch *stopwatch, const struct recording *recording,
+static void count_record(struct stopwatch *stopwatch, const struct timed_record *record,
                          enum record_period period) {
-    const struct timed_record *record = &recording->record;
     union time_key key = {.enclosing = (uint16_t)(ENCLOSING_FRAME + record->kind),
                           .in_hostcall = (uint8_t)period};
     uint64_t length_ns = record->counts_elapsed ? record->elapsed_ns : record->wall_ns;
@@ -193,16 +192,16 @@ static void count_record(struct stopwatch *stopwatch, const struct recording *re
     if (UNLIKELY(period == PERIOD_WARMUP)) return;
     if (UNLIKELY(record->phase_count)) count_phases(stopwatch, record, key);
     if (UNLIKELY(record->kind != RECORD_REQUEST)) return;
-    request_names_count(stopwatch, recording);
-    STORE_RELAXED(stopwatch->accounts->served_bytes,
-                  LOAD_RELAXED(stopwatch->accounts->heap->published));
     count_connections(stopwatch, record->connections);
 }
 
 void stopwatch_publish(struct stopwatch *stopwatch, struct recording *recording) {
     enum record_period period = record_period_of(&stopwatch->accounts->options, &recording->record);
     recording->detail.period = (uint8_t)period;
-    count_record(stopwatch, recording, period);
+    count_record(stopwatch, &recording->record, period);
     ring_put(stopwatch->accounts, recording, &stopwatch->hold, &stopwatch->forecast);
-    if (LIKELY(recording->record.kind == RECORD_REQUEST)) aftermath_begin(stopwatch, recording);
+    if (UNLIKELY(recording->record.kind != RECORD_REQUEST)) return;
+    aftermath_begin(stopwatch, recording,
+                    LIKELY(period != PERIOD_WARMUP) ? request_names_count(stopwatch, recording)
+                                                    : NULL);
 }

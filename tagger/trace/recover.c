@@ -7,6 +7,7 @@
 static struct occasion occasion_for(const struct ledger_view *view, struct recover_facts facts,
                                     const char *reason) {
     struct occasion occasion = {.reason = reason,
+                                .goes_on = facts.running,
                                 .rss_bytes = facts.rss_bytes,
                                 .own_bytes = facts.own_bytes,
                                 .resident = facts.resident,

@@ -13,6 +13,7 @@ struct occasion {
     const char *label;
     bool closing;     /* its diff is from snapshot 0 */
     bool from_ledger; /* a reader's, which needs the records as a closing one does */
+    bool goes_on;     /* with either of those: the process has not ended */
     int64_t time_us;
     uint64_t rss_bytes;
     uint64_t own_bytes;

@@ -1,18 +1,21 @@
 /* A process that frees everything as it ends would make a leaking page look tidy. So the ledger
- * keeps what each name of requests held before that, or else a limit says that it is unknown. No
- * malloc. A writer must be the process's own, and between its snapshots. */
+ * keeps what each name of requests held before a teardown that is seen to begin, and any other
+ * teardown gives a bound. No malloc. */
 #pragma once
 
-#include "tagger/time/accounts.h"
+#include "tagger/ledger/ledger.h"
+#include "tagger/trace/timing_rows.h"
 #include "tagger/trace/writer.h"
 
-/* A teardown is about to begin. What the names hold now stands until another record ends. */
-void teardown_keep_names(struct writer *writer, const struct time_accounts *accounts);
+/* A teardown is about to begin. What the names hold now stands until another request has been
+ * served. The writer is the process's own, and between its snapshots. */
+void teardown_keep_names(struct writer *writer, struct ledger *ledger);
 
-/* Records a limit for each name that has been emptied since the last request. It is done once, as
- * the names are kept or else at the end of the process. */
-void teardown_look_back(struct writer *writer, const struct time_accounts *accounts);
+struct name_holding {
+    int64_t live_bytes;
+    int64_t teardown_bytes; /* it may have held up to so much more at the last request */
+};
 
-/* The larger of `now_bytes` and what was kept for the name. Name 0 is what is in no request. Safe
- * on a damaged ledger. */
-int64_t teardown_held(const struct ledger_view *view, uint16_t name, uint64_t now_bytes);
+/* These two are safe on a damaged ledger. */
+struct name_holding teardown_holding(const struct timing_job *job, const struct group *name);
+int64_t teardown_outside_bytes(const struct timing_job *job);

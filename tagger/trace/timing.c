@@ -30,7 +30,7 @@ void timing_writer_begin(struct timing_writer *writer, const struct ledger_view 
     else
         writer->node_count = writer->entry_count = 0;
     writer->serving = false;
-    writer->outside_bytes = 0;
+    writer->outside_bytes = writer->live_bytes = 0;
     for (uint32_t node = 1; node < writer->node_count; node++) {
         struct scope_record record = view->scopes[node];
         held_at(writer, node)->in_request =
@@ -39,30 +39,26 @@ void timing_writer_begin(struct timing_writer *writer, const struct ledger_view 
     }
 }
 
-void timing_writer_hold(struct timing_writer *writer, uint16_t node,
-                        const struct figures *figures) {
+void timing_writer_hold(struct timing_writer *writer, uint16_t node, int64_t live_bytes) {
+    writer->live_bytes += (uint64_t)live_bytes;
     if (node >= writer->node_count) return;
     struct held *held = held_at(writer, node);
-    held->bytes += (uint64_t)figures->live[BYTES];
-    held->at_peak_bytes += (uint64_t)figures->at_peak_bytes;
+    held->bytes += (uint64_t)live_bytes;
     writer->serving |= held->in_request;
-    if (writer->serving && !held->in_request)
-        writer->outside_bytes += (uint64_t)figures->live[BYTES];
+    if (writer->serving && !held->in_request) writer->outside_bytes += (uint64_t)live_bytes;
 }
 
 void timing_sum_held_by_entry(const struct timing_writer *writer, const struct ledger_view *view) {
     for (uint32_t inner = 1; inner < writer->node_count; inner++) {
-        struct held held = *held_at(writer, inner);
-        uint32_t node = held.bytes || held.at_peak_bytes ? inner : 0;
+        uint64_t bytes = held_at(writer, inner)->bytes;
+        uint32_t node = bytes ? inner : 0;
         for (unsigned depth = 0; node && node <= inner && depth <= SCOPE_DEPTH_MAX; depth++) {
             struct scope_record record = view->scopes[node];
             node = record.parent;
             if (record.entry >= writer->entry_count) continue;
             struct held *entry = held_at(writer, writer->node_count + record.entry);
             if (entry->last_node != inner)
-                *entry = (struct held){.bytes = entry->bytes + held.bytes,
-                                       .at_peak_bytes = entry->at_peak_bytes + held.at_peak_bytes,
-                                       .last_node = inner};
+                *entry = (struct held){.bytes = entry->bytes + bytes, .last_node = inner};
         }
     }
 }
@@ -159,13 +155,15 @@ static void write_connections(struct lines *lines, const struct timing_record *t
 }
 
 void timing_writer_write(struct timing_writer *writer, struct lines *lines,
-                         const struct ledger_view *view, int64_t seq, int64_t time_us,
-                         bool with_records) {
+                         const struct ledger_view *view, int64_t seq,
+                         const struct occasion *occasion) {
     const struct timing_record *timing = view_timing(view);
     if (!timing) return;
-    const struct timing_job job = {writer, lines, view, time_us};
+    bool is_last = occasion->closing || occasion->from_ledger;
+    const struct timing_job job = {writer, lines, view, occasion->time_us,
+                                   is_last && !occasion->goes_on};
     uint64_t next = LOAD_RELAXED(timing->next_seq);
-    uint64_t coming = with_records ? records_write_rest(lines, view, next) : next;
+    uint64_t coming = is_last ? records_write_rest(lines, view, next) : next;
     timing_sum_held_by_entry(writer, view);
 
     line_begin(lines, "timing");

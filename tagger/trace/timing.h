@@ -3,8 +3,7 @@
 #pragma once
 
 #include "tagger/time/groups.h"
-#include "tagger/trace/census.h"
-#include "tagger/trace/lines.h"
+#include "tagger/trace/summary.h"
 
 struct timing_writer {
     struct groups groups;
@@ -14,16 +13,17 @@ struct timing_writer {
      * start-up. This is what the ones that are of no such request hold. */
     bool serving;
     uint64_t outside_bytes;
+    uint64_t live_bytes; /* of all cells */
 };
 
 void timing_writer_open(struct timing_writer *writer);
 void timing_writer_close(struct timing_writer *writer);
 
-/* Before a census, which must then tell of each cell, in order. */
+/* Before a census, which must then tell of the live bytes of each cell, in order. */
 void timing_writer_begin(struct timing_writer *writer, const struct ledger_view *view);
-void timing_writer_hold(struct timing_writer *writer, uint16_t node, const struct figures *figures);
+void timing_writer_hold(struct timing_writer *writer, uint16_t node, int64_t live_bytes);
 
-/* Writes nothing if nothing was timed. `time_us` is the snapshot's, or 0. */
+/* Writes nothing if nothing was timed. */
 void timing_writer_write(struct timing_writer *writer, struct lines *lines,
-                         const struct ledger_view *view, int64_t seq, int64_t time_us,
-                         bool with_records);
+                         const struct ledger_view *view, int64_t seq,
+                         const struct occasion *occasion);

@@ -4,7 +4,7 @@
 #include "tagger/trace/timing.h"
 
 struct held {
-    uint64_t bytes, at_peak_bytes;
+    uint64_t bytes;
     uint32_t last_node; /* that added to an entry's, so that recursion adds once */
     bool in_request;    /* of a node: its root is a request's name */
 };
@@ -14,6 +14,7 @@ struct timing_job {
     struct lines *lines;
     const struct ledger_view *view;
     int64_t time_us; /* of the snapshot; 0 if unknown */
+    bool ended;      /* the process has */
 };
 
 struct percentiles {

@@ -37,17 +37,17 @@ static void write_spread(const struct timing_job *job, const struct group *group
 }
 
 static void write_name(const struct timing_job *job, const struct group *group) {
-    const struct timing_writer *writer = job->writer;
     uint16_t name = group->key.entry;
     PUT_FIELD(job->lines, "name", view_entry(job->view, name)->name);
     write_spread(job, group);
     json_microseconds(job->lines, "running_us", group->self);
     put_number(job->lines, "allocs", clamped(group->allocs));
     put_number(job->lines, "alloc_bytes", clamped(group->alloc_bytes));
-    if (name < writer->entry_count)
-        put_number(
-            job->lines, "live_bytes",
-            teardown_held(job->view, name, held_at(writer, writer->node_count + name)->bytes));
+    if (name >= job->writer->entry_count) return;
+    struct name_holding holding = teardown_holding(job, group);
+    put_number(job->lines, "live_bytes", holding.live_bytes);
+    if (holding.teardown_bytes > 0)
+        put_number(job->lines, "teardown_bytes", holding.teardown_bytes);
 }
 
 static void write_oldest_open(const struct timing_job *job) {
@@ -81,8 +81,8 @@ static void write_request_keys(const struct timing_job *job) {
     json_microseconds(job->lines, "running_us", all->rows->self);
     put_end_object(job->lines);
     timing_write_rows(job, "names", timing_by_name, write_name);
-    int64_t outside_bytes = teardown_held(job->view, 0, job->writer->outside_bytes);
-    if (outside_bytes > 0) put_number(job->lines, "outside_bytes", outside_bytes);
+    int64_t outside_bytes = teardown_outside_bytes(job);
+    if (outside_bytes) put_number(job->lines, "outside_bytes", outside_bytes);
 }
 
 static void write_allocations(struct lines *lines, const struct group *group) {

@@ -54,7 +54,7 @@ struct cell_rows {
 static void write_cell(void *context, uint32_t id, uint16_t tag, const struct figures *figures) {
     struct cell_rows *rows = context;
     const struct ledger_view *view = rows->writer->view;
-    timing_writer_hold(&rows->writer->timing, view->cells[id].scope, figures);
+    timing_writer_hold(&rows->writer->timing, view->cells[id].scope, figures->live[BYTES]);
     uint64_t *written = (uint64_t *)rows->writer->fingerprints.start + id;
     uint16_t thread = LOAD_RELAXED(view->cells[id].thread);
     uint64_t print = fingerprint(tag, thread, figures);
@@ -84,8 +84,7 @@ bool writer_peek(struct writer *writer, const struct occasion *occasion, int64_t
                    census_take(census, view, write_cell, &rows);
     row_lines_end(&rows.table);
     if (counted) {
-        timing_writer_write(&writer->timing, lines, view, seq, occasion->time_us,
-                            occasion->closing || occasion->from_ledger);
+        timing_writer_write(&writer->timing, lines, view, seq, occasion);
         if (occasion->closing || occasion->by_reader)
             memory_write_timeline(lines, view, census->cell_count);
         struct occasion stated = *occasion;

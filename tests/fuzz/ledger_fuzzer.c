@@ -116,7 +116,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static _Alignas(CACHE_LINE) char bytes[LEDGER_BYTES];
     if (!size) return 0;
     make_sound_ledger(bytes);
-    if (size / CHANGE_BYTES % 2) ((struct ledger_header *)bytes)->format = 1;
+    if (size / CHANGE_BYTES % 2) ((struct ledger_header *)bytes)->section_count = SECTION_SLOTS;
     for (size_t at = 1; at + CHANGE_BYTES <= size; at += CHANGE_BYTES)
         apply_change(bytes, data + at);
     struct ledger_view view;

@@ -22,11 +22,11 @@ void needs_root(void) {
     needs(geteuid() == 0, "root");
 }
 
-/* PATH is left out: a version manager's shim is not the program that a test means to profile. */
 const char *python_under_test(void) {
     return getenv("TEST_PYTHON") ?: needs_program("python3");
 }
 
+/* PATH is left out: a version manager's shim is not the program that a test means to profile. */
 const char *needs_program(const char *name) {
     const char *folders[] = {project_path("build/packages/usr/bin"),
                              project_path("build/packages/usr/sbin"),

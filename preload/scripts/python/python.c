@@ -4,7 +4,6 @@
 #include "preload/scripts/python/code.h"
 #include "preload/scripts/python/objects.h"
 #include "preload/scripts/python/soundness.h"
-#include "preload/scripts/scripts.h"
 #include "preload/state/profiler.h"
 
 static LASTING struct {
@@ -24,7 +23,6 @@ ALWAYS_INLINE _Atomic uint32_t *frees_of(const void *code) {
 }
 
 static void free_code(void *code) {
-    scripts_look_for_teardown(); /* for a Python that has no signal handler */
     ++*frees_of(code);
     python.free_code(code);
 }

@@ -96,15 +96,12 @@ static bool refusal_bears(const struct claim *claim) {
     return bears;
 }
 
-/* For a limit whose text starts with the name of a scope or of requests. */
-static bool is_subject(const struct claim *claim, const char *text) {
-    return starts_with(text, "others, too many") ||
-           (scope_name(claim) && starts_with(text, name_printf("%s: ", scope_name(claim))));
-}
-
+/* Its text starts with the scope's name. */
 static bool open_scope_bears(const struct claim *claim, const char *text) {
     const struct entry *entry = own_entry(claim);
-    return is_subject(claim, text) && (!entry || entry->count < CALLS_FOR_EACH_OPEN);
+    bool named = scope_name(claim) && starts_with(text, name_printf("%s: ", scope_name(claim)));
+    return (named || starts_with(text, "others, too many")) &&
+           (!entry || entry->count < CALLS_FOR_EACH_OPEN);
 }
 
 /* Its text starts with their number, except in older traces. */
@@ -129,8 +126,6 @@ static bool bears_on(const struct claim *claim, const struct limit *limit) {
         return open_scope_bears(claim, limit->text);
     case LIMIT_REQUESTS_OPEN:
         return open_requests_bear(claim, limit->text);
-    case LIMIT_TORN_DOWN:
-        return is_subject(claim, limit->text);
     case LIMIT_DLOPEN_UNTIMED:
         return scope_name(claim) == name_of("dlopen");
     default:

@@ -84,6 +84,8 @@ static void add_share(struct figure *figure, struct range *span, const struct bu
         return;
     }
     if (budget->gauge == GAUGE_REQUEST_LIVE) widen_for_python(figure, witness);
+    if (budget->gauge == GAUGE_REQUEST_LIVE && own.value < figure->value && !figure->member)
+        figure->context = name_printf("%s, summed over processes", figure->context);
     if (!figure->member || own.value > span->most) {
         *span = (struct range){figure->member ? span->least : own.value, own.value};
         figure->member = witness->member;

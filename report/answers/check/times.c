@@ -128,6 +128,11 @@ struct figure time_figure(const struct timing *timing, const struct budget *budg
     struct figure figure =
         budget->gauge >= GAUGE_ENTRY ? entry_figure(timing, budget) : record_figure(timing, budget);
     figure_set(&figure, figure.value);
+    if (budget->gauge == GAUGE_REQUEST_LIVE && figure.named && figure.named->teardown_bytes) {
+        figure.range.most += figure.named->teardown_bytes;
+        figure.margin =
+            "with what was freed as a process ended (check while it runs, or at a snapshot)";
+    }
     if (figure.records && figure.unit == UNIT_NS && (figure.named || !budget->name))
         widen_for_open(&figure);
     return figure;

@@ -39,5 +39,5 @@ export function namesFinding(requests) {
     const row = names.find(({ name }) => name === holder?.name);
     return [element("a", { href: "#names" }, "By name"), ", ", named(names[0].name), ` is slowest, with a p99 of ${formatUs(names[0].p99_us)}`,
         holder && ["; ", named(holder.name), ` ${row?.unsure ? "may hold" : "holds"} most, ${formatSeen(holder.bytes, row)}`],
-        !holder && outside !== undefined && `; most was kept in no request, ${formatBytes(outside)}`, "."];
+        !holder && outside !== undefined && `; most ${names.some(({ unsure }) => unsure) ? "may have been" : "was"} kept in no request, ${formatBytes(outside)}`, "."];
 }

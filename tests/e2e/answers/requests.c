@@ -160,6 +160,14 @@ Test(request_answers, only_the_processes_that_may_have_a_name_bear_on_it) {
     check(1, "run", "--request-live", "/page=999");
 }
 
+Test(request_answers, a_budget_on_what_a_name_holds_says_when_it_is_a_sum) {
+    write_server(1, "app", "/page", "machine_times");
+    cr_assert(!contains(check(1, "run", "--request-live", "/page=999"), "summed"));
+    write_server(2, "app", "/page", "machine_times");
+    assert_contains(check(1, "run", "--request-live", "/page=1999"),
+                    "2 requests, summed over processes");
+}
+
 Test(request_answers, a_name_is_partial_if_it_is_in_any_process_that_has_it) {
     write_server(1, "app", "/both", "php_manager");
     write_server(2, "app", "/both", "machine_times");

@@ -116,6 +116,8 @@ Test(http, a_page_that_cleans_up_passes_the_budget_that_a_leak_fails) {
     assert_check(0, "--request-live", "GET /tidy/*=1MB");
     assert_check(1, "--request-live", "GET /leak=1MB");
     assert_succeeded(stop(master, SIGTERM));
+    assert_check(0, "--request-live", "GET /tidy/*=1MB");
+    assert_check(1, "--request-live", "GET /leak=1MB");
 }
 
 Test(http, a_request_that_hangs_until_a_kill_lets_no_budget_pass) {

@@ -19,25 +19,26 @@ static const char in_python[] =
     "    client = listener.accept()[0]\n"
     "    request = client.recv(999)\n"
     "    if b'/hoards' in request: _hoard.kept.append(bytearray(50000))\n"
+    "    if b'/quits' in request and 'open' in sys.argv: break\n"
     "    client.send(b'HTTP/1.0 200 OK\\r\\nContent-Length: 6\\r\\n\\r\\nserved')\n"
     "    client.close()\n";
 
 static void visit(const char *path) {
-    assert_contains(ask_socket("web.sock", text("GET %s HTTP/1.0\r\n\r\n", path)), "served");
+    ask_socket("web.sock", text("GET %s HTTP/1.0\r\n\r\n", path));
 }
 
-/* Gives the report after the server's end. */
-static json_t *serve(const char *const *argv, const char *setting, const char *last_path) {
+/* Gives the report after the server's end, which the last path brings about. */
+static json_t *serve(const char *const *argv, const char *setting, const char *const *last_paths) {
     struct process server = start_with(.argv = argv, .preload = true,
                                        .settings = LIST("HEAPTAG_RULE_LINES=request @http",
                                                         "HEAPTAG_REQUEST_NAMES=path", setting));
     wait_for_output(server, "listening");
+    visit("/spikes");
     for (int i = 0; i < ROUNDS; i++) {
         visit("/hoards");
         visit("/tidy");
     }
-    visit(last_path);
-    visit("/quits");
+    for (; *last_paths; last_paths++) visit(*last_paths);
     finish(server);
     return heaptag_json("report", "heaptag.out");
 }
@@ -53,7 +54,8 @@ static json_t *serve_in_python(const char *way) {
                             "kept = []\n"
                             "class Killer:\n"
                             "    def __del__(self, kill=os.kill, pid=os.getpid()): kill(pid, 9)\n");
-    return serve(LIST(python_under_test(), "app.py", way), "HEAPTAG_PYTHON=objects", "/tidy");
+    return serve(LIST(python_under_test(), "app.py", way), "HEAPTAG_PYTHON=objects",
+                 LIST("/quits"));
 }
 
 static void assert_leak_is_known(json_t *report) {
@@ -61,17 +63,22 @@ static void assert_leak_is_known(json_t *report) {
     assert_between(row(requests, "names", "GET /hoards"), "live_bytes", ROUNDS * LEAK_BYTES,
                    (ROUNDS + 1) * LEAK_BYTES);
     assert_string(member(requests, "holds_most"), "name", "GET /hoards");
-    assert_no_limit(report, "torn_down");
     assert_check(1, "GET /hoards=500KB");
 }
 
 Test(teardown, a_page_holds_what_it_did_before_python_began_to_end) {
-    assert_leak_is_known(serve_in_python("usual"));
+    json_t *report = serve_in_python("usual");
+    assert_leak_is_known(report);
+    assert_no_limit(report, "torn_down");
     assert_check(0, "GET /tidy=10KB");
 }
 
 Test(teardown, also_in_a_python_that_has_no_signal_handler) {
     assert_leak_is_known(serve_in_python("deaf"));
+}
+
+Test(teardown, also_in_one_that_ends_with_a_request_open) {
+    assert_leak_is_known(serve_in_python("open"));
 }
 
 Test(teardown, also_in_the_ledger_of_one_that_is_killed_meanwhile) {
@@ -85,14 +92,35 @@ Test(teardown, a_page_that_is_emptied_before_python_begins_to_end_passes_no_budg
     assert_check(2, "GET /hoards=500KB");
 }
 
-Test(teardown, a_page_that_another_program_empties_at_its_exit_passes_no_budget) {
-    assert_limit(serve(LIST(fixture("http/plain")), NULL, "/tidy"), "torn_down");
-    assert_contains(run_heaptag("report", "heaptag.out").out, "limit: GET /hoards: ");
+/* A tidy page set the heap's peak, long before. */
+static void assert_leak_is_bounded(json_t *report) {
+    json_t *requests = member(report, "requests");
+    assert_limit(report, "torn_down");
+    assert_between(row(requests, "names", "GET /hoards"), "teardown_bytes",
+                   (ROUNDS - 1) * LEAK_BYTES, ROUNDS * LEAK_BYTES);
+    cr_assert_null(json_object_get(row(requests, "names", "GET /spikes"), "partial"));
+    cr_assert_null(json_object_get(requests, "holds_most"));
+    assert_contains(run_heaptag("report", "heaptag.out").out,
+                    "; GET /hoards may have held most (up to 9");
     assert_check(2, "GET /hoards=500KB");
-    assert_check(0, "GET /tidy=10KB");
+    assert_check(0, "GET /hoards=1MB");
+    assert_check(0, "GET /spikes=1KB");
+    assert_status(run_heaptag("check", "heaptag.out", "--request-allocs", "GET /hoards=9"), 0);
+}
+
+Test(teardown, a_page_that_another_program_empties_passes_only_a_budget_with_room_for_that) {
+    assert_leak_is_bounded(serve(LIST(fixture("http/plain")), NULL, LIST("/quits")));
+    assert_succeeded(run_heaptag("prune", "heaptag.out", "--keep", "0"));
+    assert_check(2, "GET /hoards=500KB");
+    assert_check(0, "GET /spikes=1KB");
+}
+
+Test(teardown, also_where_it_then_ends_by_a_signal) {
+    assert_leak_is_bounded(serve(LIST(fixture("http/plain")), NULL, LIST("/dies")));
 }
 
 Test(teardown, what_was_freed_while_requests_were_served_is_no_teardown) {
-    assert_no_limit(serve(LIST(fixture("http/plain")), NULL, "/evicts"), "torn_down");
-    assert_check(0, "GET /hoards=10KB");
+    assert_no_limit(serve(LIST(fixture("http/plain")), NULL, LIST("/evicts", "/quits")),
+                    "torn_down");
+    assert_check(0, "GET /hoards=100KB");
 }

@@ -110,6 +110,10 @@ Test(hostcalls, also_where_the_kernel_forgets_its_stack_meanwhile) {
     assert_unharmed_by_handlers("interrupted_on_a_disarmed_stack");
 }
 
+Test(hostcalls, also_where_that_stack_was_set_unseen) {
+    assert_unharmed_by_handlers("interrupted_on_a_stack_set_unseen");
+}
+
 Test(hostcalls, a_child_on_its_way_to_exec_counts_nowhere) {
     json_t *report = final_report("time/hostcalls", "launching");
     cr_assert_null(find_row(report, "entries", "dup2"));

@@ -1,0 +1,19 @@
+#include "preload/start/moves.h"
+
+#include "preload/heap/give_back.h"
+#include "preload/scripts/scripts.h"
+#include "preload/state/profiler.h"
+#include "tagger/ledger/slots.h"
+
+static void heap_moved(int64_t total) {
+    give_back_if_fallen(total);
+    struct timing_record *timing = view_timing(&profiler.heap.ledger.view);
+    int64_t served_bytes = timing ? LOAD_RELAXED(timing->served_bytes) : 0;
+    if (!served_bytes) return;
+    if (total > served_bytes) STORE_RELAXED(timing->served_bytes, total);
+    scripts_look_for_teardown();
+}
+
+void moves_open(void) {
+    profiler.heap.moved = heap_moved;
+}
