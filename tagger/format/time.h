@@ -32,8 +32,8 @@ struct entry_record {
 enum { ENCLOSING_FRAME = 0xfffe, ENCLOSING_REQUEST = 0xffff };
 
 /* Likewise: the cell sums the requests whose name is its entry, or that have none. Its costs are
- * their elapsed time, but for `self`, which is how long they ran. Its `bytes` are at least the sum
- * of their nets, or 0 in older ledgers. */
+ * their elapsed time, but for `self`, which is how long they ran. Its `bytes` are the sum of their
+ * positive nets, or 0 in older ledgers. */
 enum { ENCLOSING_NAME = 0xfffd };
 
 union time_key {

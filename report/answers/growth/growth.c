@@ -181,7 +181,7 @@ static void excuse_imports(const struct timeline *timeline, struct moment *last,
     for (size_t i = 0; i < COUNT_OF(lists); i++) steady |= trends_steadiest(lists[i]) != NULL;
     for (size_t i = 0; i < COUNT_OF(totals); i++) steady |= totals[i]->course == COURSE_STEADY;
     if (!steady) return;
-    struct import_shares shares = import_shares_of(last);
+    struct import_shares shares = import_shares_of(last, timeline);
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         array_each (trend, lists[i]) trend_excuse_imports(trend, trend->gained_bytes, shares);
         trends_sort(lists[i]);

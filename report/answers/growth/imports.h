@@ -3,6 +3,7 @@
 #pragma once
 
 #include "report/answers/growth/trend.h"
+#include "report/model/timeline.h"
 #include "report/query/query.h"
 
 /* The most that the heap and the mappings were seen to hold, by what Python was doing. */
@@ -11,7 +12,7 @@ struct import_shares {
     int64_t other;  /* under no import, and not by the interpreter as it started */
 };
 
-struct import_shares import_shares_of(struct moment *last);
+struct import_shares import_shares_of(struct moment *last, const struct timeline *timeline);
 
 /* Takes a steady verdict away, if that gain in the heap or mappings can only have been imports'. */
 void trend_excuse_imports(struct trend *trend, int64_t gain, struct import_shares shares);

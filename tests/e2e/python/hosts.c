@@ -40,6 +40,10 @@ Test(python_hosts, importing_modules_is_not_steady_growth) {
     for (int i = 0; i < 100; i++) write_file(text("m%d.py", i), text("a = '%0100000d '\n", i));
     struct process importing = start_importer("importing", "importlib.import_module(f'm{i}')");
     struct process leaking = start_importer("leaking", "kept.append(bytes(100000))");
+    struct process spiking =
+        start_importer("spiking", "importlib.import_module(f'm{i}'); i == 99 and bytes(9 << 20)");
+    assert_succeeded(finish(spiking));
+    cr_assert(!contains(run_heaptag("report", "spiking").out, "growing steadily"));
     assert_succeeded(finish(importing));
     assert_succeeded(finish(leaking));
     const char *shown = run_heaptag("report", "importing").out;

@@ -152,6 +152,22 @@ Test(course, a_leap_at_the_end_is_told_as_one) {
     cr_assert_float_eq((double)trend.gained_bytes, 90 * MB, MB);
 }
 
+Test(course, a_teardown_does_not_clear_a_rise_that_came_with_requests) {
+    struct sample brief[] = {{.seconds = 0},
+                             {.seconds = 0.1, .bytes = 2 * MB, .work = 0},
+                             {.seconds = 0.2, .bytes = 4 * MB, .work = 0},
+                             {.seconds = 0.3, .bytes = 7 * MB, .work = 0},
+                             {.seconds = 1.8, .bytes = 8 * MB, .work = 88},
+                             {.seconds = 2.1, .bytes = 9 * MB, .work = 352},
+                             {.seconds = 2.7, .bytes = 12 * MB, .work = 936},
+                             {.seconds = 3.8, .bytes = 13 * MB, .work = 1000},
+                             {.seconds = 3.9, .bytes = 7 * MB, .work = 1000},
+                             {.seconds = 4, .bytes = 5 * MB, .work = 1000}};
+    struct trend trend = course_of(&(struct samples){brief, 10, 10},
+                                   (struct judged_run){4, .ended = true, .work = WORK_RECORDS});
+    cr_assert(trend.course == COURSE_STEADY || trend_is_open(&trend), "reason %d", trend.reason);
+}
+
 Test(course, what_was_freed_has_no_verdict) {
     assert_reason(judge(cache_freed_at_exit, 256), REASON_FREED);
     assert_reason(judge(cache_freed_in_time, 256), REASON_FREED);
