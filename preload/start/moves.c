@@ -8,9 +8,8 @@
 static void heap_moved(int64_t total) {
     give_back_if_fallen(total);
     struct timing_record *timing = view_timing(&profiler.heap.ledger.view);
-    int64_t served_bytes = timing ? LOAD_RELAXED(timing->served_bytes) : 0;
-    if (!served_bytes) return;
-    if (total > served_bytes) STORE_RELAXED(timing->served_bytes, total);
+    if (!timing || !view_count(&profiler.heap.ledger.view, SECTION_OPEN_REQUESTS)) return;
+    if (total > LOAD_RELAXED(timing->served_bytes)) STORE_RELAXED(timing->served_bytes, total);
     scripts_look_for_teardown();
 }
 

@@ -35,7 +35,7 @@ static void print_holder(const struct output *output, const struct record_summar
     const char *name = holder ? name_within(output, holder->times.name, NAME_WIDTH) : NULL;
     const struct named_requests *emptied = name_emptied_most(requests);
     if (emptied) {
-        fprintf(output->stream, "; %s may have held most (up to %s, freed at the end)",
+        fprintf(output->stream, "; %s may have held most (up to %s, before a teardown)",
                 name_within(output, emptied->times.name, NAME_WIDTH),
                 format_bytes(saturating_add(held_by(emptied), emptied->teardown_bytes), false));
     } else if (most_is_held_outside(requests)) {

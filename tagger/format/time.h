@@ -248,7 +248,8 @@ struct timing_record {
     uint32_t ring_size;
     uint8_t cost, hostcall_cpu, hostcalls_off;
     uint8_t spare[5];
-    /* The highest that the heap's published total has been since a request last ended; or 0. */
+    /* The highest that the heap's published total has been since the newest request that has ended,
+     * or was as that began. */
     _Atomic int64_t served_bytes;
     uint8_t more_spare[40];
     _Atomic uint64_t connections[4]; /* of all requests, by source */

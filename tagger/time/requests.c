@@ -181,6 +181,7 @@ uint64_t stopwatch_begin_request(struct stopwatch *stopwatch, uint16_t name, uin
     STORE_RELAXED(request->claimed, true);
     STORE_RELEASE(request->id, id);
     request->address = 0;
+    request->heap_bytes = LOAD_RELAXED(accounts->heap->published);
     request->connection_count = 0;
     recording_begin(&request->recording, RECORD_REQUEST, start_ns, accounts->options.hostcall_cpu);
     request->recording.record.number = serial - accounts->parents_requests;
@@ -204,10 +205,12 @@ void stopwatch_resume_request(struct stopwatch *stopwatch, uint64_t id, uint64_t
     run(stopwatch, request, now, now);
 }
 
-/* What the request itself gave back may be the start of a teardown. */
-static void note_served(struct heap *heap, int64_t net_bytes) {
-    STORE_RELAXED(heap->ledger.view.timing->served_bytes,
-                  LOAD_RELAXED(heap->published) - (net_bytes < 0 ? net_bytes : 0));
+/* A teardown may come inside the last request, or before an earlier one has been closed. */
+static void note_served(const struct time_accounts *accounts, const struct request *request) {
+    if (LOAD_RELAXED(request->id) >> INDEX_BITS != LOAD_RELAXED(accounts->requests_begun)) return;
+    int64_t bytes = LOAD_RELAXED(accounts->heap->published);
+    if (bytes < request->heap_bytes) bytes = request->heap_bytes;
+    STORE_RELAXED(accounts->heap->ledger.view.timing->served_bytes, bytes);
 }
 
 void stopwatch_end_request(struct stopwatch *stopwatch, uint64_t id, uint64_t now, bool kept) {
@@ -218,7 +221,7 @@ void stopwatch_end_request(struct stopwatch *stopwatch, uint64_t id, uint64_t no
     record->elapsed_ns = larger(elapsed(record->start_ns, now), record->wall_ns);
     if (!running) end_suspension(stopwatch, request, now);
     record->tid = stopwatch->tid;
-    note_served(stopwatch->accounts->heap, record->net_bytes);
+    note_served(stopwatch->accounts, request);
     if (LIKELY(kept && LOAD_RELAXED(open_mark(stopwatch->accounts, id)->open)))
         stopwatch_publish(stopwatch, &request->recording);
     put_free(stopwatch, request);

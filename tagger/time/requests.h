@@ -12,7 +12,8 @@ struct request {
     _Alignas(CACHE_LINE) _Atomic uint64_t id; /* 0 while it is free */
     _Atomic bool claimed;
     _Atomic uint32_t next_free;
-    uintptr_t address; /* of the call that it is, or 0 */
+    uintptr_t address;  /* of the call that it is, or 0 */
+    int64_t heap_bytes; /* the published total as it began */
     struct runtime_reading since_runtime;
     uint16_t name_node; /* that its allocations count under, or 0 */
     unsigned connection_count;

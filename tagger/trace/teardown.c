@@ -14,16 +14,24 @@ static int64_t at_least(int64_t figure, int64_t floor) {
     return figure > floor ? figure : floor;
 }
 
-/* A name can have lost no more than the heap has since the last request, and can have held no more
- * than its requests left behind. Each thread's balance may have been a batch out. */
+/* Its requests' nets hide what they kept in place of others' blocks. The heap's peak shows that,
+ * less what the requests that were open then may have had in use. */
+static uint64_t most_held(const struct timing_job *job, const struct group *name,
+                          const struct held *held) {
+    uint64_t open = smaller(view_count(job->view, SECTION_OPEN_REQUESTS), name->count);
+    uint64_t in_use = name->count ? name->alloc_bytes / name->count * open : 0;
+    return larger(name->bytes, elapsed(in_use, held->at_peak_bytes));
+}
+
+/* A name can have lost no more than the heap has since the last request. A fall of one batch may be
+ * just that which was unpublished. */
 static struct name_holding holding_now(const struct timing_job *job, const struct group *name) {
     const struct timing_writer *writer = job->writer;
-    uint64_t live_bytes = held_at(writer, writer->node_count + name->key.entry)->bytes;
-    uint64_t error = (uint64_t)BALANCE_BATCH * LOAD_RELAXED(job->view->header->most_threads);
+    const struct held *held = held_at(writer, writer->node_count + name->key.entry);
     uint64_t served = (uint64_t)at_least(LOAD_RELAXED(job->view->timing->served_bytes), 0);
-    uint64_t fall = job->ended ? elapsed(saturating_sum(writer->live_bytes, error), served) : 0;
-    return (struct name_holding){(int64_t)live_bytes,
-                                 clamped(smaller(fall, elapsed(live_bytes, name->bytes)))};
+    uint64_t fall = job->ended ? elapsed(writer->live_bytes, served) : 0;
+    uint64_t lost = smaller(fall, elapsed(held->bytes, most_held(job, name, held)));
+    return (struct name_holding){(int64_t)held->bytes, fall > BALANCE_BATCH ? clamped(lost) : 0};
 }
 
 struct name_holding teardown_holding(const struct timing_job *job, const struct group *name) {
@@ -42,7 +50,7 @@ int64_t teardown_outside_bytes(const struct timing_job *job) {
 static void hold(void *context, uint32_t id, uint16_t tag __attribute__((unused)),
                  const struct figures *figures) {
     struct writer *writer = context;
-    timing_writer_hold(&writer->timing, writer->view->cells[id].scope, figures->live[BYTES]);
+    timing_writer_hold(&writer->timing, writer->view->cells[id].scope, figures);
 }
 
 /* The requests that are open will end with the teardown. */

@@ -39,26 +39,31 @@ void timing_writer_begin(struct timing_writer *writer, const struct ledger_view 
     }
 }
 
-void timing_writer_hold(struct timing_writer *writer, uint16_t node, int64_t live_bytes) {
-    writer->live_bytes += (uint64_t)live_bytes;
+void timing_writer_hold(struct timing_writer *writer, uint16_t node,
+                        const struct figures *figures) {
+    uint64_t live_bytes = (uint64_t)figures->live[BYTES];
+    writer->live_bytes += live_bytes;
     if (node >= writer->node_count) return;
     struct held *held = held_at(writer, node);
-    held->bytes += (uint64_t)live_bytes;
+    held->bytes += live_bytes;
+    held->at_peak_bytes += (uint64_t)figures->at_peak_bytes;
     writer->serving |= held->in_request;
-    if (writer->serving && !held->in_request) writer->outside_bytes += (uint64_t)live_bytes;
+    if (writer->serving && !held->in_request) writer->outside_bytes += live_bytes;
 }
 
 void timing_sum_held_by_entry(const struct timing_writer *writer, const struct ledger_view *view) {
     for (uint32_t inner = 1; inner < writer->node_count; inner++) {
-        uint64_t bytes = held_at(writer, inner)->bytes;
-        uint32_t node = bytes ? inner : 0;
+        struct held held = *held_at(writer, inner);
+        uint32_t node = held.bytes || held.at_peak_bytes ? inner : 0;
         for (unsigned depth = 0; node && node <= inner && depth <= SCOPE_DEPTH_MAX; depth++) {
             struct scope_record record = view->scopes[node];
             node = record.parent;
             if (record.entry >= writer->entry_count) continue;
             struct held *entry = held_at(writer, writer->node_count + record.entry);
             if (entry->last_node != inner)
-                *entry = (struct held){.bytes = entry->bytes + bytes, .last_node = inner};
+                *entry = (struct held){.bytes = entry->bytes + held.bytes,
+                                       .at_peak_bytes = entry->at_peak_bytes + held.at_peak_bytes,
+                                       .last_node = inner};
         }
     }
 }

@@ -19,9 +19,9 @@ struct timing_writer {
 void timing_writer_open(struct timing_writer *writer);
 void timing_writer_close(struct timing_writer *writer);
 
-/* Before a census, which must then tell of the live bytes of each cell, in order. */
+/* Before a census, which must then tell of each cell, in order. */
 void timing_writer_begin(struct timing_writer *writer, const struct ledger_view *view);
-void timing_writer_hold(struct timing_writer *writer, uint16_t node, int64_t live_bytes);
+void timing_writer_hold(struct timing_writer *writer, uint16_t node, const struct figures *figures);
 
 /* Writes nothing if nothing was timed. */
 void timing_writer_write(struct timing_writer *writer, struct lines *lines,

@@ -4,7 +4,7 @@
 #include "tagger/trace/timing.h"
 
 struct held {
-    uint64_t bytes;
+    uint64_t bytes, at_peak_bytes;
     uint32_t last_node; /* that added to an entry's, so that recursion adds once */
     bool in_request;    /* of a node: its root is a request's name */
 };

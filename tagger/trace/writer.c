@@ -54,7 +54,7 @@ struct cell_rows {
 static void write_cell(void *context, uint32_t id, uint16_t tag, const struct figures *figures) {
     struct cell_rows *rows = context;
     const struct ledger_view *view = rows->writer->view;
-    timing_writer_hold(&rows->writer->timing, view->cells[id].scope, figures->live[BYTES]);
+    timing_writer_hold(&rows->writer->timing, view->cells[id].scope, figures);
     uint64_t *written = (uint64_t *)rows->writer->fingerprints.start + id;
     uint16_t thread = LOAD_RELAXED(view->cells[id].thread);
     uint64_t print = fingerprint(tag, thread, figures);

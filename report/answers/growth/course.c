@@ -193,9 +193,9 @@ static struct trend level_trend(struct trend trend, const struct ascent *ascent,
     enum growth_reason reason = grew ? level_of(ascent, run) : trend.reason;
     int64_t level_bytes = reason == REASON_COUNT ? (int64_t)ascent->level : 0;
     /* A teardown says nothing of a rise that frames or requests may have been causing. */
-    if (run->work == WORK_RECORDS && !level_bytes) final = ascent->last->bytes;
-    bool fell = final < fmax(ascent->level * 0.9 - 3 * ascent->scatter - STILL_BYTES, 0) ||
-                (ascent->highest >= LEVEL_BYTES_MIN && final < ascent->highest / 2);
+    double kept = run->work == WORK_RECORDS && !level_bytes ? ascent->last->bytes : final;
+    bool fell = kept < fmax(ascent->level * 0.9 - 3 * ascent->scatter - STILL_BYTES, 0) ||
+                (ascent->highest >= LEVEL_BYTES_MIN && kept < ascent->highest / 2);
     if (fell && count_falls(ascent) <= 1)
         return (struct trend){.reason = REASON_FREED, .level_bytes = level_bytes};
     if (fell) return (struct trend){.reason = REASON_NOISY};

@@ -1,4 +1,6 @@
 /* A leaking page, once its process has freed everything on its way out. */
+#include <string.h>
+
 #include "tests/e2e/clients/wire.h"
 #include "tests/support/harness.h"
 
@@ -27,12 +29,17 @@ static void visit(const char *path) {
     ask_socket("web.sock", text("GET %s HTTP/1.0\r\n\r\n", path));
 }
 
-/* Gives the report after the server's end, which the last path brings about. */
-static json_t *serve(const char *const *argv, const char *setting, const char *const *last_paths) {
+static struct process start_server(const char *const *argv, const char *setting) {
     struct process server = start_with(.argv = argv, .preload = true,
                                        .settings = LIST("HEAPTAG_RULE_LINES=request @http",
                                                         "HEAPTAG_REQUEST_NAMES=path", setting));
     wait_for_output(server, "listening");
+    return server;
+}
+
+/* Gives the report after the server's end, which the last path brings about. */
+static json_t *serve(const char *const *argv, const char *setting, const char *const *last_paths) {
+    struct process server = start_server(argv, setting);
     visit("/spikes");
     for (int i = 0; i < ROUNDS; i++) {
         visit("/hoards");
@@ -119,6 +126,25 @@ Test(teardown, also_where_it_then_ends_by_a_signal) {
     assert_leak_is_bounded(serve(LIST(fixture("http/plain")), NULL, LIST("/dies")));
 }
 
+Test(teardown, also_where_an_earlier_request_is_answered_after_it) {
+    static const char poll[] = "GET /polls HTTP/1.0\r\n\r\n";
+    struct process server = start_server(LIST(fixture("http/plain")), NULL);
+    wire_send(wire_to_path("web.sock"), poll, strlen(poll));
+    for (int i = 0; i < ROUNDS; i++) visit("/hoards");
+    visit("/drains");
+    assert_succeeded(finish(server));
+    assert_check(2, "GET /hoards=500KB");
+}
+
+Test(teardown, also_where_the_page_frees_as_much_of_anothers_as_it_keeps) {
+    struct process server = start_server(LIST(fixture("http/plain")), NULL);
+    for (int i = 0; i < 4 * ROUNDS; i++) visit(i % 2 ? "/swaps" : "/uploads");
+    visit("/quits");
+    assert_succeeded(finish(server));
+    assert_check(2, "GET /swaps=200KB");
+}
+
+/* The heap still falls by the 58 KB that the last request frees after its response. */
 Test(teardown, what_was_freed_while_requests_were_served_is_no_teardown) {
     assert_no_limit(serve(LIST(fixture("http/plain")), NULL, LIST("/evicts", "/quits")),
                     "torn_down");
