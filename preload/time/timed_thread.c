@@ -253,6 +253,10 @@ void timed_process_end_process(void) {
     if (!pool.open || pool.forks != profiler.forks || gate_is_shut() || lock_any_held()) return;
     note_open_scopes();
     note_open_requests();
+    struct timed_thread *own = timed_thread_of_self() ? TIMED_THREAD_TAKE(false) : NULL;
+    if (!own) return;
+    aftermath_end_process(&own->stopwatch);
+    timed_thread_give_back(own);
 }
 
 static void release_thread(struct worker *worker) {

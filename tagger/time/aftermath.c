@@ -140,3 +140,13 @@ void aftermath_pause(struct stopwatch *stopwatch, enum pause_kind kind, uintptr_
     aftermath->has_turned = kind != PAUSE_EVENTS;
     aftermath->turned_net = stopwatch->account->net;
 }
+
+void aftermath_end_process(struct stopwatch *stopwatch) {
+    struct aftermath *aftermath = &stopwatch->aftermath;
+    struct time_cell *cell = aftermath->state ? aftermath->name_cell : NULL;
+    if (!cell || LOAD_RELAXED(cell->count) < 2 || aftermath->net <= 0) return;
+    uint64_t others = elapsed((uint64_t)aftermath->net, LOAD_RELAXED(cell->bytes));
+    uint64_t net = smaller((uint64_t)aftermath->net, others / (LOAD_RELAXED(cell->count) - 1));
+    aftermath->net = (int64_t)net;
+    STORE_RELAXED(cell->bytes, others + net);
+}

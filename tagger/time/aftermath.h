@@ -29,7 +29,7 @@ struct aftermath {
     struct ring_places places;
     int64_t prepared;  /* what the thread allocated for it before it began, as for its connection */
     int64_t kept;      /* its net at its response */
-    int64_t net;       /* as its record has it now */
+    int64_t net;       /* as its name's sum has it, if positive */
     int64_t since_net; /* the thread's, then */
     int64_t net_change; /* that its record has been given */
     amount counted;     /* the thread's allocations, as far as the request has been given them */
@@ -77,3 +77,7 @@ void aftermath_run_on(struct stopwatch *stopwatch, uint16_t name_node);
 
 /* Brings the last request's figures up to date, and ends its aftermath at a wait for work. */
 void aftermath_pause(struct stopwatch *stopwatch, enum pause_kind kind, uintptr_t stack);
+
+/* At the end of the process, the last request's clean-up can't be told from a teardown. So in its
+ * name's sum of nets, it counts as the mean of the thread's others, if that is less. */
+void aftermath_end_process(struct stopwatch *stopwatch);

@@ -144,6 +144,12 @@ Test(teardown, also_where_the_page_frees_as_much_of_anothers_as_it_keeps) {
     assert_check(2, "GET /swaps=200KB");
 }
 
+Test(teardown, the_clean_up_of_a_tidy_pages_last_request_casts_no_doubt) {
+    serve(LIST(fixture("http/plain")), NULL, LIST("/tidy?last"));
+    assert_check(0, "GET /tidy=1KB");
+    assert_check(2, "GET /hoards=500KB");
+}
+
 /* The heap still falls by the 58 KB that the last request frees after its response. */
 Test(teardown, what_was_freed_while_requests_were_served_is_no_teardown) {
     assert_no_limit(serve(LIST(fixture("http/plain")), NULL, LIST("/evicts", "/quits")),
