@@ -248,8 +248,8 @@ struct timing_record {
     uint32_t ring_size;
     uint8_t cost, hostcall_cpu, hostcalls_off;
     uint8_t spare[5];
-    /* The highest that the heap's published total has been since the newest request that has ended,
-     * or was as that began. */
+    /* The highest published total of the heap at the newest request's beginning, at its end or
+     * since. It is 0 before any request. */
     _Atomic int64_t served_bytes;
     uint8_t more_spare[40];
     _Atomic uint64_t connections[4]; /* of all requests, by source */
