@@ -66,10 +66,6 @@ void aftermath_run_on(struct stopwatch *stopwatch, uint16_t name_node) {
     if (UNLIKELY(!stopwatch->aftermath.loop_noted)) run_on(stopwatch, name_node);
 }
 
-static int64_t at_least(int64_t figure, int64_t floor) {
-    return figure > floor ? figure : floor;
-}
-
 /* Frees first pay for what was prepared, which was never in the request's net. */
 static int64_t net_change_of(const struct aftermath *aftermath, int64_t threads_net) {
     int64_t change = threads_net - aftermath->since_net;

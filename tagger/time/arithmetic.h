@@ -27,6 +27,10 @@ ALWAYS_INLINE uint64_t smaller(uint64_t left, uint64_t right) {
     return left < right ? left : right;
 }
 
+ALWAYS_INLINE int64_t at_least(int64_t figure, int64_t floor) {
+    return figure > floor ? figure : floor;
+}
+
 /* As a trace's integers can hold it. */
 ALWAYS_INLINE int64_t clamped(uint64_t value) {
     return (int64_t)smaller(value, INT64_MAX);

@@ -64,7 +64,7 @@ struct time_cell *request_names_count(struct stopwatch *stopwatch,
     time_accounts_count_stretch(stopwatch->accounts, cell, record->elapsed_ns,
                                 elapsed(recording->detail.queued_ns, record->wall_ns),
                                 (amount){(int64_t)record->allocs, (int64_t)record->alloc_bytes});
-    if (LIKELY(cell)) BUMP(cell->bytes, record->net_bytes > 0 ? (uint64_t)record->net_bytes : 0);
+    if (LIKELY(cell)) BUMP(cell->bytes, (uint64_t)at_least(record->net_bytes, 0));
     return cell;
 }
 

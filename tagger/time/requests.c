@@ -208,9 +208,8 @@ void stopwatch_resume_request(struct stopwatch *stopwatch, uint64_t id, uint64_t
 /* A teardown may come inside the last request, or before an earlier one has been closed. */
 static void note_served(const struct time_accounts *accounts, const struct request *request) {
     if (LOAD_RELAXED(request->id) >> INDEX_BITS != LOAD_RELAXED(accounts->requests_begun)) return;
-    int64_t bytes = LOAD_RELAXED(accounts->heap->published);
-    if (bytes < request->heap_bytes) bytes = request->heap_bytes;
-    STORE_RELAXED(accounts->heap->ledger.view.timing->served_bytes, bytes);
+    STORE_RELAXED(accounts->heap->ledger.view.timing->served_bytes,
+                  at_least(LOAD_RELAXED(accounts->heap->published), request->heap_bytes));
 }
 
 void stopwatch_end_request(struct stopwatch *stopwatch, uint64_t id, uint64_t now, bool kept) {

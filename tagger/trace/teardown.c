@@ -10,10 +10,6 @@ static const struct teardown_record *kept_for(const struct ledger_view *view, ui
     return LOAD_ACQUIRE(kept->last_seq) >= LOAD_RELAXED(view->timing->next_seq) ? kept : NULL;
 }
 
-static int64_t at_least(int64_t figure, int64_t floor) {
-    return figure > floor ? figure : floor;
-}
-
 /* Its requests' nets hide what they kept in place of others' blocks. The heap's peak shows that,
  * less what the requests that were open then may have had in use. */
 static uint64_t most_held(const struct timing_job *job, const struct group *name,

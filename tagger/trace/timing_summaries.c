@@ -82,7 +82,7 @@ static void write_request_keys(const struct timing_job *job) {
     put_end_object(job->lines);
     timing_write_rows(job, "names", timing_by_name, write_name);
     int64_t outside_bytes = teardown_outside_bytes(job);
-    if (outside_bytes) put_number(job->lines, "outside_bytes", outside_bytes);
+    if (outside_bytes > 0) put_number(job->lines, "outside_bytes", outside_bytes);
 }
 
 static void write_allocations(struct lines *lines, const struct group *group) {

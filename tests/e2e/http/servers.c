@@ -133,19 +133,21 @@ Test(http, a_request_that_hangs_until_a_kill_lets_no_budget_pass) {
     assert_check(2, "--request-p99", "60s");
 }
 
-static struct process start_node(void) {
-    write_file("app.js",
-               "const cluster = require('cluster'), kept = [];\n"
-               "if (cluster.isPrimary) cluster.fork();\n"
-               "else require('http').createServer((request, response) => {\n"
-               "    if (request.url == '/leak') kept.push(Buffer.allocUnsafeSlow(1 << 20));\n"
-               "    request.resume().on('end', () => {\n"
-               "        response.write('ser');\n"
-               "        setTimeout(() => response.end('ved'), request.url == '/slow' ? 301 : 0);\n"
-               "    });\n"
-               "}).on('upgrade', (request, socket) =>\n"
-               "    socket.end('HTTP/1.1 101 Switching\\r\\n\\r\\nframes')\n"
-               ").listen('web.sock');\n");
+static const char clustered_app[] =
+    "const cluster = require('cluster'), kept = [];\n"
+    "if (cluster.isPrimary) cluster.fork();\n"
+    "else require('http').createServer((request, response) => {\n"
+    "    if (request.url == '/leak') kept.push(Buffer.allocUnsafeSlow(1 << 20));\n"
+    "    request.resume().on('end', () => {\n"
+    "        response.write('ser');\n"
+    "        setTimeout(() => response.end('ved'), request.url == '/slow' ? 301 : 0);\n"
+    "    });\n"
+    "}).on('upgrade', (request, socket) =>\n"
+    "    socket.end('HTTP/1.1 101 Switching\\r\\n\\r\\nframes')\n"
+    ").listen('web.sock');\n";
+
+static struct process start_node(const char *app) {
+    write_file("app.js", app);
     struct process server = start_with(.argv = LIST(needs_program("node"), "app.js"),
                                        .preload = true, .settings = NAMED);
     wait_until(socket_is_listening("web.sock"));
@@ -153,7 +155,7 @@ static struct process start_node(void) {
 }
 
 Test(http, an_event_loop_that_is_passed_its_connections_suspends_a_slow_request) {
-    struct process server = start_node();
+    struct process server = start_node(clustered_app);
     int slow = wire_to_path("web.sock");
     wire_send(slow, LAST("/slow"), strlen(LAST("/slow")));
     ask_socket(
@@ -191,13 +193,10 @@ Test(http, an_event_loop_that_is_passed_its_connections_suspends_a_slow_request)
 }
 
 Test(http, buffers_that_await_a_collector_fail_no_budget) {
-    write_file("app.js", "require('http').createServer((request, response) => {\n"
-                         "    Buffer.allocUnsafeSlow(1 << 20);\n"
-                         "    response.end('served');\n"
-                         "}).listen('web.sock');\n");
-    struct process server = start_with(.argv = LIST(needs_program("node"), "app.js"),
-                                       .preload = true, .settings = NAMED);
-    wait_until(socket_is_listening("web.sock"));
+    struct process server = start_node("require('http').createServer((request, response) => {\n"
+                                       "    Buffer.allocUnsafeSlow(1 << 20);\n"
+                                       "    response.end('served');\n"
+                                       "}).listen('web.sock');\n");
     assert_contains(ask_socket("web.sock", LAST("/tidy")), "served");
     requests_once_there_are(1);
     assert_no_limit(whole_report(), "http_callbacks");
