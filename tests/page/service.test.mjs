@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { dirname } from "node:path";
 
-import { fixture, heaptagSucceeds, pageTest, scratch, traceOf } from "./support.mjs";
+import { editedTrace, fixture, heaptagSucceeds, pageTest, scratch, traceOf } from "./support.mjs";
 
 pageTest("a_folder_is_drawn_as_all_of_its_processes", async (reader) => {
     await reader.open(dirname(traceOf(fixture("workers"))));
@@ -41,4 +41,19 @@ pageTest("totals_alone_have_no_chart_of_the_heap_over_time", async (reader) => {
         await reader.open(folder);
         await reader.sees("#timeline", /^\s*Heap over time\s*Pruned processes keep no timeline\.\s*$/);
     }
+});
+
+pageTest("what_a_teardown_hid_is_not_said_to_be_kept_in_no_request", async (reader) => {
+    /** @param {object} emptied more keys for one of two names that hold nothing */
+    const open = (emptied) => reader.open(editedTrace(traceOf(fixture("workers")), (line) => {
+        if (line.kind === "snapshot") return { ...line, limits: [{ code: "after_response", text: "an event loop" }] };
+        if (line.kind !== "timing") return line;
+        const figures = { count: 1, total_us: 1, p50_us: 1, p99_us: 1, worst_us: 1, running_us: 1, live_bytes: 0 };
+        const names = [{ ...figures, name: "a", ...emptied }, { ...figures, name: "b" }];
+        return { ...line, requests: { ...line.requests, ...figures, names, outside_bytes: 2048 } };
+    }));
+    await open({});
+    await reader.sees("#findings", /is slowest, [^;]*; most was kept in no request, 2\.0 KB\./);
+    await open({ teardown_bytes: 1 << 20 });
+    await reader.sees("#findings", /is slowest, with a p99 of 1 .s\./);
 });

@@ -37,7 +37,8 @@ export function namesFinding(requests) {
     const { names = [], holds_most: holder, outside_bytes: outside } = requests ?? {};
     if (names.length < 2) return undefined;
     const row = names.find(({ name }) => name === holder?.name);
+    const mostIsOutside = !holder && outside !== undefined && names.every((name) => (name.teardown_bytes ?? 0) <= outside);
     return [element("a", { href: "#names" }, "By name"), ", ", named(names[0].name), ` is slowest, with a p99 of ${formatUs(names[0].p99_us)}`,
         holder && ["; ", named(holder.name), ` ${row?.unsure ? "may hold" : "holds"} most, ${formatSeen(holder.bytes, row)}`],
-        !holder && outside !== undefined && `; most ${names.some(({ unsure }) => unsure) ? "may have been" : "was"} kept in no request, ${formatBytes(outside)}`, "."];
+        mostIsOutside && `; most ${names.some(({ unsure }) => unsure) ? "may have been" : "was"} kept in no request, ${formatBytes(outside)}`, "."];
 }

@@ -92,7 +92,7 @@ type Entry = { kind: string; name: string; scope?: string; class?: string; count
     Partial<Record<"alloc_bytes" | "live_bytes" | "errors" | "bytes" | "untimed", number>>;
 
 interface Spread { name: string; count: number; total_us: number; p50_us: number; p99_us: number; worst_us: number }
-interface NamedRequests extends Spread { running_us: number; alloc_bytes: number; live_bytes: number; left_bytes?: number; partial?: boolean; unsure?: boolean }
+interface NamedRequests extends Spread { running_us: number; alloc_bytes: number; live_bytes: number; left_bytes?: number; teardown_bytes?: number; partial?: boolean; unsure?: boolean }
 interface RequestSummary extends RecordSummary { elapsed?: Spread; names?: NamedRequests[]; holds_most?: { name: string; bytes: number }; outside_bytes?: number; programs?: Spread[] }
 interface Period { count: number; total_us: number; allocs: number; alloc_bytes: number }
 interface RecordSummary extends Omit<Spread, "name"> { allocs: number; alloc_bytes: number; phases?: Spread[]; worst?: TimedRecord[]; worst_unseen?: number; startup?: Period; warmup?: Period }
